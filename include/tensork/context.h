@@ -1,0 +1,56 @@
+/* A context holds what kernels keep between calls: options, scratch memory and FFT plans. */
+#ifndef TENSORK_CONTEXT_H
+#define TENSORK_CONTEXT_H
+
+#include "base.h"
+
+TENSORK_BEGIN_DECLS
+
+typedef struct tensork_context tensork_context;
+
+/* Returns nbytes aligned to `align`, or NULL. */
+typedef void *(*tensork_alloc_fn)(void *user, size_t nbytes, size_t align);
+/* Receives the size that was asked for. */
+typedef void (*tensork_dealloc_fn)(void *user, void *ptr, size_t nbytes);
+typedef void (*tensork_task_fn)(void *arg, int32_t index);
+/* Calls task(arg, i) once for each i below ntasks, on any threads and in any order, and returns
+ * when the last has finished. */
+typedef void (*tensork_run_fn)(void *user, int32_t ntasks, tensork_task_fn task, void *arg);
+
+enum {
+    TENSORK_OPT_THREADS = 1,       /* at least 1; initially OpenMP's default */
+    TENSORK_OPT_ISA = 2,           /* initially the best here; a missing one is ERR_UNSUPPORTED */
+    TENSORK_OPT_FFT_EFFORT = 3,    /* initially TENSORK_EFFORT_ESTIMATE */
+    TENSORK_OPT_PLAN_CAPACITY = 4, /* most plans kept after a call; may be 0 */
+    TENSORK_OPT_PLAN_BYTES = 5,    /* most bytes that they hold, by estimate */
+    TENSORK_STAT_PLAN_HITS = 256,  /* the statistics cannot be set */
+    TENSORK_STAT_PLAN_MISSES = 257,
+    TENSORK_STAT_PLAN_EVICTIONS = 258,
+    TENSORK_STAT_PLAN_COUNT = 259
+};
+enum { TENSORK_ISA_PORTABLE = 1, TENSORK_ISA_AVX2 = 2, TENSORK_ISA_NEON = 3 };
+enum { TENSORK_EFFORT_ESTIMATE = 0, TENSORK_EFFORT_MEASURE = 1, TENSORK_EFFORT_PATIENT = 2 };
+
+/* Pass both callbacks, or neither to use the C library. A tensor can outlive the context that made
+ * it and be released on any thread, so dealloc and `user` must stay usable until then. */
+TENSORK_API tensork_status tensork_context_create(tensork_alloc_fn alloc,
+                                                  tensork_dealloc_fn dealloc, void *user,
+                                                  tensork_context **result);
+
+/* Accepts NULL. */
+TENSORK_API void tensork_context_destroy(tensork_context *ctx);
+
+TENSORK_API tensork_status tensork_context_set(tensork_context *ctx, int32_t key, int64_t value);
+TENSORK_API tensork_status tensork_context_get(tensork_context *ctx, int32_t key, int64_t *value);
+
+/* Runs parallel work through `run`, or through OpenMP again if it is NULL. Default contexts take no
+ * scheduler. */
+TENSORK_API tensork_status tensork_context_set_scheduler(tensork_context *ctx, tensork_run_fn run,
+                                                         void *user);
+
+/* Gives back all plans and scratch memory. */
+TENSORK_API tensork_status tensork_context_trim(tensork_context *ctx);
+
+TENSORK_END_DECLS
+
+#endif

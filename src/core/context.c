@@ -1,0 +1,183 @@
+#include "core/context.h"
+
+#include "core/parallel.h"
+
+#include <inttypes.h>
+#include <pthread.h>
+
+enum { DEFAULT_PLAN_CAPACITY = 256, DEFAULT_PLAN_BYTES = 128 * TK_MIB };
+
+static tensork_context new_context(tk_allocator allocator) {
+    return (tensork_context){
+        .simd = tk_simd_best(),
+        .threads = tk_default_threads(),
+        .effort = TENSORK_EFFORT_ESTIMATE,
+        .allocator = allocator,
+        .plans = {.capacity = DEFAULT_PLAN_CAPACITY, .byte_bound = DEFAULT_PLAN_BYTES},
+    };
+}
+
+static void free_plans_and_scratch(tensork_context *ctx) {
+    if (ctx->plans.cache)
+        ctx->plans.destroy(ctx);
+    tk_arena_free(&ctx->scratch, &ctx->allocator);
+}
+
+tensork_status tk_fail_busy(const tensork_context *ctx, const char *function) {
+    return TK_FAIL(TENSORK_ERR_BUSY, function,
+                   "ctx is still running %s; a callback needs a context of its own", ctx->function);
+}
+
+/* ---- Each thread's default context ---- */
+
+static _Thread_local tensork_context thread_context;
+static pthread_key_t exit_key;
+static bool has_exit_key;
+
+static void free_thread_context(void *ctx) {
+    free_plans_and_scratch(ctx);
+    /* Should a later destructor call the library, the context is set up and registered again. */
+    ((tensork_context *)ctx)->simd = NULL;
+}
+
+static void create_exit_key(void) {
+    has_exit_key = pthread_key_create(&exit_key, free_thread_context) == 0;
+}
+
+static TK_COLD void start_thread_context(void) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    thread_context = new_context(tk_default_allocator());
+    (void)pthread_once(&once, create_exit_key);
+    if (has_exit_key)
+        (void)pthread_setspecific(exit_key, &thread_context);
+}
+
+tensork_context *tk_default_context(void) {
+    if (!thread_context.simd)
+        start_thread_context();
+    return &thread_context;
+}
+
+/* ---- Lifetime ---- */
+
+tensork_status tensork_context_create(tensork_alloc_fn alloc, tensork_dealloc_fn dealloc,
+                                      void *user, tensork_context **result) {
+    if (!result)
+        return TK_FAIL(TENSORK_ERR_ARGUMENT, __func__, "result is NULL");
+    *result = NULL;
+    if (!alloc != !dealloc)
+        return TK_FAIL(TENSORK_ERR_ARGUMENT, __func__,
+                       "only %s is given, expected both alloc and dealloc or neither",
+                       alloc ? "alloc" : "dealloc");
+    const tk_allocator allocator =
+        alloc ? (tk_allocator){alloc, dealloc, user} : tk_default_allocator();
+    *result = tk_allocate(&allocator, __func__, sizeof **result);
+    if (!*result)
+        return TENSORK_ERR_MEMORY;
+    **result = new_context(allocator);
+    return TENSORK_OK;
+}
+
+void tensork_context_destroy(tensork_context *ctx) {
+    if (!ctx || tk_enter(&ctx, __func__) != TENSORK_OK)
+        return;
+    const tk_allocator allocator = ctx->allocator;
+    free_plans_and_scratch(ctx);
+    tk_deallocate(&allocator, ctx, sizeof *ctx);
+}
+
+tensork_status tensork_context_trim(tensork_context *ctx) {
+    TK_TRY(tk_enter(&ctx, __func__));
+    free_plans_and_scratch(ctx);
+    tk_leave(ctx);
+    return TENSORK_OK;
+}
+
+/* ---- Options ---- */
+
+static tensork_status set_in_range(const tensork_context *ctx, const char *name, int64_t *option,
+                                   int64_t value, int64_t low, int64_t high) {
+    if (value < low || value > high)
+        return TK_FAIL(TENSORK_ERR_ARGUMENT, ctx->function,
+                       "value for TENSORK_OPT_%s is %" PRId64 ", expected at %s %" PRId64, name,
+                       value, value < low ? "least" : "most", value < low ? low : high);
+    *option = value;
+    return TENSORK_OK;
+}
+
+static tensork_status set_isa(tensork_context *ctx, int64_t value) {
+    int64_t isa = 0;
+    TK_TRY(set_in_range(ctx, "ISA", &isa, value, TENSORK_ISA_PORTABLE, TENSORK_ISA_NEON));
+    const tk_simd *simd = tk_simd_for(isa);
+    if (!simd)
+        return TK_FAIL(TENSORK_ERR_UNSUPPORTED, ctx->function,
+                       "value asks for %s, which this CPU lacks",
+                       isa == TENSORK_ISA_AVX2 ? "AVX2" : "NEON");
+    ctx->simd = simd;
+    return TENSORK_OK;
+}
+
+static tensork_status set_option(tensork_context *ctx, int32_t key, int64_t value) {
+    switch (key) {
+    case TENSORK_OPT_THREADS:
+        return set_in_range(ctx, "THREADS", &ctx->threads, value, 1, INT64_MAX);
+    case TENSORK_OPT_ISA: return set_isa(ctx, value);
+    case TENSORK_OPT_FFT_EFFORT:
+        return set_in_range(ctx, "FFT_EFFORT", &ctx->effort, value, TENSORK_EFFORT_ESTIMATE,
+                            TENSORK_EFFORT_PATIENT);
+    case TENSORK_OPT_PLAN_CAPACITY:
+        return set_in_range(ctx, "PLAN_CAPACITY", &ctx->plans.capacity, value, 0, INT64_MAX);
+    case TENSORK_OPT_PLAN_BYTES:
+        return set_in_range(ctx, "PLAN_BYTES", &ctx->plans.byte_bound, value, 0, INT64_MAX);
+    default:
+        return TK_FAIL(TENSORK_ERR_ARGUMENT, ctx->function,
+                       "key is %d, expected a TENSORK_OPT_ constant", key);
+    }
+}
+
+static tensork_status get_option(const tensork_context *ctx, int32_t key, int64_t *value) {
+    if (!value)
+        return TK_FAIL(TENSORK_ERR_ARGUMENT, ctx->function, "value is NULL");
+    switch (key) {
+    case TENSORK_OPT_THREADS: *value = ctx->threads; break;
+    case TENSORK_OPT_ISA: *value = ctx->simd->isa; break;
+    case TENSORK_OPT_FFT_EFFORT: *value = ctx->effort; break;
+    case TENSORK_OPT_PLAN_CAPACITY: *value = ctx->plans.capacity; break;
+    case TENSORK_OPT_PLAN_BYTES: *value = ctx->plans.byte_bound; break;
+    case TENSORK_STAT_PLAN_HITS: *value = ctx->plans.hits; break;
+    case TENSORK_STAT_PLAN_MISSES: *value = ctx->plans.misses; break;
+    case TENSORK_STAT_PLAN_EVICTIONS: *value = ctx->plans.evictions; break;
+    case TENSORK_STAT_PLAN_COUNT: *value = ctx->plans.count; break;
+    default:
+        return TK_FAIL(TENSORK_ERR_ARGUMENT, ctx->function,
+                       "key is %d, expected a TENSORK_OPT_ or TENSORK_STAT_ constant", key);
+    }
+    return TENSORK_OK;
+}
+
+tensork_status tensork_context_set(tensork_context *ctx, int32_t key, int64_t value) {
+    TK_TRY(tk_enter(&ctx, __func__));
+    const tensork_status status = set_option(ctx, key, value);
+    if (ctx->plans.cache)
+        ctx->plans.enforce_bounds(ctx);
+    tk_leave(ctx);
+    return status;
+}
+
+tensork_status tensork_context_get(tensork_context *ctx, int32_t key, int64_t *value) {
+    TK_TRY(tk_enter(&ctx, __func__));
+    const tensork_status status = get_option(ctx, key, value);
+    tk_leave(ctx);
+    return status;
+}
+
+tensork_status tensork_context_set_scheduler(tensork_context *ctx, tensork_run_fn run, void *user) {
+    if (!ctx)
+        return TK_FAIL(TENSORK_ERR_ARGUMENT, __func__,
+                       "ctx is NULL, expected one from tensork_context_create");
+    TK_TRY(tk_enter(&ctx, __func__));
+    ctx->scheduler = run;
+    ctx->scheduler_user = user;
+    tk_leave(ctx);
+    return TENSORK_OK;
+}

@@ -1,0 +1,104 @@
+#include "core/memory.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+
+enum {
+    HUGE_PAGE = 2 * TK_MIB,
+    HUGE_PAGE_THRESHOLD = 2 * HUGE_PAGE,
+    SMALLEST_BLOCK = 4 * TK_KIB,
+    BLOCK_HEADER = TK_CACHE_LINE
+};
+
+/* ---- The C library's allocator ---- */
+
+static void *system_alloc(void *user, size_t nbytes, size_t align) {
+    (void)user;
+    const bool is_large = nbytes >= HUGE_PAGE_THRESHOLD;
+    void *memory = NULL;
+    if (posix_memalign(&memory, is_large ? HUGE_PAGE : align, nbytes) != 0)
+        return NULL;
+#ifdef MADV_HUGEPAGE
+    /* Strided access touches a new small page with every row. Only advice: failure is harmless. */
+    if (is_large)
+        (void)madvise(memory, nbytes - nbytes % HUGE_PAGE, MADV_HUGEPAGE);
+#endif
+    return memory;
+}
+
+static void system_dealloc(void *user, void *memory, size_t nbytes) {
+    (void)user;
+    (void)nbytes;
+    free(memory);
+}
+
+tk_allocator tk_default_allocator(void) {
+    return (tk_allocator){system_alloc, system_dealloc, NULL};
+}
+
+void *tk_allocate(const tk_allocator *allocator, const char *function, int64_t bytes) {
+    /* Sizes near the top come from saturated arithmetic, and could overflow inside an allocator. */
+    const bool is_plausible = bytes <= (int64_t)(PTRDIFF_MAX / 2);
+    void *memory =
+        is_plausible ? allocator->alloc(allocator->user, (size_t)bytes, TK_CACHE_LINE) : NULL;
+    if (!memory)
+        tk_set_error(function, "cannot allocate %" PRId64 " bytes", bytes);
+    return memory;
+}
+
+void tk_deallocate(const tk_allocator *allocator, void *memory, int64_t bytes) {
+    if (memory)
+        allocator->dealloc(allocator->user, memory, (size_t)bytes);
+}
+
+/* ---- The arena ---- */
+
+typedef struct tk_arena_block {
+    struct tk_arena_block *next;
+    int64_t size; /* header included */
+} block;
+
+/* Makes *link a block with room for `bytes`, replacing one that is too small. */
+static block *block_with_room(block **link, const tk_allocator *allocator, const char *function,
+                              int64_t bytes) {
+    const int64_t size = tk_max(tk_size_add(bytes, BLOCK_HEADER), SMALLEST_BLOCK);
+    block *old = *link;
+    if (old && old->size >= size)
+        return old;
+    if (old) {
+        *link = old->next;
+        tk_deallocate(allocator, old, old->size);
+    }
+    block *fresh = tk_allocate(allocator, function, size);
+    if (fresh) {
+        *fresh = (block){*link, size};
+        *link = fresh;
+    }
+    return fresh;
+}
+
+void *tk_arena_take(tk_arena *arena, const tk_allocator *allocator, const char *function,
+                    int64_t bytes) {
+    bytes = tk_whole_lines(bytes);
+    if (!arena->current || bytes > arena->current->size - arena->used) {
+        block **link = arena->current ? &arena->current->next : &arena->first;
+        block *next = block_with_room(link, allocator, function, bytes);
+        if (!next)
+            return NULL;
+        arena->current = next;
+        arena->used = BLOCK_HEADER;
+    }
+    char *piece = (char *)arena->current + arena->used;
+    arena->used += bytes;
+    return piece;
+}
+
+void tk_arena_free(tk_arena *arena, const tk_allocator *allocator) {
+    while (arena->first) {
+        block *old = arena->first;
+        arena->first = old->next;
+        tk_deallocate(allocator, old, old->size);
+    }
+    tk_arena_reset(arena);
+}

@@ -1,0 +1,20 @@
+/* Parallel loops, on the host's scheduler or on OpenMP. */
+#ifndef TK_CORE_PARALLEL_H
+#define TK_CORE_PARALLEL_H
+
+#include "core/context.h"
+
+/* Handles items [begin, end). Calls that run at the same time have different `worker` numbers, so
+ * that each can own a piece of scratch. */
+typedef void (*tk_range_fn)(void *arg, int64_t begin, int64_t end, int32_t worker);
+
+int64_t tk_default_threads(void);
+
+/* How many workers are worth waking for work that touches `bytes` of memory. */
+int32_t tk_workers_for(const tensork_context *ctx, int64_t bytes);
+
+/* Covers [0, count) with ranges. One worker runs on the calling thread and needs no ctx. */
+void tk_parallel_for(const tensork_context *ctx, int32_t workers, int64_t count, tk_range_fn run,
+                     void *arg);
+
+#endif

@@ -1,0 +1,76 @@
+/* Checking a tensor's fields, and what the layers above learn from that. */
+#ifndef TK_CORE_TENSOR_H
+#define TK_CORE_TENSOR_H
+
+#include "core/context.h"
+#include "core/dtype.h"
+
+/* A checked tensor, cheap to copy: dims and strides are borrowed. An axis of length 1, and every
+ * axis of an empty array, may have any stride at all, so read them through tk_step. */
+typedef struct tk_array {
+    char *first; /* element (0, ..., 0) */
+    const int64_t *dims, *strides;
+    int32_t rank;
+    tensork_dtype dtype;
+} tk_array;
+
+typedef struct tk_extent {
+    int64_t count;       /* of elements */
+    uintptr_t low, high; /* the addresses reached are [low, high); both are 0 if none is */
+    bool is_dense;       /* row-major */
+} tk_extent;
+
+/* Bytes between neighbours along an axis of a non-empty array. */
+static inline int64_t tk_step(const tk_array *array, int32_t axis) {
+    return array->dims[axis] > 1 ? array->strides[axis] * tk_width(array->dtype) : 0;
+}
+
+static inline int64_t tk_count(int32_t rank, const int64_t *dims) {
+    int64_t count = 1;
+    for (int32_t axis = 0; axis < rank; axis++)
+        count *= dims[axis];
+    return count;
+}
+
+static inline bool tk_same_shape(int32_t rank, const int64_t *dims, int32_t other_rank,
+                                 const int64_t *other_dims) {
+    bool same = rank == other_rank;
+    for (int32_t axis = 0; same && axis < rank; axis++)
+        same = dims[axis] == other_dims[axis];
+    return same;
+}
+
+static inline tk_array tk_array_of(const tensork_tensor *x, const tk_extent *extent) {
+    char *first = extent->count > 0 ? (char *)x->data + x->offset * tk_width(x->dtype) : x->data;
+    return (tk_array){first, x->dims, x->strides, x->rank, x->dtype};
+}
+
+static inline tensork_tensor tk_failed_tensor(tensork_status status) {
+    return (tensork_tensor){.status = status};
+}
+
+/* Fills row-major strides and returns the element count. */
+int64_t tk_dense_strides(int32_t rank, const int64_t *dims, int64_t *strides);
+
+/* The checks report as `function`, or say nothing if that is NULL. */
+
+/* A shape passed as arguments: the rank and lengths are valid, and the bytes fit in int64. */
+tensork_status tk_check_shape(const char *function, tensork_dtype dtype, int32_t rank,
+                              const int64_t *dims);
+
+/* Every field of x, and that each element lies within its storage. */
+tensork_status tk_check_tensor(const char *function, const char *name, const tensork_tensor *x,
+                               tk_extent *extent);
+
+/* The elements before and after (0, ..., 0) that a non-empty layout reaches; false on overflow. */
+bool tk_reach(int32_t rank, const int64_t *dims, const int64_t *strides, int64_t *before,
+              int64_t *after);
+
+/* Wraps a negative axis, and refuses one that is out of range or already in the bit set `seen`. */
+tensork_status tk_check_axis(const char *function, const char *name, int32_t rank, int32_t *axis,
+                             uint32_t *seen);
+
+/* Widens a shape to broadcast with another; false if they disagree. */
+bool tk_broadcast_with(int32_t *rank, int64_t *dims, int32_t other_rank, const int64_t *other_dims);
+
+#endif

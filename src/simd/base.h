@@ -1,0 +1,59 @@
+/* Compiler attributes and integer helpers that every layer uses. */
+#ifndef TK_SIMD_BASE_H
+#define TK_SIMD_BASE_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <string.h>
+
+/* For functions whose constant arguments must reach the loops inside them. */
+#define TK_INLINE static inline __attribute__((always_inline))
+#define TK_COLD __attribute__((cold, noinline))
+/* For loops over an array of vectors, which stays in registers only if they are unrolled. */
+#define TK_UNROLL _Pragma("GCC unroll 16")
+
+enum { TK_CACHE_LINE = 64, TK_KIB = 1024, TK_MIB = 1024 * 1024 };
+
+static inline int64_t tk_min(int64_t a, int64_t b) {
+    return a < b ? a : b;
+}
+
+static inline int64_t tk_max(int64_t a, int64_t b) {
+    return a > b ? a : b;
+}
+
+static inline int64_t tk_clamp(int64_t value, int64_t low, int64_t high) {
+    return tk_min(tk_max(value, low), high);
+}
+
+static inline int64_t tk_abs(int64_t a) {
+    return a < 0 ? -a : a;
+}
+
+/* For a >= 0 and b > 0. */
+static inline int64_t tk_ceil_div(int64_t a, int64_t b) {
+    return a <= b ? a > 0 : (a - 1) / b + 1;
+}
+
+/* Size arithmetic that sticks at INT64_MAX, which no allocation can satisfy. */
+static inline int64_t tk_size_mul(int64_t a, int64_t b) {
+    int64_t product;
+    return __builtin_mul_overflow(a, b, &product) ? INT64_MAX : product;
+}
+
+static inline int64_t tk_size_add(int64_t a, int64_t b) {
+    int64_t sum;
+    return __builtin_add_overflow(a, b, &sum) ? INT64_MAX : sum;
+}
+
+static inline int64_t tk_whole_lines(int64_t bytes) {
+    return tk_size_add(bytes, TK_CACHE_LINE - 1) & -(int64_t)TK_CACHE_LINE;
+}
+
+/* Bytes from `address` up to the next multiple of `alignment`, a power of two. */
+static inline int64_t tk_gap_to_alignment(const void *address, int64_t alignment) {
+    return (int64_t)(-(uintptr_t)address & (uintptr_t)(alignment - 1));
+}
+
+#endif

@@ -1,0 +1,82 @@
+/* The vector primitives on AVX2, with FMA and F16C. See vec.h. */
+#ifndef TK_SIMD_ISA_AVX2_H
+#define TK_SIMD_ISA_AVX2_H
+
+#include <immintrin.h>
+
+#define VEC_BYTES 32
+#define VEC_HAS_LOOKUP 1
+#define VEC_HALVES 8
+
+typedef __m256i bytes;
+
+TK_INLINE bytes bytes_load_lanes(const char *low, const char *high) {
+    return _mm256_loadu2_m128i((const __m128i_u *)high, (const __m128i_u *)low);
+}
+
+TK_INLINE void bytes_store_lanes(char *low, char *high, bytes v) {
+    _mm256_storeu2_m128i((__m128i_u *)high, (__m128i_u *)low, v);
+}
+
+TK_INLINE bytes bytes_load_part(const char *src, int64_t size) {
+    const bytes mask = _mm256_cmpgt_epi32(_mm256_set1_epi32((int)size),
+                                          _mm256_setr_epi32(0, 4, 8, 12, 16, 20, 24, 28));
+    return _mm256_maskload_epi32((const int *)src, mask);
+}
+
+TK_INLINE bytes bytes_zip_low(bytes a, bytes b, int64_t width) {
+    switch (width) {
+    case 1: return _mm256_unpacklo_epi8(a, b);
+    case 2: return _mm256_unpacklo_epi16(a, b);
+    case 4: return _mm256_unpacklo_epi32(a, b);
+    default: return _mm256_unpacklo_epi64(a, b);
+    }
+}
+
+TK_INLINE bytes bytes_zip_high(bytes a, bytes b, int64_t width) {
+    switch (width) {
+    case 1: return _mm256_unpackhi_epi8(a, b);
+    case 2: return _mm256_unpackhi_epi16(a, b);
+    case 4: return _mm256_unpackhi_epi32(a, b);
+    default: return _mm256_unpackhi_epi64(a, b);
+    }
+}
+
+TK_INLINE bytes bytes_lookup(bytes table, lane indices) {
+    return _mm256_shuffle_epi8(table, _mm256_broadcastsi128_si256((__m128i)indices));
+}
+
+TK_INLINE bool bytes_any(bytes mask) {
+    return _mm256_movemask_epi8(mask) != 0;
+}
+
+TK_INLINE bytes bytes_select(bytes mask, bytes yes, bytes no) {
+    return (bytes)_mm256_blendv_ps((__m256)no, (__m256)yes, (__m256)mask);
+}
+
+TK_INLINE void bytes_stream(char *dst, bytes v) {
+    _mm256_stream_si256((__m256i *)dst, v);
+}
+
+TK_INLINE void bytes_fence(void) {
+    _mm_sfence();
+}
+
+TK_INLINE bytes floats_multiply_subtract_add(bytes a, bytes b, bytes c) {
+    return (bytes)_mm256_fmaddsub_ps((__m256)a, (__m256)b, (__m256)c);
+}
+
+TK_INLINE bytes doubles_multiply_subtract_add(bytes a, bytes b, bytes c) {
+    return (bytes)_mm256_fmaddsub_pd((__m256d)a, (__m256d)b, (__m256d)c);
+}
+
+TK_INLINE void halves_widen(float *dst, const uint16_t *src) {
+    _mm256_storeu_ps(dst, _mm256_cvtph_ps(_mm_loadu_si128((const __m128i_u *)src)));
+}
+
+TK_INLINE void halves_narrow(uint16_t *dst, const float *src) {
+    _mm_storeu_si128((__m128i_u *)dst,
+                     _mm256_cvtps_ph(_mm256_loadu_ps(src), _MM_FROUND_TO_NEAREST_INT));
+}
+
+#endif

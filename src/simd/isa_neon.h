@@ -1,0 +1,38 @@
+/* The vector primitives on AArch64. See vec.h. */
+#ifndef TK_SIMD_ISA_NEON_H
+#define TK_SIMD_ISA_NEON_H
+
+#include <arm_neon.h>
+
+#define VEC_HAS_LOOKUP 1
+#define VEC_HALVES 4
+
+#include "simd/isa_one_lane.h"
+
+TK_INLINE bytes bytes_lookup(bytes table, lane indices) {
+    return (bytes)vqtbl1q_u8((uint8x16_t)table, (uint8x16_t)indices);
+}
+
+TK_INLINE bool bytes_any(bytes mask) {
+    return vmaxvq_u32((uint32x4_t)mask) != 0;
+}
+
+TK_INLINE bytes floats_multiply_subtract_add(bytes a, bytes b, bytes c) {
+    const float32x4_t signs = {-1, 1, -1, 1};
+    return (bytes)vfmaq_f32((float32x4_t)c * signs, (float32x4_t)a, (float32x4_t)b);
+}
+
+TK_INLINE bytes doubles_multiply_subtract_add(bytes a, bytes b, bytes c) {
+    const float64x2_t signs = {-1, 1};
+    return (bytes)vfmaq_f64((float64x2_t)c * signs, (float64x2_t)a, (float64x2_t)b);
+}
+
+TK_INLINE void halves_widen(float *dst, const uint16_t *src) {
+    vst1q_f32(dst, vcvt_f32_f16(vreinterpret_f16_u16(vld1_u16(src))));
+}
+
+TK_INLINE void halves_narrow(uint16_t *dst, const float *src) {
+    vst1_u16(dst, vreinterpret_u16_f16(vcvt_f16_f32(vld1q_f32(src))));
+}
+
+#endif

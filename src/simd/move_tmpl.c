@@ -1,0 +1,246 @@
+/* Moves elements without looking at them: transposing tiles, channel shuffles, streaming stores. */
+#include "simd/vec.h"
+
+/* ---- Single elements and runs ---- */
+
+/* A copy of any size that stays inline, for runs too short to pay for a call to memcpy. Pieces of
+ * one size cover the run, the last overlapping its neighbour. */
+TK_INLINE void copy_short(char *dst, const char *src, int64_t size) {
+    if (size >= VEC_BYTES) {
+        for (int64_t i = 0; i < size - VEC_BYTES; i += VEC_BYTES)
+            bytes_store(dst + i, bytes_load(src + i));
+        bytes_store(dst + size - VEC_BYTES, bytes_load(src + size - VEC_BYTES));
+        return;
+    }
+    TK_UNROLL
+    for (int64_t piece = VEC_BYTES / 2; piece >= 1; piece /= 2) {
+        if (size >= piece) {
+            memcpy(dst, src, (size_t)piece);
+            if (size > piece)
+                memcpy(dst + size - piece, src + size - piece, (size_t)piece);
+            return;
+        }
+    }
+}
+
+TK_INLINE void copy_strided_as(char *restrict dst, int64_t dst_step, const char *restrict src,
+                               int64_t src_step, int64_t count, int64_t width) {
+    /* Filling and reversing get loops of their own, which the compiler vectorises. */
+    if (dst_step == width && src_step == 0) {
+        for (int64_t i = 0; i < count; i++)
+            copy_short(dst + i * width, src, width);
+    } else if (dst_step == width && src_step == -width) {
+        for (int64_t i = 0; i < count; i++)
+            copy_short(dst + i * width, src - i * width, width);
+    } else {
+        for (int64_t i = 0; i < count; i++)
+            copy_short(dst + i * dst_step, src + i * src_step, width);
+    }
+}
+
+static void copy_strided(char *dst, int64_t dst_step, const char *src, int64_t src_step,
+                         int64_t count, int64_t width) {
+    switch (width) {
+    case 1: copy_strided_as(dst, dst_step, src, src_step, count, 1); break;
+    case 2: copy_strided_as(dst, dst_step, src, src_step, count, 2); break;
+    case 4: copy_strided_as(dst, dst_step, src, src_step, count, 4); break;
+    case 8: copy_strided_as(dst, dst_step, src, src_step, count, 8); break;
+    case 16: copy_strided_as(dst, dst_step, src, src_step, count, 16); break;
+    default:
+        for (int64_t i = 0; i < count; i++)
+            copy_short(dst + i * dst_step, src + i * src_step, width);
+    }
+}
+
+/* Streaming part of a line costs far more than reading it, so the ends use ordinary stores. */
+TK_INLINE void stream_run(char *dst, const char *src, int64_t size) {
+    int64_t done = tk_min(tk_gap_to_alignment(dst, TK_CACHE_LINE), size);
+    if (done > 0)
+        copy_short(dst, src, done);
+    for (; done + TK_CACHE_LINE <= size; done += TK_CACHE_LINE) {
+        TK_UNROLL
+        for (int64_t i = 0; i < TK_CACHE_LINE; i += VEC_BYTES)
+            bytes_stream(dst + done + i, bytes_load(src + done + i));
+    }
+    if (done < size)
+        copy_short(dst + done, src + done, size - done);
+}
+
+static void stream(char *dst, const int64_t *dst_offsets, const char *src, int64_t src_step,
+                   int64_t runs, int64_t size) {
+    for (int64_t run = 0; run < runs; run++)
+        stream_run(dst + dst_offsets[run], src + run * src_step, size);
+}
+
+static void fence(void) {
+    bytes_fence();
+}
+
+/* ---- Transposing tiles ---- */
+
+/* A tile is one lane wide and one vector tall. Each lane holds a square, and log2(side) rounds of
+ * zipping its top half with its bottom half transpose it. */
+TK_INLINE void transpose_tile(char *dst, int64_t run_step, const char *src,
+                              const int64_t *row_offsets, int64_t width) {
+    const int64_t side = LANE_BYTES / width;
+    bytes v[LANE_BYTES], zipped[LANE_BYTES];
+    TK_UNROLL
+    for (int64_t i = 0; i < side; i++)
+        v[i] =
+            bytes_load_lanes(src + row_offsets[i], src + row_offsets[i + (VEC_LANES - 1) * side]);
+    TK_UNROLL
+    for (int round = __builtin_ctz((unsigned)side); round > 0; round--) {
+        TK_UNROLL
+        for (int64_t i = 0; i < side / 2; i++) {
+            zipped[2 * i] = bytes_zip_low(v[i], v[i + side / 2], width);
+            zipped[2 * i + 1] = bytes_zip_high(v[i], v[i + side / 2], width);
+        }
+        TK_UNROLL
+        for (int64_t i = 0; i < side; i++)
+            v[i] = zipped[i];
+    }
+    TK_UNROLL
+    for (int64_t i = 0; i < side; i++)
+        bytes_store(dst + i * run_step, v[i]);
+}
+
+/* Whole source lines are used up before moving down, because rows a power of two apart evict each
+ * other. Tiles at the edges slide back to overlap their neighbours. */
+TK_INLINE void gather_tiles(tk_gather job, int64_t width) {
+    const int64_t tile_columns = LANE_BYTES / width, tile_rows = VEC_BYTES / width;
+    const int64_t strip = 2 * TK_CACHE_LINE / width;
+    for (int64_t first = 0; first < job.columns; first += strip) {
+        const int64_t last = tk_min(first + strip, job.columns);
+        for (int64_t r = 0; r < job.rows; r += tile_rows) {
+            const int64_t row = tk_min(r, job.rows - tile_rows);
+            for (int64_t c = first; c < last; c += tile_columns) {
+                const int64_t column = tk_min(c, job.columns - tile_columns);
+                transpose_tile(job.dst + column * job.run_step + row * width, job.run_step,
+                               job.src + column * width, job.row_offsets + row, width);
+            }
+        }
+    }
+}
+
+TK_INLINE void gather_elements(tk_gather job, int64_t width) {
+    for (int64_t column = 0; column < job.columns; column++) {
+        char *run = job.dst + column * job.run_step;
+        const char *src = job.src + column * job.column_step;
+        for (int64_t row = 0; row < job.rows; row++)
+            copy_short(run + row * width, src + job.row_offsets[row], width);
+    }
+}
+
+TK_INLINE void gather_as(const tk_gather *job, int64_t width) {
+    if (job->column_step == width && job->columns * width >= LANE_BYTES &&
+        job->rows * width >= VEC_BYTES)
+        gather_tiles(*job, width);
+    else
+        gather_elements(*job, width);
+}
+
+static void gather(const tk_gather *job) {
+    switch (job->width) {
+    case 1: gather_as(job, 1); break;
+    case 2: gather_as(job, 2); break;
+    case 4: gather_as(job, 4); break;
+    case 8: gather_as(job, 8); break;
+    case 16: gather_as(job, 16); break;
+    default: gather_elements(*job, job->width);
+    }
+}
+
+/* ---- Channels ---- */
+
+#if VEC_HAS_LOOKUP
+/* One lane of each plane holds the same pixels as `channels` packed lanes. This gives the lookup
+ * that moves bytes between one plane's lane and one packed lane; it folds to a constant. */
+TK_INLINE lane channel_lookup(bool packs, int64_t plane, int64_t packed_lane, int64_t channels,
+                              int64_t width) {
+    const lane position = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
+    const uint8_t w = (uint8_t)width, n = (uint8_t)channels;
+    const lane element = (position + (uint8_t)(packed_lane * LANE_BYTES)) / w;
+    const lane packed = (position / w * n + (uint8_t)plane) * w + position % w;
+    if (packs)
+        return (element / n * w + position % w) | ((lane)(element % n != (uint8_t)plane) & 0x80);
+    return packed % LANE_BYTES | ((lane)(packed / LANE_BYTES != (uint8_t)packed_lane) & 0x80);
+}
+
+/* Moves the pixels that fill one vector of each plane. */
+TK_INLINE void shuffle_pixels(const tk_channels *job, int64_t pixel, bool packs, int64_t channels,
+                              int64_t width) {
+    char *packed = job->packed + pixel * channels * width, *planes = job->planes + pixel * width;
+    const int64_t second_lane = channels * LANE_BYTES;
+    bytes in[TK_MAX_CHANNELS];
+    TK_UNROLL
+    for (int64_t i = 0; i < channels; i++)
+        in[i] = packs ? bytes_load(planes + i * job->plane_step)
+                      : bytes_load_lanes(packed + i * LANE_BYTES,
+                                         packed + i * LANE_BYTES + second_lane);
+    TK_UNROLL
+    for (int64_t o = 0; o < channels; o++) {
+        bytes out = {0};
+        TK_UNROLL
+        for (int64_t i = 0; i < channels; i++)
+            out |= bytes_lookup(
+                in[i], channel_lookup(packs, packs ? i : o, packs ? o : i, channels, width));
+        if (packs)
+            bytes_store_lanes(packed + o * LANE_BYTES, packed + o * LANE_BYTES + second_lane, out);
+        else if (o < job->wanted)
+            bytes_store(planes + o * job->plane_step, out);
+    }
+}
+#endif
+
+TK_INLINE void move_channels_as(tk_channels job, bool packs, int64_t channels, int64_t width) {
+    const int64_t present = packs ? channels : job.wanted;
+    int64_t pixel = 0;
+#if VEC_HAS_LOOKUP
+    /* The last pixel's missing channels may lie outside the storage. */
+    const int64_t readable = job.count - (present < channels);
+    for (; pixel + VEC_BYTES / width <= readable; pixel += VEC_BYTES / width)
+        shuffle_pixels(&job, pixel, packs, channels, width);
+#endif
+    for (int64_t channel = 0; channel < present && pixel < job.count; channel++) {
+        char *packed = job.packed + (pixel * channels + channel) * width;
+        char *plane = job.planes + channel * job.plane_step + pixel * width;
+        if (packs)
+            copy_strided(packed, channels * width, plane, width, job.count - pixel, width);
+        else
+            copy_strided(plane, width, packed, channels * width, job.count - pixel, width);
+    }
+}
+
+TK_INLINE void move_channels_of_width(const tk_channels *job, bool packs, int64_t width) {
+    switch (job->channels) {
+    case 2: move_channels_as(*job, packs, 2, width); break;
+    case 3: move_channels_as(*job, packs, 3, width); break;
+    default: move_channels_as(*job, packs, 4, width);
+    }
+}
+
+TK_INLINE void move_channels(const tk_channels *job, bool packs) {
+    switch (job->width) {
+    case 1: move_channels_of_width(job, packs, 1); break;
+    case 2: move_channels_of_width(job, packs, 2); break;
+    case 4: move_channels_of_width(job, packs, 4); break;
+    default: move_channels_of_width(job, packs, 8);
+    }
+}
+
+static void interleave(const tk_channels *job) {
+    move_channels(job, true);
+}
+
+static void deinterleave(const tk_channels *job) {
+    move_channels(job, false);
+}
+
+const tk_move_kernels TK_TABLE = {
+    .gather = gather,
+    .interleave = interleave,
+    .deinterleave = deinterleave,
+    .copy_strided = copy_strided,
+    .stream = stream,
+    .fence = fence,
+};

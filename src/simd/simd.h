@@ -1,0 +1,164 @@
+/* Micro-kernels on raw memory, in one table per instruction set. All steps are in bytes. */
+#ifndef TK_SIMD_SIMD_H
+#define TK_SIMD_SIMD_H
+
+#include "simd/base.h"
+
+/* ---- Movement, by element width ---- */
+
+enum { TK_MAX_CHANNELS = 4 };
+
+/* `channels` planes of `count` elements, and the same elements packed pixel by pixel. */
+typedef struct tk_channels {
+    char *packed;
+    char *planes;
+    int64_t plane_step; /* 0 repeats one plane into every channel */
+    int64_t count;
+    int64_t width;    /* 1, 2, 4 or 8 */
+    int64_t channels; /* 2 to TK_MAX_CHANNELS */
+    int64_t wanted;   /* deinterleave only: the leading channels that exist and get a plane */
+} tk_channels;
+
+/* A transposing gather: run c of dst receives, for each r, the element at
+ * src + row_offsets[r] + c * column_step. */
+typedef struct tk_gather {
+    char *dst;
+    int64_t run_step;
+    const char *src;
+    const int64_t *row_offsets;
+    int64_t column_step;
+    int64_t rows, columns;
+    int64_t width; /* any; vector tiles serve 1, 2, 4, 8 and 16 when columns are adjacent */
+} tk_gather;
+
+typedef struct tk_move_kernels {
+    void (*gather)(const tk_gather *job);
+    void (*interleave)(const tk_channels *job);
+    void (*deinterleave)(const tk_channels *job);
+    void (*copy_strided)(char *dst, int64_t dst_step, const char *src, int64_t src_step,
+                         int64_t count, int64_t width);
+    /* Copies `runs` runs of `bytes` each, bypassing the cache for every whole line. */
+    void (*stream)(char *dst, const int64_t *dst_offsets, const char *src, int64_t src_step,
+                   int64_t runs, int64_t bytes);
+    /* Must follow streaming stores before another thread reads them. */
+    void (*fence)(void);
+} tk_move_kernels;
+
+/* ---- Conversion of adjacent elements, to and from float ---- */
+
+typedef void (*tk_convert_fn)(void *restrict dst, const void *restrict src, int64_t count);
+
+typedef enum tk_format {
+    TK_AS_UINT8,
+    TK_AS_INT16,
+    TK_AS_FLOAT16,
+    TK_AS_BFLOAT16,
+    TK_AS_FLOAT64,
+    TK_FORMAT_COUNT
+} tk_format;
+
+typedef struct tk_convert_kernels {
+    tk_convert_fn to_float[TK_FORMAT_COUNT];
+    tk_convert_fn from_float[TK_FORMAT_COUNT];
+} tk_convert_kernels;
+
+/* ---- Elementwise formulas, in float or double ---- */
+
+enum { TK_MAX_OPERANDS = 7 };
+
+typedef enum tk_formula {
+    TK_LERP,             /* x, y, w -> out */
+    TK_LERP_GRAD,        /* x, y, w, dout -> dx, dy, dw */
+    TK_AXPBY,            /* x, y -> out */
+    TK_MUL,              /* x, y -> out */
+    TK_MUL_GRAD,         /* x, y, dout -> dx, dy */
+    TK_COMPLEX_MUL,      /* as TK_MUL, on (real, imaginary) pairs */
+    TK_COMPLEX_MUL_GRAD, /* likewise */
+    TK_DOT,              /* x, y -> two doubles, a running sum and its rounding error */
+    TK_IDENTITY,         /* x -> out; has no kernel, and serves sums */
+    TK_FORMULA_COUNT
+} tk_formula;
+
+typedef struct tk_block_operand {
+    char *data; /* NULL skips an output */
+    int64_t row_step;
+    int32_t repeats; /* inputs: 0 if a row is a run of values, else 1 or 2 values fill the row */
+    bool streams;    /* outputs: bypass the cache */
+} tk_block_operand;
+
+typedef struct tk_block {
+    int64_t rows, columns; /* columns count reals: two for each complex element */
+    double scalars[2];
+    tk_block_operand operands[TK_MAX_OPERANDS]; /* inputs, then outputs */
+} tk_block;
+
+typedef void (*tk_block_fn)(const tk_block *block);
+
+typedef struct tk_formula_kernels {
+    tk_block_fn run[TK_DOT];
+} tk_formula_kernels;
+
+/* ---- Sums ---- */
+
+/* Adds rows of terms into sums of doubles. A step of 0 adds that whole axis into one sum. With
+ * double terms, each sum has its rounding error `error_offset` bytes after it. */
+typedef struct tk_fold {
+    char *sums;
+    int64_t row_step, step, error_offset;
+    const char *terms;
+    int64_t term_row_step;
+    int64_t rows, columns;
+    int64_t parts; /* 2 for complex terms and sums */
+} tk_fold;
+
+typedef struct tk_sum_kernels {
+    void (*fold)(const tk_fold *job);
+    tk_block_fn dot;
+    /* In place, between `count` reals and `count` pairs. Expanding gives (v, v) if both_parts, else
+     * (v, 0); collapsing is the adjoint of that. */
+    void (*expand)(void *values, int64_t count, bool both_parts);
+    void (*collapse)(void *values, int64_t count, bool both_parts);
+} tk_sum_kernels;
+
+/* ---- The arithmetic around an FFT, on runs of complex numbers ---- */
+
+typedef enum tk_conjugation { TK_CONJUGATE_INPUT, TK_CONJUGATE_RESULT } tk_conjugation;
+
+typedef struct tk_spectral_kernels {
+    /* dst = factor src, over `count` reals; may be in place. */
+    void (*scale)(void *dst, const void *src, int64_t count, double factor);
+    /* dst = src with zero imaginary parts, and dst = the real parts of src. */
+    void (*widen)(void *restrict dst, const void *restrict src, int64_t count);
+    void (*real_parts)(void *restrict dst, const void *restrict src, int64_t count);
+    /* dst = src a, or src a b unless b is NULL; may be in place. */
+    void (*multiply)(void *dst, const void *src, const void *a, const void *b, int64_t count);
+    /* dst = factor src a, with one conjugation; may be in place. */
+    void (*multiply_conjugate)(void *dst, const void *src, const void *a, int64_t count,
+                               double factor, tk_conjugation conjugation);
+    /* The step between a real transform and a complex one of half its length. For k in
+     * [first, last), with p = src[k] + conj src[half - k] and q = twiddles[k] (src[k] - conj
+     * src[half - k]): dst[k] = factor (p + q), and dst[half - k] = factor conj(p - q). */
+    void (*untangle)(void *restrict dst, const void *restrict src, const void *twiddles,
+                     int64_t half, int64_t first, int64_t last, double factor);
+} tk_spectral_kernels;
+
+/* ---- The tables ---- */
+
+typedef struct tk_real_kernels {
+    const tk_formula_kernels *formulas;
+    const tk_sum_kernels *sums;
+    const tk_spectral_kernels *spectral;
+} tk_real_kernels;
+
+typedef struct tk_simd {
+    int32_t isa;
+    const tk_move_kernels *move;
+    const tk_convert_kernels *convert;
+    tk_real_kernels real[2]; /* indexed by is_double */
+} tk_simd;
+
+/* The table for a TENSORK_ISA_* value, or NULL if this build or CPU lacks it. */
+const tk_simd *tk_simd_for(int64_t isa);
+const tk_simd *tk_simd_best(void);
+
+#endif
