@@ -1,0 +1,141 @@
+/* axpby, mul and its gradient, accumulate and dot. */
+#include "kernels/elementwise.h"
+
+#include <tensork/arithmetic.h>
+
+enum { X, Y, DOUT, DX, DY };
+
+static tensork_status axpby(tk_call *call, double a, double b) {
+    tk_loop loop;
+    TK_TRY(tk_check_forward(call, &loop, TK_AXPBY));
+    loop.scalars[0] = a;
+    loop.scalars[1] = b;
+    return tk_run_elementwise(call, &loop);
+}
+
+tensork_status tensork_axpby(tensork_context *ctx, double a, const tensork_tensor *x, double b,
+                             const tensork_tensor *y, const tensork_tensor *out) {
+    const tk_operand operands[] = {{"x", x, TK_INPUT}, {"y", y, TK_INPUT}, {"out", out, TK_OUTPUT}};
+    tk_call call;
+    TK_TRY(tk_call_begin(&call, ctx, __func__, operands, 3));
+    return tk_call_end(&call, axpby(&call, a, b));
+}
+
+/* ---- mul ---- */
+
+/* A real factor scales both parts, which is cheaper than a complex product and keeps an infinity
+ * in one part from making NaN of the other. */
+static void choose_product(const tk_call *call, tk_loop *loop, tk_formula complex_formula) {
+    const bool x_is_real = !tk_is_complex(call->arrays[X].dtype),
+               y_is_real = !tk_is_complex(call->arrays[Y].dtype);
+    if (!x_is_real && !y_is_real)
+        loop->formula = complex_formula;
+    loop->both_parts = (x_is_real ? 1U << X | 1U << DX : 0) | (y_is_real ? 1U << Y | 1U << DY : 0);
+}
+
+static tensork_status mul(tk_call *call) {
+    tk_loop loop;
+    TK_TRY(tk_check_forward(call, &loop, TK_MUL));
+    choose_product(call, &loop, TK_COMPLEX_MUL);
+    return tk_run_elementwise(call, &loop);
+}
+
+tensork_status tensork_mul(tensork_context *ctx, const tensork_tensor *x, const tensork_tensor *y,
+                           const tensork_tensor *out) {
+    const tk_operand operands[] = {{"x", x, TK_INPUT}, {"y", y, TK_INPUT}, {"out", out, TK_OUTPUT}};
+    tk_call call;
+    TK_TRY(tk_call_begin(&call, ctx, __func__, operands, 3));
+    return tk_call_end(&call, mul(&call));
+}
+
+static tensork_status mul_grad(tk_call *call) {
+    tk_loop loop;
+    TK_TRY(tk_check_gradient(call, &loop, TK_MUL_GRAD));
+    choose_product(call, &loop, TK_COMPLEX_MUL_GRAD);
+    /* Each factor matters only to the other's gradient. */
+    if (!loop.arrays[DX])
+        loop.arrays[Y] = NULL;
+    if (!loop.arrays[DY])
+        loop.arrays[X] = NULL;
+    return tk_run_elementwise(call, &loop);
+}
+
+tensork_status tensork_mul_grad(tensork_context *ctx, const tensork_tensor *x,
+                                const tensork_tensor *y, const tensork_tensor *dout,
+                                const tensork_tensor *dx, const tensork_tensor *dy) {
+    const tk_operand operands[] = {{"x", x, TK_INPUT},
+                                   {"y", y, TK_INPUT},
+                                   {"dout", dout, TK_INPUT},
+                                   {"dx", dx, TK_GRADIENT},
+                                   {"dy", dy, TK_GRADIENT}};
+    tk_call call;
+    TK_TRY(tk_call_begin(&call, ctx, __func__, operands, 5));
+    return tk_call_end(&call, mul_grad(&call));
+}
+
+/* ---- Sums ---- */
+
+static tensork_status accumulate(tk_call *call) {
+    enum { OUT = 1 };
+    tk_loop loop;
+    TK_TRY(tk_check_forward(call, &loop, TK_IDENTITY));
+    if (call->extents[OUT].count == 0)
+        return TENSORK_OK;
+    TK_TRY(tk_call_isolate(call, TK_IN_STEP));
+    if (!tk_may_overlap_itself(&call->arrays[OUT])) {
+        /* One term for each element needs no accumulators: out = 1 x + 1 out. */
+        loop.formula = TK_AXPBY;
+        loop.scalars[0] = loop.scalars[1] = 1;
+        loop.arrays[loop.count++] = &call->arrays[OUT];
+        loop.inputs++;
+    }
+    return tk_loop_run(call->ctx, &loop);
+}
+
+tensork_status tensork_accumulate(tensork_context *ctx, const tensork_tensor *x,
+                                  const tensork_tensor *out) {
+    const tk_operand operands[] = {{"x", x, TK_INPUT}, {"out", out, TK_ACCUMULATOR}};
+    tk_call call;
+    TK_TRY(tk_call_begin(&call, ctx, __func__, operands, 2));
+    return tk_call_end(&call, accumulate(&call));
+}
+
+/* The real parts of a non-empty array, with room for their strides. */
+static void keep_real_parts(tk_array *array, int64_t *strides) {
+    const int64_t part_width = tk_width(tk_part_dtype(array->dtype));
+    for (int32_t axis = 0; axis < array->rank; axis++)
+        strides[axis] = tk_step(array, axis) / part_width;
+    array->strides = strides;
+    array->dtype = tk_part_dtype(array->dtype);
+}
+
+static tensork_status dot(tk_call *call, double *result) {
+    tk_array *x = &call->arrays[X], *y = &call->arrays[Y];
+    if (!result)
+        return TK_FAIL(TENSORK_ERR_ARGUMENT, call->function, "result is NULL");
+    tk_loop loop;
+    TK_TRY(tk_start_loop(call, &loop, TK_DOT, 2));
+    TK_TRY(tk_expect_shape(call, Y, x->rank, x->dims));
+    double sum = 0;
+    if (call->extents[X].count > 0) {
+        int64_t strides[TENSORK_MAX_RANK];
+        if (tk_is_complex(x->dtype) != tk_is_complex(y->dtype)) {
+            keep_real_parts(tk_is_complex(x->dtype) ? x : y, strides);
+            loop.is_complex = false;
+        }
+        const tk_array total = {.first = (char *)&sum, .dtype = TENSORK_FLOAT64};
+        loop.arrays[loop.count++] = &total;
+        loop.shape = x;
+        TK_TRY(tk_loop_run(call->ctx, &loop));
+    }
+    *result = sum;
+    return TENSORK_OK;
+}
+
+tensork_status tensork_dot(tensork_context *ctx, const tensork_tensor *x, const tensork_tensor *y,
+                           double *result) {
+    const tk_operand operands[] = {{"x", x, TK_INPUT}, {"y", y, TK_INPUT}};
+    tk_call call;
+    TK_TRY(tk_call_begin(&call, ctx, __func__, operands, 2));
+    return tk_call_end(&call, dot(&call, result));
+}

@@ -1,0 +1,97 @@
+#include "kernels/elementwise.h"
+
+#include "strided/move.h"
+
+/* Below the size at which threads or streaming stores could help. */
+enum { SMALL_LOOP = 8 * TK_KIB };
+
+tensork_status tk_start_loop(const tk_call *call, tk_loop *loop, tk_formula formula,
+                             int32_t inputs) {
+    uint32_t dtypes = 0;
+    for (int32_t i = 0; i < call->count; i++) {
+        loop->arrays[i] = tk_is_present(call, i) ? &call->arrays[i] : NULL;
+        if (!loop->arrays[i])
+            continue;
+        if (!tk_is_floating(call->arrays[i].dtype))
+            return tk_fail_dtype(call, i, "a real or complex floating dtype");
+        dtypes |= 1U << call->arrays[i].dtype;
+    }
+    loop->formula = formula;
+    loop->inputs = inputs;
+    loop->count = call->count;
+    loop->is_double = dtypes & (1U << TENSORK_FLOAT64 | 1U << TENSORK_COMPLEX128);
+    loop->is_complex = dtypes & (1U << TENSORK_COMPLEX64 | 1U << TENSORK_COMPLEX128);
+    loop->both_parts = 0;
+    loop->scalars[0] = loop->scalars[1] = 0;
+    return TENSORK_OK;
+}
+
+static tensork_status expect_complex(const tk_call *call, int32_t operand, bool is_complex) {
+    if (tk_is_complex(call->arrays[operand].dtype) != is_complex)
+        return tk_fail_dtype(call, operand,
+                             is_complex ? "a complex dtype for a complex input"
+                                        : "a real dtype for real input");
+    return TENSORK_OK;
+}
+
+/* The operands before `result` must broadcast to it, and decide whether it is complex. */
+static tensork_status check_result(const tk_call *call, tk_loop *loop, int32_t result) {
+    bool is_complex = false;
+    for (int32_t i = 0; i < result; i++) {
+        TK_TRY(tk_expect_broadcast(call, i, result));
+        is_complex |= tk_is_complex(call->arrays[i].dtype);
+    }
+    loop->shape = &call->arrays[result];
+    return expect_complex(call, result, is_complex);
+}
+
+tensork_status tk_check_forward(const tk_call *call, tk_loop *loop, tk_formula formula) {
+    TK_TRY(tk_start_loop(call, loop, formula, call->count - 1));
+    return check_result(call, loop, call->count - 1);
+}
+
+tensork_status tk_check_gradient(const tk_call *call, tk_loop *loop, tk_formula formula) {
+    const int32_t dout = call->count / 2;
+    TK_TRY(tk_start_loop(call, loop, formula, dout + 1));
+    TK_TRY(check_result(call, loop, dout));
+    for (int32_t i = 0, gradient = dout + 1; i < dout; i++, gradient++) {
+        if (!tk_is_present(call, gradient))
+            continue;
+        TK_TRY(tk_expect_shape(call, gradient, call->arrays[i].rank, call->arrays[i].dims));
+        TK_TRY(expect_complex(call, gradient, tk_is_complex(call->arrays[i].dtype)));
+    }
+    return TENSORK_OK;
+}
+
+/* Whether tk_loop_run_flat applies; if so, *single flags the inputs of one element. */
+static bool is_flat(const tk_call *call, const tk_loop *loop, int64_t count, uint32_t *single) {
+    const tensork_dtype working = tk_floating_dtype(loop->is_double, loop->is_complex);
+    for (int32_t i = 0; i < loop->count; i++) {
+        const tk_extent *extent = &call->extents[i];
+        if (!loop->arrays[i] || loop->arrays[i]->dtype != working || !extent->is_dense)
+            return false;
+        if (extent->count == count)
+            continue;
+        if (extent->count != 1 || i >= loop->inputs)
+            return false;
+        *single |= 1U << i;
+    }
+    return count <= SMALL_LOOP && loop->formula < TK_DOT;
+}
+
+tensork_status tk_run_elementwise(tk_call *call, const tk_loop *loop) {
+    const int64_t count = call->extents[loop->shape - call->arrays].count;
+    if (count == 0) {
+        /* A gradient may have elements though the loop has none: each is an empty sum. */
+        for (int32_t i = loop->inputs; i < loop->count; i++)
+            if (loop->arrays[i])
+                tk_fill(call->ctx, loop->arrays[i], 0);
+        return TENSORK_OK;
+    }
+    TK_TRY(tk_call_isolate(call, TK_IN_STEP));
+    uint32_t single = 0;
+    if (!is_flat(call, loop, count, &single))
+        return tk_loop_run(call->ctx, loop);
+    tk_loop_run_flat(call->ctx->simd, loop, count, single);
+    return TENSORK_OK;
+}

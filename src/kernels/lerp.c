@@ -1,0 +1,74 @@
+#include "kernels/elementwise.h"
+
+#include <tensork/arithmetic.h>
+
+enum { X, Y, W, DOUT, DX, DY, DW };
+
+static tensork_status expect_real_weight(const tk_call *call) {
+    return tk_is_complex(call->arrays[W].dtype) ? tk_fail_dtype(call, W, "a real dtype")
+                                                : TENSORK_OK;
+}
+
+static tensork_status lerp(tk_call *call) {
+    tk_loop loop;
+    TK_TRY(expect_real_weight(call));
+    TK_TRY(tk_check_forward(call, &loop, TK_LERP));
+    loop.both_parts = 1U << W;
+    return tk_run_elementwise(call, &loop);
+}
+
+static tensork_status lerp_as(const char *function, tensork_context *ctx, const tensork_tensor *x,
+                              const tensork_tensor *y, const tensork_tensor *w,
+                              const tensork_tensor *out) {
+    const tk_operand operands[] = {
+        {"x", x, TK_INPUT}, {"y", y, TK_INPUT}, {"w", w, TK_INPUT}, {"out", out, TK_OUTPUT}};
+    tk_call call;
+    TK_TRY(tk_call_begin(&call, ctx, function, operands, 4));
+    return tk_call_end(&call, lerp(&call));
+}
+
+tensork_status tensork_lerp(tensork_context *ctx, const tensork_tensor *x, const tensork_tensor *y,
+                            const tensork_tensor *w, const tensork_tensor *out) {
+    return lerp_as(__func__, ctx, x, y, w, out);
+}
+
+static bool holds_doubles(const tensork_tensor *x) {
+    return x && tk_is_double(x->dtype);
+}
+
+tensork_status tensork_lerp_scalar(tensork_context *ctx, const tensork_tensor *x,
+                                   const tensork_tensor *y, double w, const tensork_tensor *out) {
+    /* The weight takes the working type, so that it does not raise it. */
+    const bool is_double = holds_doubles(x) || holds_doubles(y) || holds_doubles(out);
+    float rounded = (float)w;
+    const tensork_tensor weight = {.data = is_double ? (void *)&w : &rounded,
+                                   .nbytes = is_double ? sizeof w : sizeof rounded,
+                                   .dtype = tk_floating_dtype(is_double, false)};
+    return lerp_as(__func__, ctx, x, y, &weight, out);
+}
+
+static tensork_status lerp_grad(tk_call *call) {
+    tk_loop loop;
+    TK_TRY(expect_real_weight(call));
+    TK_TRY(tk_check_gradient(call, &loop, TK_LERP_GRAD));
+    loop.both_parts = 1U << W | 1U << DW;
+    /* Leave unread what no wanted gradient depends on. */
+    if (!loop.arrays[DW])
+        loop.arrays[X] = loop.arrays[Y] = NULL;
+    if (!loop.arrays[DX] && !loop.arrays[DY])
+        loop.arrays[W] = NULL;
+    return tk_run_elementwise(call, &loop);
+}
+
+tensork_status tensork_lerp_grad(tensork_context *ctx, const tensork_tensor *x,
+                                 const tensork_tensor *y, const tensork_tensor *w,
+                                 const tensork_tensor *dout, const tensork_tensor *dx,
+                                 const tensork_tensor *dy, const tensork_tensor *dw) {
+    const tk_operand operands[] = {{"x", x, TK_INPUT},      {"y", y, TK_INPUT},
+                                   {"w", w, TK_INPUT},      {"dout", dout, TK_INPUT},
+                                   {"dx", dx, TK_GRADIENT}, {"dy", dy, TK_GRADIENT},
+                                   {"dw", dw, TK_GRADIENT}};
+    tk_call call;
+    TK_TRY(tk_call_begin(&call, ctx, __func__, operands, 7));
+    return tk_call_end(&call, lerp_grad(&call));
+}

@@ -1,0 +1,74 @@
+/* The one checking path. A kernel lists its operands as data, inputs first, and runs between
+ * begin and end:
+ *
+ *     tk_operand operands[] = {{"x", x, TK_INPUT}, {"out", out, TK_OUTPUT}};
+ *     tk_call call;
+ *     TK_TRY(tk_call_begin(&call, ctx, __func__, operands, 2));
+ *     return tk_call_end(&call, run(&call));
+ *
+ * `run` checks shapes and dtypes, isolates the inputs and takes its scratch. Only then may it
+ * write, and after that nothing can fail. */
+#ifndef TK_STRIDED_CALL_H
+#define TK_STRIDED_CALL_H
+
+#include "core/tensor.h"
+
+typedef enum tk_role {
+    TK_INPUT,
+    TK_OUTPUT,
+    TK_GRADIENT,   /* an output that may be NULL */
+    TK_ACCUMULATOR /* an output that may overlap itself */
+} tk_role;
+
+typedef struct tk_operand {
+    const char *name;
+    const tensork_tensor *tensor;
+    tk_role role;
+} tk_operand;
+
+typedef struct tk_call {
+    tensork_context *ctx; /* entered */
+    const char *function;
+    const tk_operand *operands;
+    int32_t count;
+    tk_array arrays[TK_MAX_OPERANDS]; /* what to work on: a staged input points at its copy */
+    tk_extent extents[TK_MAX_OPERANDS];
+} tk_call;
+
+/* Checks each tensor, and that the outputs are writable and share no element; then enters ctx. */
+tensork_status tk_call_begin(tk_call *call, tensork_context *ctx, const char *function,
+                             const tk_operand *operands, int32_t count);
+
+/* Counts the writes if `status` is success, leaves the context, and returns `status`. */
+tensork_status tk_call_end(tk_call *call, tensork_status status);
+
+typedef enum tk_access {
+    TK_ANY_ORDER,
+    TK_IN_STEP /* an element is read before the same position is written, and not after */
+} tk_access;
+
+/* Copies to scratch each input that an output could overwrite before it has been read. */
+tensork_status tk_call_isolate(tk_call *call, tk_access access);
+
+tensork_status tk_expect_shape(const tk_call *call, int32_t operand, int32_t rank,
+                               const int64_t *dims);
+tensork_status tk_expect_broadcast(const tk_call *call, int32_t operand, int32_t target);
+TK_COLD tensork_status tk_fail_dtype(const tk_call *call, int32_t operand, const char *expected);
+
+static inline bool tk_is_present(const tk_call *call, int32_t operand) {
+    return call->operands[operand].tensor != NULL;
+}
+
+/* Whether the two visit the same addresses in the same order. */
+bool tk_same_layout(const tk_array *a, const tk_array *b);
+
+/* Whether two indices of a non-empty array may reach one element. */
+bool tk_may_overlap_itself(const tk_array *array);
+
+/* A row-major array like `model` in scratch, with unset elements. Broadcast axes stay broadcast. */
+tensork_status tk_scratch_like(tensork_context *ctx, const tk_array *model, tk_array *result);
+
+/* Fills such an array from one of the same shape, writing each stored element once. */
+void tk_copy_stored(const tensork_context *ctx, const tk_array *dst, const tk_array *src);
+
+#endif

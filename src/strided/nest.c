@@ -1,0 +1,115 @@
+#include "strided/nest.h"
+
+void tk_nest_init(tk_nest *nest, int32_t rank, const int64_t *dims, int32_t operands,
+                  const tk_array *const *arrays) {
+    nest->rank = 0;
+    nest->operands = operands;
+    for (int32_t i = 0; i < operands; i++)
+        nest->first[i] = arrays[i] ? arrays[i]->first : NULL;
+    for (int32_t back = 1; back <= rank; back++) {
+        if (dims[rank - back] == 1)
+            continue;
+        tk_axis *axis = &nest->axes[nest->rank++];
+        *axis = (tk_axis){.length = dims[rank - back]};
+        for (int32_t i = 0; i < operands; i++)
+            if (arrays[i] && back <= arrays[i]->rank)
+                axis->step[i] = tk_step(arrays[i], arrays[i]->rank - back);
+    }
+}
+
+void tk_nest_move_axis(tk_nest *nest, int32_t from, int32_t to) {
+    const tk_axis moved = nest->axes[from];
+    for (const int32_t direction = to > from ? 1 : -1; from != to; from += direction)
+        nest->axes[from] = nest->axes[from + direction];
+    nest->axes[to] = moved;
+}
+
+tk_axis tk_nest_remove_axis(tk_nest *nest, int32_t axis) {
+    tk_nest_move_axis(nest, axis, nest->rank - 1);
+    return nest->axes[--nest->rank];
+}
+
+void tk_nest_insert_axis(tk_nest *nest, int32_t axis) {
+    nest->axes[nest->rank] = (tk_axis){.length = 1};
+    tk_nest_move_axis(nest, nest->rank++, axis);
+}
+
+/* The first operand that moves along both axes decides, starting with the lead. */
+static bool belongs_inside(const tk_nest *nest, const tk_axis *a, const tk_axis *b, int32_t lead) {
+    for (int32_t i = -1; i < nest->operands; i++) {
+        const int64_t step_a = tk_abs(a->step[i < 0 ? lead : i]),
+                      step_b = tk_abs(b->step[i < 0 ? lead : i]);
+        if (step_a != 0 && step_b != 0 && step_a != step_b)
+            return step_a < step_b;
+    }
+    return false;
+}
+
+void tk_nest_sort(tk_nest *nest, int32_t lead) {
+    for (int32_t axis = 1; axis < nest->rank; axis++) {
+        int32_t place = axis;
+        while (place > 0 && belongs_inside(nest, &nest->axes[axis], &nest->axes[place - 1], lead))
+            place--;
+        if (place != axis)
+            tk_nest_move_axis(nest, axis, place);
+    }
+}
+
+static void flip(tk_nest *nest, tk_axis *axis) {
+    for (int32_t i = 0; i < nest->operands; i++) {
+        if (axis->step[i] != 0)
+            nest->first[i] += (axis->length - 1) * axis->step[i];
+        axis->step[i] = -axis->step[i];
+    }
+}
+
+static bool continues(const tk_nest *nest, const tk_axis *inner, const tk_axis *outer) {
+    for (int32_t i = 0; i < nest->operands; i++)
+        if (outer->step[i] - inner->step[i] != (inner->length - 1) * inner->step[i])
+            return false;
+    return true;
+}
+
+void tk_nest_simplify(tk_nest *nest, int32_t lead) {
+    for (int32_t axis = 0; axis < nest->rank; axis++)
+        if (nest->axes[axis].step[lead] < 0)
+            flip(nest, &nest->axes[axis]);
+    tk_nest_sort(nest, lead);
+    for (int32_t axis = nest->rank - 1; axis > 0; axis--)
+        if (continues(nest, &nest->axes[axis - 1], &nest->axes[axis]))
+            nest->axes[axis - 1].length *= tk_nest_remove_axis(nest, axis).length;
+}
+
+int32_t tk_nest_fastest_axis(const tk_nest *nest, int32_t operand, int32_t begin) {
+    int32_t fastest = -1;
+    int64_t smallest = INT64_MAX;
+    for (int32_t axis = begin; axis < nest->rank; axis++) {
+        const int64_t step = tk_abs(nest->axes[axis].step[operand]);
+        if (step != 0 && step < smallest) {
+            smallest = step;
+            fastest = axis;
+        }
+    }
+    return fastest;
+}
+
+int64_t tk_nest_count(const tk_nest *nest, int32_t begin) {
+    int64_t count = 1;
+    for (int32_t axis = begin; axis < nest->rank; axis++)
+        count *= nest->axes[axis].length;
+    return count;
+}
+
+void tk_cursor_start(tk_cursor *cursor, const tk_nest *nest, int32_t begin, int64_t position) {
+    cursor->axes = nest->axes + begin;
+    cursor->rank = nest->rank - begin;
+    cursor->operands = nest->operands;
+    memset(cursor->offset, 0, sizeof cursor->offset);
+    for (int32_t i = 0; i < cursor->rank; i++) {
+        const tk_axis *axis = &cursor->axes[i];
+        cursor->index[i] = position < axis->length ? position : position % axis->length;
+        position = position < axis->length ? 0 : position / axis->length;
+        for (int32_t operand = 0; operand < cursor->operands; operand++)
+            cursor->offset[operand] += cursor->index[i] * axis->step[operand];
+    }
+}

@@ -1,0 +1,66 @@
+/* A loop nest: the axes that several arrays are walked along together, innermost first. */
+#ifndef TK_STRIDED_NEST_H
+#define TK_STRIDED_NEST_H
+
+#include "core/tensor.h"
+
+enum { TK_NEST_RANK = TENSORK_MAX_RANK + 2 }; /* room to pad with axes of length 1 */
+
+typedef struct tk_axis {
+    int64_t length;
+    int64_t step[TK_MAX_OPERANDS]; /* bytes */
+} tk_axis;
+
+typedef struct tk_nest {
+    int32_t rank, operands;
+    char *first[TK_MAX_OPERANDS];
+    tk_axis axes[TK_NEST_RANK];
+} tk_nest;
+
+/* Broadcasts the arrays to a non-empty shape, leaving out axes of length 1. A NULL array takes up
+ * its place with steps of 0. */
+void tk_nest_init(tk_nest *nest, int32_t rank, const int64_t *dims, int32_t operands,
+                  const tk_array *const *arrays);
+
+/* Reorders the walk to follow operand `lead` forward through memory, and merges what it can. */
+void tk_nest_simplify(tk_nest *nest, int32_t lead);
+
+void tk_nest_sort(tk_nest *nest, int32_t lead);
+void tk_nest_move_axis(tk_nest *nest, int32_t from, int32_t to);
+tk_axis tk_nest_remove_axis(tk_nest *nest, int32_t axis);
+/* Inserts an axis of length 1. */
+void tk_nest_insert_axis(tk_nest *nest, int32_t axis);
+
+/* The axis, from `begin` on, along which an operand takes its smallest nonzero step; or -1. */
+int32_t tk_nest_fastest_axis(const tk_nest *nest, int32_t operand, int32_t begin);
+
+/* The product of the lengths of the axes from `begin` on. */
+int64_t tk_nest_count(const tk_nest *nest, int32_t begin);
+
+/* An odometer over some axes, giving each operand's offset in bytes. */
+typedef struct tk_cursor {
+    const tk_axis *axes;
+    int32_t rank, operands;
+    int64_t offset[TK_MAX_OPERANDS];
+    int64_t index[TK_NEST_RANK];
+} tk_cursor;
+
+/* Starts at a flat position, over the nest's axes from `begin` on. */
+void tk_cursor_start(tk_cursor *cursor, const tk_nest *nest, int32_t begin, int64_t position);
+
+/* Returns false on wrapping round to the start. */
+static inline bool tk_cursor_next(tk_cursor *cursor) {
+    for (int32_t i = 0; i < cursor->rank; i++) {
+        const tk_axis *axis = &cursor->axes[i];
+        const bool carries = cursor->index[i] + 1 == axis->length;
+        const int64_t move = carries ? -cursor->index[i] : 1;
+        cursor->index[i] += move;
+        for (int32_t operand = 0; operand < cursor->operands; operand++)
+            cursor->offset[operand] += move * axis->step[operand];
+        if (!carries)
+            return true;
+    }
+    return false;
+}
+
+#endif

@@ -1,0 +1,200 @@
+#include "strided/plane.h"
+
+#include "strided/convert.h"
+
+enum {
+    BUFFER_BYTES = 4 * TK_KIB,
+    GATHER_ROWS = 64,
+    SHORT_RUN = 16,                      /* elements: fewer do not pay for a call */
+    INLINE_RUN_BYTES = 8 * TK_CACHE_LINE /* above this memcpy is the faster copy */
+};
+
+typedef struct move {
+    tk_plane dst, src;
+    int64_t rows, columns;
+} move;
+
+static move swapped(move m) {
+    return (move){{m.dst.first, m.dst.step, m.dst.row_step, m.dst.dtype},
+                  {m.src.first, m.src.step, m.src.row_step, m.src.dtype},
+                  m.columns,
+                  m.rows};
+}
+
+/* Puts dst's faster axis along the rows, and joins the rows if both sides allow. */
+static move normalised(move m) {
+    if (m.columns == 1 || (m.rows > 1 && tk_abs(m.dst.row_step) < tk_abs(m.dst.step)))
+        m = swapped(m);
+    if (m.dst.row_step == m.columns * m.dst.step && m.src.row_step == m.columns * m.src.step) {
+        m.columns *= m.rows;
+        m.rows = 1;
+    }
+    return m;
+}
+
+/* ---- One dtype ---- */
+
+static void copy_runs(const tk_move_kernels *kernels, const move *m, int64_t run_bytes) {
+    if (run_bytes <= INLINE_RUN_BYTES) {
+        kernels->copy_strided(m->dst.first, m->dst.row_step, m->src.first, m->src.row_step, m->rows,
+                              run_bytes);
+        return;
+    }
+    for (int64_t row = 0; row < m->rows; row++)
+        memcpy(m->dst.first + row * m->dst.row_step, m->src.first + row * m->src.row_step,
+               (size_t)run_bytes);
+}
+
+static void copy_elements(const tk_move_kernels *kernels, move m, int64_t width) {
+    if (m.columns < SHORT_RUN && m.rows > m.columns)
+        m = swapped(m);
+    for (int64_t row = 0; row < m.rows; row++)
+        kernels->copy_strided(m.dst.first + row * m.dst.row_step, m.dst.step,
+                              m.src.first + row * m.src.row_step, m.src.step, m.columns, width);
+}
+
+static void transpose(const tk_move_kernels *kernels, const move *m, int64_t width) {
+    int64_t offsets[GATHER_ROWS];
+    for (int64_t i = 0; i < tk_min(GATHER_ROWS, m->columns); i++)
+        offsets[i] = i * m->src.step;
+    for (int64_t done = 0; done < m->columns; done += GATHER_ROWS)
+        kernels->gather(&(tk_gather){
+            .dst = m->dst.first + done * width,
+            .run_step = m->dst.row_step,
+            .src = m->src.first + done * m->src.step,
+            .row_offsets = offsets,
+            .column_step = m->src.row_step,
+            .rows = tk_min(GATHER_ROWS, m->columns - done),
+            .columns = m->rows,
+            .width = width,
+        });
+}
+
+/* How many channels a pixel of `step` bytes has, or 0 if the shuffles cannot take it. */
+static int64_t channels_in(int64_t step, int64_t width) {
+    for (int64_t channels = 2; channels <= TK_MAX_CHANNELS && width <= 8; channels++)
+        if (step == channels * width)
+            return channels;
+    return 0;
+}
+
+static void copy_plane(const tk_move_kernels *kernels, move m) {
+    m = normalised(m);
+    const int64_t width = tk_width(m.dst.dtype);
+    const bool writes_runs = m.dst.step == width, reads_columns = m.src.row_step == width;
+    const int64_t dst_channels = channels_in(m.dst.row_step, width),
+                  src_channels = channels_in(m.src.step, width);
+
+    if (writes_runs && m.src.step == width)
+        copy_runs(kernels, &m, m.columns * width);
+    else if (writes_runs && reads_columns && m.columns == dst_channels)
+        kernels->interleave(
+            &(tk_channels){m.dst.first, m.src.first, m.src.step, m.rows, width, dst_channels, 0});
+    else if (writes_runs && (reads_columns || m.rows == 1) && m.rows <= src_channels)
+        kernels->deinterleave(&(tk_channels){m.src.first, m.dst.first, m.dst.row_step, m.columns,
+                                             width, src_channels, m.rows});
+    else if (writes_runs && m.rows > 1 && m.src.row_step != 0 &&
+             tk_abs(m.src.row_step) < tk_abs(m.src.step))
+        transpose(kernels, &m, width);
+    else
+        copy_elements(kernels, m, width);
+}
+
+/* ---- Through buffers, to convert or to stream ---- */
+
+static bool has_long_runs(const tk_plane *plane, const move *m) {
+    const int64_t width = tk_width(plane->dtype);
+    return plane->step == width &&
+           (m->columns >= SHORT_RUN || m->rows == 1 || plane->row_step == m->columns * width);
+}
+
+/* Both sides have adjacent elements along a row. */
+static void convert_rows(const tk_simd *simd, move m) {
+    m = normalised(m);
+    for (int64_t row = 0; row < m.rows; row++)
+        tk_convert(simd, m.dst.first + row * m.dst.row_step, m.dst.dtype,
+                   m.src.first + row * m.src.row_step, m.src.dtype, m.columns);
+}
+
+static void stream_rows(const tk_move_kernels *kernels, move m) {
+    m = normalised(m);
+    for (int64_t row = 0; row < m.rows; row++)
+        kernels->stream(m.dst.first + row * m.dst.row_step, &(int64_t){0},
+                        m.src.first + row * m.src.row_step, 0, 1, m.columns * m.dst.step);
+}
+
+static void move_piece(const tk_simd *simd, move m, bool streams) {
+    _Alignas(TK_CACHE_LINE) char gathered[BUFFER_BYTES], converted[BUFFER_BYTES];
+    const bool converts = m.dst.dtype != m.src.dtype;
+    if (!has_long_runs(&m.src, &m)) {
+        const tk_plane dense = tk_dense_plane(gathered, m.src.dtype, m.columns);
+        copy_plane(simd->move, (move){dense, m.src, m.rows, m.columns});
+        m.src = dense;
+    }
+    if (converts && !streams && has_long_runs(&m.dst, &m)) {
+        convert_rows(simd, m);
+        return;
+    }
+    if (converts) {
+        const tk_plane dense = tk_dense_plane(converted, m.dst.dtype, m.columns);
+        convert_rows(simd, (move){dense, m.src, m.rows, m.columns});
+        m.src = dense;
+    }
+    if (streams)
+        stream_rows(simd->move, m);
+    else
+        copy_plane(simd->move, m);
+}
+
+/* The number of units of `unit` bytes, at most `limit`, that ends nearest below the limit on a
+ * cache line: a piece cut there shares no line with the next. */
+static int64_t units_to_line_end(const char *start, int64_t unit, int64_t limit) {
+    const int64_t fewest = tk_max(limit - TK_CACHE_LINE, limit / 2);
+    for (int64_t units = limit; units > fewest; units--)
+        if (((uintptr_t)start + (uintptr_t)(units * unit)) % TK_CACHE_LINE == 0)
+            return units;
+    return limit;
+}
+
+static void move_in_pieces(const tk_simd *simd, const move *m, bool streams) {
+    const int64_t src_width = tk_width(m->src.dtype);
+    const int64_t capacity = BUFFER_BYTES / tk_max(tk_width(m->dst.dtype), src_width);
+    /* A source that runs down the columns is read a whole line at a time. */
+    const bool is_transposed =
+        m->src.row_step != 0 && tk_abs(m->src.row_step) < tk_abs(m->src.step);
+    const int64_t min_rows = is_transposed ? tk_min(m->rows, TK_CACHE_LINE / src_width) : 1;
+    const int64_t max_columns = tk_min(m->columns, capacity / min_rows),
+                  max_rows = capacity / max_columns;
+
+    for (int64_t row = 0, rows = 0; row < m->rows; row += rows) {
+        rows = tk_min(max_rows, m->rows - row);
+        if (streams && row + rows < m->rows && max_columns == m->columns)
+            rows = units_to_line_end(tk_plane_at(m->dst, row, 0).first, m->dst.row_step, rows);
+        for (int64_t column = 0, columns = 0; column < m->columns; column += columns) {
+            const tk_plane dst = tk_plane_at(m->dst, row, column);
+            columns = tk_min(max_columns, m->columns - column);
+            if (streams && column + columns < m->columns)
+                columns = units_to_line_end(dst.first, dst.step, columns);
+            move_piece(simd, (move){dst, tk_plane_at(m->src, row, column), rows, columns}, streams);
+        }
+    }
+}
+
+void tk_move_plane(const tk_simd *simd, tk_plane dst, tk_plane src, int64_t rows, int64_t columns,
+                   bool streams) {
+    const move m = normalised((move){dst, src, rows, columns});
+    const int64_t width = tk_width(dst.dtype), run_bytes = m.columns * width;
+    const bool converts = dst.dtype != src.dtype;
+    streams = streams && m.dst.step == width &&
+              (run_bytes >= TK_STREAMING_RUN_BYTES || m.dst.row_step == run_bytes);
+
+    if (!converts && !streams)
+        copy_plane(simd->move, m);
+    else if (!converts && m.src.step == width && run_bytes >= BUFFER_BYTES)
+        stream_rows(simd->move, m);
+    else if (!streams && has_long_runs(&m.dst, &m) && has_long_runs(&m.src, &m) &&
+             m.columns >= SHORT_RUN)
+        convert_rows(simd, m);
+    else
+        move_in_pieces(simd, &m, streams);
+}
