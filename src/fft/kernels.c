@@ -1,0 +1,85 @@
+/* The six FFT kernels: check the operands, describe the problem, run it. */
+#include "fft/problem.h"
+#include "strided/call.h"
+
+enum { IN, OUT };
+
+/* `x` and `y` index the forward transform's input and output, which a gradient has swapped. */
+static tensork_status check_dtypes(const tk_call *call, int32_t kind, int32_t x, int32_t y) {
+    const int32_t spectrum = kind == TENSORK_FFT_C2R ? x : y,
+                  signal = kind == TENSORK_FFT_C2R ? y : x;
+    const tensork_dtype spectrum_dtype = call->arrays[spectrum].dtype,
+                        signal_dtype = call->arrays[signal].dtype;
+    if (!tk_is_complex(spectrum_dtype))
+        return tk_fail_dtype(call, spectrum, "complex64 or complex128");
+    if (kind == TENSORK_FFT_C2C)
+        return signal_dtype == spectrum_dtype
+                   ? TENSORK_OK
+                   : tk_fail_dtype(call, signal, tensork_dtype_name(spectrum_dtype));
+    if (spectrum_dtype == TENSORK_COMPLEX128)
+        return signal_dtype == TENSORK_FLOAT64
+                   ? TENSORK_OK
+                   : tk_fail_dtype(call, signal, "float64 with a complex128 spectrum");
+    if (signal_dtype < TENSORK_FLOAT16 || signal_dtype > TENSORK_FLOAT32)
+        return tk_fail_dtype(call, signal,
+                             "float32, float16 or bfloat16 with a complex64 spectrum");
+    return TENSORK_OK;
+}
+
+static tensork_status transform(tk_call *call, int32_t kind, bool is_gradient,
+                                const tensork_fft_opts *opts) {
+    const int32_t x = is_gradient ? OUT : IN, y = is_gradient ? IN : OUT;
+    const tk_array *input = &call->arrays[x], *output = &call->arrays[y];
+    TK_TRY(check_dtypes(call, kind, x, y));
+    tk_fft_problem problem;
+    int64_t dims[TENSORK_MAX_RANK];
+    TK_TRY(tk_fft_describe(call->function, kind, input->rank, input->dims,
+                           output->rank == input->rank ? output->dims : NULL, opts, &problem,
+                           dims));
+    TK_TRY(tk_expect_shape(call, y, input->rank, dims));
+    problem.is_double = tk_is_double(input->dtype);
+    if (is_gradient)
+        tk_fft_take_adjoint(&problem);
+    TK_TRY(tk_call_isolate(call, TK_IN_STEP));
+    return tk_fft_run(call->ctx, &problem, &call->arrays[IN], &call->arrays[OUT]);
+}
+
+static tensork_status kernel(const char *function, int32_t kind, bool is_gradient,
+                             tensork_context *ctx, const tensork_tensor *in,
+                             const tensork_fft_opts *opts, const tensork_tensor *out) {
+    const tk_operand operands[] = {{is_gradient ? "dout" : "x", in, TK_INPUT},
+                                   {is_gradient ? "dx" : "out", out, TK_OUTPUT}};
+    tk_call call;
+    TK_TRY(tk_call_begin(&call, ctx, function, operands, 2));
+    return tk_call_end(&call, transform(&call, kind, is_gradient, opts));
+}
+
+tensork_status tensork_fft_c2c(tensork_context *ctx, const tensork_tensor *x,
+                               const tensork_fft_opts *opts, const tensork_tensor *out) {
+    return kernel(__func__, TENSORK_FFT_C2C, false, ctx, x, opts, out);
+}
+
+tensork_status tensork_fft_r2c(tensork_context *ctx, const tensork_tensor *x,
+                               const tensork_fft_opts *opts, const tensork_tensor *out) {
+    return kernel(__func__, TENSORK_FFT_R2C, false, ctx, x, opts, out);
+}
+
+tensork_status tensork_fft_c2r(tensork_context *ctx, const tensork_tensor *x,
+                               const tensork_fft_opts *opts, const tensork_tensor *out) {
+    return kernel(__func__, TENSORK_FFT_C2R, false, ctx, x, opts, out);
+}
+
+tensork_status tensork_fft_c2c_grad(tensork_context *ctx, const tensork_tensor *dout,
+                                    const tensork_fft_opts *opts, const tensork_tensor *dx) {
+    return kernel(__func__, TENSORK_FFT_C2C, true, ctx, dout, opts, dx);
+}
+
+tensork_status tensork_fft_r2c_grad(tensork_context *ctx, const tensork_tensor *dout,
+                                    const tensork_fft_opts *opts, const tensork_tensor *dx) {
+    return kernel(__func__, TENSORK_FFT_R2C, true, ctx, dout, opts, dx);
+}
+
+tensork_status tensork_fft_c2r_grad(tensork_context *ctx, const tensork_tensor *dout,
+                                    const tensork_fft_opts *opts, const tensork_tensor *dx) {
+    return kernel(__func__, TENSORK_FFT_C2R, true, ctx, dout, opts, dx);
+}
