@@ -1,0 +1,44 @@
+# Finds what the options ask for. Anything missing stops the configuration, with the way out.
+
+function(tensork_missing what packages option)
+  message(FATAL_ERROR "libtensork needs ${what}, which was not found. Install it (Debian and "
+                      "Ubuntu: ${packages}), or configure with -D${option}=OFF.")
+endfunction()
+
+set(THREADS_PREFER_PTHREAD_FLAG ON)
+find_package(Threads REQUIRED)
+find_package(PkgConfig QUIET)
+
+if(TENSORK_WITH_OPENMP)
+  find_package(OpenMP QUIET COMPONENTS C)
+  if(NOT OpenMP_C_FOUND)
+    tensork_missing(OpenMP "libomp-dev for clang" TENSORK_WITH_OPENMP)
+  endif()
+endif()
+
+if(TENSORK_WITH_FFTW)
+  include(${CMAKE_CURRENT_LIST_DIR}/tensork-find-fftw.cmake)
+  tensork_find_fftw(${TENSORK_STATIC_FFTW})
+  if(NOT TARGET tensork::private_fftw)
+    tensork_missing("FFTW 3 in single and double precision" "libfftw3-dev pkg-config"
+                    TENSORK_WITH_FFTW)
+  endif()
+endif()
+
+if(TENSORK_WITH_BLAS)
+  if(PKG_CONFIG_FOUND)
+    pkg_check_modules(TENSORK_OPENBLAS QUIET IMPORTED_TARGET openblas)
+  endif()
+  if(NOT TENSORK_OPENBLAS_FOUND)
+    tensork_missing(OpenBLAS "libopenblas-dev pkg-config" TENSORK_WITH_BLAS)
+  endif()
+endif()
+
+if(TENSORK_BUILD_TESTS)
+  if(PKG_CONFIG_FOUND)
+    pkg_check_modules(TENSORK_CMOCKA QUIET IMPORTED_TARGET cmocka)
+  endif()
+  if(NOT TENSORK_CMOCKA_FOUND)
+    tensork_missing("CMocka for its tests" "libcmocka-dev pkg-config" TENSORK_BUILD_TESTS)
+  endif()
+endif()

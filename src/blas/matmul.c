@@ -1,0 +1,167 @@
+/* numpy.matmul and its gradient: the shape rules, and the products that they come down to. */
+#include "blas/product.h"
+
+#include <tensork/matmul.h>
+
+/* OUT is dout in the gradient. */
+enum { X, Y, OUT, DX, DY, OPERANDS };
+
+typedef struct matmul {
+    tk_call call;
+    const tk_services *services;
+    int32_t batch_rank;
+    int64_t batch_dims[TENSORK_MAX_RANK];
+    tk_stack stacks[OPERANDS];
+} matmul;
+
+/* ---- Checking ---- */
+
+static tensork_status check_dtypes(const matmul *m) {
+    const tensork_dtype dtype = m->call.arrays[X].dtype;
+    if (dtype < TENSORK_FLOAT32)
+        return m->services->fail_dtype(&m->call, X, "float32, float64, complex64 or complex128");
+    for (int32_t i = Y; i < m->call.count; i++)
+        if (tk_is_present(&m->call, i) && m->call.arrays[i].dtype != dtype)
+            return m->services->fail_dtype(&m->call, i, tensork_dtype_name(dtype));
+    return TENSORK_OK;
+}
+
+static tensork_status fail_shapes(const matmul *m, tensork_status status, const char *expected) {
+    const tk_array *x = &m->call.arrays[X], *y = &m->call.arrays[Y];
+    m->services->set_error(m->call.function, "x has shape %s and y %s, expected %s",
+                           m->services->show_shape(x->rank, x->dims).text,
+                           m->services->show_shape(y->rank, y->dims).text, expected);
+    return status;
+}
+
+static tensork_status check_shapes(matmul *m) {
+    const tk_array *x = &m->call.arrays[X], *y = &m->call.arrays[Y];
+    if (x->rank == 0 || y->rank == 0)
+        return fail_shapes(m, TENSORK_ERR_SHAPE, "ranks of at least 1");
+    const int64_t rows = x->rank > 1 ? x->dims[x->rank - 2] : 1,
+                  columns = y->rank > 1 ? y->dims[y->rank - 1] : 1;
+    const int64_t inner = x->dims[x->rank - 1];
+    if (inner != y->dims[y->rank > 1 ? y->rank - 2 : 0])
+        return fail_shapes(m, TENSORK_ERR_SHAPE, "as many columns in x as rows in y");
+    m->batch_rank = 0;
+    for (const tk_array *factor = x; factor <= y; factor++)
+        if (!m->services->broadcast_with(&m->batch_rank, m->batch_dims,
+                                         (int32_t)tk_max(factor->rank - 2, 0), factor->dims))
+            return fail_shapes(m, TENSORK_ERR_SHAPE, "batch axes that broadcast");
+
+    int64_t dims[TENSORK_MAX_RANK];
+    int32_t rank = m->batch_rank;
+    memcpy(dims, m->batch_dims, (size_t)rank * sizeof *dims);
+    if (x->rank > 1)
+        dims[rank++] = rows;
+    if (y->rank > 1)
+        dims[rank++] = columns;
+    TK_TRY(m->services->expect_shape(&m->call, OUT, rank, dims));
+    for (int32_t gradient = DX; gradient < m->call.count; gradient++) {
+        const tk_array *input = &m->call.arrays[gradient - DX];
+        if (tk_is_present(&m->call, gradient))
+            TK_TRY(m->services->expect_shape(&m->call, gradient, input->rank, input->dims));
+    }
+    if (tk_max(tk_max(rows, columns), inner) > INT32_MAX && m->call.extents[OUT].count > 0)
+        return fail_shapes(m, TENSORK_ERR_LIMIT,
+                           "matrices with fewer than 2^31 rows and columns, as BLAS needs");
+    return TENSORK_OK;
+}
+
+/* ---- Running ---- */
+
+/* Gives a vector its missing axis of length 1: rows if x is the vector, columns if y is. */
+static tk_array *stack_of(matmul *m, int32_t operand) {
+    const bool lacks_rows = operand != Y && operand != DY && m->call.arrays[X].rank == 1;
+    const bool lacks_columns = operand != X && operand != DX && m->call.arrays[Y].rank == 1;
+    const tk_array *array = &m->call.arrays[operand];
+    tk_stack *stack = &m->stacks[operand];
+    const int32_t rank = array->rank + lacks_rows + lacks_columns;
+    for (int32_t axis = 0, own = 0; axis < rank; axis++) {
+        const bool is_added =
+            (lacks_rows && axis == rank - 2) || (lacks_columns && axis == rank - 1);
+        stack->dims[axis] = is_added ? 1 : array->dims[own];
+        stack->strides[axis] = is_added ? 1 : array->strides[own++];
+    }
+    stack->array = (tk_array){array->first, stack->dims, stack->strides, rank, array->dtype};
+    return &stack->array;
+}
+
+static tensork_status packed_factor(matmul *m, int32_t operand, bool is_adjoint,
+                                    tk_factor *factor) {
+    tk_array *stack = stack_of(m, operand);
+    *factor = (tk_factor){stack, is_adjoint};
+    return tk_pack_for_blas(m->call.ctx, stack);
+}
+
+/* out = x y; or dx = dout y^H and dy = x^H dout. Returns their number in *count. */
+static tensork_status list_products(matmul *m, tk_product *products, int *count) {
+    if (m->call.count == DX) {
+        products->c = stack_of(m, OUT);
+        *count = 1;
+        TK_TRY(packed_factor(m, X, false, &products->a));
+        return packed_factor(m, Y, false, &products->b);
+    }
+    tk_factor dout;
+    TK_TRY(packed_factor(m, OUT, false, &dout));
+    for (int32_t gradient = DX; gradient <= DY; gradient++) {
+        if (!tk_is_present(&m->call, gradient))
+            continue;
+        tk_product *product = &products[(*count)++];
+        product->c = stack_of(m, gradient);
+        product->a = product->b = dout;
+        TK_TRY(gradient == DX ? packed_factor(m, Y, true, &product->b)
+                              : packed_factor(m, X, true, &product->a));
+    }
+    return TENSORK_OK;
+}
+
+static tensork_status run(matmul *m) {
+    tk_call *call = &m->call;
+    TK_TRY(check_dtypes(m));
+    TK_TRY(check_shapes(m));
+    if (call->extents[X].count == 0 || call->extents[Y].count == 0) {
+        /* Whatever elements an output has are sums of no terms. */
+        for (int32_t i = OUT; i < call->count; i++)
+            if (call->operands[i].role != TK_INPUT && tk_is_present(call, i))
+                m->services->fill(call->ctx, &call->arrays[i], 0);
+        return TENSORK_OK;
+    }
+    TK_TRY(m->services->call_isolate(call, TK_ANY_ORDER));
+    tk_product products[2];
+    int count = 0;
+    TK_TRY(list_products(m, products, &count));
+    for (int i = 0; i < count; i++) {
+        products[i].batch_rank = m->batch_rank;
+        products[i].batch_dims = m->batch_dims;
+        TK_TRY(tk_product_prepare(call->ctx, &products[i]));
+    }
+    for (int i = 0; i < count; i++)
+        tk_product_run(call->ctx, &products[i]);
+    return TENSORK_OK;
+}
+
+static tensork_status kernel(const char *function, tensork_context *ctx, const tk_operand *operands,
+                             int32_t count) {
+    matmul m;
+    m.services = tensork_private_services();
+    TK_TRY(m.services->call_begin(&m.call, ctx, function, operands, count));
+    return m.services->call_end(&m.call, run(&m));
+}
+
+tensork_status tensork_matmul(tensork_context *ctx, const tensork_tensor *x,
+                              const tensork_tensor *y, const tensork_tensor *out) {
+    const tk_operand operands[] = {{"x", x, TK_INPUT}, {"y", y, TK_INPUT}, {"out", out, TK_OUTPUT}};
+    return kernel(__func__, ctx, operands, 3);
+}
+
+tensork_status tensork_matmul_grad(tensork_context *ctx, const tensork_tensor *x,
+                                   const tensork_tensor *y, const tensork_tensor *dout,
+                                   const tensork_tensor *dx, const tensork_tensor *dy) {
+    const tk_operand operands[] = {{"x", x, TK_INPUT},
+                                   {"y", y, TK_INPUT},
+                                   {"dout", dout, TK_INPUT},
+                                   {"dx", dx, TK_GRADIENT},
+                                   {"dy", dy, TK_GRADIENT}};
+    return kernel(__func__, ctx, operands, 5);
+}
