@@ -1,0 +1,80 @@
+add_library(test_support STATIC
+  support/catalogue.c support/check.c support/files.c support/heap.c support/model.c
+  support/workload.c)
+target_link_libraries(test_support PUBLIC
+  tensork::tensork $<TARGET_NAME_IF_EXISTS:tensork::blas> PkgConfig::TENSORK_CMOCKA Threads::Threads m)
+target_compile_definitions(test_support PUBLIC
+  _GNU_SOURCE
+  TESTS_DATA="${CMAKE_CURRENT_SOURCE_DIR}/data"
+  TESTS_HAVE_FFTW=$<BOOL:${TENSORK_WITH_FFTW}>
+  TESTS_HAVE_BLAS=$<BOOL:${TENSORK_WITH_BLAS}>)
+# The model computes lerp's formula exactly as written.
+target_compile_options(test_support PUBLIC -Wall -ffp-contract=off)
+
+function(tensork_add_test name)
+  add_executable(test_${name} test_${name}.c)
+  target_link_libraries(test_${name} PRIVATE test_support ${ARGN})
+  add_test(NAME ${name} COMMAND test_${name})
+endfunction()
+
+foreach(name abi tensor views copy arithmetic model fft_shapes descriptors allocation dlpack npy
+             format)
+  tensork_add_test(${name})
+endforeach()
+
+option(TENSORK_SLOW_TESTS "Add the tests labelled slow, which need 13 GiB of memory" OFF)
+if(TENSORK_SLOW_TESTS)
+  tensork_add_test(huge)
+  set_tests_properties(huge PROPERTIES LABELS slow RUN_SERIAL ON)
+endif()
+
+set(fftw $<TARGET_NAME_IF_EXISTS:tensork::private_fftw>)
+tensork_add_test(threads $<TARGET_NAME_IF_EXISTS:OpenMP::OpenMP_C>)
+tensork_add_test(process ${fftw})
+
+if(TENSORK_WITH_FFTW)
+  tensork_add_test(fft)
+  tensork_add_test(fft_accuracy ${fftw})
+  # It looks into FFTW's wisdom, which a private copy hides.
+  if(NOT (TENSORK_STATIC_FFTW AND BUILD_SHARED_LIBS))
+    tensork_add_test(plan_cache ${fftw})
+  endif()
+endif()
+
+if(TENSORK_WITH_BLAS)
+  tensork_add_test(matmul)
+endif()
+
+if(BUILD_SHARED_LIBS)
+  add_executable(test_loading test_loading.c)
+  add_dependencies(test_loading tensork)
+  target_include_directories(test_loading PRIVATE ${PROJECT_SOURCE_DIR}/include)
+  target_compile_definitions(test_loading PRIVATE _GNU_SOURCE
+    TESTS_LIBRARY="$<TARGET_FILE:tensork>" TESTS_HAVE_FFTW=$<BOOL:${TENSORK_WITH_FFTW}>)
+  target_link_libraries(test_loading PRIVATE
+    PkgConfig::TENSORK_CMOCKA Threads::Threads ${CMAKE_DL_LIBS} ${fftw})
+  add_test(NAME loading COMMAND test_loading)
+
+  set(libraries $<TARGET_FILE:tensork>)
+  if(TENSORK_WITH_BLAS)
+    list(APPEND libraries $<TARGET_FILE:tensork_blas>)
+  endif()
+  add_test(NAME exports COMMAND ${CMAKE_COMMAND} -DNM=${CMAKE_NM} "-DLIBRARIES=${libraries}"
+           -DWITH_BLAS=${TENSORK_WITH_BLAS} -P ${CMAKE_CURRENT_SOURCE_DIR}/check_exports.cmake)
+
+  # A Python with NumPy. A sanitized or cross-compiled library cannot be loaded into it.
+  set(TENSORK_PYTHON python3 /usr/bin/python3 CACHE STRING "Pythons to try for the NumPy test")
+  foreach(candidate IN LISTS TENSORK_PYTHON)
+    execute_process(COMMAND ${candidate} -c "import numpy; numpy.from_dlpack"
+                    RESULT_VARIABLE status OUTPUT_QUIET ERROR_QUIET)
+    if(status EQUAL 0 AND NOT python)
+      set(python ${candidate})
+    endif()
+  endforeach()
+  if(python AND NOT CMAKE_CROSSCOMPILING AND NOT CMAKE_C_FLAGS MATCHES "-fsanitize")
+    add_test(NAME numpy_interchange COMMAND ${python} -B
+             ${CMAKE_CURRENT_SOURCE_DIR}/numpy_interchange.py $<TARGET_FILE:tensork>)
+  else()
+    message(STATUS "The NumPy interchange test is left out of this build")
+  endif()
+endif()

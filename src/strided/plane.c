@@ -21,15 +21,20 @@ static move swapped(move m) {
                   m.rows};
 }
 
-/* Puts dst's faster axis along the rows, and joins the rows if both sides allow. */
-static move normalised(move m) {
-    if (m.columns == 1 || (m.rows > 1 && tk_abs(m.dst.row_step) < tk_abs(m.dst.step)))
-        m = swapped(m);
+/* One long row, if the rows adjoin on both sides. */
+static move joined(move m) {
     if (m.dst.row_step == m.columns * m.dst.step && m.src.row_step == m.columns * m.src.step) {
         m.columns *= m.rows;
         m.rows = 1;
     }
     return m;
+}
+
+/* Puts dst's faster axis along the rows. */
+static move normalised(move m) {
+    const bool swaps =
+        m.columns == 1 || (m.rows > 1 && tk_abs(m.dst.row_step) < tk_abs(m.dst.step));
+    return joined(swaps ? swapped(m) : m);
 }
 
 /* ---- One dtype ---- */
@@ -110,14 +115,14 @@ static bool has_long_runs(const tk_plane *plane, const move *m) {
 
 /* Both sides have adjacent elements along a row. */
 static void convert_rows(const tk_simd *simd, move m) {
-    m = normalised(m);
+    m = joined(m);
     for (int64_t row = 0; row < m.rows; row++)
         tk_convert(simd, m.dst.first + row * m.dst.row_step, m.dst.dtype,
                    m.src.first + row * m.src.row_step, m.src.dtype, m.columns);
 }
 
 static void stream_rows(const tk_move_kernels *kernels, move m) {
-    m = normalised(m);
+    m = joined(m);
     for (int64_t row = 0; row < m.rows; row++)
         kernels->stream(m.dst.first + row * m.dst.row_step, &(int64_t){0},
                         m.src.first + row * m.src.row_step, 0, 1, m.columns * m.dst.step);

@@ -1,0 +1,80 @@
+"""Just enough ctypes to call libtensork on NumPy arrays."""
+
+import ctypes
+import os
+from collections.abc import Sequence
+from typing import Any
+
+import numpy.typing as npt
+
+Array = npt.NDArray[Any]
+
+_DTYPE_NAMES = (
+    "bool int8 uint8 int16 uint16 int32 uint32 int64 uint64 "
+    "float16 bfloat16 float32 float64 complex64 complex128"
+)
+DTYPES = {name: code for code, name in enumerate(_DTYPE_NAMES.split(), start=1)}
+OPT_THREADS = 1
+
+
+class Tensor(ctypes.Structure):
+    _fields_ = (
+        ("data", ctypes.c_void_p),
+        ("holder", ctypes.c_void_p),
+        ("nbytes", ctypes.c_int64),
+        ("offset", ctypes.c_int64),
+        ("dtype", ctypes.c_int32),
+        ("rank", ctypes.c_int32),
+        ("flags", ctypes.c_uint32),
+        ("status", ctypes.c_int32),
+        ("device_and_reserved", ctypes.c_int32 * 4),
+        ("dims", ctypes.c_int64 * 16),
+        ("strides", ctypes.c_int64 * 16),
+    )
+
+    @property
+    def ref(self) -> Any:
+        return ctypes.byref(self)
+
+
+class FftOpts(ctypes.Structure):
+    _fields_ = (
+        ("naxes", ctypes.c_int32),
+        ("direction", ctypes.c_int32),
+        ("norm", ctypes.c_int32),
+        ("flags", ctypes.c_uint32),
+        ("axes", ctypes.c_int32 * 16),
+        ("sizes", ctypes.c_int64 * 16),
+        ("reserved", ctypes.c_int64 * 4),
+    )
+
+
+def load(path: str) -> ctypes.CDLL:
+    # Without DEEPBIND, a peer's MKL would answer the library's calls to FFTW and BLAS. PyDLL keeps
+    # the interpreter's lock, which DLPack deleters need.
+    lib = ctypes.PyDLL(path, mode=os.RTLD_NOW | os.RTLD_DEEPBIND)
+    for name in ("from_dlpack", "from_dlpack_legacy", "npy_load"):
+        getattr(lib, f"tensork_{name}").restype = Tensor
+    for name in ("last_error", "status_name", "version"):
+        getattr(lib, f"tensork_{name}").restype = ctypes.c_char_p
+    return lib
+
+
+def check(lib: ctypes.CDLL, status: int) -> None:
+    if status != 0:
+        name, message = lib.tensork_status_name(status), lib.tensork_last_error()
+        raise RuntimeError(f"{name.decode()}: {message.decode()}")
+
+
+def describe(array: Array) -> Tensor:
+    """A tensor over the memory of a C-contiguous array, which it keeps alive."""
+    assert array.flags.c_contiguous
+    tensor = Tensor(array.ctypes.data, None, array.nbytes, 0, DTYPES[array.dtype.name], array.ndim)
+    tensor.dims[: array.ndim] = array.shape
+    tensor.strides[: array.ndim] = [step // array.itemsize for step in array.strides]
+    tensor.array = array
+    return tensor
+
+
+def axis_list(axes: Sequence[int]) -> "ctypes.Array[ctypes.c_int32]":
+    return (ctypes.c_int32 * 16)(*axes)

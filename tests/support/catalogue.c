@@ -1,0 +1,157 @@
+#include "catalogue.h"
+
+typedef const tensork_tensor *const *list;
+
+static tensork_status status_of(tensork_tensor x) {
+    const tensork_status status = x.status;
+    tensork_release(&x);
+    return status;
+}
+
+#define CALLER(name, expression)                                                                   \
+    static tensork_status call_##name(tensork_context *ctx, list t) {                              \
+        (void)ctx;                                                                                 \
+        return expression;                                                                         \
+    }
+
+CALLER(empty_like, status_of(tensork_empty_like(ctx, t[0])))
+CALLER(clone, status_of(tensork_clone(ctx, t[0])))
+CALLER(retain, status_of(tensork_retain(t[0])))
+CALLER(broadcast_dims, tensork_broadcast_dims(2, t, &(int32_t){0}, (int64_t[TENSORK_MAX_RANK]){0}))
+CALLER(view_diagonal, tensork_view_diagonal(t[0], 1, 0, 1).status)
+CALLER(view_transpose, tensork_view_transpose(t[0], 0, NULL).status)
+CALLER(view_slice, tensork_view_slice(t[0], 0, -1, 0, -2).status)
+CALLER(view_select, tensork_view_select(t[0], 0, -1).status)
+CALLER(view_broadcast, tensork_view_broadcast(t[0], TENSORK_DIMS(2, 6, 34)).status)
+CALLER(view_reshape, tensork_view_reshape(t[0], TENSORK_DIMS(6, 2, -1)).status)
+CALLER(view_unfold, tensork_view_unfold(t[0], -1, 4, 3).status)
+CALLER(view_real, tensork_view_real(t[0]).status)
+CALLER(view_imag, tensork_view_imag(t[0]).status)
+CALLER(copy, tensork_copy(ctx, t[0], t[1]))
+CALLER(fill, tensork_fill(ctx, 1, t[0]))
+CALLER(transpose, tensork_transpose(ctx, t[0], 0, NULL, t[1]))
+CALLER(transpose_grad, tensork_transpose_grad(ctx, t[0], 0, NULL, t[1]))
+CALLER(diagonal_grad, tensork_diagonal_grad(ctx, t[0], 1, 0, 1, t[1]))
+CALLER(roll, tensork_roll(ctx, t[0], TENSORK_DIMS(1, -3), t[1]))
+CALLER(lerp, tensork_lerp(ctx, t[0], t[1], t[2], t[3]))
+CALLER(lerp_scalar, tensork_lerp_scalar(ctx, t[0], t[1], 0.25, t[2]))
+CALLER(lerp_grad, tensork_lerp_grad(ctx, t[0], t[1], t[2], t[3], t[4], t[5], t[6]))
+CALLER(axpby, tensork_axpby(ctx, 2, t[0], 3, t[1], t[2]))
+CALLER(mul, tensork_mul(ctx, t[0], t[1], t[2]))
+CALLER(mul_grad, tensork_mul_grad(ctx, t[0], t[1], t[2], t[3], t[4]))
+CALLER(accumulate, tensork_accumulate(ctx, t[0], t[1]))
+CALLER(dot, tensork_dot(ctx, t[0], t[1], &(double){0}))
+#if TESTS_HAVE_FFTW
+static const tensork_fft_opts both_axes = {.naxes = 2, .axes = {0, 1}};
+
+CALLER(fft_c2c, tensork_fft_c2c(ctx, t[0], &both_axes, t[1]))
+CALLER(fft_r2c, tensork_fft_r2c(ctx, t[0], &both_axes, t[1]))
+CALLER(fft_c2r, tensork_fft_c2r(ctx, t[0], &both_axes, t[1]))
+CALLER(fft_c2c_grad, tensork_fft_c2c_grad(ctx, t[0], &both_axes, t[1]))
+CALLER(fft_r2c_grad, tensork_fft_r2c_grad(ctx, t[0], &both_axes, t[1]))
+CALLER(fft_c2r_grad, tensork_fft_c2r_grad(ctx, t[0], &both_axes, t[1]))
+#endif
+#if TESTS_HAVE_BLAS
+CALLER(matmul, tensork_matmul(ctx, t[0], t[1], t[2]))
+CALLER(matmul_grad, tensork_matmul_grad(ctx, t[0], t[1], t[2], t[3], t[4]))
+#endif
+
+static tensork_status call_to_dlpack(tensork_context *ctx, list t) {
+    struct DLManagedTensorVersioned *managed = NULL;
+    const tensork_status status = tensork_to_dlpack(ctx, t[0], &managed);
+    return status ? status : status_of(tensork_from_dlpack(ctx, managed));
+}
+
+static tensork_status call_to_dlpack_legacy(tensork_context *ctx, list t) {
+    struct DLManagedTensor *managed = NULL;
+    const tensork_status status = tensork_to_dlpack_legacy(ctx, t[0], &managed);
+    return status ? status : status_of(tensork_from_dlpack_legacy(ctx, managed));
+}
+
+CALLER(npy_save, tensork_npy_save(ctx, t[0], "/dev/null"))
+
+#define ENTRY(name, operands)                                                                      \
+    { "tensork_" #name, operands, call_##name }
+
+const entry catalogue[] = {
+    ENTRY(empty_like, "r>"),
+    ENTRY(clone, "r>"),
+    ENTRY(retain, "r>"),
+    ENTRY(broadcast_dims, "rv>"),
+    ENTRY(view_diagonal, "r>"),
+    ENTRY(view_transpose, "r>"),
+    ENTRY(view_slice, "r>"),
+    ENTRY(view_select, "r>"),
+    ENTRY(view_broadcast, "r>"),
+    ENTRY(view_reshape, "r>"),
+    ENTRY(view_unfold, "r>"),
+    ENTRY(view_real, "c>"),
+    ENTRY(view_imag, "c>"),
+    ENTRY(copy, "r>r"),
+    ENTRY(fill, ">r"),
+    ENTRY(transpose, "r>t"),
+    ENTRY(transpose_grad, "t>r"),
+    ENTRY(diagonal_grad, "d>r"),
+    ENTRY(roll, "r>r"),
+    ENTRY(lerp, "rrv>r"),
+    ENTRY(lerp_scalar, "cr>c"),
+    ENTRY(lerp_grad, "rvvr>rvv"),
+    ENTRY(axpby, "rv>r"),
+    ENTRY(mul, "cv>c"),
+    ENTRY(mul_grad, "cvc>cv"),
+    ENTRY(accumulate, "v>r"),
+    ENTRY(dot, "rr>"),
+#if TESTS_HAVE_FFTW
+    ENTRY(fft_c2c, "c>c"),
+    ENTRY(fft_r2c, "r>h"),
+    ENTRY(fft_c2r, "h>r"),
+    ENTRY(fft_c2c_grad, "c>c"),
+    ENTRY(fft_r2c_grad, "h>r"),
+    ENTRY(fft_c2r_grad, "r>h"),
+#endif
+#if TESTS_HAVE_BLAS
+    ENTRY(matmul, "rt>s"),
+    ENTRY(matmul_grad, "rts>rt"),
+#endif
+    ENTRY(to_dlpack, "r>"),
+    ENTRY(to_dlpack_legacy, "r>"),
+    ENTRY(npy_save, "r>"),
+};
+const int catalogue_size = COUNT(catalogue);
+
+static tensork_tensor operand_for(char letter) {
+    switch (letter) {
+    case 'r': return scattered_tensor(TENSORK_FLOAT32, SHAPE(6, 34));
+    case 'c': return scattered_tensor(TENSORK_COMPLEX64, SHAPE(6, 34));
+    case 't': return scattered_tensor(TENSORK_FLOAT32, SHAPE(34, 6));
+    case 's': return scattered_tensor(TENSORK_FLOAT32, SHAPE(6, 6));
+    case 'h': return scattered_tensor(TENSORK_COMPLEX64, SHAPE(6, 18));
+    case 'd': return scattered_tensor(TENSORK_FLOAT32, SHAPE(6));
+    default: return scattered_tensor(TENSORK_FLOAT32, SHAPE(34));
+    }
+}
+
+void make_operands(const entry *e, operands *o) {
+    *o = (operands){0};
+    for (const char *letter = e->operands; *letter; letter++) {
+        if (*letter == '>') {
+            o->inputs = o->count;
+            continue;
+        }
+        o->tensors[o->count] = operand_for(*letter);
+        o->pointers[o->count] = &o->tensors[o->count];
+        o->snapshots[o->count] = snapshot(&o->tensors[o->count]);
+        o->count++;
+    }
+}
+
+void finish_operands(operands *o, tensork_status status) {
+    for (int i = 0; i < o->count; i++) {
+        if (status == TENSORK_OK && i >= o->inputs)
+            expect_only_elements_changed(o->pointers[i] ? o->pointers[i] : &o->tensors[i],
+                                         o->snapshots[i]);
+        else
+            expect_unchanged(&o->tensors[i], o->snapshots[i]);
+        tensork_release(&o->tensors[i]);
+    }
+}

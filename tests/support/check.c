@@ -1,0 +1,125 @@
+#include "check.h"
+
+static uint64_t state;
+static int current_case = -1;
+
+static long setting(const char *name, long fallback) {
+    const char *text = getenv(name);
+    return text ? strtol(text, NULL, 10) : fallback;
+}
+
+static void fail_case(const char *file, int line) {
+    if (current_case >= 0)
+        print_error("in case %d, with TENSORK_TEST_SEED=%ld\n", current_case,
+                    setting("TENSORK_TEST_SEED", 0));
+    _fail(file, line);
+}
+
+void check_status(tensork_status found, tensork_status expected, const char *call, const char *file,
+                  int line) {
+    if (found == expected)
+        return;
+    print_error("%s gave %s, expected %s\nlast error: %s\n", call, tensork_status_name(found),
+                tensork_status_name(expected), tensork_last_error());
+    fail_case(file, line);
+}
+
+static bool part_is_close(double found, double expected, double tolerance) {
+    return isnan(expected)
+               ? isnan(found)
+               : found == expected || (isfinite(expected) && fabs(found - expected) <= tolerance);
+}
+
+bool is_close(double complex found, double complex expected, double tolerance) {
+    return part_is_close(creal(found), creal(expected), tolerance) &&
+           part_is_close(cimag(found), cimag(expected), tolerance);
+}
+
+void check_close(double complex found, double complex expected, double tolerance, const char *file,
+                 int line) {
+    if (is_close(found, expected, tolerance))
+        return;
+    print_error("found %.17g%+.17gi, expected %.17g%+.17gi within %g\n", creal(found), cimag(found),
+                creal(expected), cimag(expected), tolerance);
+    fail_case(file, line);
+}
+
+void check_message(const char *text, const char *file, int line) {
+    if (strstr(tensork_last_error(), text))
+        return;
+    print_error("\"%s\" lacks \"%s\"\n", tensork_last_error(), text);
+    fail_case(file, line);
+}
+
+void start_case(int number) {
+    current_case = number;
+    state = (uint64_t)setting("TENSORK_TEST_SEED", 0) << 32 | (uint32_t)number;
+}
+
+/* SplitMix64. */
+uint64_t random_bits(void) {
+    uint64_t bits = state += 0x9e3779b97f4a7c15;
+    bits = (bits ^ bits >> 30) * 0xbf58476d1ce4e5b9;
+    bits = (bits ^ bits >> 27) * 0x94d049bb133111eb;
+    return bits ^ bits >> 31;
+}
+
+int64_t random_between(int64_t low, int64_t high) {
+    return low + (int64_t)(random_bits() % (uint64_t)(high - low + 1));
+}
+
+bool one_in(int chances) {
+    return random_between(1, chances) == 1;
+}
+
+double random_real(void) {
+    return (double)(random_bits() >> 11) * 0x1p-52 - 1;
+}
+
+void random_permutation(int32_t count, int32_t *order) {
+    for (int32_t i = 0; i < count; i++) {
+        const int64_t other = random_between(0, i);
+        order[i] = i;
+        order[i] = order[other];
+        order[other] = i;
+    }
+}
+
+int rounds(int usual) {
+    const long scaled = usual * setting("TENSORK_TEST_EFFORT", 100) / 100;
+    return scaled > 1 ? (int)scaled : 1;
+}
+
+static tensork_context *contexts[6];
+
+int context_count(void) {
+    return context_value(NULL, TENSORK_OPT_ISA) == TENSORK_ISA_PORTABLE ? 3 : 6;
+}
+
+tensork_context *context_at(int index) {
+    static const int threads[] = {1, 2, 7};
+    if (!contexts[index]) {
+        expect_ok(tensork_context_create(NULL, NULL, NULL, &contexts[index]));
+        expect_ok(tensork_context_set(contexts[index], TENSORK_OPT_THREADS, threads[index % 3]));
+        if (index >= 3)
+            expect_ok(tensork_context_set(contexts[index], TENSORK_OPT_ISA, TENSORK_ISA_PORTABLE));
+    }
+    return contexts[index];
+}
+
+tensork_context *random_context(void) {
+    return context_at((int)random_between(0, 5) % context_count());
+}
+
+int64_t context_value(tensork_context *ctx, int32_t key) {
+    int64_t value = -1;
+    expect_ok(tensork_context_get(ctx, key, &value));
+    return value;
+}
+
+void *allocate(size_t bytes) {
+    void *memory = calloc(bytes + 1, 1);
+    if (!memory)
+        abort();
+    return memory;
+}

@@ -1,0 +1,41 @@
+#include "files.h"
+
+#include <dirent.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+static char folder[] = "scratch-XXXXXX";
+
+int enter_scratch_folder(void **state) {
+    return mkdtemp(folder) ? chdir(folder) : -1;
+}
+
+int leave_scratch_folder(void **state) {
+    DIR *listing = opendir(".");
+    if (!listing)
+        return -1;
+    for (const struct dirent *file = readdir(listing); file; file = readdir(listing))
+        if (file->d_name[0] != '.')
+            unlink(file->d_name);
+    closedir(listing);
+    return chdir("..") || rmdir(folder);
+}
+
+void write_bytes(const char *path, const void *bytes, size_t count) {
+    FILE *file = fopen(path, "wb");
+    assert_non_null(file);
+    assert_int_equal(fwrite(bytes, 1, count, file), count);
+    assert_int_equal(fclose(file), 0);
+}
+
+char *read_bytes(const char *path, size_t *count) {
+    struct stat info;
+    assert_int_equal(stat(path, &info), 0);
+    *count = (size_t)info.st_size;
+    char *bytes = allocate(*count);
+    FILE *file = fopen(path, "rb");
+    assert_non_null(file);
+    assert_int_equal(fread(bytes, 1, *count, file), *count);
+    assert_int_equal(fclose(file), 0);
+    return bytes;
+}

@@ -1,0 +1,15 @@
+/* An allocator that counts, checks the sizes it gets back, and can be told to fail. */
+#ifndef TESTS_HEAP_H
+#define TESTS_HEAP_H
+
+#include "check.h"
+
+typedef struct heap {
+    int64_t requests, live_bytes, peak_bytes;
+    int64_t failing_request; /* counted from 1; 0 for none */
+    int64_t cap;             /* on live bytes; 0 for none */
+} heap;
+
+tensork_status create_context_on(heap *h, tensork_context **ctx);
+
+#endif

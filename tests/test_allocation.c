@@ -1,0 +1,182 @@
+/* What the library asks of its allocator, and what it does when refused. */
+#include "support/catalogue.h"
+#include "support/heap.h"
+
+#include <malloc.h>
+
+/* Fails each request in turn until the call gets through. */
+static void fail_each_request(tensork_status (*call)(tensork_context *,
+                                                     const tensork_tensor *const *),
+                              operands *o, bool must_warm_up) {
+    for (int64_t failing = 1;; failing++) {
+        heap h = {.failing_request = failing};
+        tensork_context *ctx = NULL;
+        tensork_status status = create_context_on(&h, &ctx);
+        if (status == TENSORK_OK)
+            status = call(ctx, o->pointers);
+        const bool was_refused = h.requests >= failing;
+        expect_status(status, was_refused ? TENSORK_ERR_MEMORY : TENSORK_OK);
+        h.failing_request = 0;
+        for (int i = 0; i < o->count && was_refused; i++)
+            assert_memory_equal(o->snapshots[i], o->tensors[i].data, (size_t)o->tensors[i].nbytes);
+        if (ctx) {
+            expect_ok(call(ctx, o->pointers));
+            const int64_t requests = h.requests;
+            expect_ok(call(ctx, o->pointers));
+            assert_true(!must_warm_up || h.requests == requests);
+            for (int i = 0; i < o->count; i++)
+                memcpy(o->tensors[i].data, o->snapshots[i], (size_t)o->tensors[i].nbytes);
+        }
+        tensork_context_destroy(ctx);
+        assert_int_equal(h.live_bytes, 0);
+        if (!was_refused)
+            return;
+    }
+}
+
+static bool returns_new_memory(const entry *e) {
+    return strstr(e->name, "empty") || strstr(e->name, "clone") || strstr(e->name, "dlpack");
+}
+
+static void every_function_survives_each_refusal(void **state) {
+    for (int round = 0; round < 4 * catalogue_size; round++) {
+        start_case(round);
+        const entry *e = &catalogue[round % catalogue_size];
+        operands o;
+        make_operands(e, &o);
+        /* An input that is its output reversed must be staged. */
+        tensork_tensor reversed;
+        if (round % 2 && o.inputs > 0 && o.inputs < o.count &&
+            e->operands[0] == e->operands[o.inputs + 1]) {
+            reversed = tensork_view_slice(&o.tensors[o.inputs], 0, INT64_MAX, INT64_MIN, -1);
+            o.pointers[0] = &reversed;
+        }
+        fail_each_request(e->call, &o, !returns_new_memory(e));
+        finish_operands(&o, TENSORK_OK);
+    }
+}
+
+static tensork_status make_and_load(tensork_context *ctx, const tensork_tensor *const *unused) {
+    tensork_tensor x = tensork_zeros(ctx, TENSORK_INT8, TENSORK_DIMS(5));
+    const tensork_status status = x.status;
+    tensork_release(&x);
+    x = status ? (tensork_tensor){.status = status}
+               : tensork_npy_load(ctx, TESTS_DATA "/version1.npy");
+    const tensork_status loaded = x.status;
+    tensork_release(&x);
+    return loaded;
+}
+
+static void constructors_survive_each_refusal(void **state) {
+    fail_each_request(make_and_load, &(operands){0}, false);
+}
+
+static tensork_status r2c(tensork_context *ctx, const tensork_tensor *const *t) {
+    return tensork_fft_r2c(ctx, t[0], NULL, t[1]);
+}
+
+static void long_transforms_survive_each_refusal(void **state) {
+    if (!TESTS_HAVE_FFTW)
+        skip();
+    const int64_t n = INT64_C(2) * 20011; /* halved, then Bluestein, then split */
+    operands o = {2,
+                  1,
+                  {dense_tensor(TENSORK_FLOAT32, SHAPE(n)),
+                   dense_tensor(TENSORK_COMPLEX64, SHAPE(n / 2 + 1))},
+                  {&o.tensors[0], &o.tensors[1]}};
+    for (int i = 0; i < 2; i++)
+        o.snapshots[i] = snapshot(&o.tensors[i]);
+    fail_each_request(r2c, &o, true);
+    finish_operands(&o, TENSORK_OK);
+}
+
+/* The gradient of a padded transform needs a line of the full size, though no tensor holds one. */
+static void absurd_sizes_never_reach_fftw(void **state) {
+    if (!TESTS_HAVE_FFTW)
+        skip();
+    heap h = {.cap = 100000000};
+    tensork_context *ctx = NULL;
+    expect_ok(create_context_on(&h, &ctx));
+    tensork_tensor one = dense_tensor(TENSORK_COMPLEX64, SHAPE(1)),
+                   dx = dense_tensor(TENSORK_COMPLEX64, SHAPE(4));
+    const int64_t sizes[] = {INT32_MAX, INT64_C(1) << 36, 999999999989, INT64_C(1) << 59};
+    for (int i = 0; i < COUNT(sizes); i++) {
+        const tensork_tensor dout = tensork_view_broadcast(&one, 1, &sizes[i]);
+        expect_status(
+            tensork_fft_c2c_grad(ctx, &dout, &(tensork_fft_opts){.sizes = {sizes[i]}}, &dx),
+            TENSORK_ERR_MEMORY);
+    }
+    assert_int_equal(context_value(ctx, TENSORK_STAT_PLAN_MISSES), 0);
+    tensork_context_destroy(ctx);
+    release_all(&one, &dx);
+}
+
+static int64_t peak_of_c2r(shape signal, int32_t naxes) {
+    heap h = {0};
+    tensork_context *ctx = NULL;
+    expect_ok(create_context_on(&h, &ctx));
+    expect_ok(tensork_context_set(ctx, TENSORK_OPT_THREADS, 2));
+    tensork_tensor out = tensork_empty(NULL, TENSORK_FLOAT32, signal.rank, signal.dims);
+    signal.dims[signal.rank - 1] = signal.dims[signal.rank - 1] / 2 + 1;
+    tensork_tensor x = tensork_zeros(NULL, TENSORK_COMPLEX64, signal.rank, signal.dims);
+    expect_ok(tensork_fft_c2r(
+        ctx, &x, &(tensork_fft_opts){.naxes = naxes, .axes = {-naxes, 1 - naxes, 2 - naxes}},
+        &out));
+    tensork_context_destroy(ctx);
+    release_all(&x, &out);
+    return h.peak_bytes;
+}
+
+static void fft_scratch_is_one_spectrum_and_tiles(void **state) {
+    if (!TESTS_HAVE_FFTW)
+        skip();
+    assert_true(peak_of_c2r(SHAPE(64, 128, 128), 3) < 64 * 128 * 65 * 8 + 500000);
+    assert_int_equal(peak_of_c2r(SHAPE(10, 64, 94), 2), peak_of_c2r(SHAPE(100, 64, 94), 2));
+    assert_int_equal(peak_of_c2r(SHAPE(40, 1009), 1), peak_of_c2r(SHAPE(400, 1009), 1));
+}
+
+/* mallinfo2 also sees what FFTW holds. Under a sanitizer's allocator it reads 0. */
+static void a_million_calls_keep_memory_flat(void **state) {
+    heap h = {0};
+    tensork_context *ctx = NULL;
+    expect_ok(create_context_on(&h, &ctx));
+    expect_ok(tensork_context_set(ctx, TENSORK_OPT_PLAN_CAPACITY, 60));
+    tensork_tensor x = tensork_zeros(NULL, TENSORK_COMPLEX64, TENSORK_DIMS(8, 64)),
+                   y = tensork_empty_like(NULL, &x);
+    const int calls = rounds(1000000);
+    int64_t settled = 0;
+    size_t settled_heap = 0;
+    start_case(0);
+    for (int call = 0; call < calls; call++) {
+        const int64_t rows = random_between(1, 8), columns = random_between(1, 64);
+        const tensork_tensor a =
+            tensork_wrap(x.data, (size_t)x.nbytes, x.dtype, TENSORK_DIMS(rows, columns), NULL);
+        const tensork_tensor b =
+            tensork_wrap(y.data, (size_t)y.nbytes, y.dtype, TENSORK_DIMS(rows, columns), NULL);
+        const tensork_tensor row = tensork_view_select(&b, 0, 0);
+        if (call % 20 == 0 && TESTS_HAVE_FFTW)
+            expect_ok(tensork_fft_c2c(ctx, &a, NULL, &b));
+        else
+            expect_ok(call % 2 ? tensork_mul_grad(ctx, &row, &a, &a, &row, NULL)
+                               : tensork_roll(ctx, &b, TENSORK_DIMS(1, 1), &b));
+        if (call == calls / 2) {
+            settled = h.peak_bytes;
+            settled_heap = mallinfo2().uordblks;
+        }
+    }
+    assert_true(h.peak_bytes < settled + 50000 && mallinfo2().uordblks < settled_heap + 500000);
+    tensork_context_destroy(ctx);
+    release_all(&x, &y);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(every_function_survives_each_refusal),
+        cmocka_unit_test(constructors_survive_each_refusal),
+        cmocka_unit_test(long_transforms_survive_each_refusal),
+        cmocka_unit_test(absurd_sizes_never_reach_fftw),
+        cmocka_unit_test(fft_scratch_is_one_spectrum_and_tiles),
+        cmocka_unit_test(a_million_calls_keep_memory_flat),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

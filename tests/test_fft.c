@@ -1,0 +1,390 @@
+/* The six FFT kernels against the DFT's definition, and the gradients against the transforms. */
+#include "support/model.h"
+
+#include <sys/mman.h>
+
+typedef long double complex precise;
+typedef tensork_status (*fft_fn)(tensork_context *, const tensork_tensor *,
+                                 const tensork_fft_opts *, const tensork_tensor *);
+
+static const fft_fn transforms[] = {NULL, tensork_fft_c2c, tensork_fft_r2c, tensork_fft_c2r};
+static const fft_fn gradients[] = {NULL, tensork_fft_c2c_grad, tensork_fft_r2c_grad,
+                                   tensork_fft_c2r_grad};
+
+typedef struct problem {
+    int32_t kind;
+    tensork_fft_opts opts;
+    int64_t lengths[TENSORK_MAX_RANK]; /* per listed axis */
+    shape in, out;
+    tensork_dtype in_dtype, out_dtype;
+} problem;
+
+/* ---- The definition ---- */
+
+/* Replaces *data, of shape *s, by the first `kept` bins of its length-n DFT along an axis. A
+ * Hermitian input is mirrored to full length first. */
+static void dft_along(precise **data, shape *s, int32_t axis, int64_t n, int64_t kept, int sign,
+                      bool is_hermitian) {
+    const int64_t given = s->dims[axis], total = count_of(*s);
+    int64_t inner = 1;
+    for (int32_t other = axis + 1; other < s->rank; other++)
+        inner *= s->dims[other];
+    s->dims[axis] = kept;
+    precise *roots = allocate((size_t)n * sizeof *roots),
+            *result = allocate((size_t)count_of(*s) * sizeof *result);
+    for (int64_t k = 0; k < n; k++)
+        roots[k] = cexpl(sign * 2 * acosl(-1) * I * k / n);
+    for (int64_t line = 0; line < total / given; line++) {
+        const precise *in = *data + line / inner * given * inner + line % inner;
+        precise *out = result + line / inner * kept * inner + line % inner;
+        for (int64_t j = 0; j < n; j++) {
+            const int64_t source = is_hermitian && 2 * j > n ? n - j : j;
+            const precise term = source >= given ? 0
+                                 : source == j   ? in[j * inner]
+                                                 : conjl(in[source * inner]);
+            for (int64_t k = 0; k < kept; k++)
+                out[k * inner] += term * roots[j * k % n];
+        }
+    }
+    free(roots);
+    free(*data);
+    *data = result;
+}
+
+static precise *by_definition(const problem *p, const tensork_tensor *x) {
+    const bool is_inverse =
+        p->opts.direction ? p->opts.direction == TENSORK_FFT_INVERSE : p->kind == TENSORK_FFT_C2R;
+    shape s = p->in;
+    precise *data = allocate((size_t)count_of(s) * sizeof *data);
+    for (int64_t i = 0; i < count_of(s); i++)
+        data[i] = get(x, i);
+    long double points = 1;
+    for (int32_t i = 0; i < p->opts.naxes; i++) {
+        const int32_t axis = (p->opts.axes[i] + s.rank) % s.rank;
+        dft_along(&data, &s, axis, p->lengths[i], p->out.dims[axis], is_inverse ? 1 : -1,
+                  p->kind == TENSORK_FFT_C2R && i == p->opts.naxes - 1);
+        points *= p->lengths[i];
+    }
+    const long double divisor = p->opts.norm == TENSORK_NORM_ORTHO ? sqrtl(points)
+                                : is_inverse == (p->opts.norm == TENSORK_NORM_BACKWARD) ? points
+                                                                                        : 1;
+    for (int64_t i = 0; i < count_of(s); i++)
+        data[i] = (p->kind == TENSORK_FFT_C2R ? creall(data[i]) : data[i]) / divisor;
+    return data;
+}
+
+/* ---- Random problems ---- */
+
+static problem random_problem(shape signal, bool resizes) {
+    static const int32_t directions[] = {TENSORK_FFT_DEFAULT, TENSORK_FFT_FORWARD,
+                                         TENSORK_FFT_INVERSE};
+    static const int32_t norms[] = {TENSORK_NORM_BACKWARD, TENSORK_NORM_ORTHO,
+                                    TENSORK_NORM_FORWARD};
+    problem p = {.kind = (int32_t)random_between(TENSORK_FFT_C2C, TENSORK_FFT_C2R),
+                 .in = signal,
+                 .out = signal};
+    p.opts = (tensork_fft_opts){.naxes = (int32_t)random_between(1, signal.rank),
+                                .direction = directions[random_between(0, 2)],
+                                .norm = norms[random_between(0, 2)]};
+    p.opts.flags = p.kind == TENSORK_FFT_R2C && one_in(4) ? TENSORK_FFT_TWOSIDED : 0;
+    random_permutation(signal.rank, p.opts.axes);
+    for (int32_t i = 0; i < p.opts.naxes; i++) {
+        const int32_t axis = p.opts.axes[i];
+        const int64_t n = p.lengths[i] = signal.dims[axis];
+        if (i == p.opts.naxes - 1 && p.kind != TENSORK_FFT_C2C && !p.opts.flags)
+            (p.kind == TENSORK_FFT_R2C ? &p.out : &p.in)->dims[axis] = n / 2 + 1;
+        if (resizes && one_in(3)) {
+            p.opts.sizes[i] = n;
+            p.in.dims[axis] = random_between(1, n + 3);
+        }
+        p.opts.axes[i] -= one_in(2) ? signal.rank : 0;
+    }
+    const bool in_double = one_in(2);
+    const tensork_dtype spectrum = in_double ? TENSORK_COMPLEX128 : TENSORK_COMPLEX64;
+    const tensork_dtype real =
+        in_double   ? TENSORK_FLOAT64
+        : one_in(4) ? (tensork_dtype)random_between(TENSORK_FLOAT16, TENSORK_BFLOAT16)
+                    : TENSORK_FLOAT32;
+    p.in_dtype = p.kind == TENSORK_FFT_R2C ? real : spectrum;
+    p.out_dtype = p.kind == TENSORK_FFT_C2R ? real : spectrum;
+    return p;
+}
+
+/* A small multiple of rounding in the working precision, and one rounding to the output's. */
+static double tolerance_for(tensork_dtype dtype, double largest) {
+    return (8 * epsilon_of(is_double(dtype) ? TENSORK_FLOAT64 : TENSORK_FLOAT32) +
+            epsilon_of(dtype)) *
+               largest +
+           (dtype == TENSORK_FLOAT16 ? 0x1p-24 : 0);
+}
+
+static void check_transform(const problem *p, const tensork_tensor *x, const tensork_tensor *out) {
+    precise *expected = by_definition(p, x);
+    char *out_before = snapshot(out), *in_before = x == out ? NULL : snapshot(x);
+    expect_ok(transforms[p->kind](random_context(), x, &p->opts, out));
+    double largest = 0;
+    for (int64_t i = 0; i < count_of(p->out); i++)
+        largest = fmax(largest, (double)cabsl(expected[i]));
+    for (int64_t i = 0; i < count_of(p->out); i++)
+        expect_close(get(out, i), (value)expected[i],
+                     tolerance_for(out->dtype, count_of(p->out) < 8 ? largest + 4 : largest));
+    expect_only_elements_changed(out, out_before);
+    if (in_before)
+        expect_unchanged(x, in_before);
+    free(expected);
+}
+
+/* The transform is linear, so Re<g, F x> = Re<F* g, x> for all g and x. */
+static void check_adjoint(const problem *p, const tensork_tensor *x, const tensork_tensor *out) {
+    tensork_tensor dout = scattered_tensor(p->out_dtype, p->out),
+                   dx = scattered_tensor(p->in_dtype, p->in);
+    char *before = snapshot(&dx);
+    expect_ok(gradients[p->kind](random_context(), &dout, &p->opts, &dx));
+    expect_only_elements_changed(&dx, before);
+    const double sizes = 2 * (sqrt(inner_product(out, out)) + sqrt(inner_product(&dx, &dx))) + 4;
+    expect_close(inner_product(&dx, x), inner_product(&dout, out),
+                 4 * (tolerance_for(p->in_dtype, sizes) + tolerance_for(p->out_dtype, sizes)));
+    release_all(&dout, &dx);
+}
+
+static void check_problem(const problem *p) {
+    tensork_tensor x = scattered_tensor(p->in_dtype, p->in),
+                   out = scattered_tensor(p->out_dtype, p->out);
+    check_transform(p, &x, &out);
+    check_adjoint(p, &x, &out);
+    if (p->kind == TENSORK_FFT_C2C && memcmp(p->in.dims, p->out.dims, sizeof p->in.dims) == 0)
+        check_transform(p, &x, &x);
+    release_all(&x, &out);
+}
+
+static void small_problems_of_every_kind(void **state) {
+    for (int round = 0; round < rounds(4000); round++) {
+        start_case(round);
+        shape signal = {(int32_t)random_between(1, round % 50 ? 4 : 10), {0}};
+        for (int32_t axis = 0; axis < signal.rank; axis++)
+            signal.dims[axis] =
+                random_between(1, (int64_t)pow(1500, 1.0 / (signal.rank + 0.5)) + 1);
+        const problem p = random_problem(signal, true);
+        check_problem(&p);
+    }
+}
+
+static void problems_with_tiles_stages_and_threads(void **state) {
+    const shape signals[] = {SHAPE(40, 32, 32), SHAPE(3, 70, 94),  SHAPE(30, 5, 16, 20),
+                             SHAPE(130, 128),   SHAPE(64, 17, 64), SHAPE(500, 3, 4, 6)};
+    for (int round = 0; round < rounds(90); round++) {
+        start_case(round);
+        const problem p = random_problem(signals[round % COUNT(signals)], one_in(3));
+        check_problem(&p);
+    }
+}
+
+/* Too large for the definition, but an impulse's spectrum is known, and the rest is linearity. */
+static void volumes_beyond_the_cache(void **state) {
+    const shape signals[] = {SHAPE(48, 96, 160), SHAPE(2, 700, 600), SHAPE(40000, 18)};
+    for (int round = 0; round < rounds(2 * COUNT(signals)); round++) {
+        start_case(round);
+        const shape s = signals[round % COUNT(signals)];
+        const tensork_fft_opts opts = {.naxes = s.rank, .axes = {0, 1, 2}};
+        shape half = s;
+        half.dims[s.rank - 1] = s.dims[s.rank - 1] / 2 + 1;
+        tensork_tensor x = dense_tensor(TENSORK_FLOAT64, s),
+                       back = scattered_tensor(TENSORK_FLOAT64, s),
+                       spectrum = scattered_tensor(TENSORK_COMPLEX128, half);
+        expect_ok(tensork_fft_r2c(random_context(), &x, &opts, &spectrum));
+        expect_ok(tensork_fft_c2r(random_context(), &spectrum, &opts, &back));
+        for (int64_t i = 0; i < count_of(s); i++)
+            expect_close(get(&back, i), get(&x, i), 1e-14);
+
+        const int64_t impulse = random_between(0, count_of(s) - 1);
+        expect_ok(tensork_fill(NULL, 0, &x));
+        set(&x, impulse, 1);
+        expect_ok(tensork_fft_r2c(random_context(), &x, &opts, &spectrum));
+        for (int64_t i = 0; i < count_of(half); i++) {
+            double turns = 0;
+            for (int64_t axis = s.rank - 1, j = impulse, k = i; axis >= 0;
+                 j /= s.dims[axis], k /= half.dims[axis--])
+                turns += (double)(j % s.dims[axis] * (k % half.dims[axis]) % s.dims[axis]) /
+                         (double)s.dims[axis];
+            expect_close(get(&spectrum, i), cexp(-2 * M_PI * I * turns), 1e-14);
+        }
+        release_all(&x, &back, &spectrum);
+    }
+}
+
+/* The loss is Re<dout, F x>, so nudging one element moves it by that element's gradient. */
+static void gradients_match_finite_differences(void **state) {
+    for (int round = 0; round < rounds(150); round++) {
+        start_case(round);
+        problem p = random_problem(SHAPE(random_between(1, 4), random_between(1, 6)), true);
+        p.in_dtype = is_complex(p.in_dtype) ? TENSORK_COMPLEX128 : TENSORK_FLOAT64;
+        p.out_dtype = is_complex(p.out_dtype) ? TENSORK_COMPLEX128 : TENSORK_FLOAT64;
+        tensork_tensor x = dense_tensor(p.in_dtype, p.in), dx = dense_tensor(p.in_dtype, p.in);
+        tensork_tensor out = dense_tensor(p.out_dtype, p.out),
+                       dout = dense_tensor(p.out_dtype, p.out);
+        expect_ok(gradients[p.kind](NULL, &dout, &p.opts, &dx));
+        for (int64_t i = 0; i < count_of(p.in); i++) {
+            const value nudge = is_complex(p.in_dtype) ? cexp(I * (double)i) : 1;
+            expect_ok(transforms[p.kind](NULL, &x, &p.opts, &out));
+            const double loss = inner_product(&dout, &out);
+            set(&x, i, get(&x, i) + nudge);
+            expect_ok(transforms[p.kind](NULL, &x, &p.opts, &out));
+            expect_close(inner_product(&dout, &out) - loss, creal(conj(get(&dx, i)) * nudge),
+                         1e-12);
+        }
+        release_all(&x, &dx, &out, &dout);
+    }
+}
+
+/* ---- Inputs that break other libraries ---- */
+
+static tensork_tensor run(fft_fn kernel, tensork_tensor in, tensork_fft_opts opts,
+                          tensork_dtype dtype, shape s) {
+    static tensork_tensor out;
+    tensork_release(&out);
+    out = dense_tensor(dtype, s);
+    expect_ok(kernel(NULL, &in, &opts, &out));
+    tensork_release(&in);
+    return out;
+}
+
+#define F64 TENSORK_FLOAT64
+#define C128 TENSORK_COMPLEX128
+static const tensork_fft_opts plain = {0}, size_4 = {.sizes = {4}};
+
+static void known_transforms(void **state) {
+    tensork_tensor y =
+        run(tensork_fft_r2c, TENSOR(F64, SHAPE(5), 1, 2, 3, 4, 5), plain, C128, SHAPE(3));
+    y = run(tensork_fft_c2r, tensork_clone(NULL, &y), plain, F64, SHAPE(5));
+    expect_values(&y, 1e-15, 1, 2, 3, 4, 5);
+    y = run(tensork_fft_c2r, TENSOR(C128, SHAPE(3), 3, 5, 7), (tensork_fft_opts){.sizes = {1}}, F64,
+            SHAPE(1));
+    expect_values(&y, 0, 3);
+    y = run(tensork_fft_r2c, TENSOR(F64, SHAPE(6), 1, 2, 3, 4, 5, 6), size_4, C128, SHAPE(3));
+    expect_values(&y, 0, 10, -2 + 2 * I, -2);
+    y = run(tensork_fft_r2c, TENSOR(F64, SHAPE(2), 3, 1),
+            (tensork_fft_opts){.norm = TENSORK_NORM_ORTHO, .sizes = {4}}, C128, SHAPE(3));
+    expect_values(&y, 0, 2, 1.5 - 0.5 * I, 1);
+    y = run(tensork_fft_c2r, TENSOR(C128, SHAPE(3), 4 + 9 * I, 0, 4 + 7 * I), plain, F64, SHAPE(4));
+    expect_values(&y, 0, 2, 0, 2, 0);
+    y = run(tensork_fft_c2r, TENSOR(C128, SHAPE(2), make_value(3, NAN), 0), plain, F64, SHAPE(3));
+    expect_values(&y, 1e-15, 1, 1, 1);
+    y = run(tensork_fft_r2c, TENSOR(TENSORK_FLOAT16, SHAPE(4), 60000, 60000, 60000, 60000), plain,
+            TENSORK_COMPLEX64, SHAPE(3));
+    expect_values(&y, 0, 240000, 0, 0);
+    y = run(tensork_fft_r2c, dense_tensor(F64, SHAPE(0)), size_4, C128, SHAPE(3));
+    expect_values(&y, 0, 0, 0, 0);
+    run(tensork_fft_r2c, dense_tensor(F64, SHAPE(0, 4)), plain, C128, SHAPE(0, 3));
+}
+
+static void known_gradients(void **state) {
+    tensork_tensor dx = run(tensork_fft_r2c_grad, TENSOR(C128, SHAPE(3, 2), 0, 0, I, 0, 0, 0),
+                            (tensork_fft_opts){.naxes = 2, .axes = {0, 1}}, F64, SHAPE(3, 2));
+    expect_values(&dx, 1e-15, 0, 0, -sqrt(0.75), -sqrt(0.75), sqrt(0.75), sqrt(0.75));
+    dx = run(tensork_fft_c2c_grad, TENSOR(C128, SHAPE(4), 0, 1, 0, 0), plain, C128, SHAPE(4));
+    expect_values(&dx, 0, 1, I, -1, -I);
+    dx = run(tensork_fft_c2r_grad, TENSOR(F64, SHAPE(4), 0, 4, 0, 0), plain, C128, SHAPE(3));
+    expect_values(&dx, 0, 1, -2 * I, -1);
+    dx = run(tensork_fft_r2c_grad, TENSOR(C128, SHAPE(3), 1, I, 1), size_4, F64, SHAPE(6));
+    expect_values(&dx, 0, 2, -1, 2, 1, 0, 0);
+    dx = run(tensork_fft_c2r_grad, TENSOR(F64, SHAPE(4), 1, 0, 0, 0),
+             (tensork_fft_opts){.norm = TENSORK_NORM_FORWARD, .sizes = {4}}, C128, SHAPE(4));
+    expect_values(&dx, 0, 1, 2, 1, 0);
+}
+
+static void inputs_that_overlap_themselves(void **state) {
+    tensork_tensor one = TENSOR(C128, SHAPE(1), 1),
+                   ramp = TENSOR(F64, SHAPE(8), 0, 1, 2, 3, 4, 5, 6, 7);
+    const tensork_fft_opts inverse = {.naxes = 2, .axes = {0, 1}, .direction = TENSORK_FFT_INVERSE};
+    tensork_tensor y = run(tensork_fft_c2c_grad, tensork_view_broadcast(&one, TENSORK_DIMS(2, 3)),
+                           inverse, C128, SHAPE(2, 3));
+    expect_values(&y, 1e-16, 1, 0, 0, 0, 0, 0);
+    y = run(tensork_fft_r2c, tensork_view_unfold(&ramp, 0, 4, 2), plain, C128, SHAPE(3, 3));
+    expect_values(&y, 0, 6, -2 + 2 * I, -2, 14, -2 + 2 * I, -2, 22, -2 + 2 * I, -2);
+    release_all(&one, &ramp);
+}
+
+static void a_real_transform_in_a_padded_array(void **state) {
+    double memory[2][6] = {{1, 2, 3, 4}, {1, 0, 0, 0}};
+    const tensork_tensor signal =
+        tensork_wrap(memory, sizeof memory, F64, TENSORK_DIMS(2, 4), (int64_t[]){6, 1});
+    const tensork_tensor spectrum =
+        tensork_wrap(memory, sizeof memory, C128, TENSORK_DIMS(2, 3), NULL);
+    expect_ok(tensork_fft_r2c(NULL, &signal, NULL, &spectrum));
+    expect_values(&spectrum, 0, 10, -2 + 2 * I, -2, 1, 1, 1);
+    expect_ok(tensork_fft_c2r(NULL, &spectrum, NULL, &signal));
+    expect_values(&signal, 0, 1, 2, 3, 4, 1, 0, 0, 0);
+}
+
+static void a_plan_serves_any_alignment(void **state) {
+    for (int64_t n = 64; n <= 1024; n *= 16) {
+        tensork_tensor x = tensork_empty(NULL, TENSORK_COMPLEX64, TENSORK_DIMS(n + 1)),
+                       y = tensork_empty_like(NULL, &x);
+        for (int64_t i = 0; i <= n; i++)
+            set(&x, i, (double)i);
+        for (int64_t shift = 0; shift < 2; shift++) {
+            const tensork_tensor in = tensork_view_slice(&x, 0, shift, n + shift, 1),
+                                 out = tensork_view_slice(&y, 0, shift, n + shift, 1);
+            expect_ok(tensork_fft_c2c(NULL, &in, NULL, &out));
+            expect_close(get(&out, 0), (double)(n * (n - 1 + 2 * shift)) / 2, 0);
+        }
+        release_all(&x, &y);
+    }
+}
+
+static void c2r_only_reads_its_input(void **state) {
+    const size_t bytes = sizeof(value) * 8 * 8 * 5;
+    value *pages = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    assert_true(pages != MAP_FAILED);
+    pages[0] = 512;
+    assert_int_equal(mprotect(pages, bytes, PROT_READ), 0);
+    const tensork_tensor y =
+        run(tensork_fft_c2r, tensork_wrap_const(pages, bytes, C128, TENSORK_DIMS(8, 8, 5), NULL),
+            (tensork_fft_opts){.naxes = 3, .axes = {0, 1, 2}}, F64, SHAPE(8, 8, 8));
+    for (int i = 0; i < 512; i++)
+        expect_close(get(&y, i), 1, 0);
+    munmap(pages, bytes);
+}
+
+static void a_nan_stays_in_its_own_line(void **state) {
+    for (int64_t n = 15; n <= 18; n++) {
+        tensork_tensor x = dense_tensor(F64, SHAPE(20, n));
+        set(&x, 3 * n, NAN);
+        const tensork_tensor y = run(tensork_fft_r2c, x, plain, C128, SHAPE(20, n / 2 + 1));
+        for (int64_t i = 0; i < count_of(shape_of(&y)); i++)
+            assert_int_equal(isnan(cabs(get(&y, i))) != 0, i / y.dims[1] == 3);
+    }
+}
+
+static void wrong_operands_are_refused(void **state) {
+    tensork_tensor x = dense_tensor(TENSORK_FLOAT32, SHAPE(4, 256)),
+                   y = dense_tensor(TENSORK_COMPLEX64, SHAPE(4, 128)),
+                   wide = dense_tensor(C128, SHAPE(4, 129));
+    expect_status(tensork_fft_r2c(NULL, &x, NULL, &y), TENSORK_ERR_SHAPE);
+    assert_string_equal(tensork_last_error(),
+                        "tensork_fft_r2c: out has shape [4, 128], expected [4, 129]");
+    expect_status(tensork_fft_c2r(NULL, &y, NULL, &x), TENSORK_ERR_SHAPE);
+    expect_status(tensork_fft_r2c(NULL, &x, NULL, &wide), TENSORK_ERR_DTYPE);
+    expect_status(tensork_fft_r2c(NULL, &y, NULL, &y), TENSORK_ERR_DTYPE);
+    expect_status(tensork_fft_c2c(NULL, &y, NULL, &wide), TENSORK_ERR_DTYPE);
+    expect_status(tensork_fft_c2c(NULL, &x, NULL, &x), TENSORK_ERR_DTYPE);
+    release_all(&x, &y, &wide);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(small_problems_of_every_kind),
+        cmocka_unit_test(problems_with_tiles_stages_and_threads),
+        cmocka_unit_test(volumes_beyond_the_cache),
+        cmocka_unit_test(gradients_match_finite_differences),
+        cmocka_unit_test(known_transforms),
+        cmocka_unit_test(known_gradients),
+        cmocka_unit_test(inputs_that_overlap_themselves),
+        cmocka_unit_test(a_real_transform_in_a_padded_array),
+        cmocka_unit_test(a_plan_serves_any_alignment),
+        cmocka_unit_test(c2r_only_reads_its_input),
+        cmocka_unit_test(a_nan_stays_in_its_own_line),
+        cmocka_unit_test(wrong_operands_are_refused),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -1,0 +1,370 @@
+/* Random programs of views and kernels, held against the naive model. Operands alias each other,
+ * and sizes straddle the tile, threading and streaming thresholds. */
+#include "support/model.h"
+
+enum { MOST_INPUTS = 4 };
+
+typedef struct step {
+    tensork_context *ctx;
+    shape whole;
+    int inputs, outputs;
+    tensork_tensor in[MOST_INPUTS], out[3];
+    value *values[MOST_INPUTS];
+    char *before[3];
+} step;
+
+/* ---- Operands ---- */
+
+static tensork_dtype random_floating(bool complex_one) {
+    if (complex_one)
+        return one_in(2) ? TENSORK_COMPLEX64 : TENSORK_COMPLEX128;
+    return one_in(2) ? TENSORK_FLOAT32
+                     : (tensork_dtype)random_between(TENSORK_FLOAT16, TENSORK_FLOAT64);
+}
+
+/* The same elements of x, reversed or transposed, or just the same. */
+static tensork_tensor alias_of(const tensork_tensor *x) {
+    tensork_tensor view = *x;
+    const int32_t a = (int32_t)random_between(0, 15), b = (int32_t)random_between(0, 15);
+    if (x->rank > 0 && one_in(2))
+        view = tensork_view_slice(x, a % x->rank, INT64_MAX, INT64_MIN, -1);
+    if (x->rank > 0 && x->dims[a % x->rank] == x->dims[b % x->rank]) {
+        const int64_t stride = view.strides[a % x->rank];
+        view.strides[a % x->rank] = view.strides[b % x->rank];
+        view.strides[b % x->rank] = stride;
+    }
+    return tensork_retain(&view);
+}
+
+static tensork_tensor *add_input(step *s, tensork_dtype dtype, shape dims) {
+    tensork_tensor *x = &s->in[s->inputs];
+    if (one_in(6)) {
+        tensork_tensor small = scattered_tensor(dtype, random_broadcast_source(dims));
+        const tensork_tensor view = tensork_view_broadcast(&small, dims.rank, dims.dims);
+        *x = tensork_retain(&view);
+        tensork_release(&small);
+    } else {
+        *x = scattered_tensor(dtype, dims);
+    }
+    s->values[s->inputs++] = values_of(x);
+    return x;
+}
+
+static tensork_tensor *add_broadcast_input(step *s, tensork_dtype dtype) {
+    return add_input(s, dtype, one_in(2) ? s->whole : random_broadcast_source(s->whole));
+}
+
+static bool can_become_output(const step *s, const tensork_tensor *x, tensork_dtype dtype,
+                              shape dims) {
+    bool fits = x->dtype == dtype && x->rank == dims.rank;
+    for (int32_t axis = 0; fits && axis < dims.rank; axis++)
+        fits = x->dims[axis] == dims.dims[axis] && x->strides[axis] != 0;
+    for (int i = 0; i < s->outputs; i++)
+        fits = fits && s->out[i].data != x->data;
+    return fits;
+}
+
+static tensork_tensor *add_output(step *s, tensork_dtype dtype, shape dims) {
+    const tensork_tensor *input = &s->in[random_between(0, s->inputs - 1)];
+    tensork_tensor *out = &s->out[s->outputs];
+    *out = can_become_output(s, input, dtype, dims) && one_in(2) ? alias_of(input)
+                                                                 : scattered_tensor(dtype, dims);
+    s->before[s->outputs++] = snapshot(out);
+    return out;
+}
+
+static value input_at(const step *s, int input, int64_t position) {
+    return s->values[input][broadcast_position(shape_of(&s->in[input]), s->whole, position)];
+}
+
+static tensork_dtype working_dtype(const step *s) {
+    bool any = false;
+    for (int i = 0; i < s->inputs + s->outputs; i++)
+        any |= is_double(i < s->inputs ? s->in[i].dtype : s->out[i - s->inputs].dtype);
+    return any ? TENSORK_FLOAT64 : TENSORK_FLOAT32;
+}
+
+static void finish(step *s) {
+    for (int i = 0; i < s->outputs; i++) {
+        expect_only_elements_changed(&s->out[i], s->before[i]);
+        tensork_release(&s->out[i]);
+    }
+    for (int i = 0; i < s->inputs; i++) {
+        free(s->values[i]);
+        tensork_release(&s->in[i]);
+    }
+}
+
+/* ---- Moving ---- */
+
+static tensork_dtype random_target(tensork_dtype from) {
+    if (!one_in(3))
+        return from;
+    return is_complex(from) || one_in(2)
+               ? random_floating(is_complex(from))
+               : (tensork_dtype)random_between(TENSORK_BOOL, TENSORK_COMPLEX128);
+}
+
+static tensork_dtype random_dtype(void) {
+    return one_in(4) ? TENSORK_FLOAT32
+                     : (tensork_dtype)random_between(TENSORK_BOOL, TENSORK_COMPLEX128);
+}
+
+static void copy_step(step *s) {
+    const tensork_tensor *x = add_broadcast_input(s, random_dtype());
+    const tensork_tensor *out = add_output(s, random_target(x->dtype), s->whole);
+    expect_ok(tensork_copy(s->ctx, x, out));
+    for (int64_t i = 0; i < count_of(s->whole); i++)
+        expect_close(get(out, i), rounded(input_at(s, 0, i), out->dtype), 0);
+}
+
+/* The position in `whole` of the same element, if axis i of `permuted` is its axes[i]. */
+static int64_t unpermuted_position(shape whole, shape permuted, const int32_t *axes,
+                                   int64_t position) {
+    int64_t index[TENSORK_MAX_RANK] = {0}, result = 0;
+    for (int32_t i = whole.rank - 1; i >= 0; position /= permuted.dims[i--])
+        index[axes[i]] = position % permuted.dims[i];
+    for (int32_t axis = 0; axis < whole.rank; axis++)
+        result = result * whole.dims[axis] + index[axis];
+    return result;
+}
+
+static void transpose_step(step *s) {
+    int32_t axes[TENSORK_MAX_RANK];
+    shape permuted = s->whole;
+    random_permutation(permuted.rank, axes);
+    for (int32_t i = 0; i < permuted.rank; i++)
+        permuted.dims[i] = s->whole.dims[axes[i]];
+    const bool backward = one_in(3);
+    const tensork_tensor *x = add_input(s, random_dtype(), backward ? permuted : s->whole);
+    const tensork_tensor *out =
+        add_output(s, random_target(x->dtype), backward ? s->whole : permuted);
+    expect_ok((backward ? tensork_transpose_grad : tensork_transpose)(s->ctx, x, permuted.rank,
+                                                                      axes, out));
+    for (int64_t i = 0; i < count_of(permuted); i++) {
+        const int64_t other = unpermuted_position(s->whole, permuted, axes, i);
+        expect_close(get(out, backward ? other : i),
+                     rounded(s->values[0][backward ? i : other], out->dtype), 0);
+    }
+}
+
+static void roll_step(step *s) {
+    int64_t shifts[TENSORK_MAX_RANK];
+    for (int32_t axis = 0; axis < s->whole.rank; axis++)
+        shifts[axis] = one_in(2) ? 0 : random_between(-1000, 1000);
+    const tensork_tensor *x = add_input(s, random_dtype(), s->whole);
+    const tensork_tensor *out = add_output(s, random_target(x->dtype), s->whole);
+    expect_ok(tensork_roll(s->ctx, x, x->rank, shifts, out));
+    for (int64_t i = 0; i < count_of(s->whole); i++) {
+        int64_t target = 0, unit = 1;
+        for (int32_t axis = x->rank - 1; axis >= 0; unit *= x->dims[axis--])
+            target += (i / unit + shifts[axis] + 1000 * x->dims[axis]) % x->dims[axis] * unit;
+        expect_close(get(out, target), rounded(s->values[0][i], out->dtype), 0);
+    }
+}
+
+/* ---- Arithmetic ---- */
+
+static double lerp_part(double x, double y, double w, tensork_dtype working) {
+    if (working == TENSORK_FLOAT64)
+        return w < 0.5 ? x + w * (y - x) : y - (1 - w) * (y - x);
+    const float a = (float)x, b = (float)y, t = (float)w;
+    return t < 0.5F ? a + t * (b - a) : b - (1 - t) * (b - a);
+}
+
+static bool add_ends(step *s) {
+    const bool complex_ends = one_in(4);
+    const tensork_dtype first = random_floating(complex_ends && !one_in(4));
+    add_broadcast_input(s, first);
+    add_broadcast_input(s, one_in(2) ? first : random_floating(complex_ends && !one_in(4)));
+    return is_complex(s->in[0].dtype) || is_complex(s->in[1].dtype);
+}
+
+static tensork_dtype like_first_input(const step *s, bool complex_one) {
+    return is_complex(s->in[0].dtype) == complex_one && !one_in(3) ? s->in[0].dtype
+                                                                   : random_floating(complex_one);
+}
+
+static void lerp_step(step *s) {
+    const bool complex_result = add_ends(s), scalar = one_in(4);
+    const double weight = random_real();
+    if (!scalar)
+        add_broadcast_input(s, like_first_input(s, false));
+    const tensork_tensor *out = add_output(s, like_first_input(s, complex_result), s->whole);
+    expect_ok(scalar ? tensork_lerp_scalar(s->ctx, &s->in[0], &s->in[1], weight, out)
+                     : tensork_lerp(s->ctx, &s->in[0], &s->in[1], &s->in[2], out));
+    const tensork_dtype working = working_dtype(s);
+    for (int64_t i = 0; i < count_of(s->whole); i++) {
+        const value x = input_at(s, 0, i), y = input_at(s, 1, i);
+        const double w = scalar ? weight : creal(input_at(s, 2, i));
+        expect_close(get(out, i),
+                     rounded(make_value(lerp_part(creal(x), creal(y), w, working),
+                                        lerp_part(cimag(x), cimag(y), w, working)),
+                             out->dtype),
+                     0);
+    }
+}
+
+/* Terms here are below 16 in size, and their rounding errors add up like a random walk. Broadcast
+ * terms are equal and err alike, which adds a few roundings relative to the sum. */
+static void expect_sum(const step *s, const tensork_tensor *out, value found,
+                       long double complex sum, int64_t terms) {
+    const value expected = is_complex(out->dtype) ? (value)sum : (double)creall(sum);
+    expect_close(found, expected,
+                 epsilon_of(working_dtype(s)) * (16 * sqrt((double)terms) + 4 * cabs(expected)) +
+                     epsilon_of(out->dtype) * (cabs(expected) + 0x1p-14));
+}
+
+typedef value (*term_fn)(const step *s, int output, int64_t position);
+
+static void expect_sums(const step *s, const tensork_tensor *out, int output, term_fn term) {
+    if (!out)
+        return;
+    const shape own = shape_of(out);
+    long double complex *sums = allocate((size_t)count_of(own) * sizeof *sums);
+    for (int64_t i = 0; i < count_of(s->whole); i++)
+        sums[broadcast_position(own, s->whole, i)] += term(s, output, i);
+    for (int64_t i = 0; i < count_of(own); i++)
+        expect_sum(s, out, get(out, i), sums[i], count_of(s->whole) / count_of(own));
+    free(sums);
+}
+
+static value product_term(const step *s, int is_axpby, int64_t i) {
+    return is_axpby ? 0.75 * input_at(s, 0, i) - 1.5 * input_at(s, 1, i)
+                    : input_at(s, 0, i) * input_at(s, 1, i);
+}
+
+static void product_step(step *s) {
+    const bool complex_result = add_ends(s), is_axpby = one_in(2);
+    const tensork_tensor *out = add_output(s, like_first_input(s, complex_result), s->whole);
+    expect_ok(is_axpby ? tensork_axpby(s->ctx, 0.75, &s->in[0], -1.5, &s->in[1], out)
+                       : tensork_mul(s->ctx, &s->in[0], &s->in[1], out));
+    expect_sums(s, out, is_axpby, product_term);
+}
+
+static value gradient_term(const step *s, int output, int64_t i) {
+    const value dout = input_at(s, s->inputs - 1, i);
+    if (s->inputs == 3)
+        return dout * conj(input_at(s, 1 - output, i));
+    if (output == 2)
+        return conj(input_at(s, 1, i) - input_at(s, 0, i)) * dout;
+    return dout * (output == 0 ? 1 - input_at(s, 2, i) : input_at(s, 2, i));
+}
+
+static void gradient_step(step *s) {
+    const bool complex_result = add_ends(s), of_lerp = one_in(2);
+    if (of_lerp)
+        add_broadcast_input(s, like_first_input(s, false));
+    add_input(s, like_first_input(s, complex_result), s->whole);
+    const tensork_tensor *d[3] = {NULL}, *in = s->in;
+    for (int i = 0; i < s->inputs - 1; i++)
+        if (!one_in(5))
+            d[i] = add_output(s, like_first_input(s, is_complex(in[i].dtype)), shape_of(&in[i]));
+    expect_ok(of_lerp ? tensork_lerp_grad(s->ctx, &in[0], &in[1], &in[2], &in[3], d[0], d[1], d[2])
+                      : tensork_mul_grad(s->ctx, &in[0], &in[1], &in[2], d[0], d[1]));
+    for (int i = 0; i < 3; i++)
+        expect_sums(s, d[i], i, gradient_term);
+}
+
+/* Any strides at all, so that the view may overlap itself in any way. */
+static tensork_tensor tangled_tensor(tensork_dtype dtype, shape s) {
+    int64_t strides[TENSORK_MAX_RANK], reach = 1;
+    const int64_t unit = random_between(1, 2);
+    for (int32_t axis = s.rank - 1; axis >= 0; axis--) {
+        const int64_t size = one_in(3) ? 0 : one_in(2) ? unit * random_between(1, 4) : reach;
+        strides[axis] = one_in(5) ? -size : size;
+        reach += size * (s.dims[axis] - 1);
+    }
+    tensork_tensor x = dense_tensor(dtype, SHAPE(reach));
+    x.rank = s.rank;
+    for (int32_t axis = 0; axis < s.rank; axis++) {
+        x.dims[axis] = s.dims[axis];
+        x.strides[axis] = strides[axis];
+        x.offset += strides[axis] < 0 ? -strides[axis] * (s.dims[axis] - 1) : 0;
+    }
+    return x;
+}
+
+static void accumulate_step(step *s) {
+    const tensork_tensor *x = add_broadcast_input(s, random_floating(one_in(4)));
+    tensork_tensor *out = add_output(s, like_first_input(s, is_complex(x->dtype)), s->whole);
+    if (!one_in(3)) {
+        const tensork_dtype dtype = out->dtype;
+        tensork_release(out);
+        free(s->before[0]);
+        *out = tangled_tensor(dtype, s->whole);
+        s->before[0] = snapshot(out);
+    }
+    const int64_t slots = out->nbytes / width_of(out->dtype);
+    long double complex *sums = allocate((size_t)slots * sizeof *sums);
+    int64_t *terms = allocate((size_t)slots * sizeof *terms);
+    for (int64_t i = 0; i < count_of(s->whole); i++) {
+        const int64_t slot =
+            (element_at(out, s->whole, i) - (char *)out->data) / width_of(out->dtype);
+        sums[slot] +=
+            input_at(s, 0, i) + (long double complex)(terms[slot]++ == 0 ? get(out, i) : 0);
+    }
+    expect_ok(tensork_accumulate(s->ctx, x, out));
+    for (int64_t i = 0; i < count_of(s->whole); i++) {
+        const int64_t slot =
+            (element_at(out, s->whole, i) - (char *)out->data) / width_of(out->dtype);
+        expect_sum(s, out, get(out, i), sums[slot], terms[slot]);
+    }
+    free(sums);
+    free(terms);
+}
+
+static void dot_step(step *s) {
+    const tensork_tensor *x = add_input(s, random_floating(one_in(3)), s->whole);
+    const tensork_tensor *y = add_input(s, like_first_input(s, one_in(3)), s->whole);
+    double result = NAN;
+    expect_ok(tensork_dot(s->ctx, x, y, &result));
+    const double expected = inner_product(x, y);
+    expect_close(result, expected, 0x1p-48 * (sqrt((double)count_of(s->whole)) + fabs(expected)));
+}
+
+/* ---- Programs ---- */
+
+static void run_steps(int first_case, int cases, int32_t max_rank, int64_t fewest, int64_t most) {
+    static void (*const kinds[])(step *) = {
+        copy_step,    transpose_step, transpose_step, roll_step,       lerp_step,
+        product_step, gradient_step,  gradient_step,  accumulate_step, dot_step};
+    for (int i = 0; i < rounds(cases); i++) {
+        start_case(first_case + i);
+        step s = {.ctx = random_context(),
+                  .whole = random_shape(max_rank, random_between(fewest, most))};
+        kinds[i % COUNT(kinds)](&s);
+        finish(&s);
+    }
+}
+
+static void tiny_tensors(void **state) {
+    run_steps(0, 20000, 5, 1, 100);
+}
+
+static void every_rank(void **state) {
+    run_steps(100000000, 500, TENSORK_MAX_RANK, 100, 10000);
+}
+
+static void around_tiles_and_buffers(void **state) {
+    run_steps(200000000, 2000, 4, 500, 12000);
+}
+
+static void around_threads_and_slabs(void **state) {
+    run_steps(300000000, 150, 5, 60000, 200000);
+}
+
+static void around_streaming(void **state) {
+    run_steps(400000000, 20, 4, 1000000, 2500000);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(tiny_tensors),
+        cmocka_unit_test(every_rank),
+        cmocka_unit_test(around_tiles_and_buffers),
+        cmocka_unit_test(around_threads_and_slabs),
+        cmocka_unit_test(around_streaming),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

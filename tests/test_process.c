@@ -1,0 +1,138 @@
+/* The library as a guest in a process: fork, the host's FFTW, the stack, floating-point state. */
+#include "support/catalogue.h"
+#include "support/workload.h"
+
+#include <fenv.h>
+#include <pthread.h>
+#include <stdatomic.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#if TESTS_HAVE_FFTW
+#define FFTW_NO_Complex
+#include <fftw3.h>
+#endif
+
+static atomic_bool stops;
+static atomic_int failures;
+
+static void expect_child_works(int64_t side) {
+    const pid_t child = fork();
+    if (child == 0) {
+        alarm(120);
+        _exit(!run_workload(NULL, side, side));
+    }
+    int status = -1;
+    assert_int_equal(waitpid(child, &status, 0), child);
+    assert_int_equal(status, 0);
+}
+
+static void fork_after_threaded_work(void **state) {
+    expect_ok(tensork_context_set(NULL, TENSORK_OPT_THREADS, 2));
+    assert_true(run_workload(NULL, 512, 512));
+    expect_child_works(512);
+}
+
+static void *keep_planning(void *unused) {
+    failures += tensork_context_set(NULL, TENSORK_OPT_PLAN_CAPACITY, 0) != TENSORK_OK;
+    for (int i = 0; !stops; i++) {
+        failures += !run_workload(NULL, 2, 100 + i % 100);
+        usleep(50); /* mutexes are not fair */
+    }
+    return NULL;
+}
+
+static pthread_t start_planner(void) {
+    pthread_t planner;
+    stops = false;
+    assert_int_equal(pthread_create(&planner, NULL, keep_planning, NULL), 0);
+    return planner;
+}
+
+static void stop_planner(pthread_t planner) {
+    stops = true;
+    assert_int_equal(pthread_join(planner, NULL), 0);
+    assert_int_equal(failures, 0);
+}
+
+static void fork_while_another_thread_plans(void **state) {
+    const pthread_t planner = start_planner();
+    for (int i = 0; i < rounds(40); i++)
+        expect_child_works(20 + i % 40);
+    stop_planner(planner);
+}
+
+static void the_host_plans_with_fftw_too(void **state) {
+#if TESTS_HAVE_FFTW
+    const pthread_t planner = start_planner();
+    for (int i = 0; i < rounds(600); i++) {
+        fftwf_complex in[200] = {{1, 0}}, out[200];
+        fftwf_plan plan = fftwf_plan_dft_1d(100 + i % 100, in, out, FFTW_FORWARD, FFTW_ESTIMATE);
+        fftwf_execute(plan);
+        fftwf_destroy_plan(plan);
+        failures += fabsf(out[99][0] - 1) > 1e-5F;
+    }
+    stop_planner(planner);
+#else
+    skip();
+#endif
+}
+
+static operands prepared[64];
+
+static void *call_everything(void *unused) {
+    for (int i = 0; i < catalogue_size; i++)
+        failures += catalogue[i].call(NULL, prepared[i].pointers) != TENSORK_OK;
+    failures += !run_workload(NULL, 600, 1031) || !run_workload(NULL, 1, 40009);
+    return NULL;
+}
+
+static void prepare_everything(void) {
+    assert_true(catalogue_size <= COUNT(prepared));
+    for (int i = 0; i < catalogue_size; i++)
+        make_operands(&catalogue[i], &prepared[i]);
+}
+
+static void finish_everything(void) {
+    for (int i = 0; i < catalogue_size; i++)
+        finish_operands(&prepared[i], TENSORK_OK);
+    assert_int_equal(failures, 0);
+}
+
+/* Thread-local storage, 60 KiB of it for OpenBLAS, comes out of the same 128 KiB. */
+static void a_small_stack_is_enough(void **state) {
+    prepare_everything();
+    pthread_attr_t attributes;
+    pthread_t thread;
+    assert_int_equal(pthread_attr_init(&attributes), 0);
+    assert_int_equal(pthread_attr_setstacksize(&attributes, (size_t)128 * 1024), 0);
+    assert_int_equal(pthread_attr_setguardsize(&attributes, (size_t)256 * 1024), 0);
+    assert_int_equal(pthread_create(&thread, &attributes, call_everything, NULL), 0);
+    assert_int_equal(pthread_join(thread, NULL), 0);
+    finish_everything();
+}
+
+static void the_floating_point_modes_are_left_alone(void **state) {
+    prepare_everything();
+    assert_int_equal(fesetround(FE_UPWARD), 0);
+    assert_int_equal(feraiseexcept(FE_DIVBYZERO), 0);
+    call_everything(NULL);
+    const bool is_kept =
+        fegetround() == FE_UPWARD && fetestexcept(FE_DIVBYZERO) && fegetexcept() == 0;
+    assert_int_equal(fesetround(FE_TONEAREST), 0);
+    assert_true(is_kept);
+    volatile float subnormal = 0x1p-140F;
+    assert_true(subnormal / 2 > 0);
+    finish_everything();
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(fork_after_threaded_work),
+        cmocka_unit_test(fork_while_another_thread_plans),
+        cmocka_unit_test(the_host_plans_with_fftw_too),
+        cmocka_unit_test(a_small_stack_is_enough),
+        cmocka_unit_test(the_floating_point_modes_are_left_alone),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
