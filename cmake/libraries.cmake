@@ -1,5 +1,8 @@
 # The two libraries.
 
+set(tensork_warnings -Wall -Wextra -Wconversion -Wshadow -Wstrict-prototypes -Wmissing-prototypes
+                     -Wvla $<$<BOOL:${TENSORK_WERROR}>:-Werror>)
+
 function(tensork_add_library target exported_name)
   add_library(${target} ${ARGN})
   add_library(tensork::${exported_name} ALIAS ${target})
@@ -15,8 +18,7 @@ function(tensork_add_library target exported_name)
   target_compile_definitions(${target} PRIVATE _DEFAULT_SOURCE _FILE_OFFSET_BITS=64)
   # A fused multiply-add that the source does not spell out would make results depend on the ISA.
   target_compile_options(${target} PRIVATE
-    -Wall -Wextra -Wconversion -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla
-    $<$<BOOL:${TENSORK_WERROR}>:-Werror> -fno-fast-math -ffp-contract=off -fno-math-errno)
+    ${tensork_warnings} -fno-fast-math -ffp-contract=off -fno-math-errno)
   target_link_libraries(${target} PRIVATE Threads::Threads)
   if(BUILD_SHARED_LIBS AND NOT APPLE)
     # FFTW, OpenMP and the C library keep pointers to our code, so dlclose must not unload it.

@@ -1,0 +1,40 @@
+add_compile_options(${tensork_warnings})
+
+function(tensork_add_example name)
+  add_executable(example_${name} ${name}.c)
+  set_target_properties(example_${name} PROPERTIES OUTPUT_NAME ${name})
+  target_link_libraries(example_${name} PRIVATE tensork::tensork m ${ARGN})
+  add_test(NAME example_${name} COMMAND example_${name})
+endfunction()
+
+tensork_add_example(embed Threads::Threads)
+if(NOT TENSORK_WITH_FFTW)
+  return()
+endif()
+
+tensork_add_example(poisson)
+tensork_add_example(stft)
+tensork_add_example(first)
+set_tests_properties(example_first PROPERTIES PASS_REGULAR_EXPRESSION
+  "10\\.\\+0\\.j, -2\\.\\+2\\.j, -2\\.\\+0\\.j.*\\[ 6\\., 10\\., 10\\., 14\\.\\]")
+
+if(TENSORK_WITH_BLAS)
+  # The tests and the Python benchmark use the layer too.
+  add_library(fno_layer fno_layer.c)
+  target_link_libraries(fno_layer PUBLIC tensork::blas)
+  tensork_add_example(fno fno_layer)
+endif()
+
+pkg_check_modules(TENSORK_STB QUIET IMPORTED_TARGET stb)
+if(TENSORK_STB_FOUND)
+  add_executable(demo demo.c pictures.c)
+  target_link_libraries(demo PRIVATE tensork::tensork PkgConfig::TENSORK_STB m)
+  add_test(NAME demo COMMAND demo hybrid.png)
+  add_test(NAME demo_missing_picture COMMAND demo hybrid.png absent.png absent.png)
+  set_tests_properties(demo PROPERTIES
+    PASS_REGULAR_EXPRESSION "step 30  loss [0-9.]+e-(0[6-9]|1[0-9]).*wrote hybrid.png")
+  set_tests_properties(demo_missing_picture PROPERTIES
+    PASS_REGULAR_EXPRESSION "^demo: cannot read 'absent.png': [^\n]*\n$")
+else()
+  message(STATUS "The demo is left out: it needs stb (Debian and Ubuntu: libstb-dev)")
+endif()

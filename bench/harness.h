@@ -1,0 +1,59 @@
+/* What the C benchmark's suites share: shape tables, timing, and the report. */
+#ifndef BENCH_HARNESS_H
+#define BENCH_HARNESS_H
+
+#include <tensork.h>
+
+#include <stdbool.h>
+
+typedef struct settings {
+    const char *table; /* replaces the suite's own table of shapes */
+    bool is_toy;       /* tiny sizes, to show that everything runs */
+} settings;
+
+/* A row of a table: a dtype, a shape, and axes. */
+typedef struct bench_case {
+    char name[128];
+    tensork_dtype dtype;
+    int32_t rank, naxes;
+    int64_t dims[TENSORK_MAX_RANK];
+    int32_t axes[TENSORK_MAX_RANK];
+} bench_case;
+
+enum { MOST_CASES = 128 };
+int read_cases(const settings *s, const char *table, bench_case cases[MOST_CASES]);
+
+/* Ends the program if the condition is false: a wrong result is never timed. */
+void require(bool condition, const char *what);
+void require_ok(tensork_status status);
+
+/* A new tensor of pseudo-random numbers in [-1, 1), or for an integer dtype random bits. */
+tensork_tensor random_tensor(tensork_dtype dtype, int32_t rank, const int64_t *dims);
+void use_threads(int threads);
+
+typedef struct contestant {
+    void (*run)(void *arg);
+    void *arg;
+    double seconds; /* the best time for one run */
+} contestant;
+
+double now(void);
+/* Warms each up, then times them in turn, several times over. */
+void race(const settings *s, contestant *contestants, int count);
+
+/* The faster of memcpy and streaming stores, raced against `ours`. */
+double race_plain_copy(const settings *s, contestant *ours, void *dst, const void *src,
+                       int64_t bytes, int threads);
+
+/* One line of the table and the JSON; the ratio is theirs / ours. first_call may be 0. */
+void report(const char *group, const char *name, double ours, double first_call,
+            const char *baseline, double theirs);
+void finish_report(const char *json_path);
+
+void bench_ttc(const settings *s);
+void bench_bandwidth(const settings *s);
+void bench_fftw(const settings *s);
+void bench_gemm(const settings *s);
+void bench_small_calls(const settings *s);
+
+#endif

@@ -1,0 +1,45 @@
+/* The benchmark that needs no peers. */
+#include "harness.h"
+
+#include <string.h>
+
+static const struct {
+    const char *name;
+    void (*run)(const settings *s);
+} suites[] = {
+    {"ttc", bench_ttc},           {"bandwidth", bench_bandwidth},
+#if BENCH_HAVE_FFTW
+    {"fftw", bench_fftw},
+#endif
+#if BENCH_HAVE_BLAS
+    {"gemm", bench_gemm},
+#endif
+    {"calls", bench_small_calls},
+};
+
+int main(int argc, char **argv) {
+    static const char usage[] =
+        "usage: bench {all|ttc|bandwidth|fftw|gemm|calls} [--toy] [--table FILE] [--json FILE]";
+    settings s = {0};
+    const char *json_path = NULL;
+    require(argc > 1, usage);
+    for (int i = 2; i < argc; i++) {
+        if (strcmp(argv[i], "--toy") == 0) {
+            s.is_toy = true;
+            continue;
+        }
+        const bool is_table = strcmp(argv[i], "--table") == 0;
+        require((is_table || strcmp(argv[i], "--json") == 0) && i + 1 < argc, usage);
+        *(is_table ? &s.table : &json_path) = argv[++i];
+    }
+    bool has_run = false;
+    for (size_t i = 0; i < sizeof suites / sizeof suites[0]; i++) {
+        if (strcmp(argv[1], "all") == 0 || strcmp(argv[1], suites[i].name) == 0) {
+            suites[i].run(&s);
+            has_run = true;
+        }
+    }
+    require(has_run, usage);
+    finish_report(json_path);
+    return 0;
+}
