@@ -33,6 +33,10 @@ function(tensork_instantiate template table)
   cmake_parse_arguments(PARSE_ARGV 2 arg "" "" "DEFINES;OPTIONS")
   set(source ${PROJECT_BINARY_DIR}/templates/${table}.c)
   file(CONFIGURE OUTPUT ${source} CONTENT "#include \"${template}_tmpl.c\" // NOLINT\n")
+  if(CMAKE_C_COMPILER_ID STREQUAL GNU)
+    # Or short vector loops become string instructions, which are slow to start.
+    list(APPEND arg_OPTIONS -fno-tree-loop-distribute-patterns)
+  endif()
   set_source_files_properties(${source} PROPERTIES
     COMPILE_DEFINITIONS "TK_TABLE=tk_${table};${arg_DEFINES}"
     COMPILE_OPTIONS "-O3;-fno-trapping-math;${arg_OPTIONS}")

@@ -7,7 +7,7 @@
 
 enum {
     LONGEST_DIRECT_BYTES = 256 * TK_KIB, /* beyond the second-level cache, splitting wins */
-    LONGEST_GROUPED = 64,                /* up to here FFTW vectorises across lines */
+    LONGEST_GROUPED = 63,                /* shorter lines gain from FFTW vectorising across them */
     WIDEST_GROUP_PITCH = 4096            /* elements; bounds the arrays that planning needs */
 };
 

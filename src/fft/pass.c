@@ -7,7 +7,12 @@
 
 enum {
     TILE_BYTES = 256 * TK_KIB, /* stays in the second-level cache */
-    MAX_TILE_LINES = 16
+    WIDE_TILE_BYTES = 640 * TK_KIB,
+    WIDE_RUN_BYTES = 4 * TK_CACHE_LINE,
+    MAX_TILE_LINES = 64,
+    PREFETCHED_ARRAY_BYTES = TK_MIB,
+    PREFETCHED_LINE_BYTES =
+        32 * TK_KIB /* a longer one would push the present line out of the cache */
 };
 
 /* ---- Describing ---- */
@@ -48,22 +53,23 @@ static void list_lines(tk_pass *pass, const tk_array *src, const tk_array *dst, 
         tk_nest_simplify(&pass->lines, is_strided(&pass->src) ? TK_SRC : TK_DST);
 }
 
-/* Strided lines are taken side by side, so that each cache line fetched is used whole; that is
- * worth outgrowing the cache for, but not half the array. */
+/* Strided lines are taken side by side, so that memory is read in runs. Runs of a few cache lines
+ * are worth a wider tile. Whole cache lines are worth any size, short of half the array. */
 static int64_t lines_per_tile(const tk_pass *pass, int32_t workers) {
     const int64_t across = pass->lines.axes[0].length;
     if (across == 1 || (!is_strided(&pass->src) && !is_strided(&pass->dst)))
         return pass->line.dft.group;
     const int64_t fewest = tk_clamp(tk_nest_count(&pass->lines, 0) / (INT64_C(2) * workers), 1,
                                     TK_CACHE_LINE / pass->line.dft.width);
-    const int64_t fitting = tk_clamp(TILE_BYTES / pass->pitch, fewest, MAX_TILE_LINES);
+    const int64_t wide =
+        tk_min(WIDE_RUN_BYTES / pass->line.dft.width, WIDE_TILE_BYTES / pass->pitch);
+    const int64_t fitting =
+        tk_clamp(tk_max(TILE_BYTES / pass->pitch, wide), fewest, MAX_TILE_LINES);
     return tk_min(fitting > fewest ? fitting - fitting % fewest : fitting, across);
 }
 
 static void size_tiles(tk_pass *pass, int32_t workers) {
     const tk_line *line = &pass->line;
-    pass->pitch = tk_padded_pitch(tk_max(line->in.count * tk_width(line->in.dtype),
-                                         line->out.count * tk_width(line->out.dtype)));
     pass->tile_lines = lines_per_tile(pass, workers);
     pass->tiles_across = tk_ceil_div(pass->lines.axes[0].length, pass->tile_lines);
     pass->tiles = pass->tiles_across * tk_nest_count(&pass->lines, 1);
@@ -82,7 +88,7 @@ static void size_tiles(tk_pass *pass, int32_t workers) {
 
 tensork_status tk_pass_describe(tensork_context *ctx, tk_pass *pass, const tk_fft_problem *problem,
                                 const tk_fft_axis *axis, const tk_array *src, const tk_array *dst,
-                                int32_t workers, bool streams) {
+                                tk_pass_setting setting) {
     pass->src = side_of(src, axis->axis);
     pass->dst = side_of(dst, axis->axis);
     list_lines(pass, src, dst, axis->axis);
@@ -91,8 +97,17 @@ tensork_status tk_pass_describe(tensork_context *ctx, tk_pass *pass, const tk_ff
     pass->src.is_direct = suits_directly(&pass->src, &pass->line.in, src, axis->axis);
     pass->dst.is_direct = suits_directly(&pass->dst, &pass->line.out, dst, axis->axis);
     pass->src.is_direct &= !(is_in_place && pass->dst.is_direct);
-    pass->streams = streams && !is_in_place && pass->pitch <= TILE_BYTES && false;
-    size_tiles(pass, workers);
+    const tk_line *line = &pass->line;
+    pass->pitch = tk_padded_pitch(tk_max(line->in.count * tk_width(line->in.dtype),
+                                         line->out.count * tk_width(line->out.dtype)));
+    pass->prefetches = setting.total_bytes >= PREFETCHED_ARRAY_BYTES &&
+                       pass->pitch <= PREFETCHED_LINE_BYTES + TK_CACHE_LINE;
+    /* FFTW writes a line in scattered order, which is slow in memory; a tile, streamed out, is not.
+     * Real transforms have enough arithmetic to hide that behind prefetching. */
+    pass->streams = setting.ends_stage && setting.total_bytes >= TK_STREAMING_BYTES &&
+                    !is_in_place && line->kind == TENSORK_FFT_C2C && pass->pitch <= TILE_BYTES;
+    pass->dst.is_direct &= !pass->streams;
+    size_tiles(pass, setting.workers);
     return TENSORK_OK;
 }
 
@@ -126,6 +141,14 @@ static void gather(const job *j, tk_lines tile, tk_lines src, int64_t count) {
                (size_t)((wanted->count - side->length) * width));
 }
 
+/* FFTW reads a line in scattered order too, so lines of adjacent elements are fetched a tile ahead.
+ * Strided ones are fetched as they are gathered. */
+static void prefetch_lines(const tk_pass_side *side, tk_lines lines, int64_t first, int64_t count) {
+    for (int64_t line = first; line < first + count && !is_strided(side); line++)
+        for (int64_t at = 0; at < side->length * side->step; at += TK_CACHE_LINE)
+            tk_prefetch_line((uintptr_t)lines.first + (uintptr_t)(line * lines.pitch + at));
+}
+
 static void run_tile(const job *j, tk_lines src, tk_lines dst, int64_t count, char *memory) {
     const tk_pass *pass = j->pass;
     const int64_t group = pass->line.dft.group;
@@ -137,9 +160,14 @@ static void run_tile(const job *j, tk_lines src, tk_lines dst, int64_t count, ch
                                pass->shares_lines ? pass->workers : 1};
     if (!pass->src.is_direct)
         gather(j, in, src, count);
-    for (int64_t done = 0; done < count; done += group)
-        tk_line_run(&pass->line, tk_lines_from(in, done), tk_lines_from(out, done),
-                    tk_min(group, count - done), work);
+    for (int64_t done = 0; done < count; done += group) {
+        const int64_t lines = tk_min(group, count - done);
+        if (pass->prefetches)
+            prefetch_lines(&pass->src, src, count + done, lines);
+        if (pass->prefetches && !pass->streams)
+            prefetch_lines(&pass->dst, dst, count + done, lines);
+        tk_line_run(&pass->line, tk_lines_from(in, done), tk_lines_from(out, done), lines, work);
+    }
     if (!pass->dst.is_direct)
         tk_move_plane(
             j->ctx->simd, (tk_plane){dst.first, dst.pitch, pass->dst.step, pass->dst.dtype},

@@ -15,7 +15,7 @@ typedef struct tk_pass_side {
 typedef struct tk_pass {
     tk_line line;
     tk_pass_side src, dst;
-    bool streams;
+    bool prefetches, streams;
     int64_t tile_lines, tiles_across, tiles;
     int64_t pitch, tile_bytes;
     int32_t workers;
@@ -24,10 +24,16 @@ typedef struct tk_pass {
     tk_nest lines;      /* the other axes; a tile lies along the first */
 } tk_pass;
 
+typedef struct tk_pass_setting {
+    int32_t workers;
+    int64_t total_bytes; /* that the pass writes, over all items of its stage */
+    bool ends_stage;     /* nothing reads its results while they are in the cache */
+} tk_pass_setting;
+
 /* src and dst differ in shape only along the axis, and are apart or have the same strides. */
 tensork_status tk_pass_describe(tensork_context *ctx, tk_pass *pass, const tk_fft_problem *problem,
                                 const tk_fft_axis *axis, const tk_array *src, const tk_array *dst,
-                                int32_t workers, bool streams);
+                                tk_pass_setting setting);
 tensork_status tk_pass_bind(tensork_context *ctx, tk_pass *pass);
 
 /* Runs on the arrays as described, moved by the given bytes. */

@@ -6,7 +6,6 @@
 #include "core/parallel.h"
 #include "fft/pass.h"
 #include "strided/move.h"
-#include "strided/plane.h"
 
 #include <inttypes.h>
 
@@ -192,14 +191,15 @@ static tensork_status describe_stage(tensork_context *ctx, schedule *s, stage *s
         tk_array src = s->arrays[source_of(pass)], dst = s->arrays[target_of(s, pass)];
         shape_before(s, pass, src_dims);
         shape_before(s, pass + 1, dst_dims);
-        const bool streams = pass == st->end - 1 &&
-                             tk_count(rank, dst_dims) * tk_width(dst.dtype) >= TK_STREAMING_BYTES;
+        const tk_pass_setting setting = {st->outer_axes ? 1 : s->workers,
+                                         tk_count(rank, dst_dims) * tk_width(dst.dtype),
+                                         pass == st->end - 1};
         restrict_to_item(st, rank, src_dims);
         restrict_to_item(st, rank, dst_dims);
         src.dims = src_dims;
         dst.dims = dst_dims;
         TK_TRY(tk_pass_describe(ctx, &s->passes[pass], s->problem, s->order[pass], &src, &dst,
-                                st->outer_axes ? 1 : s->workers, streams));
+                                setting));
         st->worker_bytes = tk_max(st->worker_bytes, s->passes[pass].work_bytes);
     }
     return TENSORK_OK;

@@ -51,6 +51,10 @@ static inline int64_t tk_whole_lines(int64_t bytes) {
     return tk_size_add(bytes, TK_CACHE_LINE - 1) & -(int64_t)TK_CACHE_LINE;
 }
 
+static inline int64_t tk_offset_in_line(const void *address) {
+    return (int64_t)((uintptr_t)address % TK_CACHE_LINE);
+}
+
 /* Bytes from `address` up to the next multiple of `alignment`, a power of two. */
 static inline int64_t tk_gap_to_alignment(const void *address, int64_t alignment) {
     return (int64_t)(-(uintptr_t)address & (uintptr_t)(alignment - 1));

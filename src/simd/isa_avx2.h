@@ -6,7 +6,6 @@
 
 #define VEC_BYTES 32
 #define VEC_HAS_LOOKUP 1
-#define VEC_HALVES 8
 
 typedef __m256i bytes;
 
@@ -70,13 +69,21 @@ TK_INLINE bytes doubles_multiply_subtract_add(bytes a, bytes b, bytes c) {
     return (bytes)_mm256_fmaddsub_pd((__m256d)a, (__m256d)b, (__m256d)c);
 }
 
-TK_INLINE void halves_widen(float *dst, const uint16_t *src) {
-    _mm256_storeu_ps(dst, _mm256_cvtph_ps(_mm_loadu_si128((const __m128i_u *)src)));
+TK_INLINE bytes float16s_load(const uint16_t *src) {
+    return (bytes)_mm256_cvtph_ps(_mm_loadu_si128((const __m128i_u *)src));
 }
 
-TK_INLINE void halves_narrow(uint16_t *dst, const float *src) {
-    _mm_storeu_si128((__m128i_u *)dst,
-                     _mm256_cvtps_ph(_mm256_loadu_ps(src), _MM_FROUND_TO_NEAREST_INT));
+TK_INLINE bytes float16s_pack(bytes a, bytes b) {
+    return _mm256_setr_m128i(_mm256_cvtps_ph((__m256)a, _MM_FROUND_TO_NEAREST_INT),
+                             _mm256_cvtps_ph((__m256)b, _MM_FROUND_TO_NEAREST_INT));
+}
+
+TK_INLINE bytes words_load(const uint16_t *src) {
+    return _mm256_cvtepu16_epi32(_mm_loadu_si128((const __m128i_u *)src));
+}
+
+TK_INLINE bytes words_pack(bytes a, bytes b) {
+    return _mm256_permute4x64_epi64(_mm256_packus_epi32(a, b), _MM_SHUFFLE(3, 1, 2, 0));
 }
 
 #endif

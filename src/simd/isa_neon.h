@@ -5,7 +5,6 @@
 #include <arm_neon.h>
 
 #define VEC_HAS_LOOKUP 1
-#define VEC_HALVES 4
 
 #include "simd/isa_one_lane.h"
 
@@ -27,12 +26,20 @@ TK_INLINE bytes doubles_multiply_subtract_add(bytes a, bytes b, bytes c) {
     return (bytes)vfmaq_f64((float64x2_t)c * signs, (float64x2_t)a, (float64x2_t)b);
 }
 
-TK_INLINE void halves_widen(float *dst, const uint16_t *src) {
-    vst1q_f32(dst, vcvt_f32_f16(vreinterpret_f16_u16(vld1_u16(src))));
+TK_INLINE bytes float16s_load(const uint16_t *src) {
+    return (bytes)vcvt_f32_f16(vreinterpret_f16_u16(vld1_u16(src)));
 }
 
-TK_INLINE void halves_narrow(uint16_t *dst, const float *src) {
-    vst1_u16(dst, vreinterpret_u16_f16(vcvt_f16_f32(vld1q_f32(src))));
+TK_INLINE bytes float16s_pack(bytes a, bytes b) {
+    return (bytes)vcvt_high_f16_f32(vcvt_f16_f32((float32x4_t)a), (float32x4_t)b);
+}
+
+TK_INLINE bytes words_load(const uint16_t *src) {
+    return (bytes)vmovl_u16(vld1_u16(src));
+}
+
+TK_INLINE bytes words_pack(bytes a, bytes b) {
+    return (bytes)vmovn_high_u32(vmovn_u32((uint32x4_t)a), (uint32x4_t)b);
 }
 
 #endif

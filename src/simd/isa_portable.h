@@ -3,7 +3,6 @@
 #define TK_SIMD_ISA_PORTABLE_H
 
 #define VEC_HAS_LOOKUP 0
-#define VEC_HALVES 1
 
 #include "simd/half.h"
 #include "simd/isa_one_lane.h"
@@ -23,12 +22,31 @@ TK_INLINE bytes doubles_multiply_subtract_add(bytes a, bytes b, bytes c) {
     return (bytes)((lane_doubles)a * (lane_doubles)b + (lane_doubles)c * (lane_doubles){-1, 1});
 }
 
-TK_INLINE void halves_widen(float *dst, const uint16_t *src) {
-    *dst = tk_float16_to_float(*src);
+/* These two are long, so they are left out of line. */
+static __attribute__((noinline, unused)) bytes float16s_load(const uint16_t *src) {
+    lane_floats v = {0};
+    for (int i = 0; i < 4; i++)
+        v[i] = tk_float16_to_float(src[i]);
+    return (bytes)v;
 }
 
-TK_INLINE void halves_narrow(uint16_t *dst, const float *src) {
-    *dst = tk_float_to_float16(*src);
+static __attribute__((noinline, unused)) bytes float16s_pack(bytes a, bytes b) {
+    lane16 v = {0};
+    for (int i = 0; i < 8; i++)
+        v[i] = tk_float_to_float16(((lane_floats)(i < 4 ? a : b))[i % 4]);
+    return (bytes)v;
+}
+
+TK_INLINE bytes words_load(const uint16_t *src) {
+    return (bytes)(lane32){src[0], src[1], src[2], src[3]};
+}
+
+TK_INLINE bytes words_pack(bytes a, bytes b) {
+    lane16 v = {0};
+    TK_UNROLL
+    for (int i = 0; i < 8; i++)
+        v[i] = (uint16_t)((lane32)(i < 4 ? a : b))[i % 4];
+    return (bytes)v;
 }
 
 #endif

@@ -53,23 +53,34 @@ static void copy_strided(char *dst, int64_t dst_step, const char *src, int64_t s
 }
 
 /* Streaming part of a line costs far more than reading it, so the ends use ordinary stores. */
-TK_INLINE void stream_run(char *dst, const char *src, int64_t size) {
+TK_INLINE void stream_run(char *dst, const char *src, int64_t size, tk_prefetcher *ahead) {
     int64_t done = tk_min(tk_gap_to_alignment(dst, TK_CACHE_LINE), size);
     if (done > 0)
         copy_short(dst, src, done);
-    for (; done + TK_CACHE_LINE <= size; done += TK_CACHE_LINE) {
-        TK_UNROLL
-        for (int64_t i = 0; i < TK_CACHE_LINE; i += VEC_BYTES)
-            bytes_stream(dst + done + i, bytes_load(src + done + i));
+    while (done + TK_CACHE_LINE <= size) {
+        const int64_t stretch =
+            tk_min(size - done, 2 * TK_PREFETCH_BYTES) & -(int64_t)TK_CACHE_LINE;
+        tk_prefetch(ahead, stretch / 2);
+        for (const int64_t end = done + stretch; done < end; done += TK_CACHE_LINE) {
+            TK_UNROLL
+            for (int64_t i = 0; i < TK_CACHE_LINE; i += VEC_BYTES)
+                bytes_stream(dst + done + i, bytes_load(src + done + i));
+        }
     }
     if (done < size)
         copy_short(dst + done, src + done, size - done);
 }
 
-static void stream(char *dst, const int64_t *dst_offsets, const char *src, int64_t src_step,
-                   int64_t runs, int64_t size) {
-    for (int64_t run = 0; run < runs; run++)
-        stream_run(dst + dst_offsets[run], src + run * src_step, size);
+static void stream(const tk_stream *job, tk_prefetcher *ahead) {
+    tk_prefetcher local = *ahead;
+    for (int64_t run = 0; run < job->runs; run++) {
+        char *dst = job->dst + job->dst_offsets[run];
+        const int64_t taken = job->has_piece_before ? tk_offset_in_line(dst) : 0;
+        const int64_t left = job->has_piece_after ? tk_offset_in_line(dst + job->bytes) : 0;
+        stream_run(dst - taken, job->src + run * job->src_step - taken, job->bytes + taken - left,
+                   &local);
+    }
+    *ahead = local;
 }
 
 static void fence(void) {
@@ -78,16 +89,17 @@ static void fence(void) {
 
 /* ---- Transposing tiles ---- */
 
+enum { STRIP_BYTES = 2 * TK_CACHE_LINE };
+
 /* A tile is one lane wide and one vector tall. Each lane holds a square, and log2(side) rounds of
  * zipping its top half with its bottom half transpose it. */
-TK_INLINE void transpose_tile(char *dst, int64_t run_step, const char *src,
-                              const int64_t *row_offsets, int64_t width) {
+TK_INLINE void transpose_tile(char *dst, int64_t run_step, const char *const *rows, int64_t at,
+                              int64_t width) {
     const int64_t side = LANE_BYTES / width;
     bytes v[LANE_BYTES], zipped[LANE_BYTES];
     TK_UNROLL
     for (int64_t i = 0; i < side; i++)
-        v[i] =
-            bytes_load_lanes(src + row_offsets[i], src + row_offsets[i + (VEC_LANES - 1) * side]);
+        v[i] = bytes_load_lanes(rows[i] + at, rows[i + (VEC_LANES - 1) * side] + at);
     TK_UNROLL
     for (int round = __builtin_ctz((unsigned)side); round > 0; round--) {
         TK_UNROLL
@@ -106,48 +118,67 @@ TK_INLINE void transpose_tile(char *dst, int64_t run_step, const char *src,
 
 /* Whole source lines are used up before moving down, because rows a power of two apart evict each
  * other. Tiles at the edges slide back to overlap their neighbours. */
-TK_INLINE void gather_tiles(tk_gather job, int64_t width) {
-    const int64_t tile_columns = LANE_BYTES / width, tile_rows = VEC_BYTES / width;
-    const int64_t strip = 2 * TK_CACHE_LINE / width;
-    for (int64_t first = 0; first < job.columns; first += strip) {
-        const int64_t last = tk_min(first + strip, job.columns);
+TK_INLINE void gather_tiles(tk_gather job, int64_t width, tk_prefetcher *ahead) {
+    const int64_t tile_rows = VEC_BYTES / width, row_bytes = job.columns * width;
+    /* More rows than a cache set has ways are copied together first, so each is read just once. */
+    const bool is_held = tile_rows > 8;
+    for (int64_t strip = 0; strip < row_bytes; strip += STRIP_BYTES) {
+        const int64_t first = tk_min(strip, row_bytes - LANE_BYTES),
+                      size = tk_min(STRIP_BYTES, row_bytes - first), last = size - LANE_BYTES;
+        char *runs = job.dst + first / width * job.run_step;
         for (int64_t r = 0; r < job.rows; r += tile_rows) {
             const int64_t row = tk_min(r, job.rows - tile_rows);
-            for (int64_t c = first; c < last; c += tile_columns) {
-                const int64_t column = tk_min(c, job.columns - tile_columns);
-                transpose_tile(job.dst + column * job.run_step + row * width, job.run_step,
-                               job.src + column * width, job.row_offsets + row, width);
+            const char *rows[VEC_BYTES];
+            tk_prefetch(ahead, tile_rows * size / 2);
+            _Alignas(TK_CACHE_LINE) char held[VEC_BYTES][STRIP_BYTES];
+            for (int64_t i = 0; i < tile_rows && is_held; i++)
+                copy_short(held[i], job.src + job.row_offsets[row + i] + first, size);
+            _Pragma("GCC unroll 32") for (int64_t i = 0; i < tile_rows; i++) rows[i] =
+                is_held ? held[i] : job.src + job.row_offsets[row + i] + first;
+            for (int64_t at = 0;; at = tk_min(at + LANE_BYTES, last)) {
+                transpose_tile(runs + (int64_t)((uint64_t)at / (uint64_t)width) * job.run_step +
+                                   row * width,
+                               job.run_step, rows, at, width);
+                if (at == last)
+                    break;
             }
         }
     }
 }
 
-TK_INLINE void gather_elements(tk_gather job, int64_t width) {
+TK_INLINE void gather_elements(tk_gather job, int64_t width, tk_prefetcher *ahead) {
     for (int64_t column = 0; column < job.columns; column++) {
         char *run = job.dst + column * job.run_step;
         const char *src = job.src + column * job.column_step;
-        for (int64_t row = 0; row < job.rows; row++)
+        _Pragma("GCC unroll 4") for (int64_t row = 0; row < job.rows; row++) {
             copy_short(run + row * width, src + job.row_offsets[row], width);
+            if (width > LANE_BYTES)
+                tk_prefetch(ahead, width / 2);
+        }
+        if (width <= LANE_BYTES)
+            tk_prefetch(ahead, job.rows * width / 2);
     }
 }
 
-TK_INLINE void gather_as(const tk_gather *job, int64_t width) {
+TK_INLINE void gather_as(const tk_gather *job, int64_t width, tk_prefetcher *ahead) {
     if (job->column_step == width && job->columns * width >= LANE_BYTES &&
         job->rows * width >= VEC_BYTES)
-        gather_tiles(*job, width);
+        gather_tiles(*job, width, ahead);
     else
-        gather_elements(*job, width);
+        gather_elements(*job, width, ahead);
 }
 
-static void gather(const tk_gather *job) {
+static void gather(const tk_gather *job, tk_prefetcher *ahead) {
+    tk_prefetcher local = *ahead;
     switch (job->width) {
-    case 1: gather_as(job, 1); break;
-    case 2: gather_as(job, 2); break;
-    case 4: gather_as(job, 4); break;
-    case 8: gather_as(job, 8); break;
-    case 16: gather_as(job, 16); break;
-    default: gather_elements(*job, job->width);
+    case 1: gather_as(job, 1, &local); break;
+    case 2: gather_as(job, 2, &local); break;
+    case 4: gather_as(job, 4, &local); break;
+    case 8: gather_as(job, 8, &local); break;
+    case 16: gather_as(job, 16, &local); break;
+    default: gather_elements(*job, job->width, &local);
     }
+    *ahead = local;
 }
 
 /* ---- Channels ---- */
@@ -172,6 +203,9 @@ TK_INLINE void shuffle_pixels(const tk_channels *job, int64_t pixel, bool packs,
     char *packed = job->packed + pixel * channels * width, *planes = job->planes + pixel * width;
     const int64_t second_lane = channels * LANE_BYTES;
     bytes in[TK_MAX_CHANNELS];
+    TK_UNROLL
+    for (int64_t i = 0; i < channels; i += packs ? 1 : 2)
+        fetch_ahead(packs ? planes + i * job->plane_step : packed + i * VEC_BYTES);
     TK_UNROLL
     for (int64_t i = 0; i < channels; i++)
         in[i] = packs ? bytes_load(planes + i * job->plane_step)

@@ -2,7 +2,7 @@
 #ifndef TK_SIMD_SIMD_H
 #define TK_SIMD_SIMD_H
 
-#include "simd/base.h"
+#include "simd/prefetch.h"
 
 /* ---- Movement, by element width ---- */
 
@@ -31,15 +31,27 @@ typedef struct tk_gather {
     int64_t width; /* any; vector tiles serve 1, 2, 4, 8 and 16 when columns are adjacent */
 } tk_gather;
 
+/* Runs to copy, with every whole cache line bypassing the cache. Where one run of dst is written in
+ * pieces, a line that straddles two of them is left to the later one, so that it too is whole. */
+typedef struct tk_stream {
+    char *dst;
+    const int64_t *dst_offsets;
+    const char *src;
+    int64_t src_step;
+    int64_t runs, bytes;
+    bool has_piece_before; /* then src also holds the line's worth of bytes before each run */
+    bool has_piece_after;
+} tk_stream;
+
+/* The kernels that take a prefetcher advance it by half of what they move, so that gathering a tile
+ * and streaming it out fetches the next. */
 typedef struct tk_move_kernels {
-    void (*gather)(const tk_gather *job);
+    void (*gather)(const tk_gather *job, tk_prefetcher *ahead);
     void (*interleave)(const tk_channels *job);
     void (*deinterleave)(const tk_channels *job);
     void (*copy_strided)(char *dst, int64_t dst_step, const char *src, int64_t src_step,
                          int64_t count, int64_t width);
-    /* Copies `runs` runs of `bytes` each, bypassing the cache for every whole line. */
-    void (*stream)(char *dst, const int64_t *dst_offsets, const char *src, int64_t src_step,
-                   int64_t runs, int64_t bytes);
+    void (*stream)(const tk_stream *job, tk_prefetcher *ahead);
     /* Must follow streaming stores before another thread reads them. */
     void (*fence)(void);
 } tk_move_kernels;
@@ -84,11 +96,13 @@ typedef struct tk_block_operand {
     int64_t row_step;
     int32_t repeats; /* inputs: 0 if a row is a run of values, else 1 or 2 values fill the row */
     bool streams;    /* outputs: bypass the cache */
+    bool is_half;    /* its runs are in the block's half format */
 } tk_block_operand;
 
 typedef struct tk_block {
     int64_t rows, columns; /* columns count reals: two for each complex element */
     double scalars[2];
+    tk_format half_format; /* in float, TK_AS_FLOAT16 or _BFLOAT16 if any operand is_half */
     tk_block_operand operands[TK_MAX_OPERANDS]; /* inputs, then outputs */
 } tk_block;
 

@@ -33,6 +33,11 @@ TK_INLINE void sum_batch(const real *x, const real *y, bool products, int64_t co
     wide lanes[WIDES] = {{0}};
     int64_t i = 0;
     for (; i + LANES <= count; i += LANES) {
+        for (int64_t line = 0; line < LANES; line += TK_CACHE_LINE / REAL_BYTES) {
+            fetch_ahead(x + i + line);
+            if (products)
+                fetch_ahead(y + i + line);
+        }
         TK_UNROLL
         for (int64_t k = 0; k < WIDES; k++) {
             const wide term = load_wide(x + i + k * WIDE_DOUBLES);
@@ -52,24 +57,70 @@ TK_INLINE void sum_batch(const real *x, const real *y, bool products, int64_t co
         totals[i % 2] += products ? (double)x[i] * y[i] : x[i];
 }
 
-TK_INLINE void fold_into_one(const tk_fold *job, char *sum, const real *terms, int64_t count) {
-    if (job->parts == 1 && count < LANES) {
+TK_INLINE const real *terms_of(const tk_fold *job, int64_t row) {
+    return (const real *)(job->terms + row * job->term_row_step);
+}
+
+/* Each row into one sum. */
+TK_INLINE void fold_short_rows(const tk_fold *job, int64_t count, int64_t row_step) {
+    for (int64_t row = 0; row < job->rows; row++) {
+        const real *terms = (const real *)job->terms + row * count;
         double total = terms[0];
         for (int64_t i = 1; i < count; i++)
             total += terms[i];
-        add_to(sum, job->error_offset, total);
-        return;
-    }
-    for (int64_t i = 0; i < count; i += BATCH) {
-        double totals[2];
-        sum_batch(terms + i, NULL, false, tk_min(BATCH, count - i), totals);
-        add_to(sum, job->error_offset, totals[0]);
-        add_to(sum + (job->parts - 1) * 8, job->error_offset, totals[1]);
+        add_to(job->sums + row * row_step, job->error_offset, total);
     }
 }
 
-TK_INLINE void fold_into_run(double *restrict sums, double *restrict errors,
-                             const real *restrict terms, int64_t count) {
+static void fold_rows(const tk_fold *job) {
+    const int64_t count = job->columns * job->parts;
+    if (job->parts == 1 && count < LANES && job->term_row_step == count * REAL_BYTES) {
+        /* Constant counts let the compiler vectorise across pixels. */
+        if (count == 3 && job->row_step == 8)
+            fold_short_rows(job, 3, 8);
+        else if (count == 4 && job->row_step == 8)
+            fold_short_rows(job, 4, 8);
+        else
+            fold_short_rows(job, count, job->row_step);
+        return;
+    }
+    for (int64_t row = 0; row < job->rows; row++) {
+        char *sum = job->sums + row * job->row_step;
+        for (int64_t i = 0; i < count; i += BATCH) {
+            double totals[2];
+            sum_batch(terms_of(job, row) + i, NULL, false, tk_min(BATCH, count - i), totals);
+            add_to(sum, job->error_offset, job->parts == 1 ? totals[0] + totals[1] : totals[0]);
+            if (job->parts == 2)
+                add_to(sum + 8, job->error_offset, totals[1]);
+        }
+    }
+}
+
+/* All rows into one run of sums. A few rows are added in registers before memory is touched. */
+static void fold_columns(const tk_fold *job) {
+    const int64_t count = job->columns * job->parts;
+    for (int64_t first = 0; first < job->rows; first += LANES) {
+        const int64_t last = tk_min(first + LANES, job->rows);
+        int64_t i = 0;
+        for (; i + WIDE_DOUBLES <= count; i += WIDE_DOUBLES) {
+            wide total = load_wide(terms_of(job, first) + i);
+            for (int64_t row = first + 1; row < last; row++)
+                total += load_wide(terms_of(job, row) + i);
+            TK_UNROLL
+            for (int64_t k = 0; k < WIDE_DOUBLES; k++)
+                add_to(job->sums + (i + k) * 8, job->error_offset, total[k]);
+        }
+        for (; i < count; i++) {
+            double total = terms_of(job, first)[i];
+            for (int64_t row = first + 1; row < last; row++)
+                total += terms_of(job, row)[i];
+            add_to(job->sums + i * 8, job->error_offset, total);
+        }
+    }
+}
+
+TK_INLINE void fold_run(double *restrict sums, double *restrict errors, const real *restrict terms,
+                        int64_t count) {
     for (int64_t i = 0; i < count; i++) {
         if (COMPENSATED)
             tk_two_sum(&sums[i], &errors[i], terms[i]);
@@ -78,23 +129,35 @@ TK_INLINE void fold_into_run(double *restrict sums, double *restrict errors,
     }
 }
 
-static void fold(const tk_fold *shared_job) {
-    const tk_fold job = *shared_job;
-    const int64_t count = job.columns * job.parts;
-    for (int64_t row = 0; row < job.rows; row++) {
-        char *sums = job.sums + row * job.row_step;
-        const real *terms = (const real *)(job.terms + row * job.term_row_step);
-        if (job.step == 0) {
-            fold_into_one(&job, sums, terms, count);
-        } else if (job.step == job.parts * 8) {
-            fold_into_run((double *)sums, (double *)(sums + job.error_offset), terms, count);
-        } else {
-            for (int64_t column = 0; column < job.columns; column++)
-                for (int64_t part = 0; part < job.parts; part++)
-                    add_to(sums + column * job.step + part * 8, job.error_offset,
-                           terms[column * job.parts + part]);
+/* Each term into a sum of its own. */
+static void fold_elements(const tk_fold *job) {
+    for (int64_t row = 0; row < job->rows; row++) {
+        char *sums = job->sums + row * job->row_step;
+        const real *terms = terms_of(job, row);
+        if (job->step == job->parts * 8) {
+            fold_run((double *)sums, (double *)(sums + job->error_offset), terms,
+                     job->columns * job->parts);
+            continue;
         }
+        for (int64_t column = 0; column < job->columns; column++)
+            for (int64_t part = 0; part < job->parts; part++)
+                add_to(sums + column * job->step + part * 8, job->error_offset, *terms++);
     }
+}
+
+static void fold(const tk_fold *given) {
+    tk_fold job = *given;
+    if (job.row_step == job.columns * job.step &&
+        job.term_row_step == job.columns * job.parts * REAL_BYTES) {
+        job.columns *= job.rows;
+        job.rows = 1;
+    }
+    if (job.step == 0)
+        fold_rows(&job);
+    else if (job.row_step == 0 && job.rows > 1 && job.step == job.parts * 8)
+        fold_columns(&job);
+    else
+        fold_elements(&job);
 }
 
 static void dot(const tk_block *block) {

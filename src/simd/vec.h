@@ -9,7 +9,8 @@
  *     bytes_any, bytes_select          on the result of a comparison
  *     bytes_stream, bytes_fence        an aligned store that bypasses the cache
  *     *_multiply_subtract_add          a b - c in even elements, a b + c in odd ones
- *     halves_widen, halves_narrow      VEC_HALVES float16 values to and from float */
+ *     float16s_load, float16s_pack     float16 values to a vector of floats, and two back into one
+ *     words_load, words_pack           the same between 16-bit and 32-bit unsigned integers */
 #ifndef TK_SIMD_VEC_H
 #define TK_SIMD_VEC_H
 
@@ -25,7 +26,7 @@ typedef uint8_t lane __attribute__((vector_size(16)));
 
 #include TK_ISA_HEADER
 
-enum { LANE_BYTES = 16, VEC_LANES = VEC_BYTES / LANE_BYTES };
+enum { FETCH_DISTANCE = 512, LANE_BYTES = 16, VEC_LANES = VEC_BYTES / LANE_BYTES };
 
 TK_INLINE bytes bytes_load(const char *src) {
     bytes v;
@@ -36,6 +37,34 @@ TK_INLINE bytes bytes_load(const char *src) {
 TK_INLINE void bytes_store(char *dst, bytes v) {
     memcpy(dst, &v, sizeof v);
 }
+
+/* The hardware's own prefetching stops at each page, and does not fill the memory's pipeline. */
+TK_INLINE void fetch_ahead(const void *address) {
+    __builtin_prefetch((const void *)((uintptr_t)address + FETCH_DISTANCE));
+}
+
+/* ---- float16 and bfloat16 ---- */
+
+typedef uint32_t words __attribute__((vector_size(VEC_BYTES)));
+typedef float floats __attribute__((vector_size(VEC_BYTES)));
+
+TK_INLINE bytes halves_load(const void *src, tk_format format) {
+    return format == TK_AS_FLOAT16 ? float16s_load(src) : (bytes)((words)words_load(src) << 16);
+}
+
+/* As tk_float_to_bfloat16. */
+TK_INLINE bytes rounded_to_bfloat16(bytes v) {
+    const words bits = (words)v, rounded = bits + 0x7fff + (bits >> 16 & 1);
+    const bytes is_nan = (bytes)((floats)v != (floats)bits);
+    return (bytes)((words)bytes_select(is_nan, (bytes)(bits | 0x400000), (bytes)rounded) >> 16);
+}
+
+TK_INLINE bytes halves_pack(bytes a, bytes b, tk_format format) {
+    return format == TK_AS_FLOAT16 ? float16s_pack(a, b)
+                                   : words_pack(rounded_to_bfloat16(a), rounded_to_bfloat16(b));
+}
+
+/* ---- Partial stores ---- */
 
 /* Writes the first `size` bytes, a multiple of 4. AVX2's masked store is slow on AMD. */
 TK_INLINE void bytes_store_part(char *dst, bytes v, int64_t size) {

@@ -87,38 +87,26 @@ TK_INLINE void store(void *dst, int64_t i, tensork_dtype to, double value) {
 
 /* ---- Choosing a route ---- */
 
-/* The vector kernels' name for a dtype, or TK_FORMAT_COUNT. */
-static tk_format format_of(tensork_dtype dtype) {
-    switch (dtype) {
-    case TENSORK_UINT8: return TK_AS_UINT8;
-    case TENSORK_INT16: return TK_AS_INT16;
-    case TENSORK_FLOAT16: return TK_AS_FLOAT16;
-    case TENSORK_BFLOAT16: return TK_AS_BFLOAT16;
-    case TENSORK_FLOAT64: return TK_AS_FLOAT64;
-    default: return TK_FORMAT_COUNT;
-    }
-}
-
 static void convert_through_float(const tk_simd *simd, char *dst, tensork_dtype to, const char *src,
                                   tensork_dtype from, int64_t count) {
     for (int64_t done = 0; done < count; done += CHUNK) {
         float values[CHUNK];
         const int64_t n = tk_min(CHUNK, count - done);
-        simd->convert->to_float[format_of(from)](values, src + done * tk_width(from), n);
-        simd->convert->from_float[format_of(to)](dst + done * tk_width(to), values, n);
+        simd->convert->to_float[tk_format_of(from)](values, src + done * tk_width(from), n);
+        simd->convert->from_float[tk_format_of(to)](dst + done * tk_width(to), values, n);
     }
 }
 
 static void convert_real(const tk_simd *simd, void *dst, tensork_dtype to, const void *src,
                          tensork_dtype from, int64_t count) {
-    const bool writes_vectors = format_of(to) != TK_FORMAT_COUNT,
-               reads_vectors = format_of(from) != TK_FORMAT_COUNT;
+    const bool writes_vectors = tk_format_of(to) != TK_FORMAT_COUNT,
+               reads_vectors = tk_format_of(from) != TK_FORMAT_COUNT;
     if (to == from) {
         memcpy(dst, src, (size_t)(count * tk_width(to)));
     } else if (to == TENSORK_FLOAT32 && reads_vectors) {
-        simd->convert->to_float[format_of(from)](dst, src, count);
+        simd->convert->to_float[tk_format_of(from)](dst, src, count);
     } else if (from == TENSORK_FLOAT32 && writes_vectors) {
-        simd->convert->from_float[format_of(to)](dst, src, count);
+        simd->convert->from_float[tk_format_of(to)](dst, src, count);
     } else if (reads_vectors && writes_vectors && from != TENSORK_FLOAT64) {
         convert_through_float(simd, dst, to, src, from, count);
     } else if (from == TENSORK_INT64 && to == TENSORK_UINT64) {

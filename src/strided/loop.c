@@ -83,9 +83,9 @@ static tk_route route_of(const tk_loop_plan *plan, int32_t operand) {
         return array->dtype == (loop->both_parts >> operand & 1 ? tk_part_dtype(working) : working)
                    ? TK_DIRECT
                    : TK_STAGED;
-    return array->dtype == working && is_one_run(&plan->nest, operand, tk_width(working))
-               ? TK_DIRECT
-               : TK_STAGED;
+    const bool is_native = array->dtype == working || array->dtype == plan->half_dtype;
+    return is_native && is_one_run(&plan->nest, operand, tk_width(array->dtype)) ? TK_DIRECT
+                                                                                 : TK_STAGED;
 }
 
 /* Streaming loses where the output is in the cache anyway because it is also an input, and where
@@ -105,8 +105,18 @@ static bool should_stream(const tk_loop_plan *plan, int32_t operand) {
     return plan->routes[operand] == TK_STAGED || is_aligned || run_bytes >= BUFFER_BYTES;
 }
 
+static tensork_dtype first_half_dtype(const tk_loop *loop) {
+    for (int32_t i = 0;
+         i < loop->count && tk_working_dtype(loop) == TENSORK_FLOAT32 && loop->formula < TK_DOT;
+         i++)
+        if (loop->arrays[i] && loop->arrays[i]->dtype != TENSORK_FLOAT32)
+            return loop->arrays[i]->dtype;
+    return 0;
+}
+
 static void route_operands(tk_loop_plan *plan) {
     const tk_loop *loop = plan->loop;
+    plan->half_dtype = first_half_dtype(loop);
     for (int32_t i = 0; i < loop->count; i++) {
         plan->repeats[i] =
             !is_output(loop, i) && loop->formula < TK_DOT && is_one_run(&plan->nest, i, 0);

@@ -1,4 +1,5 @@
 /* Walks one slab of a loop: stages each block's inputs, calls the kernel, delivers its outputs. */
+#include "strided/convert.h"
 #include "strided/loop_plan.h"
 #include "strided/plane.h"
 
@@ -74,24 +75,25 @@ static tk_block_operand stage_input(walk *w, int32_t operand, char *first) {
         w->staged[operand].rows = extent[TK_ROWS];
     }
     return (tk_block_operand){w->buffers[operand], has_rows ? run * tk_width(w->working) : 0,
-                              repeats ? 1 + tk_is_complex(w->working) : 0, false};
+                              repeats ? 1 + tk_is_complex(w->working) : 0, false, false};
 }
 
 static tk_block_operand kernel_operand(walk *w, int32_t operand, char *first) {
     const tk_loop_plan *plan = w->plan;
     const bool is_input = operand < plan->loop->inputs;
     if (plan->routes[operand] == TK_ABSENT)
-        return (tk_block_operand){is_input ? (char *)zero : NULL, 0, 1, false};
+        return (tk_block_operand){is_input ? (char *)zero : NULL, 0, 1, false, false};
     if (!w->buffers[operand]) {
-        const int32_t parts = 1 + tk_is_complex(plan->loop->arrays[operand]->dtype);
+        const tensork_dtype dtype = plan->loop->arrays[operand]->dtype;
         return (tk_block_operand){first, w->axes[TK_ROWS].step[operand],
-                                  plan->repeats[operand] ? parts : 0, plan->streams[operand]};
+                                  plan->repeats[operand] ? 1 + tk_is_complex(dtype) : 0,
+                                  plan->streams[operand], dtype == plan->half_dtype};
     }
     if (is_input)
         return stage_input(w, operand, first);
     return (tk_block_operand){w->buffers[operand],
                               w->extent[TK_COLUMNS] * w->extent[TK_LINES] * tk_width(w->working), 0,
-                              false};
+                              false, false};
 }
 
 static void fold_block(const walk *w, int32_t operand, char *sums, const char *terms,
@@ -130,6 +132,7 @@ static void deliver_output(const walk *w, int32_t operand, char *first) {
 static void run_block(walk *w, char *const *firsts) {
     const tk_loop *loop = w->plan->loop;
     tk_block block;
+    block.half_format = tk_format_of(w->plan->half_dtype);
     block.rows = w->extent[TK_ROWS];
     block.columns = w->extent[TK_COLUMNS] * w->extent[TK_LINES] << loop->is_complex;
     memcpy(block.scalars, loop->scalars, sizeof block.scalars);
@@ -190,11 +193,13 @@ void tk_walk_blocks(const tk_loop_plan *plan, const tk_nest *slab) {
 
 void tk_loop_run_flat(const tk_simd *simd, const tk_loop *loop, int64_t count, uint32_t single) {
     tk_block block;
+    block.half_format = TK_FORMAT_COUNT;
     block.rows = 1;
     block.columns = count << loop->is_complex;
     memcpy(block.scalars, loop->scalars, sizeof block.scalars);
     for (int32_t i = 0; i < loop->count; i++)
-        block.operands[i] = (tk_block_operand){
-            loop->arrays[i]->first, 0, (int32_t)(single >> i & 1) << loop->is_complex, false};
+        block.operands[i] =
+            (tk_block_operand){loop->arrays[i]->first, 0,
+                               (int32_t)(single >> i & 1) << loop->is_complex, false, false};
     kernel_of(simd, loop)(&block);
 }

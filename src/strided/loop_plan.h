@@ -35,6 +35,7 @@ typedef struct tk_loop_plan {
     tk_route routes[TK_MAX_OPERANDS];
     bool repeats[TK_MAX_OPERANDS]; /* an input that is constant along a row */
     bool streams[TK_MAX_OPERANDS];
+    tensork_dtype half_dtype; /* the kind of half that the kernel takes directly, or 0 */
     int64_t block[TK_BLOCK_RANK], buffer_bytes;
     int32_t split_axis;
     int64_t slab_length, slabs;

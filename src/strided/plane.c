@@ -4,7 +4,9 @@
 
 enum {
     BUFFER_BYTES = 4 * TK_KIB,
-    GATHER_ROWS = 64,
+    MAX_BAND = 64,
+    PREFETCHED_BAND = 16,
+    FAR_STEP = TK_KIB,                   /* rows this far apart are not fetched by the hardware */
     SHORT_RUN = 16,                      /* elements: fewer do not pay for a call */
     INLINE_RUN_BYTES = 8 * TK_CACHE_LINE /* above this memcpy is the faster copy */
 };
@@ -58,21 +60,43 @@ static void copy_elements(const tk_move_kernels *kernels, move m, int64_t width)
                               m.src.first + row * m.src.row_step, m.src.step, m.columns, width);
 }
 
+/* The plane is cut across its longer side into bands. Along that side, src or dst is a stack of
+ * short rows that are far apart, so the next band of it is fetched meanwhile. */
 static void transpose(const tk_move_kernels *kernels, const move *m, int64_t width) {
-    int64_t offsets[GATHER_ROWS];
-    for (int64_t i = 0; i < tk_min(GATHER_ROWS, m->columns); i++)
-        offsets[i] = i * m->src.step;
-    for (int64_t done = 0; done < m->columns; done += GATHER_ROWS)
-        kernels->gather(&(tk_gather){
-            .dst = m->dst.first + done * width,
-            .run_step = m->dst.row_step,
-            .src = m->src.first + done * m->src.step,
-            .row_offsets = offsets,
-            .column_step = m->src.row_step,
-            .rows = tk_min(GATHER_ROWS, m->columns - done),
-            .columns = m->rows,
-            .width = width,
-        });
+    const bool cuts_src = m->columns >= m->rows || m->columns > MAX_BAND;
+    const int64_t length = cuts_src ? m->columns : m->rows,
+                  breadth = cuts_src ? m->rows : m->columns;
+    const int64_t far_step = cuts_src ? m->src.step : m->dst.row_step;
+    const char *far_first = cuts_src ? m->src.first : m->dst.first;
+    const bool prefetches = tk_abs(far_step) >= FAR_STEP && m->src.row_step == width;
+    const int64_t band = prefetches ? tk_max(PREFETCHED_BAND, 2 * PREFETCHED_BAND / width)
+                         : cuts_src ? MAX_BAND
+                                    : length;
+    int64_t src_offsets[MAX_BAND], far_offsets[MAX_BAND];
+    for (int64_t i = 0; i < tk_min(cuts_src ? band : MAX_BAND, m->columns); i++)
+        src_offsets[i] = i * m->src.step;
+    for (int64_t i = 0; prefetches && i < tk_min(band, length); i++)
+        far_offsets[i] = i * far_step;
+
+    for (int64_t done = 0; done < length; done += band) {
+        const int64_t taken = tk_min(band, length - done), left = length - done - taken;
+        const int64_t row = cuts_src ? 0 : done, column = cuts_src ? done : 0;
+        tk_prefetcher ahead = {
+            .row_offsets = far_offsets, .row_bytes = breadth * width, .hurries = true};
+        if (prefetches && left > 0) {
+            ahead.base = (uintptr_t)(far_first + (done + taken) * far_step);
+            ahead.rows = tk_min(band, left);
+        }
+        const tk_gather job = {tk_plane_at(m->dst, row, column).first,
+                               m->dst.row_step,
+                               tk_plane_at(m->src, row, column).first,
+                               src_offsets,
+                               m->src.row_step,
+                               cuts_src ? taken : breadth,
+                               cuts_src ? breadth : taken,
+                               width};
+        kernels->gather(&job, &ahead);
+    }
 }
 
 /* How many channels a pixel of `step` bytes has, or 0 if the shuffles cannot take it. */
@@ -124,8 +148,12 @@ static void convert_rows(const tk_simd *simd, move m) {
 static void stream_rows(const tk_move_kernels *kernels, move m) {
     m = joined(m);
     for (int64_t row = 0; row < m.rows; row++)
-        kernels->stream(m.dst.first + row * m.dst.row_step, &(int64_t){0},
-                        m.src.first + row * m.src.row_step, 0, 1, m.columns * m.dst.step);
+        kernels->stream(&(tk_stream){.dst = m.dst.first + row * m.dst.row_step,
+                                     .dst_offsets = &(int64_t){0},
+                                     .src = m.src.first + row * m.src.row_step,
+                                     .runs = 1,
+                                     .bytes = m.columns * m.dst.step},
+                        &(tk_prefetcher){0});
 }
 
 static void move_piece(const tk_simd *simd, move m, bool streams) {

@@ -12,13 +12,15 @@
 
 enum {
     STRIP_BYTES = 8 * TK_KIB, /* the part of a tile that is in the first-level cache at once */
+    BUFFER_BYTES = STRIP_BYTES + STRIP_BYTES / 4, /* with room for lead rows */
+    STRIPS_PER_TILE = 16,                         /* two tiles fit the second-level cache */
+    WRITE_RUN_BYTES = 512,
+    FEWEST_ROWS = 8,
     MAX_ROWS = 256,
     MAX_STRIP_COLUMNS = 128,
-    WRITE_RUN_BYTES = 256,
-    READ_RUN_BYTES = 128,
-    WIDEST_ELEMENT = 512, /* longer shared runs are copied as they are */
+    WIDEST_ELEMENT = 4 * TK_KIB, /* longer shared runs are copied as they are */
     LONG_GROUP_BYTES = 4 * TK_KIB,
-    TASK_BYTES = 256 * TK_KIB
+    PAGE_BYTES = 4 * TK_KIB
 };
 
 typedef struct tiling {
@@ -29,6 +31,7 @@ typedef struct tiling {
     int64_t row_count, column_count;
     int64_t tile_rows, tile_columns, strip_columns;
     int64_t row_shift; /* rows missing from the first tile, to align the others */
+    int64_t lead_rows; /* gathered before each later tile, to complete its first lines */
     int64_t row_tiles, column_tiles;
     bool is_buffered;
 } tiling;
@@ -120,6 +123,38 @@ static bool group_axes(tiling *t) {
 
 /* ---- Sizing the tiles ---- */
 
+static bool steps_by_whole_lines(const tk_nest *nest, int operand) {
+    for (int32_t axis = 0; axis < nest->rank; axis++)
+        if (nest->axes[axis].step[operand] % TK_CACHE_LINE != 0)
+            return false;
+    return true;
+}
+
+static int64_t rows_per_tile(const tiling *t, int64_t most) {
+    /* Rows that are whole pages apart share cache sets, so fewer of them stay cached. */
+    const int64_t cached = t->rows.axes[0].step[TK_SRC] % PAGE_BYTES == 0
+                               ? WRITE_RUN_BYTES / 2 / tk_min(t->dst_width, 4)
+                               : most;
+    const int64_t rows =
+        tk_min(tk_max(WRITE_RUN_BYTES / t->dst_width, FEWEST_ROWS), tk_min(cached, most));
+    return t->row_count < rows + rows / 2 && t->row_count <= most ? t->row_count : rows;
+}
+
+/* Streaming needs whole cache lines. If all columns start alike within a line, shortening the first
+ * tile aligns the others. If not, each tile also gathers the rows just before it. */
+static void align_tiles(tiling *t) {
+    const int64_t misalignment = tk_offset_in_line(t->job->nest.first[TK_DST]);
+    t->row_shift = t->lead_rows = 0;
+    if (!t->job->streams || t->tile_rows == t->row_count ||
+        t->rows.axes[0].step[TK_DST] != t->dst_width)
+        return;
+    if (misalignment % t->dst_width == 0 && t->tile_rows * t->dst_width % TK_CACHE_LINE == 0 &&
+        steps_by_whole_lines(&t->columns, TK_DST) && steps_by_whole_lines(&t->outer, TK_DST))
+        t->row_shift = misalignment / t->dst_width;
+    else if (t->dst_width <= TK_CACHE_LINE)
+        t->lead_rows = tk_ceil_div(TK_CACHE_LINE, t->dst_width);
+}
+
 static void size_tiles(tiling *t) {
     const tk_move_job *job = t->job;
     const int64_t widest = tk_max(t->src_width, t->dst_width);
@@ -128,18 +163,16 @@ static void size_tiles(tiling *t) {
     t->is_buffered = job->streams || job->to != job->from || t->columns.rank > 1 ||
                      t->rows.axes[0].step[TK_DST] != t->dst_width;
 
-    t->tile_rows = tk_clamp(WRITE_RUN_BYTES / t->dst_width, 8, 128);
-    if (t->row_count < 2 * t->tile_rows || t->columns.axes[0].step[TK_SRC] != t->src_width)
-        t->tile_rows = tk_min(t->row_count, tk_min(MAX_ROWS, STRIP_BYTES / widest));
-    t->strip_columns = tk_min(STRIP_BYTES / (t->tile_rows * widest), MAX_STRIP_COLUMNS);
-    if (t->strip_columns > 16)
-        t->strip_columns -= t->strip_columns % 16;
-    t->tile_columns = t->strip_columns * (TASK_BYTES / STRIP_BYTES);
+    t->tile_rows = rows_per_tile(t, tk_min(MAX_ROWS, STRIP_BYTES / widest));
+    align_tiles(t);
+    const int64_t fitting = tk_min(
+        tk_min(STRIP_BYTES / t->tile_rows, BUFFER_BYTES / (t->lead_rows + t->tile_rows)) / widest,
+        MAX_STRIP_COLUMNS);
+    t->strip_columns = fitting > 16 ? fitting - fitting % 16 : fitting;
 
-    const int64_t misalignment = (int64_t)((uintptr_t)job->nest.first[TK_DST] % TK_CACHE_LINE);
-    const bool shifts =
-        job->streams && t->tile_rows < t->row_count && misalignment % t->dst_width == 0;
-    t->row_shift = shifts ? misalignment / t->dst_width % t->tile_rows : 0;
+    const int64_t strips = tk_ceil_div(t->column_count, t->strip_columns);
+    const int64_t strips_per_tile = tk_ceil_div(strips, tk_ceil_div(strips, STRIPS_PER_TILE));
+    t->tile_columns = strips_per_tile * t->strip_columns;
     t->row_tiles = tk_ceil_div(t->row_count + t->row_shift, t->tile_rows);
     t->column_tiles = tk_ceil_div(t->column_count, t->tile_columns);
 }
@@ -162,83 +195,146 @@ static void list_offsets(int64_t *offsets, tk_cursor *cursor, int operand, int64
     }
 }
 
-/* Writes a strip's runs, which lie end to end in `runs`. */
-static void write_strip(const tiling *t, char *dst, const int64_t *offsets, char *runs,
-                        int64_t rows, int64_t columns) {
-    const tk_move_job *job = t->job;
-    const int64_t row_step = t->rows.axes[0].step[TK_DST], run_bytes = rows * t->dst_width;
-    if (row_step != t->dst_width) {
-        for (int64_t c = 0; c < columns; c++)
-            job->simd->move->copy_strided(dst + offsets[c], row_step, runs + c * run_bytes,
-                                          t->dst_width, rows, t->dst_width);
+typedef struct tile {
+    char *dst;       /* at the tile's first row, but column 0 */
+    const char *src; /* at the tile's first column, but row 0 */
+    int64_t lead_rows, rows, first_column, columns;
+    bool is_last;                                  /* of its columns */
+    int64_t row_offsets[MAX_ROWS + TK_CACHE_LINE]; /* lead rows first */
+    int64_t part_offsets[TK_PREFETCH_ROWS];
+} tile;
+
+static void locate_tile(const tiling *t, int64_t index, tile *found) {
+    const int64_t shifted_row =
+        index / t->column_tiles % t->row_tiles * t->tile_rows - t->row_shift;
+    const int64_t first_row = tk_max(shifted_row, 0);
+    found->lead_rows = first_row > 0 ? t->lead_rows : 0;
+    found->rows = tk_min(shifted_row + t->tile_rows, t->row_count) - first_row;
+    found->is_last = first_row + found->rows == t->row_count;
+    found->first_column = index % t->column_tiles * t->tile_columns;
+    found->columns = tk_min(t->tile_columns, t->column_count - found->first_column);
+    tk_cursor cursor;
+    tk_cursor_start(&cursor, &t->outer, 0, index / t->column_tiles / t->row_tiles);
+    found->dst = t->job->nest.first[TK_DST] + cursor.offset[TK_DST] +
+                 first_row * t->rows.axes[0].step[TK_DST];
+    found->src = t->job->nest.first[TK_SRC] + cursor.offset[TK_SRC] +
+                 found->first_column * t->columns.axes[0].step[TK_SRC];
+    tk_cursor_start(&cursor, &t->rows, 0, first_row - found->lead_rows);
+    list_offsets(found->row_offsets, &cursor, TK_SRC, found->lead_rows + found->rows);
+}
+
+static void write_runs(const tiling *t, const tk_stream *runs, tk_prefetcher *ahead) {
+    const tk_move_kernels *kernels = t->job->simd->move;
+    const int64_t row_step = t->rows.axes[0].step[TK_DST];
+    if (t->job->streams && row_step == t->dst_width) {
+        kernels->stream(runs, ahead);
         return;
     }
-    const bool adjoin = t->columns.axes[0].step[TK_DST] == run_bytes;
-    if (job->streams && !adjoin) {
-        job->simd->move->stream(dst, offsets, runs, run_bytes, columns, run_bytes);
+    for (int64_t run = 0; run < runs->runs; run++) {
+        char *dst = runs->dst + runs->dst_offsets[run];
+        const char *src = runs->src + run * runs->src_step;
+        if (row_step == t->dst_width)
+            memcpy(dst, src, (size_t)runs->bytes);
+        else
+            kernels->copy_strided(dst, row_step, src, t->dst_width, runs->bytes / t->dst_width,
+                                  t->dst_width);
+    }
+}
+
+/* Writes a strip from its buffer. Columns that adjoin in dst go as one run. */
+static void write_strip(const tiling *t, const tile *here, const char *buffer,
+                        const int64_t *offsets, int64_t columns, tk_prefetcher *ahead) {
+    const int64_t run_bytes = here->rows * t->dst_width,
+                  lead_bytes = here->lead_rows * t->dst_width;
+    tk_stream runs = {
+        here->dst, offsets,   buffer + lead_bytes, lead_bytes + run_bytes,
+        columns,   run_bytes, lead_bytes > 0,      t->lead_rows > 0 && !here->is_last};
+    if (t->row_tiles > 1 || t->rows.axes[0].step[TK_DST] != t->dst_width ||
+        t->columns.axes[0].step[TK_DST] != run_bytes) {
+        write_runs(t, &runs, ahead);
         return;
     }
     for (int64_t c = 0, joined = 1; c < columns; c += joined) {
         for (joined = 1;
              c + joined < columns && offsets[c + joined] == offsets[c] + joined * run_bytes;)
             joined++;
-        if (job->streams)
-            job->simd->move->stream(dst, &offsets[c], runs + c * run_bytes, 0, 1,
-                                    joined * run_bytes);
-        else
-            memcpy(dst + offsets[c], runs + c * run_bytes, (size_t)(joined * run_bytes));
+        write_runs(t,
+                   &(tk_stream){here->dst, &offsets[c], buffer + c * run_bytes, 0, 1,
+                                joined * run_bytes, false, false},
+                   ahead);
     }
 }
 
-static void move_tile(const tiling *t, char *dst, const char *src, int64_t first_row, int64_t rows,
-                      int64_t first_column, int64_t columns) {
+static void move_tile(const tiling *t, const tile *here, tk_prefetcher *ahead) {
     const tk_move_job *job = t->job;
-    _Alignas(TK_CACHE_LINE) char gathered[STRIP_BYTES], converted[STRIP_BYTES];
-    int64_t row_offsets[MAX_ROWS], column_offsets[MAX_STRIP_COLUMNS];
-    tk_cursor cursor;
-    tk_cursor_start(&cursor, &t->rows, 0, first_row);
-    list_offsets(row_offsets, &cursor, TK_SRC, rows);
-    dst += first_row * t->rows.axes[0].step[TK_DST];
-
-    const int64_t column_step = t->columns.axes[0].step[TK_SRC];
-    tk_gather gather = {gathered,    rows * t->src_width, src + first_column * column_step,
-                        row_offsets, column_step,         rows,
-                        columns,     t->src_width};
+    _Alignas(TK_CACHE_LINE) char gathered[BUFFER_BYTES], converted[BUFFER_BYTES];
+    const int64_t column_step = t->columns.axes[0].step[TK_SRC],
+                  rows = here->lead_rows + here->rows;
+    tk_gather gather = {gathered, rows * t->src_width, here->src,   here->row_offsets, column_step,
+                        rows,     here->columns,       t->src_width};
     if (!t->is_buffered) {
         gather.run_step = t->columns.axes[0].step[TK_DST];
-        gather.dst = dst + first_column * gather.run_step;
-        job->simd->move->gather(&gather);
+        gather.dst = here->dst + here->first_column * gather.run_step;
+        job->simd->move->gather(&gather, ahead);
         return;
     }
-    tk_cursor_start(&cursor, &t->columns, 0, first_column);
-    for (int64_t done = 0; done < columns; done += t->strip_columns) {
-        gather.src = src + (first_column + done) * column_step;
-        gather.columns = tk_min(t->strip_columns, columns - done);
-        job->simd->move->gather(&gather);
-        const bool converts = job->to != job->from;
+    const bool converts = job->to != job->from;
+    tk_cursor cursor;
+    tk_cursor_start(&cursor, &t->columns, 0, here->first_column);
+    for (int64_t done = 0; done < here->columns; done += t->strip_columns) {
+        gather.src = here->src + done * column_step;
+        gather.columns = tk_min(t->strip_columns, here->columns - done);
+        job->simd->move->gather(&gather, ahead);
         if (converts)
             tk_convert(job->simd, converted, job->to, gathered, job->from,
                        rows * gather.columns * t->element);
-        list_offsets(column_offsets, &cursor, TK_DST, gather.columns);
-        write_strip(t, dst, column_offsets, converts ? converted : gathered, rows, gather.columns);
+        int64_t offsets[MAX_STRIP_COLUMNS];
+        list_offsets(offsets, &cursor, TK_DST, gather.columns);
+        write_strip(t, here, converts ? converted : gathered, offsets, gather.columns, ahead);
     }
+}
+
+static tk_prefetcher prefetcher_for(const tiling *t, tile *next) {
+    const int64_t column_step = t->columns.axes[0].step[TK_SRC],
+                  rows = next->lead_rows + next->rows;
+    if (!t->job->streams || column_step <= 0)
+        return (tk_prefetcher){0};
+    /* A tile with few gaps is fetched as one range, since its rows may share cache lines. */
+    const int64_t span =
+        next->row_offsets[rows - 1] - next->row_offsets[0] + next->columns * column_step;
+    if (span > 0 && span <= rows * next->columns * t->src_width * 5 / 4) {
+        const int64_t part = span / TK_PREFETCH_ROWS;
+        for (int64_t i = 0; i < TK_PREFETCH_ROWS; i++)
+            next->part_offsets[i] = next->row_offsets[0] + i * part;
+        return (tk_prefetcher){
+            (uintptr_t)next->src, next->part_offsets, TK_PREFETCH_ROWS, part, false, 0, 0};
+    }
+    if (column_step > tk_max(t->src_width, TK_CACHE_LINE))
+        return (tk_prefetcher){0};
+    const bool is_aligned =
+        tk_offset_in_line(next->src) == 0 && steps_by_whole_lines(&t->rows, TK_SRC);
+    return (tk_prefetcher){(uintptr_t)next->src,
+                           next->row_offsets,
+                           rows,
+                           next->columns * column_step + (is_aligned ? 0 : TK_CACHE_LINE - 1),
+                           false,
+                           0,
+                           0};
 }
 
 static void move_tiles(void *arg, int64_t begin, int64_t end, int32_t worker) {
     (void)worker;
     const tiling *t = arg;
-    const tk_nest *nest = &t->job->nest;
-    for (int64_t tile = begin; tile < end; tile++) {
-        const int64_t column = tile % t->column_tiles * t->tile_columns;
-        const int64_t shifted_row =
-            tile / t->column_tiles % t->row_tiles * t->tile_rows - t->row_shift;
-        const int64_t row = tk_max(shifted_row, 0);
-        tk_cursor outer;
-        tk_cursor_start(&outer, &t->outer, 0, tile / t->column_tiles / t->row_tiles);
-        move_tile(t, nest->first[TK_DST] + outer.offset[TK_DST],
-                  nest->first[TK_SRC] + outer.offset[TK_SRC], row,
-                  tk_min(shifted_row + t->tile_rows, t->row_count) - row, column,
-                  tk_min(t->tile_columns, t->column_count - column));
+    tile tiles[2];
+    locate_tile(t, begin, &tiles[begin % 2]);
+    for (int64_t index = begin; index < end; index++) {
+        tk_prefetcher ahead = {0};
+        if (index + 1 < end) {
+            locate_tile(t, index + 1, &tiles[(index + 1) % 2]);
+            ahead = prefetcher_for(t, &tiles[(index + 1) % 2]);
+        }
+        move_tile(t, &tiles[index % 2], &ahead);
+        tk_prefetch(&ahead, INT32_MAX); /* whatever is left */
     }
     if (t->job->streams)
         t->job->simd->move->fence();
