@@ -23,6 +23,9 @@ if(PROJECT_IS_TOP_LEVEL)
   if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
     set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
   endif()
+elseif(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES AND NOT CMAKE_C_FLAGS MATCHES "-O")
+  # A parent that chose nothing would get unoptimised kernels. This reaches only our own targets.
+  add_compile_options(-O2)
 endif()
 
 set(CMAKE_C_STANDARD 11)

@@ -231,6 +231,17 @@ static void a_gradient_needs_no_full_size_temporary(void **state) {
     release_all(&x, &dx);
 }
 
+static void small_dense_operands_may_overlap(void **state) {
+    tensork_tensor x = TENSOR(TENSORK_FLOAT32, SHAPE(40), [0] = 2, [1] = 3, [20] = 5, [39] = 0);
+    const tensork_tensor early = tensork_view_slice(&x, 0, 0, -1, 1),
+                         late = tensork_view_slice(&x, 0, 1, 40, 1),
+                         first = tensork_view_select(&x, 0, 0);
+    expect_ok(tensork_axpby(NULL, 1, &early, 1, &late, &late));
+    expect_ok(tensork_mul(NULL, &x, &first, &x));
+    expect_values(&x, 0, [0] = 4, [1] = 10, [2] = 6, [20] = 10, [21] = 10, [39] = 0);
+    tensork_release(&x);
+}
+
 static void wrong_operands_are_refused(void **state) {
     tensork_tensor r = dense_tensor(TENSORK_FLOAT32, SHAPE(4)),
                    c = dense_tensor(TENSORK_COMPLEX64, SHAPE(4));
@@ -268,6 +279,7 @@ int main(void) {
         cmocka_unit_test(neither_threads_nor_isa_change_bits),
         cmocka_unit_test(gradients_match_finite_differences),
         cmocka_unit_test(a_gradient_needs_no_full_size_temporary),
+        cmocka_unit_test(small_dense_operands_may_overlap),
         cmocka_unit_test(wrong_operands_are_refused),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

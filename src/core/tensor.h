@@ -40,6 +40,10 @@ static inline bool tk_same_shape(int32_t rank, const int64_t *dims, int32_t othe
     return same;
 }
 
+static inline bool tk_extents_meet(const tk_extent *a, const tk_extent *b) {
+    return a->low < b->high && b->low < a->high;
+}
+
 static inline tk_array tk_array_of(const tensork_tensor *x, const tk_extent *extent) {
     char *first = extent->count > 0 ? (char *)x->data + x->offset * tk_width(x->dtype) : x->data;
     return (tk_array){first, x->dims, x->strides, x->rank, x->dtype};
@@ -58,17 +62,55 @@ int64_t tk_dense_strides(int32_t rank, const int64_t *dims, int64_t *strides);
 tensork_status tk_check_shape(const char *function, tensork_dtype dtype, int32_t rank,
                               const int64_t *dims);
 
+/* Accepts, in one pass, the sound, dense, non-empty tensors that most small calls bring. */
+TK_INLINE bool tk_is_plainly_sound(const tensork_tensor *x, tk_extent *extent) {
+    if (!x || (x->status | x->device | x->reserved[0] | x->reserved[1] | x->reserved[2]) ||
+        x->flags > (TENSORK_OWNER | TENSORK_READONLY) || !tk_dtype_is_known(x->dtype) ||
+        (uint32_t)x->rank > TENSORK_MAX_RANK)
+        return false;
+    int64_t count = 1, end;
+    for (int64_t axis = x->rank - 1; axis >= 0; axis--)
+        if (x->strides[axis] != count || x->dims[axis] < 1 ||
+            __builtin_mul_overflow(count, x->dims[axis], &count))
+            return false;
+    const int64_t width = tk_width(x->dtype);
+    if (x->offset < 0 || __builtin_add_overflow(x->offset, count, &end) ||
+        __builtin_mul_overflow(end, width, &end) || end > x->nbytes || (intptr_t)x->data <= 0 ||
+        ((uintptr_t)x->data & (uintptr_t)(width - 1)))
+        return false;
+    const uintptr_t high = (uintptr_t)x->data + (uintptr_t)end;
+    *extent = (tk_extent){count, high - (uintptr_t)(count * width), high, true};
+    return true;
+}
+
+/* Step by step, with a message for each way to fail. */
+tensork_status tk_check_in_full(const char *function, const char *name, const tensork_tensor *x,
+                                tk_extent *extent);
+
 /* Every field of x, and that each element lies within its storage. */
-tensork_status tk_check_tensor(const char *function, const char *name, const tensork_tensor *x,
-                               tk_extent *extent);
+static inline tensork_status tk_check_tensor(const char *function, const char *name,
+                                             const tensork_tensor *x, tk_extent *extent) {
+    return tk_is_plainly_sound(x, extent) ? TENSORK_OK
+                                          : tk_check_in_full(function, name, x, extent);
+}
 
 /* The elements before and after (0, ..., 0) that a non-empty layout reaches; false on overflow. */
 bool tk_reach(int32_t rank, const int64_t *dims, const int64_t *strides, int64_t *before,
               int64_t *after);
 
+TK_COLD tensork_status tk_fail_axis(const char *function, const char *name, int32_t rank,
+                                    int32_t axis);
+
 /* Wraps a negative axis, and refuses one that is out of range or already in the bit set `seen`. */
-tensork_status tk_check_axis(const char *function, const char *name, int32_t rank, int32_t *axis,
-                             uint32_t *seen);
+static inline tensork_status tk_check_axis(const char *function, const char *name, int32_t rank,
+                                           int32_t *axis, uint32_t *seen) {
+    const int32_t wrapped = *axis < 0 ? *axis + rank : *axis;
+    if (wrapped < 0 || wrapped >= rank || (*seen >> wrapped & 1))
+        return tk_fail_axis(function, name, rank, *axis);
+    *axis = wrapped;
+    *seen |= 1U << wrapped;
+    return TENSORK_OK;
+}
 
 /* Widens a shape to broadcast with another; false if they disagree. */
 bool tk_broadcast_with(int32_t *rank, int64_t *dims, int32_t other_rank, const int64_t *other_dims);

@@ -1,5 +1,6 @@
 /* axpby, mul and its gradient, accumulate and dot. */
 #include "kernels/elementwise.h"
+#include "kernels/small_call.h"
 
 #include <tensork/arithmetic.h>
 
@@ -16,6 +17,8 @@ static tensork_status axpby(tk_call *call, double a, double b) {
 tensork_status tensork_axpby(tensork_context *ctx, double a, const tensork_tensor *x, double b,
                              const tensork_tensor *y, const tensork_tensor *out) {
     const tk_operand operands[] = {{"x", x, TK_INPUT}, {"y", y, TK_INPUT}, {"out", out, TK_OUTPUT}};
+    if (tk_try_small_call(ctx, operands, 3, TK_AXPBY, (const double[]){a, b}))
+        return TENSORK_OK;
     tk_call call;
     TK_TRY(tk_call_begin(&call, ctx, __func__, operands, 3));
     return tk_call_end(&call, axpby(&call, a, b));
@@ -43,6 +46,8 @@ static tensork_status mul(tk_call *call) {
 tensork_status tensork_mul(tensork_context *ctx, const tensork_tensor *x, const tensork_tensor *y,
                            const tensork_tensor *out) {
     const tk_operand operands[] = {{"x", x, TK_INPUT}, {"y", y, TK_INPUT}, {"out", out, TK_OUTPUT}};
+    if (tk_try_small_call(ctx, operands, 3, TK_MUL, NULL))
+        return TENSORK_OK;
     tk_call call;
     TK_TRY(tk_call_begin(&call, ctx, __func__, operands, 3));
     return tk_call_end(&call, mul(&call));
@@ -68,6 +73,8 @@ tensork_status tensork_mul_grad(tensork_context *ctx, const tensork_tensor *x,
                                    {"dout", dout, TK_INPUT},
                                    {"dx", dx, TK_GRADIENT},
                                    {"dy", dy, TK_GRADIENT}};
+    if (tk_try_small_call(ctx, operands, 5, TK_MUL_GRAD, NULL))
+        return TENSORK_OK;
     tk_call call;
     TK_TRY(tk_call_begin(&call, ctx, __func__, operands, 5));
     return tk_call_end(&call, mul_grad(&call));

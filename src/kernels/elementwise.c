@@ -2,9 +2,6 @@
 
 #include "strided/move.h"
 
-/* Below the size at which threads or streaming stores could help. */
-enum { SMALL_LOOP = 8 * TK_KIB };
-
 tensork_status tk_start_loop(const tk_call *call, tk_loop *loop, tk_formula formula,
                              int32_t inputs) {
     uint32_t dtypes = 0;
@@ -63,25 +60,8 @@ tensork_status tk_check_gradient(const tk_call *call, tk_loop *loop, tk_formula 
     return TENSORK_OK;
 }
 
-/* Whether tk_loop_run_flat applies; if so, *single flags the inputs of one element. */
-static bool is_flat(const tk_call *call, const tk_loop *loop, int64_t count, uint32_t *single) {
-    const tensork_dtype working = tk_floating_dtype(loop->is_double, loop->is_complex);
-    for (int32_t i = 0; i < loop->count; i++) {
-        const tk_extent *extent = &call->extents[i];
-        if (!loop->arrays[i] || loop->arrays[i]->dtype != working || !extent->is_dense)
-            return false;
-        if (extent->count == count)
-            continue;
-        if (extent->count != 1 || i >= loop->inputs)
-            return false;
-        *single |= 1U << i;
-    }
-    return count <= SMALL_LOOP && loop->formula < TK_DOT;
-}
-
 tensork_status tk_run_elementwise(tk_call *call, const tk_loop *loop) {
-    const int64_t count = call->extents[loop->shape - call->arrays].count;
-    if (count == 0) {
+    if (call->extents[loop->shape - call->arrays].count == 0) {
         /* A gradient may have elements though the loop has none: each is an empty sum. */
         for (int32_t i = loop->inputs; i < loop->count; i++)
             if (loop->arrays[i])
@@ -89,9 +69,5 @@ tensork_status tk_run_elementwise(tk_call *call, const tk_loop *loop) {
         return TENSORK_OK;
     }
     TK_TRY(tk_call_isolate(call, TK_IN_STEP));
-    uint32_t single = 0;
-    if (!is_flat(call, loop, count, &single))
-        return tk_loop_run(call->ctx, loop);
-    tk_loop_run_flat(call->ctx->simd, loop, count, single);
-    return TENSORK_OK;
+    return tk_loop_run(call->ctx, loop);
 }

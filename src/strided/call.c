@@ -33,8 +33,7 @@ bool tk_same_layout(const tk_array *a, const tk_array *b) {
 }
 
 static bool ranges_meet(const tk_call *call, int32_t a, int32_t b) {
-    const tk_extent *first = &call->extents[a], *second = &call->extents[b];
-    return first->low < second->high && second->low < first->high;
+    return tk_extents_meet(&call->extents[a], &call->extents[b]);
 }
 
 /* ---- Beginning and ending ---- */

@@ -20,8 +20,4 @@ typedef struct tk_loop {
 /* Fails only for lack of scratch, and then before writing. */
 tensork_status tk_loop_run(tensork_context *ctx, const tk_loop *loop);
 
-/* A shortcut for a small loop whose operands are all dense, of the working type, and hold either
- * `count` elements or, for inputs flagged in `single`, one. */
-void tk_loop_run_flat(const tk_simd *simd, const tk_loop *loop, int64_t count, uint32_t single);
-
 #endif

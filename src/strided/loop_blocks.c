@@ -190,16 +190,3 @@ void tk_walk_blocks(const tk_loop_plan *plan, const tk_nest *slab) {
         run_blocks(&w, slab, outer.offset);
     while (tk_cursor_next(&outer));
 }
-
-void tk_loop_run_flat(const tk_simd *simd, const tk_loop *loop, int64_t count, uint32_t single) {
-    tk_block block;
-    block.half_format = TK_FORMAT_COUNT;
-    block.rows = 1;
-    block.columns = count << loop->is_complex;
-    memcpy(block.scalars, loop->scalars, sizeof block.scalars);
-    for (int32_t i = 0; i < loop->count; i++)
-        block.operands[i] =
-            (tk_block_operand){loop->arrays[i]->first, 0,
-                               (int32_t)(single >> i & 1) << loop->is_complex, false, false};
-    kernel_of(simd, loop)(&block);
-}

@@ -101,6 +101,8 @@ const entry catalogue[] = {
     ENTRY(mul_grad, "cvc>cv"),
     ENTRY(accumulate, "v>r"),
     ENTRY(dot, "rr>"),
+    ENTRY(lerp, "ppp>p"),
+    ENTRY(mul_grad, "ppp>pp"),
 #if TESTS_HAVE_FFTW
     ENTRY(fft_c2c, "c>c"),
     ENTRY(fft_r2c, "r>h"),
@@ -121,6 +123,7 @@ const int catalogue_size = COUNT(catalogue);
 
 static tensork_tensor operand_for(char letter) {
     switch (letter) {
+    case 'p': return dense_tensor(TENSORK_FLOAT32, SHAPE(6, 34));
     case 'r': return scattered_tensor(TENSORK_FLOAT32, SHAPE(6, 34));
     case 'c': return scattered_tensor(TENSORK_COMPLEX64, SHAPE(6, 34));
     case 't': return scattered_tensor(TENSORK_FLOAT32, SHAPE(34, 6));

@@ -9,9 +9,8 @@ enum { MOST_OPERANDS = 7 };
 
 typedef struct entry {
     const char *name;
-    /* Inputs, '>', then outputs: 'r' is a real 6 x 34 matrix, 'c' a complex one, 't' a real 34 x 6
-     * one, 's' a real 6 x 6 one, 'h' a complex 6 x 18 one, 'v' a real vector of 34 and 'd' one
-     * of 6. */
+    /* Inputs, '>', then outputs, in any layout. Real ones are 'r' [6, 34], 't' [34, 6], 's' [6, 6],
+     * 'v' [34], 'd' [6], and 'p', a dense 'r'. Complex ones are 'c' [6, 34] and 'h' [6, 18]. */
     const char *operands;
     tensork_status (*call)(tensork_context *ctx, const tensork_tensor *const *t);
 } entry;
