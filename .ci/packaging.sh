@@ -6,7 +6,7 @@ work=$1
 outside=$(mktemp -d)
 trap 'rm -rf "$outside"' EXIT
 cp -r "$root/tests/package" "$outside/user"
-library_only=(-DTENSORK_WERROR=ON -DTENSORK_BUILD_{TESTS,EXAMPLES,BENCH}=OFF -DCMAKE_INSTALL_LIBDIR=lib)
+library_only=(-DTENSORK_WERROR=ON "-DTENSORK_BUILD_"{TESTS,EXAMPLES,BENCH}"=OFF" -DCMAKE_INSTALL_LIBDIR=lib)
 
 fail() {
     echo "packaging: $*" >&2

@@ -69,7 +69,9 @@ def check(lib: ctypes.CDLL, status: int) -> None:
 def describe(array: Array) -> Tensor:
     """A tensor over the memory of an array with no negative stride, which it keeps alive."""
     span = sum((n - 1) * step for n, step in zip(array.shape, array.strides, strict=True))
-    tensor = Tensor(array.ctypes.data, None, span + array.itemsize, 0, DTYPES[array.dtype.name], array.ndim)
+    tensor = Tensor(
+        array.ctypes.data, None, span + array.itemsize, 0, DTYPES[array.dtype.name], array.ndim
+    )
     tensor.dims[: array.ndim] = array.shape
     tensor.strides[: array.ndim] = [step // array.itemsize for step in array.strides]
     tensor.array = array

@@ -61,7 +61,7 @@ def empty(shape: Sequence[int], dtype: Any) -> Array:
     size = math.prod(shape) * np.dtype(dtype).itemsize
     raw = np.zeros(size + 64, np.uint8)
     start = -raw.ctypes.data % 64
-    return raw[start : start + size].view(dtype).reshape(shape)
+    return np.ndarray(shape, dtype, raw, start)
 
 
 _generator = np.random.default_rng(0)
@@ -89,7 +89,9 @@ def _relative_error(result: Any, expected: Any) -> float:
         pairs = zip(result, expected, strict=True)
         return max(_relative_error(a, b) for a, b in pairs if a is not None)
     wanted = _as_array(expected)
-    return float(np.linalg.norm(_as_array(result).ravel() - wanted.ravel()) / np.linalg.norm(wanted))
+    return float(
+        np.linalg.norm(_as_array(result).ravel() - wanted.ravel()) / np.linalg.norm(wanted)
+    )
 
 
 def _seconds(run: Run, repeats: int) -> float:

@@ -17,7 +17,9 @@ TUNABLES = (
 
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("suite", choices=("transpose", "fft", "lerp", "arithmetic", "matmul", "fno"))
+    parser.add_argument(
+        "suite", choices=("transpose", "fft", "lerp", "arithmetic", "matmul", "fno")
+    )
     parser.add_argument("--build", type=Path, required=True, help="a shared build's folder")
     parser.add_argument("--threads", type=int, default=1)
     parser.add_argument("--table", type=Path, help="shapes to use instead of the suite's own")

@@ -17,7 +17,9 @@ class Players:
         self.build, self.threads = build, threads
         # The layer links both libraries, so it exposes all their functions.
         choices = ("examples/libfno_layer.so", "libtensork.so")
-        self.lib = binding.load(str(next(build / name for name in choices if (build / name).exists())))
+        self.lib = binding.load(
+            str(next(build / name for name in choices if (build / name).exists()))
+        )
         self.lib.tensork_context_set(None, binding.OPT_THREADS, ctypes.c_int64(threads))
         self.torch: Any = optional("torch")
         self.jax: Any = optional("jax")
@@ -30,7 +32,13 @@ class Players:
             self.jax.config.update("jax_enable_x64", True)
 
     def versions(self) -> dict[str, str]:
-        peers = {"PyTorch": self.torch, "JAX": self.jax, "NumPy": np, "ducc0": self.ducc0, "Paddle": self.paddle}
+        peers = {
+            "PyTorch": self.torch,
+            "JAX": self.jax,
+            "NumPy": np,
+            "ducc0": self.ducc0,
+            "Paddle": self.paddle,
+        }
         found = {name: module.__version__ for name, module in peers.items() if module}
         return {"libtensork": self.lib.tensork_version().decode(), **found}
 
@@ -58,7 +66,9 @@ class Players:
     def jitted(self, function: Callable[..., Any], *arrays: Array) -> Run:
         """Each result is donated to the next call, which writes over it."""
         inputs = [self.jax.numpy.asarray(array) for array in arrays]
-        compiled = self.jax.jit(lambda _, *rest: function(*rest), donate_argnums=0, keep_unused=True)
+        compiled = self.jax.jit(
+            lambda _, *rest: function(*rest), donate_argnums=0, keep_unused=True
+        )
         result = None
 
         def run() -> Any:
@@ -69,7 +79,9 @@ class Players:
 
         return run
 
-    def add_backward(self, runs: dict[str, Run], forward: Callable[..., Any], inputs: list[Array], dout: Array) -> None:
+    def add_backward(
+        self, runs: dict[str, Run], forward: Callable[..., Any], inputs: list[Array], dout: Array
+    ) -> None:
         """Times autograd's backward pass alone. `forward` takes a module, then its tensors."""
         if self.torch:
             leaves = [self.for_torch(array).requires_grad_() for array in inputs]

@@ -8,7 +8,7 @@ import numpy as np
 
 import binding
 from binding import Array
-from contest import OURS, Case, empty, numbers, random
+from contest import OURS, Case, Run, empty, numbers, random
 from players import Players
 
 TOLERANCES = {"float64": 1e-12, "float16": 2e-3, "bfloat16": 2e-2}
@@ -78,15 +78,20 @@ def _fft_case(p: Players, row: list[str], kind: str, x: Array) -> Case:
 def _fft_gradient_case(p: Players, row: list[str], kind: str, x: Array, dout: Array) -> Case:
     axes, name = numbers(row[2]), FFT_NAMES[kind]
     lengths = [numbers(row[1])[axis] for axis in axes]
+    expected: Array
     if kind == "r2c":
         expected = np.fft.ifftn(dout, lengths, axes, norm="forward").real
     else:
         expected = np.fft.rfftn(dout, lengths, axes, norm="forward")
         np.moveaxis(expected, axes[-1], 0)[1 : (lengths[-1] + 1) // 2] *= 2
     dx, tolerance = empty(x.shape, x.dtype), TOLERANCES.get(row[0], FLOAT_TOLERANCE)
-    case = Case("fft gradients", f"{kind}_grad {' '.join(row)}", ["PyTorch", "JAX"], tolerance, [expected])
+    case = Case(
+        "fft gradients", f"{kind}_grad {' '.join(row)}", ["PyTorch", "JAX"], tolerance, [expected]
+    )
     case.runs[OURS] = p.ours(f"fft_{kind}_grad", [dx], dout, _fft_options(axes), dx)
-    p.add_backward(case.runs, lambda module, a: _transform(module, name, a, lengths, axes), [x], dout)
+    p.add_backward(
+        case.runs, lambda module, a: _transform(module, name, a, lengths, axes), [x], dout
+    )
     if p.jax:
         # JAX's cotangents are the conjugates of ours. Converting them is left out of its time.
         def backward(a: Any, seed: Any) -> Any:
@@ -173,7 +178,10 @@ def arithmetic(p: Players, row: list[str]) -> Iterator[Case]:
     entries = {
         "mul": (x * y, p.ours("mul", out, x, y, out)),
         "axpby": (x + 2 * y, p.ours("axpby", out, one, x, two, y, out)),
-        "dot": (np.vdot(wide, x).real, p.ours("dot", dot, x, _copy(x), ctypes.c_void_p(dot.ctypes.data))),
+        "dot": (
+            np.vdot(wide, x).real,
+            p.ours("dot", dot, x, _copy(x), ctypes.c_void_p(dot.ctypes.data)),
+        ),
         "sum": (wide.sum(), our_sum),
     }
     if p.torch:
@@ -186,7 +194,9 @@ def arithmetic(p: Players, row: list[str]) -> Iterator[Case]:
         }
     for name, (expected, ours) in entries.items():
         runs = {OURS: ours, "PyTorch": theirs[name]} if p.torch else {OURS: ours}
-        yield Case("arithmetic", f"{name} {' '.join(row)}", ["PyTorch"], FLOAT_TOLERANCE, expected, runs)
+        yield Case(
+            "arithmetic", f"{name} {' '.join(row)}", ["PyTorch"], FLOAT_TOLERANCE, expected, runs
+        )
 
 
 def _copy(array: Array) -> Array:
@@ -210,14 +220,20 @@ def matmul(p: Players, row: list[str]) -> Iterator[Case]:
 
 
 def _torch_fno_step(torch: Any, leaves: list[Any], target: Any, modes: int, prunes: bool) -> Any:
-    """With `prunes`, it skips the dropped columns as the example does; else it is the usual layer."""
+    """The usual layer, or with `prunes` one that skips dropped columns as the example does."""
     x, weights = leaves
-    spectrum = torch.fft.fft(torch.fft.rfft(x)[..., :modes], dim=2) if prunes else torch.fft.rfft2(x)
+    spectrum = (
+        torch.fft.fft(torch.fft.rfft(x)[..., :modes], dim=2) if prunes else torch.fft.rfft2(x)
+    )
     mixed = torch.zeros(spectrum.shape, dtype=spectrum.dtype)
     for corner, rows in enumerate((slice(modes), slice(-modes, None))):
         kept = spectrum[:, :, rows, :modes]
         mixed[:, :, rows, :modes] = torch.einsum("bixy,xyio->boxy", kept, weights[corner])
-    y = torch.fft.irfft(torch.fft.ifft(mixed, dim=2), x.shape[3]) if prunes else torch.fft.irfft2(mixed)
+    y = (
+        torch.fft.irfft(torch.fft.ifft(mixed, dim=2), x.shape[3])
+        if prunes
+        else torch.fft.irfft2(mixed)
+    )
     return torch.autograd.grad(torch.nn.functional.mse_loss(y, target), leaves)
 
 
@@ -227,17 +243,22 @@ def fno(p: Players, row: list[str]) -> Iterator[Case]:
         return
     shape, modes = numbers(row[1]), int(row[2])
     x, target, dx = (random(shape, row[0]) for _ in range(3))
-    weights, d_weights = (random((2, modes, modes, shape[1], shape[1]), np.complex64) for _ in range(2))
+    weights, d_weights = (
+        random((2, modes, modes, shape[1], shape[1]), np.complex64) for _ in range(2)
+    )
     tensors = [binding.describe(array).ref for array in (x, weights, target, dx, d_weights)]
     p.lib.fno_create.restype = ctypes.c_void_p
     layer = ctypes.c_void_p(p.lib.fno_create(tensors[0], ctypes.c_int64(modes)))
-    leaves, goal = [p.for_torch(array).requires_grad_() for array in (x, weights)], p.for_torch(target)
+    leaves, goal = (
+        [p.for_torch(array).requires_grad_() for array in (x, weights)],
+        p.for_torch(target),
+    )
 
     def ours() -> Any:
         p.lib.fno_step(layer, *tensors)
         return dx, d_weights
 
-    runs = {
+    runs: dict[str, Run] = {
         OURS: ours,
         "PyTorch": lambda: _torch_fno_step(p.torch, leaves, goal, modes, False),
         "PyTorch/pruned": lambda: _torch_fno_step(p.torch, leaves, goal, modes, True),

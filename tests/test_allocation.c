@@ -24,7 +24,7 @@ static void fail_each_request(tensork_status (*call)(tensork_context *,
             const int64_t requests = h.requests;
             expect_ok(call(ctx, o->pointers));
             assert_true(!must_warm_up || h.requests == requests);
-            for (int i = 0; i < o->count; i++)
+            for (int i = 0; i < o->count && o->snapshots[i]; i++)
                 memcpy(o->tensors[i].data, o->snapshots[i], (size_t)o->tensors[i].nbytes);
         }
         tensork_context_destroy(ctx);

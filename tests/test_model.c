@@ -149,7 +149,7 @@ static void transpose_step(step *s) {
 }
 
 static void roll_step(step *s) {
-    int64_t shifts[TENSORK_MAX_RANK];
+    int64_t shifts[TENSORK_MAX_RANK] = {0};
     for (int32_t axis = 0; axis < s->whole.rank; axis++)
         shifts[axis] = one_in(2) ? 0 : random_between(-1000, 1000);
     const tensork_tensor *x = add_input(s, random_dtype(), s->whole);

@@ -45,6 +45,7 @@ static inline bool tk_extents_meet(const tk_extent *a, const tk_extent *b) {
 }
 
 static inline tk_array tk_array_of(const tensork_tensor *x, const tk_extent *extent) {
+    assert(x);
     char *first = extent->count > 0 ? (char *)x->data + x->offset * tk_width(x->dtype) : x->data;
     return (tk_array){first, x->dims, x->strides, x->rank, x->dtype};
 }

@@ -99,8 +99,7 @@ tensork_status tk_fft_describe(const char *function, int32_t kind, int32_t rank,
     problem->edge_weight = 1;
     problem->naxes = opts->naxes > 0 ? opts->naxes : 1;
 
-    for (int32_t axis = 0; axis < rank; axis++)
-        out_dims[axis] = dims[axis];
+    memcpy(out_dims, dims, (size_t)rank * sizeof *dims);
     uint32_t seen = 0;
     for (int32_t i = 0; i < problem->naxes; i++) {
         tk_fft_axis *axis = &problem->axes[i];

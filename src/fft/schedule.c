@@ -89,6 +89,7 @@ static void order_passes(schedule *s) {
         }
         s->largest[i] = s->arrays[OUT].dims[i];
     }
+    assert(placed == problem->naxes);
     for (int32_t pass = 0; pass <= last; pass++) {
         const tk_fft_axis *axis = s->order[pass];
         s->largest[axis->axis] =
@@ -126,6 +127,7 @@ static int64_t find_items(const schedule *s, stage *st) {
         pending &= ~(1U << axis);
     }
     if (st->outer_axes) {
+        assert(bytes > 0 && dims[st->chunk_axis] > 1);
         st->chunk = tk_clamp(SMALLEST_ITEM_BYTES / bytes, 1, dims[st->chunk_axis]);
         while (dims[st->chunk_axis] % st->chunk != 0)
             st->chunk--;
@@ -278,8 +280,8 @@ static void run_stage(const schedule *s, const stage *st) {
 
 /* A gradient is zero wherever the forward transform cropped its input. */
 static void zero_the_margins(const schedule *s) {
-    for (int32_t pass = 0; pass < s->problem->naxes; pass++) {
-        const tk_fft_axis *axis = s->order[pass];
+    for (int32_t i = 0; i < s->problem->naxes; i++) {
+        const tk_fft_axis *axis = &s->problem->axes[i];
         tk_array margin = s->arrays[OUT];
         if (axis->out_length == margin.dims[axis->axis])
             continue;

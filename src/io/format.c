@@ -155,7 +155,7 @@ size_t tensork_format(const tensork_tensor *x, char *buffer, size_t size) {
         put(&p, tensork_status_name(status));
         put(&p, ">");
     }
-    if (p.size > 0)
+    if (buffer && size > 0)
         buffer[p.length < size ? p.length : size - 1] = '\0';
     return p.length;
 }

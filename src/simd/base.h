@@ -2,6 +2,7 @@
 #ifndef TK_SIMD_BASE_H
 #define TK_SIMD_BASE_H
 
+#include <assert.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -31,8 +32,8 @@ static inline int64_t tk_abs(int64_t a) {
     return a < 0 ? -a : a;
 }
 
-/* For a >= 0 and b > 0. */
 static inline int64_t tk_ceil_div(int64_t a, int64_t b) {
+    assert(a >= 0 && b > 0);
     return a <= b ? a > 0 : (a - 1) / b + 1;
 }
 

@@ -90,6 +90,7 @@ static void fence(void) {
 /* ---- Transposing tiles ---- */
 
 enum { STRIP_BYTES = 2 * TK_CACHE_LINE };
+typedef char strip_row[STRIP_BYTES];
 
 /* A tile is one lane wide and one vector tall. Each lane holds a square, and log2(side) rounds of
  * zipping its top half with its bottom half transpose it. */
@@ -118,7 +119,7 @@ TK_INLINE void transpose_tile(char *dst, int64_t run_step, const char *const *ro
 
 /* Whole source lines are used up before moving down, because rows a power of two apart evict each
  * other. Tiles at the edges slide back to overlap their neighbours. */
-TK_INLINE void gather_tiles(tk_gather job, int64_t width, tk_prefetcher *ahead) {
+TK_INLINE void gather_tiles(tk_gather job, int64_t width, tk_prefetcher *ahead, strip_row *held) {
     const int64_t tile_rows = VEC_BYTES / width, row_bytes = job.columns * width;
     /* More rows than a cache set has ways are copied together first, so each is read just once. */
     const bool is_held = tile_rows > 8;
@@ -130,7 +131,7 @@ TK_INLINE void gather_tiles(tk_gather job, int64_t width, tk_prefetcher *ahead) 
             const int64_t row = tk_min(r, job.rows - tile_rows);
             const char *rows[VEC_BYTES];
             tk_prefetch(ahead, tile_rows * size / 2);
-            _Alignas(TK_CACHE_LINE) char held[VEC_BYTES][STRIP_BYTES];
+
             for (int64_t i = 0; i < tile_rows && is_held; i++)
                 copy_short(held[i], job.src + job.row_offsets[row + i] + first, size);
             _Pragma("GCC unroll 32") for (int64_t i = 0; i < tile_rows; i++) rows[i] =
@@ -160,22 +161,24 @@ TK_INLINE void gather_elements(tk_gather job, int64_t width, tk_prefetcher *ahea
     }
 }
 
-TK_INLINE void gather_as(const tk_gather *job, int64_t width, tk_prefetcher *ahead) {
+TK_INLINE void gather_as(const tk_gather *job, int64_t width, tk_prefetcher *ahead,
+                         strip_row *held) {
     if (job->column_step == width && job->columns * width >= LANE_BYTES &&
         job->rows * width >= VEC_BYTES)
-        gather_tiles(*job, width, ahead);
+        gather_tiles(*job, width, ahead, held);
     else
         gather_elements(*job, width, ahead);
 }
 
 static void gather(const tk_gather *job, tk_prefetcher *ahead) {
+    _Alignas(TK_CACHE_LINE) strip_row held[VEC_BYTES];
     tk_prefetcher local = *ahead;
     switch (job->width) {
-    case 1: gather_as(job, 1, &local); break;
-    case 2: gather_as(job, 2, &local); break;
-    case 4: gather_as(job, 4, &local); break;
-    case 8: gather_as(job, 8, &local); break;
-    case 16: gather_as(job, 16, &local); break;
+    case 1: gather_as(job, 1, &local, held); break;
+    case 2: gather_as(job, 2, &local, held); break;
+    case 4: gather_as(job, 4, &local, held); break;
+    case 8: gather_as(job, 8, &local, held); break;
+    case 16: gather_as(job, 16, &local, held); break;
     default: gather_elements(*job, job->width, &local);
     }
     *ahead = local;

@@ -153,7 +153,7 @@ static void run_blocks(walk *w, const tk_nest *slab, const int64_t *outer_offset
     const int64_t *size = w->plan->block;
     int64_t at[TK_BLOCK_RANK] = {0};
     while (at[TK_ROWS] < w->axes[TK_ROWS].length) {
-        char *firsts[TK_MAX_OPERANDS];
+        char *firsts[TK_MAX_OPERANDS] = {NULL};
         for (int32_t i = 0; i < slab->operands; i++) {
             int64_t offset = outer_offsets[i];
             for (int32_t axis = 0; axis < TK_BLOCK_RANK; axis++)

@@ -279,6 +279,7 @@ static void move_tile(const tiling *t, const tile *here, tk_prefetcher *ahead) {
         return;
     }
     const bool converts = job->to != job->from;
+    int64_t offsets[MAX_STRIP_COLUMNS] = {0};
     tk_cursor cursor;
     tk_cursor_start(&cursor, &t->columns, 0, here->first_column);
     for (int64_t done = 0; done < here->columns; done += t->strip_columns) {
@@ -288,7 +289,6 @@ static void move_tile(const tiling *t, const tile *here, tk_prefetcher *ahead) {
         if (converts)
             tk_convert(job->simd, converted, job->to, gathered, job->from,
                        rows * gather.columns * t->element);
-        int64_t offsets[MAX_STRIP_COLUMNS];
         list_offsets(offsets, &cursor, TK_DST, gather.columns);
         write_strip(t, here, converts ? converted : gathered, offsets, gather.columns, ahead);
     }

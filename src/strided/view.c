@@ -243,6 +243,7 @@ static bool restride(const tensork_tensor *x, int32_t rank, const int64_t *dims,
     int32_t unused = x->rank;
     int64_t run_length = 1, run_stride = 1;
     for (int32_t axis = rank - 1; axis >= 0; axis--) {
+        assert(dims[axis] > 0);
         while (run_length % dims[axis] != 0) {
             unused--;
             if (x->dims[unused] == 1)
