@@ -44,6 +44,7 @@ int read_cases(const settings *s, const char *table, bench_case cases[MOST_CASES
     require(file, "cannot open the table of shapes");
     int count = 0;
     for (char line[256], dtype[16], dims[64], axes[40]; fgets(line, sizeof line, file);) {
+        require(strcspn(line, "\r") + 2 >= strlen(line), "a table row must end in a line feed");
         if (sscanf(line, "%15s", dtype) != 1 || dtype[0] == '#')
             continue;
         require(sscanf(line, "%15s %63s %39s", dtype, dims, axes) == 3,

@@ -24,7 +24,7 @@ static void fail_each_request(tensork_status (*call)(tensork_context *,
             const int64_t requests = h.requests;
             expect_ok(call(ctx, o->pointers));
             assert_true(!must_warm_up || h.requests == requests);
-            for (int i = 0; i < o->count && o->snapshots[i]; i++)
+            for (int i = o->inputs; i < o->count; i++)
                 memcpy(o->tensors[i].data, o->snapshots[i], (size_t)o->tensors[i].nbytes);
         }
         tensork_context_destroy(ctx);
@@ -68,7 +68,8 @@ static tensork_status make_and_load(tensork_context *ctx, const tensork_tensor *
 }
 
 static void constructors_survive_each_refusal(void **state) {
-    fail_each_request(make_and_load, &(operands){0}, false);
+    static operands none;
+    fail_each_request(make_and_load, &none, false);
 }
 
 static tensork_status r2c(tensork_context *ctx, const tensork_tensor *const *t) {

@@ -63,7 +63,8 @@ static void check_kind(int32_t kind, bool in_double, int64_t n, const precise *r
     tensork_tensor ours = dense_tensor(kind == TENSORK_FFT_C2R ? real : spectrum,
                                        SHAPE(kind == TENSORK_FFT_R2C ? n / 2 + 1 : n)),
                    raw = tensork_empty_like(NULL, &ours);
-    const int64_t affordable = TERM_BUDGET / n < FEWEST_CHECKED ? FEWEST_CHECKED : TERM_BUDGET / n;
+    const int64_t affordable =
+        rounds(TERM_BUDGET) / n < FEWEST_CHECKED ? FEWEST_CHECKED : rounds(TERM_BUDGET) / n;
     const int64_t checked = n <= MOST_CHECKED           ? ours.dims[0]
                             : affordable < MOST_CHECKED ? affordable
                                                         : MOST_CHECKED;

@@ -102,10 +102,15 @@ static void finish_everything(void) {
 /* Thread-local storage, 60 KiB of it for OpenBLAS, comes out of the same 128 KiB. */
 static void a_small_stack_is_enough(void **state) {
     prepare_everything();
+#ifdef __SANITIZE_ADDRESS__
+    const size_t stack_kib = 256; /* its red zones enlarge every frame */
+#else
+    const size_t stack_kib = 128;
+#endif
     pthread_attr_t attributes;
     pthread_t thread;
     assert_int_equal(pthread_attr_init(&attributes), 0);
-    assert_int_equal(pthread_attr_setstacksize(&attributes, (size_t)128 * 1024), 0);
+    assert_int_equal(pthread_attr_setstacksize(&attributes, stack_kib * 1024), 0);
     assert_int_equal(pthread_attr_setguardsize(&attributes, (size_t)256 * 1024), 0);
     assert_int_equal(pthread_create(&thread, &attributes, call_everything, NULL), 0);
     assert_int_equal(pthread_join(thread, NULL), 0);

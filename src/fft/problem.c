@@ -102,12 +102,12 @@ tensork_status tk_fft_describe(const char *function, int32_t kind, int32_t rank,
     memcpy(out_dims, dims, (size_t)rank * sizeof *dims);
     uint32_t seen = 0;
     for (int32_t i = 0; i < problem->naxes; i++) {
-        tk_fft_axis *axis = &problem->axes[i];
-        axis->axis = opts->naxes > 0 ? opts->axes[i] : -1;
-        TK_TRY(tk_check_axis(function, "opts->axes", rank, &axis->axis, &seen));
+        tk_fft_axis axis = {.axis = opts->naxes > 0 ? opts->axes[i] : -1};
+        TK_TRY(tk_check_axis(function, "opts->axes", rank, &axis.axis, &seen));
         TK_TRY(describe_axis(function, problem, i == problem->naxes - 1, dims, real_dims,
-                             opts->sizes[i], axis));
-        out_dims[axis->axis] = axis->out_length;
+                             opts->sizes[i], &axis));
+        problem->axes[i] = axis;
+        out_dims[axis.axis] = axis.out_length;
     }
     problem->scale = scale_of(problem, opts->norm);
     return TENSORK_OK;

@@ -127,9 +127,9 @@ static int64_t find_items(const schedule *s, stage *st) {
         pending &= ~(1U << axis);
     }
     if (st->outer_axes) {
-        assert(bytes > 0 && dims[st->chunk_axis] > 1);
+        assert(bytes > 0);
         st->chunk = tk_clamp(SMALLEST_ITEM_BYTES / bytes, 1, dims[st->chunk_axis]);
-        while (dims[st->chunk_axis] % st->chunk != 0)
+        while (st->chunk > 1 && dims[st->chunk_axis] % st->chunk != 0)
             st->chunk--;
         st->items /= st->chunk;
     }

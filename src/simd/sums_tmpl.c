@@ -174,19 +174,34 @@ static void dot(const tk_block *block) {
     }
 }
 
-static void expand(void *values, int64_t count, bool both_parts) {
-    real *v = values;
-    for (int64_t i = count - 1; i >= 0; i--) {
-        const real value = v[i];
-        v[2 * i] = value;
-        v[2 * i + 1] = both_parts ? value : 0;
+/* Both pass each stretch through a local copy, which lets the compiler vectorise them in place. */
+TK_INLINE void expand_at(real *v, int64_t first, int64_t count, bool both_parts) {
+    real held[LANES];
+    memcpy(held, v + first, (size_t)count * sizeof *v);
+    for (int64_t i = 0; i < count; i++) {
+        v[2 * (first + i)] = held[i];
+        v[2 * (first + i) + 1] = both_parts ? held[i] : 0;
     }
 }
 
-static void collapse(void *values, int64_t count, bool both_parts) {
-    real *v = values;
+TK_INLINE void collapse_at(real *v, int64_t first, int64_t count, bool both_parts) {
+    real held[LANES];
     for (int64_t i = 0; i < count; i++)
-        v[i] = both_parts ? v[2 * i] + v[2 * i + 1] : v[2 * i];
+        held[i] = v[2 * (first + i)] + (both_parts ? v[2 * (first + i) + 1] : -(real)0);
+    memcpy(v + first, held, (size_t)count * sizeof *v);
+}
+
+static void expand(void *values, int64_t count, bool both_parts) {
+    for (; count >= LANES; count -= LANES)
+        expand_at(values, count - LANES, LANES, both_parts);
+    expand_at(values, 0, count, both_parts);
+}
+
+static void collapse(void *values, int64_t count, bool both_parts) {
+    int64_t first = 0;
+    for (; first + LANES <= count; first += LANES)
+        collapse_at(values, first, LANES, both_parts);
+    collapse_at(values, first, count - first, both_parts);
 }
 
 const tk_sum_kernels TK_TABLE = {.fold = fold, .dot = dot, .expand = expand, .collapse = collapse};

@@ -174,10 +174,10 @@ static int64_t slab_length_along(const tk_loop_plan *plan, int32_t axis, bool is
         if (!sum.is_local)
             slabs = tk_min(slabs, tk_max(terms_per_sum / 256, tk_min(terms_per_sum / 16, 8)));
     }
-    const int64_t granule = axis == TK_COLUMNS ? NARROWEST_SLAB
-                            : axis == TK_LINES || (axis == TK_ROWS && is_transposed)
-                                ? TRANSPOSED_ROWS
-                                : 1;
+    const bool is_within_blocks = axis == TK_LINES || (axis == TK_ROWS && is_transposed);
+    int64_t granule = is_within_blocks ? TRANSPOSED_ROWS : 1;
+    if (axis == TK_COLUMNS)
+        granule = NARROWEST_SLAB;
     return tk_min(tk_ceil_div(tk_ceil_div(length, tk_max(slabs, 1)), granule) * granule, length);
 }
 

@@ -139,6 +139,7 @@ static void run_block(walk *w, char *const *firsts) {
     for (int32_t i = 0; i < loop->count; i++)
         block.operands[i] = kernel_operand(w, i, firsts[i]);
     if (loop->formula == TK_IDENTITY) {
+        assert(loop->count == 2);
         fold_block(w, 1, firsts[1], block.operands[0].data, block.operands[0].row_step);
         return;
     }

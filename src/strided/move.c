@@ -62,9 +62,7 @@ void tk_move_nest(tk_move_job *job) {
         tk_nest_insert_axis(nest, nest->rank);
 
     const int64_t capacity = TASK_BYTES / tk_max(tk_width(job->to), tk_width(job->from));
-    const int64_t min_rows = crosses && nest->axes[1].length > 2 ? TK_MAX_CHANNELS
-                             : crosses                           ? 2
-                                                                 : 1;
+    const int64_t min_rows = crosses ? TK_MAX_CHANNELS : 1; /* a pixel stays in one task */
     plane_tasks tasks = {.job = job, .columns = tk_min(nest->axes[0].length, capacity / min_rows)};
     tasks.rows = capacity / tasks.columns;
     tasks.row_tasks = tk_ceil_div(nest->axes[1].length, tasks.rows);

@@ -20,6 +20,7 @@ enum {
     MAX_STRIP_COLUMNS = 128,
     WIDEST_ELEMENT = 4 * TK_KIB, /* longer shared runs are copied as they are */
     LONG_GROUP_BYTES = 4 * TK_KIB,
+    SMALL_MATRIX_BYTES = 256,
     PAGE_BYTES = 4 * TK_KIB
 };
 
@@ -95,9 +96,9 @@ static bool group_axes(tiling *t) {
     const tk_axis *inner = &job->nest.axes[0];
     t->src_width = tk_width(job->from);
     t->dst_width = tk_width(job->to);
-    t->element = inner->step[TK_SRC] == t->src_width && inner->step[TK_DST] == t->dst_width
-                     ? inner->length
-                     : 1;
+    const bool shares_inner_run =
+        inner->step[TK_SRC] == t->src_width && inner->step[TK_DST] == t->dst_width;
+    t->element = shares_inner_run ? inner->length : 1;
     t->src_width *= t->element;
     t->dst_width *= t->element;
     const int32_t first = t->element > 1;
@@ -113,9 +114,8 @@ static bool group_axes(tiling *t) {
     if (t->element > 1)
         (void)tk_nest_remove_axis(&t->outer, 0);
     grow_groups(t);
-    if (t->outer.rank > 0 &&
-        tk_nest_count(&t->rows, 0) * tk_nest_count(&t->columns, 0) * t->src_width <
-            4 * TK_CACHE_LINE)
+    const int64_t matrix_size = tk_nest_count(&t->rows, 0) * tk_nest_count(&t->columns, 0);
+    if (t->outer.rank > 0 && matrix_size * t->src_width < SMALL_MATRIX_BYTES)
         regroup_small_matrices(t);
     tk_nest_sort(&t->outer, TK_SRC);
     return true;
@@ -132,11 +132,10 @@ static bool steps_by_whole_lines(const tk_nest *nest, int operand) {
 
 static int64_t rows_per_tile(const tiling *t, int64_t most) {
     /* Rows that are whole pages apart share cache sets, so fewer of them stay cached. */
-    const int64_t cached = t->rows.axes[0].step[TK_SRC] % PAGE_BYTES == 0
-                               ? WRITE_RUN_BYTES / 2 / tk_min(t->dst_width, 4)
-                               : most;
-    const int64_t rows =
-        tk_min(tk_max(WRITE_RUN_BYTES / t->dst_width, FEWEST_ROWS), tk_min(cached, most));
+    const bool compete = t->rows.axes[0].step[TK_SRC] % PAGE_BYTES == 0 && t->dst_width <= 4;
+    const int64_t run_bytes = compete ? WRITE_RUN_BYTES / 2 : WRITE_RUN_BYTES;
+    const int64_t rows = tk_clamp(run_bytes / t->dst_width, FEWEST_ROWS, most);
+    /* A small remainder joins the tile. */
     return t->row_count < rows + rows / 2 && t->row_count <= most ? t->row_count : rows;
 }
 
@@ -165,9 +164,9 @@ static void size_tiles(tiling *t) {
 
     t->tile_rows = rows_per_tile(t, tk_min(MAX_ROWS, STRIP_BYTES / widest));
     align_tiles(t);
-    const int64_t fitting = tk_min(
-        tk_min(STRIP_BYTES / t->tile_rows, BUFFER_BYTES / (t->lead_rows + t->tile_rows)) / widest,
-        MAX_STRIP_COLUMNS);
+    const int64_t row_bytes =
+        tk_min(STRIP_BYTES / t->tile_rows, BUFFER_BYTES / (t->lead_rows + t->tile_rows));
+    const int64_t fitting = tk_min(row_bytes / widest, MAX_STRIP_COLUMNS);
     t->strip_columns = fitting > 16 ? fitting - fitting % 16 : fitting;
 
     const int64_t strips = tk_ceil_div(t->column_count, t->strip_columns);
@@ -179,8 +178,7 @@ static void size_tiles(tiling *t) {
 
 /* ---- Moving a tile ---- */
 
-/* Lists one operand's offsets at `count` positions of a group, and advances the cursor past them.
- */
+/* Lists an operand's offsets at the next `count` positions of a cursor. */
 static void list_offsets(int64_t *offsets, tk_cursor *cursor, int operand, int64_t count) {
     const tk_axis *axis = &cursor->axes[0];
     for (int64_t done = 0; done < count;) {
