@@ -25,8 +25,7 @@ typedef struct tensork_holder tensork_holder;
 
 enum { TENSORK_OWNER = 1, TENSORK_READONLY = 2 };
 
-/* You may set offset, rank, dims and strides yourself. Each call checks that they stay in nbytes.
- */
+/* You may set offset, rank, dims and strides yourself: each call checks them against nbytes. */
 typedef struct tensork_tensor {
     void *data;             /* the storage's first byte */
     tensork_holder *holder; /* NULL for wrapped memory */

@@ -49,9 +49,9 @@ tensork_status tk_pack_for_blas(tensork_context *ctx, tk_array *stack) {
 tensork_status tk_product_prepare(tensork_context *ctx, tk_product *product) {
     tk_matrix matrix;
     product->target = *product->c;
-    return describe_matrix(product->c, &matrix)
-               ? TENSORK_OK
-               : dense_stack_like(ctx, product->c, &product->target);
+    if (describe_matrix(product->c, &matrix))
+        return TENSORK_OK;
+    return dense_stack_like(ctx, product->c, &product->target);
 }
 
 /* ---- The batch ---- */

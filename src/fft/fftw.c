@@ -43,12 +43,14 @@ static void *make_plan(const tk_plan_key *key, void *in, void *out) {
     const unsigned flags = efforts[key->flags >> TK_PLAN_EFFORT_SHIFT] | FFTW_PRESERVE_INPUT;
     const int sign = key->flags & TK_PLAN_POSITIVE ? FFTW_BACKWARD : FFTW_FORWARD;
     const int n = (int)key->length;
+    void *plan = NULL;
     lock_planner();
-    void *plan = key->flags & TK_PLAN_DOUBLE
-                     ? (void *)fftw_plan_many_dft(1, &n, key->lines, in, NULL, 1, key->in, out,
-                                                  NULL, 1, key->out, sign, flags)
-                     : (void *)fftwf_plan_many_dft(1, &n, key->lines, in, NULL, 1, key->in, out,
-                                                   NULL, 1, key->out, sign, flags);
+    if (key->flags & TK_PLAN_DOUBLE)
+        plan = fftw_plan_many_dft(1, &n, key->lines, in, NULL, 1, key->in, out, NULL, 1, key->out,
+                                  sign, flags);
+    else
+        plan = fftwf_plan_many_dft(1, &n, key->lines, in, NULL, 1, key->in, out, NULL, 1, key->out,
+                                   sign, flags);
     unlock_planner();
     return plan;
 }

@@ -12,15 +12,14 @@ static tensork_status check_dtypes(const tk_call *call, int32_t kind, int32_t x,
                         signal_dtype = call->arrays[signal].dtype;
     if (!tk_is_complex(spectrum_dtype))
         return tk_fail_dtype(call, spectrum, "complex64 or complex128");
+    if (kind == TENSORK_FFT_C2C && signal_dtype != spectrum_dtype)
+        return tk_fail_dtype(call, signal, tensork_dtype_name(spectrum_dtype));
     if (kind == TENSORK_FFT_C2C)
-        return signal_dtype == spectrum_dtype
-                   ? TENSORK_OK
-                   : tk_fail_dtype(call, signal, tensork_dtype_name(spectrum_dtype));
-    if (spectrum_dtype == TENSORK_COMPLEX128)
-        return signal_dtype == TENSORK_FLOAT64
-                   ? TENSORK_OK
-                   : tk_fail_dtype(call, signal, "float64 with a complex128 spectrum");
-    if (signal_dtype < TENSORK_FLOAT16 || signal_dtype > TENSORK_FLOAT32)
+        return TENSORK_OK;
+    const bool is_single = signal_dtype >= TENSORK_FLOAT16 && signal_dtype <= TENSORK_FLOAT32;
+    if (spectrum_dtype == TENSORK_COMPLEX128 && signal_dtype != TENSORK_FLOAT64)
+        return tk_fail_dtype(call, signal, "float64 with a complex128 spectrum");
+    if (spectrum_dtype == TENSORK_COMPLEX64 && !is_single)
         return tk_fail_dtype(call, signal,
                              "float32, float16 or bfloat16 with a complex64 spectrum");
     return TENSORK_OK;

@@ -11,8 +11,7 @@ enum {
     WIDE_RUN_BYTES = 4 * TK_CACHE_LINE,
     MAX_TILE_LINES = 64,
     PREFETCHED_ARRAY_BYTES = TK_MIB,
-    PREFETCHED_LINE_BYTES =
-        32 * TK_KIB /* a longer one would push the present line out of the cache */
+    PREFETCHED_LINE_BYTES = 32 * TK_KIB /* longer ones would evict the line in use */
 };
 
 /* ---- Describing ---- */
@@ -21,8 +20,8 @@ enum {
 static bool lines_are_aligned(const tk_array *array, int32_t axis) {
     uint64_t bits = (uintptr_t)array->first;
     for (int32_t other = 0; other < array->rank; other++)
-        bits |=
-            other == axis ? 0 : (uint64_t)array->strides[other] * (uint64_t)tk_width(array->dtype);
+        if (other != axis)
+            bits |= (uint64_t)array->strides[other] * (uint64_t)tk_width(array->dtype);
     return bits % TK_FFTW_ALIGNMENT == 0;
 }
 
@@ -75,9 +74,8 @@ static void size_tiles(tk_pass *pass, int32_t workers) {
     pass->tiles = pass->tiles_across * tk_nest_count(&pass->lines, 1);
     /* With both sides in the tile, results land one group below their inputs. */
     const int tiled_sides = !pass->src.is_direct + !pass->dst.is_direct;
-    pass->tile_bytes = tiled_sides == 0
-                           ? 0
-                           : (pass->tile_lines + (tiled_sides - 1) * line->dft.group) * pass->pitch;
+    const int64_t spare_lines = tiled_sides == 2 ? line->dft.group : 0;
+    pass->tile_bytes = tiled_sides > 0 ? (pass->tile_lines + spare_lines) * pass->pitch : 0;
 
     const int64_t one_worker = pass->tile_bytes + line->work_bytes;
     pass->shares_lines = line->dft.team_bytes > 0 && pass->tiles < INT64_C(2) * workers;

@@ -5,8 +5,7 @@
 #include "strided/call.h"
 #include "strided/loop.h"
 
-/* Starts a loop over the call's operands, which must all be floating, and finds its working type.
- */
+/* Starts a loop over the call's operands, which must be floating, and finds its working type. */
 tensork_status tk_start_loop(const tk_call *call, tk_loop *loop, tk_formula formula,
                              int32_t inputs);
 

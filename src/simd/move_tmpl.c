@@ -52,35 +52,40 @@ static void copy_strided(char *dst, int64_t dst_step, const char *src, int64_t s
     }
 }
 
+TK_INLINE void stream_lines(char *dst, const char *src, int64_t lines) {
+    TK_UNROLL
+    for (int64_t i = 0; i < lines * TK_CACHE_LINE; i += VEC_BYTES)
+        bytes_stream(dst + i, bytes_load(src + i));
+}
+
 /* Streaming part of a line costs far more than reading it, so the ends use ordinary stores. */
 TK_INLINE void stream_run(char *dst, const char *src, int64_t size, tk_prefetcher *ahead) {
+    enum { STRETCH = 4 * TK_CACHE_LINE };
     int64_t done = tk_min(tk_gap_to_alignment(dst, TK_CACHE_LINE), size);
     if (done > 0)
         copy_short(dst, src, done);
-    while (done + TK_CACHE_LINE <= size) {
-        const int64_t stretch =
-            tk_min(size - done, 2 * TK_PREFETCH_BYTES) & -(int64_t)TK_CACHE_LINE;
-        tk_prefetch(ahead, stretch / 2);
-        for (const int64_t end = done + stretch; done < end; done += TK_CACHE_LINE) {
-            TK_UNROLL
-            for (int64_t i = 0; i < TK_CACHE_LINE; i += VEC_BYTES)
-                bytes_stream(dst + done + i, bytes_load(src + done + i));
-        }
+    for (; done + STRETCH <= size; done += STRETCH) {
+        tk_prefetch(ahead, STRETCH / 2);
+        stream_lines(dst + done, src + done, STRETCH / TK_CACHE_LINE);
     }
+    if (done == size)
+        return;
+    tk_prefetch(ahead, (size - done) / 2);
+    for (; done + TK_CACHE_LINE <= size; done += TK_CACHE_LINE)
+        stream_lines(dst + done, src + done, 1);
     if (done < size)
         copy_short(dst + done, src + done, size - done);
 }
 
-static void stream(const tk_stream *job, tk_prefetcher *ahead) {
-    tk_prefetcher local = *ahead;
-    for (int64_t run = 0; run < job->runs; run++) {
-        char *dst = job->dst + job->dst_offsets[run];
-        const int64_t taken = job->has_piece_before ? tk_offset_in_line(dst) : 0;
-        const int64_t left = job->has_piece_after ? tk_offset_in_line(dst + job->bytes) : 0;
-        stream_run(dst - taken, job->src + run * job->src_step - taken, job->bytes + taken - left,
-                   &local);
+static void stream(const tk_stream *given, tk_prefetcher *ahead) {
+    const tk_stream job = *given;
+    for (int64_t run = 0; run < job.runs; run++) {
+        char *dst = job.dst + job.dst_offsets[run];
+        const int64_t taken = job.has_piece_before ? tk_offset_in_line(dst) : 0;
+        const int64_t left = job.has_piece_after ? tk_offset_in_line(dst + job.bytes) : 0;
+        stream_run(dst - taken, job.src + run * job.src_step - taken, job.bytes + taken - left,
+                   ahead);
     }
-    *ahead = local;
 }
 
 static void fence(void) {
@@ -117,32 +122,43 @@ TK_INLINE void transpose_tile(char *dst, int64_t run_step, const char *const *ro
         bytes_store(dst + i * run_step, v[i]);
 }
 
+/* Transposes `size` bytes of each row. A last, partial tile slides back over its neighbour. */
+TK_INLINE void transpose_across(char *dst, int64_t run_step, const char *const *rows, int64_t size,
+                                int64_t width) {
+    const int64_t tile_step = LANE_BYTES / width * run_step;
+    int64_t at = 0;
+    /* Tiles of wide elements are so little work that the loop's own cost would show. */
+    for (; width >= 4 && at + TK_CACHE_LINE <= size; at += TK_CACHE_LINE) {
+        TK_UNROLL
+        for (int64_t i = 0; i < TK_CACHE_LINE; i += LANE_BYTES, dst += tile_step)
+            transpose_tile(dst, run_step, rows, at + i, width);
+    }
+    for (; at < size; at += LANE_BYTES, dst += tile_step) {
+        const int64_t excess = tk_max(at + LANE_BYTES - size, 0);
+        transpose_tile(dst - excess / width * run_step, run_step, rows, at - excess, width);
+    }
+}
+
 /* Whole source lines are used up before moving down, because rows a power of two apart evict each
- * other. Tiles at the edges slide back to overlap their neighbours. */
+ * other. For the same reason, more rows than a cache set has ways are first copied together. */
 TK_INLINE void gather_tiles(tk_gather job, int64_t width, tk_prefetcher *ahead, strip_row *held) {
     const int64_t tile_rows = VEC_BYTES / width, row_bytes = job.columns * width;
-    /* More rows than a cache set has ways are copied together first, so each is read just once. */
     const bool is_held = tile_rows > 8;
     for (int64_t strip = 0; strip < row_bytes; strip += STRIP_BYTES) {
         const int64_t first = tk_min(strip, row_bytes - LANE_BYTES),
-                      size = tk_min(STRIP_BYTES, row_bytes - first), last = size - LANE_BYTES;
+                      size = tk_min(STRIP_BYTES, row_bytes - first);
+        const char *src = job.src + first;
         char *runs = job.dst + first / width * job.run_step;
         for (int64_t r = 0; r < job.rows; r += tile_rows) {
             const int64_t row = tk_min(r, job.rows - tile_rows);
             const char *rows[VEC_BYTES];
             tk_prefetch(ahead, tile_rows * size / 2);
-
             for (int64_t i = 0; i < tile_rows && is_held; i++)
-                copy_short(held[i], job.src + job.row_offsets[row + i] + first, size);
-            _Pragma("GCC unroll 32") for (int64_t i = 0; i < tile_rows; i++) rows[i] =
-                is_held ? held[i] : job.src + job.row_offsets[row + i] + first;
-            for (int64_t at = 0;; at = tk_min(at + LANE_BYTES, last)) {
-                transpose_tile(runs + (int64_t)((uint64_t)at / (uint64_t)width) * job.run_step +
-                                   row * width,
-                               job.run_step, rows, at, width);
-                if (at == last)
-                    break;
-            }
+                copy_short(held[i], src + job.row_offsets[row + i], size);
+            TK_UNROLL
+            for (int64_t i = 0; i < tile_rows; i++)
+                rows[i] = is_held ? held[i] : src + job.row_offsets[row + i];
+            transpose_across(runs + row * width, job.run_step, rows, size, width);
         }
     }
 }
@@ -172,16 +188,14 @@ TK_INLINE void gather_as(const tk_gather *job, int64_t width, tk_prefetcher *ahe
 
 static void gather(const tk_gather *job, tk_prefetcher *ahead) {
     _Alignas(TK_CACHE_LINE) strip_row held[VEC_BYTES];
-    tk_prefetcher local = *ahead;
     switch (job->width) {
-    case 1: gather_as(job, 1, &local, held); break;
-    case 2: gather_as(job, 2, &local, held); break;
-    case 4: gather_as(job, 4, &local, held); break;
-    case 8: gather_as(job, 8, &local, held); break;
-    case 16: gather_as(job, 16, &local, held); break;
-    default: gather_elements(*job, job->width, &local);
+    case 1: gather_as(job, 1, ahead, held); break;
+    case 2: gather_as(job, 2, ahead, held); break;
+    case 4: gather_as(job, 4, ahead, held); break;
+    case 8: gather_as(job, 8, ahead, held); break;
+    case 16: gather_as(job, 16, ahead, held); break;
+    default: gather_elements(*job, job->width, ahead);
     }
-    *ahead = local;
 }
 
 /* ---- Channels ---- */

@@ -25,21 +25,36 @@ typedef struct tk_prefetcher {
     int64_t credit;   /* bytes earned and not yet fetched */
 } tk_prefetcher;
 
+/* Rows that do not start on a cache line may reach one line further. */
+static inline tk_prefetcher tk_prefetcher_of(const char *base, const int64_t *row_offsets,
+                                             int64_t rows, int64_t row_bytes, bool is_aligned) {
+    return (tk_prefetcher){.base = (uintptr_t)base,
+                           .row_offsets = row_offsets,
+                           .rows = rows,
+                           .row_bytes = row_bytes + (is_aligned ? 0 : TK_CACHE_LINE - 1)};
+}
+
 /* Fetches `bytes` more. */
 TK_INLINE void tk_prefetch(tk_prefetcher *p, int64_t bytes) {
-    for (p->credit += bytes << p->hurries; p->credit >= TK_PREFETCH_BYTES && p->rows > 0;
-         p->credit -= TK_PREFETCH_BYTES) {
-        TK_UNROLL
-        for (int64_t i = 0; i < TK_PREFETCH_ROWS; i++)
-            tk_prefetch_line(p->base +
-                             (uintptr_t)(p->row_offsets[i < p->rows ? i : 0] + p->position));
+    int64_t credit = p->credit + (bytes << p->hurries);
+    for (; credit >= TK_PREFETCH_BYTES && p->rows > 0; credit -= TK_PREFETCH_BYTES) {
+        const uintptr_t column = p->base + (uintptr_t)p->position;
+        if (__builtin_expect(p->rows >= TK_PREFETCH_ROWS, 1)) {
+            TK_UNROLL
+            for (int64_t i = 0; i < TK_PREFETCH_ROWS; i++)
+                tk_prefetch_line(column + (uintptr_t)p->row_offsets[i]);
+        } else {
+            for (int64_t i = 0; i < p->rows; i++)
+                tk_prefetch_line(column + (uintptr_t)p->row_offsets[i]);
+        }
         p->position += TK_CACHE_LINE;
-        if (p->position >= p->row_bytes) {
+        if (__builtin_expect(p->position >= p->row_bytes, 0)) {
             p->position = 0;
             p->row_offsets += tk_min(TK_PREFETCH_ROWS, p->rows);
             p->rows -= TK_PREFETCH_ROWS;
         }
     }
+    p->credit = credit;
 }
 
 #endif

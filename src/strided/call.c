@@ -6,20 +6,10 @@
 
 /* ---- Overlap ---- */
 
-/* No two indices meet if each stride clears everything that the smaller strides reach. */
 bool tk_may_overlap_itself(const tk_array *array) {
-    for (int32_t axis = 0; axis < array->rank; axis++) {
-        const int64_t step = tk_abs(tk_step(array, axis));
-        if (array->dims[axis] == 1)
-            continue;
-        int64_t reach = 0;
-        for (int32_t other = 0; other < array->rank; other++)
-            if (other != axis && tk_abs(tk_step(array, other)) <= step)
-                reach += tk_abs(tk_step(array, other)) * (array->dims[other] - 1);
-        if (step <= reach)
-            return true;
-    }
-    return false;
+    tk_nest nest;
+    tk_nest_init(&nest, array->rank, array->dims, 1, &array);
+    return tk_nest_tangled_step(&nest, 0) >= 0;
 }
 
 bool tk_same_layout(const tk_array *a, const tk_array *b) {

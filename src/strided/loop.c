@@ -79,13 +79,14 @@ static tk_route route_of(const tk_loop_plan *plan, int32_t operand) {
         return TK_ABSENT;
     if (is_summed(plan, operand))
         return TK_SUMMED;
-    if (plan->repeats[operand])
-        return array->dtype == (loop->both_parts >> operand & 1 ? tk_part_dtype(working) : working)
-                   ? TK_DIRECT
-                   : TK_STAGED;
+    if (plan->repeats[operand]) {
+        const bool fills_both_parts = loop->both_parts >> operand & 1;
+        const tensork_dtype native = fills_both_parts ? tk_part_dtype(working) : working;
+        return array->dtype == native ? TK_DIRECT : TK_STAGED;
+    }
     const bool is_native = array->dtype == working || array->dtype == plan->half_dtype;
-    return is_native && is_one_run(&plan->nest, operand, tk_width(array->dtype)) ? TK_DIRECT
-                                                                                 : TK_STAGED;
+    const bool is_run = is_one_run(&plan->nest, operand, tk_width(array->dtype));
+    return is_native && is_run ? TK_DIRECT : TK_STAGED;
 }
 
 /* Streaming loses where the output is in the cache anyway because it is also an input, and where
@@ -106,9 +107,9 @@ static bool should_stream(const tk_loop_plan *plan, int32_t operand) {
 }
 
 static tensork_dtype first_half_dtype(const tk_loop *loop) {
-    for (int32_t i = 0;
-         i < loop->count && tk_working_dtype(loop) == TENSORK_FLOAT32 && loop->formula < TK_DOT;
-         i++)
+    if (tk_working_dtype(loop) != TENSORK_FLOAT32 || loop->formula >= TK_DOT)
+        return 0;
+    for (int32_t i = 0; i < loop->count; i++)
         if (loop->arrays[i] && loop->arrays[i]->dtype != TENSORK_FLOAT32)
             return loop->arrays[i]->dtype;
     return 0;
@@ -141,9 +142,9 @@ static void size_blocks(tk_loop_plan *plan, bool is_transposed) {
             holds_rows |= is_output(loop, i) || axes[TK_ROWS].step[i] != 0;
         }
     }
-    plan->buffer_bytes = is_transposed && buffers <= 4
-                             ? TK_BUFFER_POOL_BYTES / (buffers <= 2 ? 2 : 4)
-                             : BUFFER_BYTES;
+    plan->buffer_bytes = BUFFER_BYTES;
+    if (is_transposed && buffers <= 4)
+        plan->buffer_bytes = TK_BUFFER_POOL_BYTES / (buffers <= 2 ? 2 : 4);
 
     int64_t room = plan->buffer_bytes / tk_width(tk_working_dtype(loop));
     const int64_t reserved_rows = is_transposed ? tk_min(axes[TK_ROWS].length, TRANSPOSED_ROWS) : 1;

@@ -20,9 +20,7 @@ typedef struct walk {
 
 static tk_block_fn kernel_of(const tk_simd *simd, const tk_loop *loop) {
     const tk_real_kernels *kernels = &simd->real[loop->is_double];
-    return loop->formula < TK_DOT    ? kernels->formulas->run[loop->formula]
-           : loop->formula == TK_DOT ? kernels->sums->dot
-                                     : NULL;
+    return loop->formula == TK_DOT ? kernels->sums->dot : kernels->formulas->run[loop->formula];
 }
 
 /* What an operand's buffer holds outside the kernel: a real operand stays real. */

@@ -1,5 +1,4 @@
-/* The accumulators behind a summed output: one for each distinct element that the output reaches.
- */
+/* The accumulators behind a summed output: one for each distinct element that it reaches. */
 #include "simd/two_sum.h"
 #include "strided/loop_plan.h"
 #include "strided/move.h"
@@ -13,24 +12,6 @@ static int64_t gcd(int64_t a, int64_t b) {
     return a;
 }
 
-/* The largest step that fails to clear what the smaller ones reach, as in overlapping windows; or
- * 0. Axes with steps up to it are tangled: several of their indices may lead to one element. */
-static int64_t largest_tangled_step(const tk_nest *nest, int32_t operand) {
-    int64_t largest = 0;
-    for (int32_t axis = 0; axis < nest->rank; axis++) {
-        const int64_t step = tk_abs(nest->axes[axis].step[operand]);
-        int64_t reach = 0;
-        for (int32_t other = 0; other < nest->rank; other++) {
-            const int64_t other_step = tk_abs(nest->axes[other].step[operand]);
-            reach += other != axis && other_step <= step
-                         ? other_step * (nest->axes[other].length - 1)
-                         : 0;
-        }
-        largest = step <= reach ? tk_max(largest, step) : largest;
-    }
-    return largest;
-}
-
 static tensork_dtype accumulator_dtype(const tk_loop_plan *plan, int32_t operand) {
     return tk_floating_dtype(true, tk_is_complex(plan->loop->arrays[operand]->dtype));
 }
@@ -41,7 +22,7 @@ tk_sum tk_sum_layout(const tk_loop_plan *plan, int32_t operand, int32_t split_ax
                      int64_t slab_length) {
     const tk_nest *nest = &plan->nest;
     const int64_t width = tk_width(accumulator_dtype(plan, operand));
-    const int64_t tangled = largest_tangled_step(nest, operand);
+    const int64_t tangled = tk_max(tk_nest_tangled_step(nest, operand), 0);
     int64_t unit = 0, bytes = width;
     for (int32_t axis = 0; axis < nest->rank; axis++)
         if (tk_abs(nest->axes[axis].step[operand]) <= tangled)

@@ -93,6 +93,22 @@ int32_t tk_nest_fastest_axis(const tk_nest *nest, int32_t operand, int32_t begin
     return fastest;
 }
 
+int64_t tk_nest_tangled_step(const tk_nest *nest, int32_t operand) {
+    int64_t largest = -1;
+    for (int32_t axis = 0; axis < nest->rank; axis++) {
+        const int64_t step = tk_abs(nest->axes[axis].step[operand]);
+        int64_t reach = 0;
+        for (int32_t other = 0; other < nest->rank; other++) {
+            const int64_t other_step = tk_abs(nest->axes[other].step[operand]);
+            if (other != axis && other_step <= step)
+                reach += other_step * (nest->axes[other].length - 1);
+        }
+        if (step <= reach)
+            largest = tk_max(largest, step);
+    }
+    return largest;
+}
+
 int64_t tk_nest_count(const tk_nest *nest, int32_t begin) {
     int64_t count = 1;
     for (int32_t axis = begin; axis < nest->rank; axis++)

@@ -34,6 +34,10 @@ void tk_nest_insert_axis(tk_nest *nest, int32_t axis);
 /* The axis, from `begin` on, along which an operand takes its smallest nonzero step; or -1. */
 int32_t tk_nest_fastest_axis(const tk_nest *nest, int32_t operand, int32_t begin);
 
+/* An operand's largest step that fails to clear what its smaller steps reach, or -1 if no two
+ * indices can meet. Axes with steps up to that are tangled, as overlapping windows are. */
+int64_t tk_nest_tangled_step(const tk_nest *nest, int32_t operand);
+
 /* The product of the lengths of the axes from `begin` on. */
 int64_t tk_nest_count(const tk_nest *nest, int32_t begin);
 

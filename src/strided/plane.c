@@ -5,7 +5,7 @@
 enum {
     BUFFER_BYTES = 4 * TK_KIB,
     MAX_BAND = 64,
-    PREFETCHED_BAND = 16,
+    PREFETCHED_BAND = 16,                /* doubled for bytes, whose tiles are that tall */
     FAR_STEP = TK_KIB,                   /* rows this far apart are not fetched by the hardware */
     SHORT_RUN = 16,                      /* elements: fewer do not pay for a call */
     INLINE_RUN_BYTES = 8 * TK_CACHE_LINE /* above this memcpy is the faster copy */
@@ -60,8 +60,13 @@ static void copy_elements(const tk_move_kernels *kernels, move m, int64_t width)
                               m.src.first + row * m.src.row_step, m.src.step, m.columns, width);
 }
 
+static void list_multiples(int64_t *multiples, int64_t count, int64_t step) {
+    for (int64_t i = 0; i < count; i++)
+        multiples[i] = i * step;
+}
+
 /* The plane is cut across its longer side into bands. Along that side, src or dst is a stack of
- * short rows that are far apart, so the next band of it is fetched meanwhile. */
+ * short rows; if they are far apart, the next band of them is fetched meanwhile. */
 static void transpose(const tk_move_kernels *kernels, const move *m, int64_t width) {
     const bool cuts_src = m->columns >= m->rows || m->columns > MAX_BAND;
     const int64_t length = cuts_src ? m->columns : m->rows,
@@ -69,32 +74,33 @@ static void transpose(const tk_move_kernels *kernels, const move *m, int64_t wid
     const int64_t far_step = cuts_src ? m->src.step : m->dst.row_step;
     const char *far_first = cuts_src ? m->src.first : m->dst.first;
     const bool prefetches = tk_abs(far_step) >= FAR_STEP && m->src.row_step == width;
-    const int64_t band = prefetches ? tk_max(PREFETCHED_BAND, 2 * PREFETCHED_BAND / width)
+    const bool is_aligned = (tk_offset_in_line(far_first) | far_step) % TK_CACHE_LINE == 0;
+    const int64_t band = prefetches ? PREFETCHED_BAND << (width == 1)
                          : cuts_src ? MAX_BAND
                                     : length;
     int64_t src_offsets[MAX_BAND], far_offsets[MAX_BAND];
-    for (int64_t i = 0; i < tk_min(cuts_src ? band : MAX_BAND, m->columns); i++)
-        src_offsets[i] = i * m->src.step;
-    for (int64_t i = 0; prefetches && i < tk_min(band, length); i++)
-        far_offsets[i] = i * far_step;
+    list_multiples(src_offsets, tk_min(cuts_src ? band : MAX_BAND, m->columns), m->src.step);
+    list_multiples(far_offsets, prefetches ? tk_min(band, length) : 0, far_step);
 
     for (int64_t done = 0; done < length; done += band) {
         const int64_t taken = tk_min(band, length - done), left = length - done - taken;
-        const int64_t row = cuts_src ? 0 : done, column = cuts_src ? done : 0;
-        tk_prefetcher ahead = {
-            .row_offsets = far_offsets, .row_bytes = breadth * width, .hurries = true};
+        tk_prefetcher ahead = {0};
         if (prefetches && left > 0) {
-            ahead.base = (uintptr_t)(far_first + (done + taken) * far_step);
-            ahead.rows = tk_min(band, left);
+            ahead = tk_prefetcher_of(far_first + (done + taken) * far_step, far_offsets,
+                                     tk_min(band, left), breadth * width, is_aligned);
+            ahead.hurries = true;
         }
-        const tk_gather job = {tk_plane_at(m->dst, row, column).first,
-                               m->dst.row_step,
-                               tk_plane_at(m->src, row, column).first,
-                               src_offsets,
-                               m->src.row_step,
-                               cuts_src ? taken : breadth,
-                               cuts_src ? breadth : taken,
-                               width};
+        const int64_t row = cuts_src ? 0 : done, column = cuts_src ? done : 0;
+        const tk_gather job = {
+            .dst = tk_plane_at(m->dst, row, column).first,
+            .run_step = m->dst.row_step,
+            .src = tk_plane_at(m->src, row, column).first,
+            .row_offsets = src_offsets,
+            .column_step = m->src.row_step,
+            .rows = cuts_src ? taken : breadth,
+            .columns = cuts_src ? breadth : taken,
+            .width = width,
+        };
         kernels->gather(&job, &ahead);
     }
 }

@@ -5,6 +5,7 @@
  * columns: it reads a few source rows in step, and writes one run per column. Since a group may
  * span several axes, short axes give runs as long as long ones do. An inner run that both sides
  * share simply becomes a wide element. */
+
 #include "core/parallel.h"
 #include "strided/convert.h"
 #include "strided/move.h"
@@ -13,7 +14,7 @@
 enum {
     STRIP_BYTES = 8 * TK_KIB, /* the part of a tile that is in the first-level cache at once */
     BUFFER_BYTES = STRIP_BYTES + STRIP_BYTES / 4, /* with room for lead rows */
-    STRIPS_PER_TILE = 16,                         /* two tiles fit the second-level cache */
+    STRIPS_PER_TILE = 12,                         /* two tiles fit the second-level cache */
     WRITE_RUN_BYTES = 512,
     FEWEST_ROWS = 8,
     MAX_ROWS = 256,
@@ -170,8 +171,9 @@ static void size_tiles(tiling *t) {
     t->strip_columns = fitting > 16 ? fitting - fitting % 16 : fitting;
 
     const int64_t strips = tk_ceil_div(t->column_count, t->strip_columns);
-    const int64_t strips_per_tile = tk_ceil_div(strips, tk_ceil_div(strips, STRIPS_PER_TILE));
-    t->tile_columns = strips_per_tile * t->strip_columns;
+    /* Whole source rows are read faster than parts of them, which is worth a larger tile. */
+    const int64_t pieces = strips <= 2 * STRIPS_PER_TILE ? 1 : tk_ceil_div(strips, STRIPS_PER_TILE);
+    t->tile_columns = tk_ceil_div(strips, pieces) * t->strip_columns;
     t->row_tiles = tk_ceil_div(t->row_count + t->row_shift, t->tile_rows);
     t->column_tiles = tk_ceil_div(t->column_count, t->tile_columns);
 }
@@ -304,20 +306,14 @@ static tk_prefetcher prefetcher_for(const tiling *t, tile *next) {
         const int64_t part = span / TK_PREFETCH_ROWS;
         for (int64_t i = 0; i < TK_PREFETCH_ROWS; i++)
             next->part_offsets[i] = next->row_offsets[0] + i * part;
-        return (tk_prefetcher){
-            (uintptr_t)next->src, next->part_offsets, TK_PREFETCH_ROWS, part, false, 0, 0};
+        return tk_prefetcher_of(next->src, next->part_offsets, TK_PREFETCH_ROWS, part, false);
     }
     if (column_step > tk_max(t->src_width, TK_CACHE_LINE))
         return (tk_prefetcher){0};
     const bool is_aligned =
         tk_offset_in_line(next->src) == 0 && steps_by_whole_lines(&t->rows, TK_SRC);
-    return (tk_prefetcher){(uintptr_t)next->src,
-                           next->row_offsets,
-                           rows,
-                           next->columns * column_step + (is_aligned ? 0 : TK_CACHE_LINE - 1),
-                           false,
-                           0,
-                           0};
+    return tk_prefetcher_of(next->src, next->row_offsets, rows, next->columns * column_step,
+                            is_aligned);
 }
 
 static void move_tiles(void *arg, int64_t begin, int64_t end, int32_t worker) {
