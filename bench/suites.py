@@ -18,6 +18,8 @@ FLOAT_TOLERANCE = 2e-5
 def transpose(p: Players, row: list[str]) -> Iterator[Case]:
     x, axes = random(numbers(row[1]), row[0]), numbers(row[2])
     to = row[3] if len(row) > 3 else row[0]
+    if np.dtype(to).kind in "iu" and x.dtype.kind == "f":
+        x *= 100  # or every result would be 0
     view = x.transpose(axes)
     out = empty(view.shape, to)
     case = Case("transpose", " ".join(row), ["PyTorch", "NumPy", "JAX"], 0, view.astype(to))

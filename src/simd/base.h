@@ -13,6 +13,7 @@
 #define TK_COLD __attribute__((cold, noinline))
 /* For loops over an array of vectors, which stays in registers only if they are unrolled. */
 #define TK_UNROLL _Pragma("GCC unroll 32")
+#define TK_UNROLL_BY_4 _Pragma("GCC unroll 4")
 
 enum { TK_CACHE_LINE = 64, TK_KIB = 1024, TK_MIB = 1024 * 1024 };
 

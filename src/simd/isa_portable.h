@@ -49,4 +49,16 @@ TK_INLINE bytes words_pack(bytes a, bytes b) {
     return (bytes)v;
 }
 
+TK_INLINE bytes octets_load(const uint8_t *src) {
+    return (bytes)(lane32){src[0], src[1], src[2], src[3]};
+}
+
+TK_INLINE bytes octets_pack(bytes a, bytes b) {
+    bytes v = {0};
+    TK_UNROLL
+    for (int i = 0; i < 16; i++)
+        v[i] = (uint8_t)((lane16)(i < 8 ? a : b))[i % 8];
+    return v;
+}
+
 #endif

@@ -163,18 +163,57 @@ TK_INLINE void gather_tiles(tk_gather job, int64_t width, tk_prefetcher *ahead, 
     }
 }
 
-TK_INLINE void gather_elements(tk_gather job, int64_t width, tk_prefetcher *ahead) {
+/* An element of at most two constant pieces, which overlap if need be. */
+TK_INLINE void copy_element(char *dst, const char *src, int64_t width, int64_t piece) {
+    memcpy(dst, src, (size_t)piece);
+    if (width > piece)
+        memcpy(dst + width - piece, src + width - piece, (size_t)piece);
+}
+
+/* The inner loop takes the longer side. */
+TK_INLINE void gather_elements(tk_gather job, int64_t width, int64_t piece, tk_prefetcher *ahead) {
+    if (job.columns > job.rows) {
+        for (int64_t row = 0; row < job.rows; row++) {
+            const char *src = job.src + job.row_offsets[row];
+            tk_prefetch(ahead, job.columns * width / 2);
+            TK_UNROLL_BY_4
+            for (int64_t column = 0; column < job.columns; column++)
+                copy_element(job.dst + row * width + column * job.run_step,
+                             src + column * job.column_step, width, piece);
+        }
+        return;
+    }
     for (int64_t column = 0; column < job.columns; column++) {
         char *run = job.dst + column * job.run_step;
         const char *src = job.src + column * job.column_step;
-        _Pragma("GCC unroll 4") for (int64_t row = 0; row < job.rows; row++) {
-            copy_short(run + row * width, src + job.row_offsets[row], width);
-            if (width > LANE_BYTES)
-                tk_prefetch(ahead, width / 2);
-        }
-        if (width <= LANE_BYTES)
-            tk_prefetch(ahead, job.rows * width / 2);
+        tk_prefetch(ahead, job.rows * width / 2);
+        TK_UNROLL_BY_4
+        for (int64_t row = 0; row < job.rows; row++)
+            copy_element(run + row * width, src + job.row_offsets[row], width, piece);
     }
+}
+
+static void gather_runs(tk_gather job, tk_prefetcher *ahead) {
+    for (int64_t column = 0; column < job.columns; column++) {
+        for (int64_t row = 0; row < job.rows; row++) {
+            copy_short(job.dst + column * job.run_step + row * job.width,
+                       job.src + column * job.column_step + job.row_offsets[row], job.width);
+            tk_prefetch(ahead, job.width / 2);
+        }
+    }
+}
+
+static void gather_odd_width(const tk_gather *job, tk_prefetcher *ahead) {
+    if (job->width < 4)
+        gather_elements(*job, 3, 2, ahead);
+    else if (job->width < 8)
+        gather_elements(*job, job->width, 4, ahead);
+    else if (job->width < 16)
+        gather_elements(*job, job->width, 8, ahead);
+    else if (job->width <= 32)
+        gather_elements(*job, job->width, 16, ahead);
+    else
+        gather_runs(*job, ahead);
 }
 
 TK_INLINE void gather_as(const tk_gather *job, int64_t width, tk_prefetcher *ahead,
@@ -183,7 +222,7 @@ TK_INLINE void gather_as(const tk_gather *job, int64_t width, tk_prefetcher *ahe
         job->rows * width >= VEC_BYTES)
         gather_tiles(*job, width, ahead, held);
     else
-        gather_elements(*job, width, ahead);
+        gather_elements(*job, width, width, ahead);
 }
 
 static void gather(const tk_gather *job, tk_prefetcher *ahead) {
@@ -194,7 +233,7 @@ static void gather(const tk_gather *job, tk_prefetcher *ahead) {
     case 4: gather_as(job, 4, ahead, held); break;
     case 8: gather_as(job, 8, ahead, held); break;
     case 16: gather_as(job, 16, ahead, held); break;
-    default: gather_elements(*job, job->width, ahead);
+    default: gather_odd_width(job, ahead);
     }
 }
 

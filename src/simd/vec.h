@@ -10,7 +10,9 @@
  *     bytes_stream, bytes_fence        an aligned store that bypasses the cache
  *     *_multiply_subtract_add          a b - c in even elements, a b + c in odd ones
  *     float16s_load, float16s_pack     float16 values to a vector of floats, and two back into one
- *     words_load, words_pack           the same between 16-bit and 32-bit unsigned integers */
+ *     words_load, words_pack           the same between 16-bit and 32-bit unsigned integers
+ *     octets_load, octets_pack         8-bit integers to 32-bit, and two vectors of 16-bit to 8-bit
+ */
 #ifndef TK_SIMD_VEC_H
 #define TK_SIMD_VEC_H
 

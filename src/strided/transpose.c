@@ -21,7 +21,8 @@ enum {
     MAX_STRIP_COLUMNS = 128,
     WIDEST_ELEMENT = 4 * TK_KIB, /* longer shared runs are copied as they are */
     LONG_GROUP_BYTES = 4 * TK_KIB,
-    SMALL_MATRIX_BYTES = 256,
+    SMALL_MATRIX_BYTES = 512,
+    SHORTEST_VECTOR_RUN = 32,
     PAGE_BYTES = 4 * TK_KIB
 };
 
@@ -36,6 +37,7 @@ typedef struct tiling {
     int64_t lead_rows; /* gathered before each later tile, to complete its first lines */
     int64_t row_tiles, column_tiles;
     bool is_buffered;
+    bool has_packed_matrices; /* each column is a small matrix that fills its step in src */
 } tiling;
 
 /* ---- Grouping the axes ---- */
@@ -71,7 +73,7 @@ static void grow_groups(tiling *t) {
     }
 }
 
-/* Matrices too small for vector tiles: each becomes one column, gathered through the row table. */
+/* Matrices too small to be tiles: each becomes one column, gathered through the row table. */
 static void regroup_small_matrices(tiling *t) {
     t->outer = t->job->nest;
     if (t->element > 1)
@@ -81,6 +83,16 @@ static void regroup_small_matrices(tiling *t) {
            extend(&t->rows, &t->outer, TK_DST)) {
     }
     start_group(&t->columns, &t->outer, 0);
+
+    int64_t reach = t->src_width;
+    bool goes_forward = true;
+    for (const tk_axis *axis = t->rows.axes; axis < t->rows.axes + t->rows.rank; axis++) {
+        reach += (axis->length - 1) * axis->step[TK_SRC];
+        goes_forward &= axis->step[TK_SRC] > 0;
+    }
+    t->has_packed_matrices = goes_forward && t->element == 1 && reach >= SHORTEST_VECTOR_RUN &&
+                             reach == t->columns.axes[0].step[TK_SRC] &&
+                             reach == tk_nest_count(&t->rows, 0) * t->src_width;
 }
 
 /* The channel shuffles of a plane move serve a short axis next to a long one. */
@@ -109,6 +121,7 @@ static bool group_axes(tiling *t) {
         suits_channel_shuffles(&job->nest.axes[first], &job->nest.axes[fastest], t))
         return false;
 
+    t->has_packed_matrices = false;
     t->outer = job->nest;
     start_group(&t->columns, &t->outer, fastest);
     start_group(&t->rows, &t->outer, first);
@@ -116,7 +129,8 @@ static bool group_axes(tiling *t) {
         (void)tk_nest_remove_axis(&t->outer, 0);
     grow_groups(t);
     const int64_t matrix_size = tk_nest_count(&t->rows, 0) * tk_nest_count(&t->columns, 0);
-    if (t->outer.rank > 0 && matrix_size * t->src_width < SMALL_MATRIX_BYTES)
+    if (t->outer.rank > 0 && matrix_size <= MAX_ROWS &&
+        matrix_size * t->src_width <= SMALL_MATRIX_BYTES)
         regroup_small_matrices(t);
     tk_nest_sort(&t->outer, TK_SRC);
     return true;
@@ -160,8 +174,8 @@ static void size_tiles(tiling *t) {
     const int64_t widest = tk_max(t->src_width, t->dst_width);
     t->row_count = tk_nest_count(&t->rows, 0);
     t->column_count = tk_nest_count(&t->columns, 0);
-    t->is_buffered = job->streams || job->to != job->from || t->columns.rank > 1 ||
-                     t->rows.axes[0].step[TK_DST] != t->dst_width;
+    t->is_buffered = job->streams || t->has_packed_matrices || job->to != job->from ||
+                     t->columns.rank > 1 || t->rows.axes[0].step[TK_DST] != t->dst_width;
 
     t->tile_rows = rows_per_tile(t, tk_min(MAX_ROWS, STRIP_BYTES / widest));
     align_tiles(t);
@@ -202,6 +216,7 @@ typedef struct tile {
     bool is_last;                                  /* of its columns */
     int64_t row_offsets[MAX_ROWS + TK_CACHE_LINE]; /* lead rows first */
     int64_t part_offsets[TK_PREFETCH_ROWS];
+    int64_t strip_offsets[MAX_STRIP_COLUMNS]; /* in dst, of the columns being written */
 } tile;
 
 static void locate_tile(const tiling *t, int64_t index, tile *found) {
@@ -242,8 +257,9 @@ static void write_runs(const tiling *t, const tk_stream *runs, tk_prefetcher *ah
 }
 
 /* Writes a strip from its buffer. Columns that adjoin in dst go as one run. */
-static void write_strip(const tiling *t, const tile *here, const char *buffer,
-                        const int64_t *offsets, int64_t columns, tk_prefetcher *ahead) {
+static void write_strip(const tiling *t, const tile *here, const char *buffer, int64_t columns,
+                        tk_prefetcher *ahead) {
+    const int64_t *offsets = here->strip_offsets;
     const int64_t run_bytes = here->rows * t->dst_width,
                   lead_bytes = here->lead_rows * t->dst_width;
     tk_stream runs = {
@@ -265,7 +281,24 @@ static void write_strip(const tiling *t, const tile *here, const char *buffer,
     }
 }
 
-static void move_tile(const tiling *t, const tile *here, tk_prefetcher *ahead) {
+/* Permutes within small matrices by two vector transposes: the first lines up the same element of
+ * every matrix as a row, and the second takes those rows in the order wanted. */
+static void gather_packed_matrices(const tk_move_kernels *kernels, const tk_gather *job,
+                                   char *spare, tk_prefetcher *ahead) {
+    int64_t offsets[MAX_ROWS];
+    for (int64_t i = 0; i < job->columns; i++)
+        offsets[i] = i * job->column_step;
+    kernels->gather(&(tk_gather){spare, job->columns * job->width, job->src, offsets, job->width,
+                                 job->columns, job->rows, job->width},
+                    ahead);
+    for (int64_t i = 0; i < job->rows; i++)
+        offsets[i] = job->row_offsets[i] * job->columns;
+    kernels->gather(&(tk_gather){job->dst, job->run_step, spare, offsets, job->width, job->rows,
+                                 job->columns, job->width},
+                    &(tk_prefetcher){0});
+}
+
+static void move_tile(const tiling *t, tile *here, tk_prefetcher *ahead) {
     const tk_move_job *job = t->job;
     _Alignas(TK_CACHE_LINE) char gathered[BUFFER_BYTES], converted[BUFFER_BYTES];
     const int64_t column_step = t->columns.axes[0].step[TK_SRC],
@@ -279,18 +312,21 @@ static void move_tile(const tiling *t, const tile *here, tk_prefetcher *ahead) {
         return;
     }
     const bool converts = job->to != job->from;
-    int64_t offsets[MAX_STRIP_COLUMNS] = {0};
+
     tk_cursor cursor;
     tk_cursor_start(&cursor, &t->columns, 0, here->first_column);
     for (int64_t done = 0; done < here->columns; done += t->strip_columns) {
         gather.src = here->src + done * column_step;
         gather.columns = tk_min(t->strip_columns, here->columns - done);
-        job->simd->move->gather(&gather, ahead);
+        if (t->has_packed_matrices && t->row_tiles == 1)
+            gather_packed_matrices(job->simd->move, &gather, converted, ahead);
+        else
+            job->simd->move->gather(&gather, ahead);
         if (converts)
             tk_convert(job->simd, converted, job->to, gathered, job->from,
                        rows * gather.columns * t->element);
-        list_offsets(offsets, &cursor, TK_DST, gather.columns);
-        write_strip(t, here, converts ? converted : gathered, offsets, gather.columns, ahead);
+        list_offsets(here->strip_offsets, &cursor, TK_DST, gather.columns);
+        write_strip(t, here, converts ? converted : gathered, gather.columns, ahead);
     }
 }
 
