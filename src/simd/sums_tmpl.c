@@ -6,6 +6,7 @@
 enum {
     LANES = 16,
     BATCH = 16 * LANES, /* terms added plainly before compensating, as in a pairwise sum's leaves */
+    FLOAT_BATCH = 1 << 16, /* double has bits to spare for that many floats */
     COMPENSATED = REAL_BYTES == 8
 };
 
@@ -86,9 +87,10 @@ static void fold_rows(const tk_fold *job) {
     }
     for (int64_t row = 0; row < job->rows; row++) {
         char *sum = job->sums + row * job->row_step;
-        for (int64_t i = 0; i < count; i += BATCH) {
+        const int64_t batch = COMPENSATED ? BATCH : FLOAT_BATCH;
+        for (int64_t i = 0; i < count; i += batch) {
             double totals[2];
-            sum_batch(terms_of(job, row) + i, NULL, false, tk_min(BATCH, count - i), totals);
+            sum_batch(terms_of(job, row) + i, NULL, false, tk_min(batch, count - i), totals);
             add_to(sum, job->error_offset, job->parts == 1 ? totals[0] + totals[1] : totals[0]);
             if (job->parts == 2)
                 add_to(sum + 8, job->error_offset, totals[1]);
