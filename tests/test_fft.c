@@ -181,7 +181,8 @@ static void problems_with_tiles_stages_and_threads(void **state) {
 
 /* Too large for the definition, but an impulse's spectrum is known, and the rest is linearity. */
 static void volumes_beyond_the_cache(void **state) {
-    const shape signals[] = {SHAPE(48, 96, 160), SHAPE(2, 700, 600), SHAPE(40000, 18)};
+    const shape signals[] = {SHAPE(48, 96, 160), SHAPE(2, 700, 600), SHAPE(40000, 18),
+                             SHAPE(700, 900)};
     for (int round = 0; round < rounds(2 * COUNT(signals)); round++) {
         start_case(round);
         const shape s = signals[round % COUNT(signals)];

@@ -168,14 +168,23 @@ static tensork_status choose_work_array(tensork_context *ctx, schedule *s) {
     if (output_serves || s->problem->naxes == 1)
         return TENSORK_OK;
 
-    int64_t dims[TENSORK_MAX_RANK], count = 1;
+    int64_t dims[TENSORK_MAX_RANK];
     memcpy(dims, s->largest, (size_t)out->rank * sizeof *dims);
     const bool is_private = s->stage_count == 1;
     if (is_private)
         restrict_to_item(&s->stages[0], out->rank, dims);
-    for (int32_t i = 0; i < out->rank; i++) {
-        s->work_strides[s->by_stride[i]] = count;
-        count = tk_size_mul(count, dims[s->by_stride[i]]);
+    /* Between a strided pass and a contiguous one, the array is kept transposed. Then both gather,
+     * and neither has to scatter, which is slower. */
+    const bool transposes =
+        !is_private && s->problem->naxes == 2 && s->order[1]->axis == s->by_stride[0];
+    const int32_t innermost = transposes ? s->order[0]->axis : s->by_stride[0];
+    int64_t count = dims[innermost];
+    s->work_strides[innermost] = 1;
+    for (const int32_t *axis = s->by_stride; axis < s->by_stride + out->rank; axis++) {
+        if (*axis != innermost) {
+            s->work_strides[*axis] = count;
+            count = tk_size_mul(count, dims[*axis]);
+        }
     }
     const int64_t bytes = tk_whole_lines(tk_size_mul(count, complex_width(s)));
     s->private_work_bytes = is_private ? bytes : 0;

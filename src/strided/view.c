@@ -19,13 +19,18 @@ static void advance(tensork_tensor *x, int32_t axis, int64_t index) {
     x->offset = wrapping_add(x->offset, wrapping_multiply(index, x->strides[axis]));
 }
 
-static void drop_axis(tensork_tensor *x, int32_t axis) {
-    x->rank--;
-    for (; axis < x->rank; axis++) {
-        x->dims[axis] = x->dims[axis + 1];
-        x->strides[axis] = x->strides[axis + 1];
+/* `dropped` is a bit set. */
+TK_INLINE void drop_axes(tensork_tensor *x, uint32_t dropped) {
+    int32_t kept = 0;
+    for (int32_t axis = 0; axis < x->rank; axis++) {
+        const int64_t length = x->dims[axis], stride = x->strides[axis];
+        x->dims[axis] = x->strides[axis] = 0;
+        if (!(dropped >> axis & 1)) {
+            x->dims[kept] = length;
+            x->strides[kept++] = stride;
+        }
     }
-    x->dims[axis] = x->strides[axis] = 0;
+    x->rank = kept;
 }
 
 static void append_axis(tensork_tensor *x, int64_t length, int64_t stride) {
@@ -39,8 +44,8 @@ static tensork_status check_one_axis(const char *function, const tensork_tensor 
     return tk_check_axis(function, "axis", x->rank, axis, &seen);
 }
 
-static tensork_status start_view(const char *function, const tensork_tensor *x,
-                                 tensork_tensor *view) {
+TK_INLINE tensork_status start_view(const char *function, const tensork_tensor *x,
+                                    tensork_tensor *view) {
     tk_extent extent;
     TK_TRY(tk_check_tensor(function, "x", x, &extent));
     *view = *x;
@@ -54,8 +59,8 @@ static tensork_tensor finish_view(const tensork_tensor *view, tensork_status sta
 
 /* ---- Diagonal ---- */
 
-tensork_status tk_take_diagonal(const char *function, tensork_tensor *x, int64_t k, int32_t axis1,
-                                int32_t axis2) {
+TK_INLINE tensork_status take_diagonal(const char *function, tensork_tensor *x, int64_t k,
+                                       int32_t axis1, int32_t axis2) {
     if (x->rank < 2)
         return TK_FAIL(TENSORK_ERR_SHAPE, function,
                        "a diagonal needs rank 2 or more, found shape %s",
@@ -69,17 +74,21 @@ tensork_status tk_take_diagonal(const char *function, tensork_tensor *x, int64_t
     if (length > 0)
         advance(x, k >= 0 ? axis2 : axis1, tk_abs(k));
     const int64_t stride = wrapping_add(x->strides[axis1], x->strides[axis2]);
-    drop_axis(x, axis1 > axis2 ? axis1 : axis2);
-    drop_axis(x, axis1 > axis2 ? axis2 : axis1);
+    drop_axes(x, seen);
     append_axis(x, length, stride);
     return TENSORK_OK;
+}
+
+tensork_status tk_take_diagonal(const char *function, tensork_tensor *x, int64_t k, int32_t axis1,
+                                int32_t axis2) {
+    return take_diagonal(function, x, k, axis1, axis2);
 }
 
 tensork_tensor tensork_view_diagonal(const tensork_tensor *x, int64_t k, int32_t axis1,
                                      int32_t axis2) {
     tensork_tensor view;
     const tensork_status status = start_view(__func__, x, &view);
-    return finish_view(&view, status ? status : tk_take_diagonal(__func__, &view, k, axis1, axis2));
+    return finish_view(&view, status ? status : take_diagonal(__func__, &view, k, axis1, axis2));
 }
 
 /* ---- Transpose ---- */
@@ -146,7 +155,7 @@ static tensork_status select_index(const char *function, tensork_tensor *x, int3
                        "index is %" PRId64 ", expected one in [%" PRId64 ", %" PRId64 ")", index,
                        -length, length);
     advance(x, axis, index < 0 ? index + length : index);
-    drop_axis(x, axis);
+    drop_axes(x, 1U << axis);
     return TENSORK_OK;
 }
 
