@@ -160,6 +160,7 @@ static void restrict_to_item(const stage *st, int32_t rank, int64_t *dims) {
 
 static tensork_status choose_work_array(tensork_context *ctx, schedule *s) {
     const tk_array *out = &s->arrays[OUT];
+    assert(out->rank > 0);
     bool output_serves = tk_is_complex(out->dtype);
     for (int32_t axis = 0; axis < out->rank; axis++)
         output_serves &= s->largest[axis] <= out->dims[axis];
@@ -175,9 +176,10 @@ static tensork_status choose_work_array(tensork_context *ctx, schedule *s) {
         restrict_to_item(&s->stages[0], out->rank, dims);
     /* Between a strided pass and a contiguous one, the array is kept transposed. Then both gather,
      * and neither has to scatter, which is slower. */
-    const bool transposes =
-        !is_private && s->problem->naxes == 2 && s->order[1]->axis == s->by_stride[0];
-    const int32_t innermost = transposes ? s->order[0]->axis : s->by_stride[0];
+    const tk_fft_problem *problem = s->problem;
+    const bool transposes = !is_private && problem->kind == TENSORK_FFT_C2R &&
+                            problem->naxes == 2 && problem->axes[1].axis == s->by_stride[0];
+    const int32_t innermost = transposes ? problem->axes[0].axis : s->by_stride[0];
     int64_t count = dims[innermost];
     s->work_strides[innermost] = 1;
     for (const int32_t *axis = s->by_stride; axis < s->by_stride + out->rank; axis++) {
