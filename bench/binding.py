@@ -49,10 +49,9 @@ class FftOpts(ctypes.Structure):
     )
 
 
-def load(path: str) -> ctypes.CDLL:
-    # Without DEEPBIND, a peer's MKL would answer the library's calls to FFTW and BLAS. PyDLL keeps
-    # the interpreter's lock, which DLPack deleters need.
-    lib = ctypes.PyDLL(path, mode=os.RTLD_NOW | os.RTLD_DEEPBIND)
+def load(path: str, flags: int = 0) -> ctypes.CDLL:
+    # PyDLL keeps the interpreter's lock, which DLPack deleters need.
+    lib = ctypes.PyDLL(path, mode=os.RTLD_NOW | flags)
     for name in ("from_dlpack", "from_dlpack_legacy", "npy_load"):
         getattr(lib, f"tensork_{name}").restype = Tensor
     for name in ("last_error", "status_name", "version"):

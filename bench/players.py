@@ -1,6 +1,7 @@
 """The libraries in the benchmark, and the same NumPy memory as each of them takes it."""
 
 import ctypes
+import os
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -17,9 +18,9 @@ class Players:
         self.build, self.threads = build, threads
         # The layer links both libraries, so it exposes all their functions.
         choices = ("examples/libfno_layer.so", "libtensork.so")
-        self.lib = binding.load(
-            str(next(build / name for name in choices if (build / name).exists()))
-        )
+        path = next(build / name for name in choices if (build / name).exists())
+        # Without DEEPBIND, a peer's MKL would answer the library's calls to FFTW and BLAS.
+        self.lib = binding.load(str(path), os.RTLD_DEEPBIND)
         self.lib.tensork_context_set(None, binding.OPT_THREADS, ctypes.c_int64(threads))
         self.torch: Any = optional("torch")
         self.jax: Any = optional("jax")
