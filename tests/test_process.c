@@ -56,6 +56,9 @@ static void stop_planner(pthread_t planner) {
 }
 
 static void fork_while_another_thread_plans(void **state) {
+#ifdef __SANITIZE_ADDRESS__
+    skip(); /* its allocator, unlike the C library's, can leave the child a held lock */
+#endif
     const pthread_t planner = start_planner();
     for (int i = 0; i < rounds(40); i++)
         expect_child_works(20 + i % 40);
