@@ -6,8 +6,6 @@
 
 #include <tensork/dtype.h>
 
-enum { TK_MAX_ELEMENT_BYTES = 16 };
-
 static inline bool tk_dtype_is_known(tensork_dtype dtype) {
     return dtype >= TENSORK_BOOL && dtype <= TENSORK_COMPLEX128;
 }

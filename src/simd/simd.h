@@ -88,7 +88,6 @@ typedef enum tk_formula {
     TK_COMPLEX_MUL_GRAD, /* likewise */
     TK_DOT,              /* x, y -> two doubles, a running sum and its rounding error */
     TK_IDENTITY,         /* x -> out; has no kernel, and serves sums */
-    TK_FORMULA_COUNT
 } tk_formula;
 
 typedef struct tk_block_operand {
