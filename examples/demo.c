@@ -156,7 +156,7 @@ int main(int argc, char **argv) {
     draw_mask(&s, &recovered, 4);
     save_picture(&s.sheet, argv[1]);
 
-    static const char *const isas[] = {"", "portable", "AVX2", "NEON"};
+    static const char *const isas[] = {"", "portable", "AVX2", "NEON", "AVX-512"};
     print_profile("true", &mask);
     print_profile("recovered", &recovered);
     printf("ISA %s, %lld threads, plan cache %lld hits and %lld misses\n",

@@ -43,10 +43,13 @@ static void the_best_isa_is_the_default(void **state) {
     const char *required = getenv("TENSORK_TEST_ISA");
     if (required)
         assert_int_equal(best, strtol(required, NULL, 10));
-    for (int64_t isa = TENSORK_ISA_PORTABLE; isa <= TENSORK_ISA_NEON; isa++)
+    for (int64_t isa = TENSORK_ISA_PORTABLE; isa <= TENSORK_ISA_AVX512; isa++) {
+        const bool is_present = isa == best || isa == TENSORK_ISA_PORTABLE ||
+                                (isa == TENSORK_ISA_AVX2 && best == TENSORK_ISA_AVX512);
         expect_status(tensork_context_set(NULL, TENSORK_OPT_ISA, isa),
-                      isa == best || isa == TENSORK_ISA_PORTABLE ? TENSORK_OK
-                                                                 : TENSORK_ERR_UNSUPPORTED);
+                      is_present ? TENSORK_OK : TENSORK_ERR_UNSUPPORTED);
+        assert_int_equal(context_value(NULL, TENSORK_OPT_ISA) == isa, is_present);
+    }
     expect_ok(tensork_context_set(NULL, TENSORK_OPT_ISA, best));
 }
 

@@ -28,7 +28,13 @@ enum {
     TENSORK_STAT_PLAN_EVICTIONS = 258,
     TENSORK_STAT_PLAN_COUNT = 259
 };
-enum { TENSORK_ISA_PORTABLE = 1, TENSORK_ISA_AVX2 = 2, TENSORK_ISA_NEON = 3 };
+/* Every one that the CPU has can be selected. AVX512 stands for its F, BW, DQ and VL parts. */
+enum {
+    TENSORK_ISA_PORTABLE = 1,
+    TENSORK_ISA_AVX2 = 2,
+    TENSORK_ISA_NEON = 3,
+    TENSORK_ISA_AVX512 = 4
+};
 enum { TENSORK_EFFORT_ESTIMATE = 0, TENSORK_EFFORT_MEASURE = 1, TENSORK_EFFORT_PATIENT = 2 };
 
 /* Pass both callbacks, or neither to use the C library. A tensor can outlive the context that made

@@ -106,13 +106,14 @@ static tensork_status set_in_range(const tensork_context *ctx, const char *name,
 }
 
 static tensork_status set_isa(tensork_context *ctx, int64_t value) {
+    static const char *const names[] = {
+        [TENSORK_ISA_AVX2] = "AVX2", [TENSORK_ISA_NEON] = "NEON", [TENSORK_ISA_AVX512] = "AVX-512"};
     int64_t isa = 0;
-    TK_TRY(set_in_range(ctx, "ISA", &isa, value, TENSORK_ISA_PORTABLE, TENSORK_ISA_NEON));
+    TK_TRY(set_in_range(ctx, "ISA", &isa, value, TENSORK_ISA_PORTABLE, TENSORK_ISA_AVX512));
     const tk_simd *simd = tk_simd_for(isa);
     if (!simd)
         return TK_FAIL(TENSORK_ERR_UNSUPPORTED, ctx->function,
-                       "value asks for %s, which this CPU lacks",
-                       isa == TENSORK_ISA_AVX2 ? "AVX2" : "NEON");
+                       "value asks for %s, which this CPU lacks", names[isa]);
     ctx->simd = simd;
     return TENSORK_OK;
 }

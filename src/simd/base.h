@@ -11,8 +11,13 @@
 /* For functions whose constant arguments must reach the loops inside them. */
 #define TK_INLINE static inline __attribute__((always_inline))
 #define TK_COLD __attribute__((cold, noinline))
-/* For loops over an array of vectors, which stays in registers only if they are unrolled. */
+/* For loops over an array of vectors, which stays in registers only if they are unrolled. Given a
+ * count, clang would unroll before inlining has made the loop's length a constant. */
+#ifdef __clang__
+#define TK_UNROLL _Pragma("clang loop unroll(full)")
+#else
 #define TK_UNROLL _Pragma("GCC unroll 32")
+#endif
 #define TK_UNROLL_BY_4 _Pragma("GCC unroll 4")
 
 enum { TK_CACHE_LINE = 64, TK_KIB = 1024, TK_MIB = 1024 * 1024 };

@@ -1,4 +1,4 @@
-/* Assembles the compiled templates into one table per ISA, and asks the CPU which it can run. */
+/* Stacks the compiled templates into one table for each ISA, and asks the CPU which it can run. */
 #include "simd/simd.h"
 
 #include <tensork/context.h>
@@ -7,52 +7,69 @@
 #include <cpuid.h>
 #endif
 
-#define DEFINE_TABLE(name, id)                                                                     \
-    extern const tk_move_kernels tk_move_##name;                                                   \
-    extern const tk_convert_kernels tk_convert_##name;                                             \
-    extern const tk_formula_kernels tk_formulas_##name##_float, tk_formulas_##name##_double;       \
-    extern const tk_sum_kernels tk_sums_##name##_float, tk_sums_##name##_double;                   \
-    extern const tk_spectral_kernels tk_spectral_##name##_float, tk_spectral_##name##_double;      \
-    static const tk_simd name = {                                                                  \
-        id,                                                                                        \
-        &tk_move_##name,                                                                           \
-        &tk_convert_##name,                                                                        \
-        {{&tk_formulas_##name##_float, &tk_sums_##name##_float, &tk_spectral_##name##_float},      \
-         {&tk_formulas_##name##_double, &tk_sums_##name##_double, &tk_spectral_##name##_double}}}
+#define DECLARE_KERNELS(isa)                                                                       \
+    extern const tk_move_kernels tk_move_##isa;                                                    \
+    extern const tk_convert_kernels tk_convert_##isa;                                              \
+    extern const tk_formula_kernels tk_formulas_##isa##_float, tk_formulas_##isa##_double;         \
+    extern const tk_sum_kernels tk_sums_##isa##_float, tk_sums_##isa##_double;                     \
+    extern const tk_spectral_kernels tk_spectral_##isa##_float, tk_spectral_##isa##_double
 
-DEFINE_TABLE(portable, TENSORK_ISA_PORTABLE);
+#define ARITHMETIC_OF(isa)                                                                         \
+    .convert = &tk_convert_##isa,                                                                  \
+    .real = {{&tk_formulas_##isa##_float, &tk_sums_##isa##_float, &tk_spectral_##isa##_float},     \
+             {&tk_formulas_##isa##_double, &tk_sums_##isa##_double, &tk_spectral_##isa##_double}}
+
+DECLARE_KERNELS(portable);
+static const tk_simd portable = {
+    .isa = TENSORK_ISA_PORTABLE, .move = &tk_move_portable, ARITHMETIC_OF(portable)};
 
 #if TK_HAVE_AVX2
-DEFINE_TABLE(avx2, TENSORK_ISA_AVX2);
+DECLARE_KERNELS(avx2);
+static const tk_simd avx2 = {
+    .isa = TENSORK_ISA_AVX2, .below = &portable, .move = &tk_move_avx2, ARITHMETIC_OF(avx2)};
 
-static bool has_avx2;
+/* Moving data is bound by memory, so wider vectors would only add code. */
+DECLARE_KERNELS(avx512);
+static const tk_simd avx512 = {
+    .isa = TENSORK_ISA_AVX512, .below = &avx2, .move = &tk_move_avx2, ARITHMETIC_OF(avx512)};
+
+static const tk_simd *best = &portable;
+
+static bool has_avx2(void) {
+    unsigned eax = 0, ebx = 0, ecx = 0, edx = 0;
+    return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") &&
+           __get_cpuid(1, &eax, &ebx, &ecx, &edx) && (ecx & bit_F16C);
+}
+
+static bool has_avx512(void) {
+    return TK_EMULATES_AVX512 ||
+           (__builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512bw") &&
+            __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512vl"));
+}
 
 /* Asked once, since cpuid traps in a virtual machine. The priority puts this ahead of a statically
  * linked host's own constructors. */
-__attribute__((constructor(101))) static void detect_avx2(void) {
-    unsigned eax = 0, ebx = 0, ecx = 0, edx = 0;
+__attribute__((constructor(101))) static void detect_isa(void) {
     __builtin_cpu_init();
-    has_avx2 = __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") &&
-               __get_cpuid(1, &eax, &ebx, &ecx, &edx) && (ecx & bit_F16C);
+    if (has_avx2())
+        best = has_avx512() ? &avx512 : &avx2;
 }
-#endif
-
-#if TK_HAVE_NEON
-DEFINE_TABLE(neon, TENSORK_ISA_NEON);
+#elif TK_HAVE_NEON
+DECLARE_KERNELS(neon);
+static const tk_simd neon = {
+    .isa = TENSORK_ISA_NEON, .below = &portable, .move = &tk_move_neon, ARITHMETIC_OF(neon)};
+static const tk_simd *const best = &neon;
+#else
+static const tk_simd *const best = &portable;
 #endif
 
 const tk_simd *tk_simd_best(void) {
-#if TK_HAVE_AVX2
-    return has_avx2 ? &avx2 : &portable;
-#elif TK_HAVE_NEON
-    return &neon;
-#else
-    return &portable;
-#endif
+    return best;
 }
 
 const tk_simd *tk_simd_for(int64_t isa) {
-    if (isa == TENSORK_ISA_PORTABLE)
-        return &portable;
-    return isa == tk_simd_best()->isa ? tk_simd_best() : NULL;
+    const tk_simd *simd = best;
+    while (simd && simd->isa != isa)
+        simd = simd->below;
+    return simd;
 }

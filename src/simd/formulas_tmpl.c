@@ -56,7 +56,7 @@ TK_INLINE void store_step(variant v, const place *p, int64_t count, vec first, v
         bytes_store(p->at, (bytes)first);
         bytes_store(p->at + VEC_BYTES, (bytes)second);
     } else {
-        vec_store((real *)p->at, first, count);
+        vec_store_some(p->at, first, count);
     }
 }
 
@@ -68,8 +68,8 @@ typedef struct values {
 TK_INLINE void load_inputs(variant v, place *in, int64_t count, values *inputs) {
     TK_UNROLL
     for (int i = 0; i < v.inputs; i++) {
-        if (count == STEP)
-            fetch_ahead(in[i].at);
+        for (int at = 0; count == STEP && at < 2 * VEC_BYTES; at += TK_CACHE_LINE)
+            fetch_ahead(in[i].at + at);
         load_step(v, &in[i], count, &inputs->of[0][i], &inputs->of[1][i]);
         in[i].at += count * in[i].width;
     }
@@ -181,14 +181,14 @@ TK_INLINE void lerp(const vec *in, const vec *scalars, vec *out) {
     (void)scalars;
     const vec x = in[0], y = in[1], w = in[2];
     const vec d = y - x, rest = 1 - w;
-    out[0] = vec_select((vec_mask)(w < (real)0.5), x + w * d, y - rest * d);
+    out[0] = vec_select((vec_bits)(w < (real)0.5), x + w * d, y - rest * d);
 
     const vec infinity = vec_splat((real)__builtin_inf());
-    const vec exponent = (vec)((vec_mask)d & (vec_mask)infinity);
-    const vec_mask not_finite = (vec_mask)(exponent == infinity);
+    const vec exponent = (vec)((vec_bits)d & (vec_bits)infinity);
+    const vec_bits not_finite = (vec_bits)(exponent == infinity);
     if (__builtin_expect(bytes_any((bytes)not_finite), 0)) {
-        const vec inside = vec_select((vec_mask)(w == 1), y, rest * x + w * y);
-        out[0] = vec_select(not_finite, vec_select((vec_mask)(w == 0), x, inside), out[0]);
+        const vec inside = vec_select((vec_bits)(w == 1), y, rest * x + w * y);
+        out[0] = vec_select(not_finite, vec_select((vec_bits)(w == 0), x, inside), out[0]);
     }
 }
 

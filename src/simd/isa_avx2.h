@@ -61,6 +61,14 @@ TK_INLINE void bytes_fence(void) {
     _mm_sfence();
 }
 
+TK_INLINE bytes floats_multiply_add(bytes a, bytes b, bytes c) {
+    return (bytes)_mm256_fmadd_ps((__m256)a, (__m256)b, (__m256)c);
+}
+
+TK_INLINE bytes doubles_multiply_add(bytes a, bytes b, bytes c) {
+    return (bytes)_mm256_fmadd_pd((__m256d)a, (__m256d)b, (__m256d)c);
+}
+
 TK_INLINE bytes floats_multiply_subtract_add(bytes a, bytes b, bytes c) {
     return (bytes)_mm256_fmaddsub_ps((__m256)a, (__m256)b, (__m256)c);
 }

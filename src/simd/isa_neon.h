@@ -16,6 +16,14 @@ TK_INLINE bool bytes_any(bytes mask) {
     return vmaxvq_u32((uint32x4_t)mask) != 0;
 }
 
+TK_INLINE bytes floats_multiply_add(bytes a, bytes b, bytes c) {
+    return (bytes)vfmaq_f32((float32x4_t)c, (float32x4_t)a, (float32x4_t)b);
+}
+
+TK_INLINE bytes doubles_multiply_add(bytes a, bytes b, bytes c) {
+    return (bytes)vfmaq_f64((float64x2_t)c, (float64x2_t)a, (float64x2_t)b);
+}
+
 TK_INLINE bytes floats_multiply_subtract_add(bytes a, bytes b, bytes c) {
     const float32x4_t signs = {-1, 1, -1, 1};
     return (bytes)vfmaq_f32((float32x4_t)c * signs, (float32x4_t)a, (float32x4_t)b);

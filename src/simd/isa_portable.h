@@ -14,6 +14,14 @@ TK_INLINE bool bytes_any(bytes mask) {
     return (((lane64)mask)[0] | ((lane64)mask)[1]) != 0;
 }
 
+TK_INLINE bytes floats_multiply_add(bytes a, bytes b, bytes c) {
+    return (bytes)((lane_floats)a * (lane_floats)b + (lane_floats)c);
+}
+
+TK_INLINE bytes doubles_multiply_add(bytes a, bytes b, bytes c) {
+    return (bytes)((lane_doubles)a * (lane_doubles)b + (lane_doubles)c);
+}
+
 TK_INLINE bytes floats_multiply_subtract_add(bytes a, bytes b, bytes c) {
     return (bytes)((lane_floats)a * (lane_floats)b + (lane_floats)c * (lane_floats){-1, 1, -1, 1});
 }

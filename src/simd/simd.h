@@ -163,8 +163,10 @@ typedef struct tk_real_kernels {
     const tk_spectral_kernels *spectral;
 } tk_real_kernels;
 
+/* An ISA is a layer on a narrower one, whose kernels it keeps where it has no better. */
 typedef struct tk_simd {
     int32_t isa;
+    const struct tk_simd *below; /* NULL for the portable one */
     const tk_move_kernels *move;
     const tk_convert_kernels *convert;
     tk_real_kernels real[2]; /* indexed by is_double */

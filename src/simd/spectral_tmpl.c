@@ -5,7 +5,8 @@ static void scale(void *dst, const void *src, int64_t count, double factor) {
     const real by = (real)factor;
     int64_t i = 0;
     for (; i + VEC_REALS <= count; i += VEC_REALS)
-        vec_store((real *)dst + i, vec_load((const real *)src + i, VEC_REALS) * by, VEC_REALS);
+        vec_store_some((real *)dst + i, vec_load_some((const real *)src + i, VEC_REALS) * by,
+                       VEC_REALS);
     for (; i < count; i++)
         ((real *)dst)[i] = ((const real *)src)[i] * by;
 }
@@ -24,10 +25,10 @@ static void real_parts(void *restrict dst, const void *restrict src, int64_t cou
 
 TK_INLINE void multiply_at(real *dst, const real *src, const real *a, const real *b, int64_t i,
                            int64_t reals) {
-    vec product = vec_complex_multiply(vec_load(src + i, reals), vec_load(a + i, reals));
+    vec product = vec_complex_multiply(vec_load_some(src + i, reals), vec_load_some(a + i, reals));
     if (b)
-        product = vec_complex_multiply(product, vec_load(b + i, reals));
-    vec_store(dst + i, product, reals);
+        product = vec_complex_multiply(product, vec_load_some(b + i, reals));
+    vec_store_some(dst + i, product, reals);
 }
 
 static void multiply(void *dst, const void *src, const void *a, const void *b, int64_t count) {
@@ -40,11 +41,11 @@ static void multiply(void *dst, const void *src, const void *a, const void *b, i
 
 TK_INLINE void multiply_conjugate_at(real *dst, const real *src, const real *a, vec factors,
                                      tk_conjugation conjugation, int64_t i, int64_t reals) {
-    const vec x = vec_load(src + i, reals), y = vec_load(a + i, reals);
-    vec_store(dst + i,
-              conjugation == TK_CONJUGATE_INPUT ? vec_complex_multiply(x * factors, y)
-                                                : vec_complex_multiply(x, y) * factors,
-              reals);
+    const vec x = vec_load_some(src + i, reals), y = vec_load_some(a + i, reals);
+    vec_store_some(dst + i,
+                   conjugation == TK_CONJUGATE_INPUT ? vec_complex_multiply(x * factors, y)
+                                                     : vec_complex_multiply(x, y) * factors,
+                   reals);
 }
 
 static void multiply_conjugate(void *dst, const void *src, const void *a, int64_t count,
@@ -61,12 +62,12 @@ static void multiply_conjugate(void *dst, const void *src, const void *a, int64_
 TK_INLINE void untangle_at(real *dst, const real *src, const real *twiddles, int64_t half,
                            real factor, int64_t k, int64_t pairs) {
     const int64_t low = 2 * k, high = 2 * (half - k - pairs + 1), reals = 2 * pairs;
-    const vec a = vec_load(src + low, reals), mirror = vec_load(src + high, reals);
+    const vec a = vec_load_some(src + low, reals), mirror = vec_load_some(src + high, reals);
     const vec b = vec_conjugate(pairs == 1 ? mirror : vec_reverse_pairs(mirror));
-    const vec p = a + b, q = vec_complex_multiply(a - b, vec_load(twiddles + low, reals));
+    const vec p = a + b, q = vec_complex_multiply(a - b, vec_load_some(twiddles + low, reals));
     const vec mirrored = (p - q) * vec_pair(factor, -factor);
-    vec_store(dst + high, pairs == 1 ? mirrored : vec_reverse_pairs(mirrored), reals);
-    vec_store(dst + low, (p + q) * factor, reals);
+    vec_store_some(dst + high, pairs == 1 ? mirrored : vec_reverse_pairs(mirrored), reals);
+    vec_store_some(dst + low, (p + q) * factor, reals);
 }
 
 static void untangle(void *restrict dst, const void *restrict src, const void *twiddles,

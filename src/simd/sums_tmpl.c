@@ -21,7 +21,9 @@ TK_INLINE void add_to(char *sum, int64_t error_offset, double term) {
 }
 
 TK_INLINE wide load_wide(const real *src) {
-#if VEC_BYTES == 32
+#if VEC_BYTES == 64
+    return (wide){src[0], src[1], src[2], src[3], src[4], src[5], src[6], src[7]};
+#elif VEC_BYTES == 32
     return (wide){src[0], src[1], src[2], src[3]};
 #else
     return (wide){src[0], src[1]};
@@ -51,9 +53,15 @@ TK_INLINE void sum_batch(const real *x, const real *y, bool products, int64_t co
         for (int64_t k = 0; k < half; k++)
             lanes[k] += lanes[k + half];
     }
-    for (int part = 0; part < 2; part++)
-        totals[part] =
-            WIDE_DOUBLES == 4 ? lanes[0][part] + lanes[0][WIDE_DOUBLES - 2 + part] : lanes[0][part];
+    double rest[WIDE_DOUBLES];
+    memcpy(rest, lanes, sizeof rest);
+    TK_UNROLL
+    for (int64_t half = WIDE_DOUBLES / 2; half >= 2; half /= 2) {
+        TK_UNROLL
+        for (int64_t k = 0; k < half; k++)
+            rest[k] += rest[k + half];
+    }
+    memcpy(totals, rest, 2 * sizeof *totals);
     for (; i < count; i++)
         totals[i % 2] += products ? (double)x[i] * y[i] : x[i];
 }

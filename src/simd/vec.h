@@ -1,17 +1,22 @@
 /* The vocabulary of the *_tmpl.c files. CMake compiles each with TK_ISA_HEADER naming an isa_*.h,
  * TK_TABLE naming the table to define and, for arithmetic, TK_REAL_BYTES.
  *
- * An isa_*.h supplies `bytes`, a vector of one or two 16-byte lanes, and:
- *     bytes_load_lanes, _store_lanes   each lane at its own address; one lane ignores the second
+ * An isa_*.h supplies `bytes`, a vector of VEC_BYTES made of 16-byte lanes, and:
  *     bytes_load_part                  the first `size` bytes (a multiple of 4), and zeros
- *     bytes_zip_low, _zip_high         interleave the elements of two half lanes, lane by lane
- *     bytes_lookup                     permute within lanes; index 0x80 gives 0. If VEC_HAS_LOOKUP.
+ *     bytes_store_part                 its counterpart, if VEC_HAS_MASKS
  *     bytes_any, bytes_select          on the result of a comparison
- *     bytes_stream, bytes_fence        an aligned store that bypasses the cache
+ *     bytes_stream                     an aligned store that bypasses the cache
+ *     *_multiply_add                   a b + c, fused if the ISA can
  *     *_multiply_subtract_add          a b - c in even elements, a b + c in odd ones
  *     float16s_load, float16s_pack     float16 values to a vector of floats, and two back into one
  *     words_load, words_pack           the same between 16-bit and 32-bit unsigned integers
  *     octets_load, octets_pack         8-bit integers to 32-bit, and two vectors of 16-bit to 8-bit
+ *
+ * For move_tmpl.c, which takes vectors of one or two lanes, it also supplies:
+ *     bytes_load_lanes, _store_lanes   each lane at its own address; one lane ignores the second
+ *     bytes_zip_low, _zip_high         interleave the elements of two half lanes, lane by lane
+ *     bytes_lookup                     permute within lanes; index 0x80 gives 0. If VEC_HAS_LOOKUP.
+ *     bytes_fence                      orders streaming stores
  */
 #ifndef TK_SIMD_VEC_H
 #define TK_SIMD_VEC_H
@@ -68,6 +73,7 @@ TK_INLINE bytes halves_pack(bytes a, bytes b, tk_format format) {
 
 /* ---- Partial stores ---- */
 
+#ifndef VEC_HAS_MASKS
 /* Writes the first `size` bytes, a multiple of 4. AVX2's masked store is slow on AMD. */
 TK_INLINE void bytes_store_part(char *dst, bytes v, int64_t size) {
     char held[VEC_BYTES];
@@ -81,5 +87,6 @@ TK_INLINE void bytes_store_part(char *dst, bytes v, int64_t size) {
         }
     }
 }
+#endif
 
 #endif

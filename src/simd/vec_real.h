@@ -1,4 +1,5 @@
-/* Vectors of float or double, by TK_REAL_BYTES. C's operators work on them element by element. */
+/* Vectors of float or double, by TK_REAL_BYTES. C's operators work on them element by element.
+ * Complex numbers lie in them as in memory: a pair of a real and an imaginary part. */
 #ifndef TK_SIMD_VEC_REAL_H
 #define TK_SIMD_VEC_REAL_H
 
@@ -6,78 +7,122 @@
 
 #if TK_REAL_BYTES == 4
 typedef float real;
-typedef int32_t real_bits;
+typedef uint32_t real_bits;
+#define reals_multiply_add floats_multiply_add
+#define reals_multiply_subtract_add floats_multiply_subtract_add
 #else
 typedef double real;
-typedef int64_t real_bits;
+typedef uint64_t real_bits;
+#define reals_multiply_add doubles_multiply_add
+#define reals_multiply_subtract_add doubles_multiply_subtract_add
 #endif
 
 typedef real vec __attribute__((vector_size(VEC_BYTES)));
-typedef real_bits vec_mask __attribute__((vector_size(VEC_BYTES)));
+typedef real_bits vec_bits __attribute__((vector_size(VEC_BYTES)));
 
 enum {
     REAL_BYTES = TK_REAL_BYTES,
-    VEC_REALS = VEC_BYTES / TK_REAL_BYTES,
+    PAIR_BYTES = 2 * REAL_BYTES,
+    VEC_REALS = VEC_BYTES / REAL_BYTES,
     VEC_PAIRS = VEC_REALS / 2
 };
 
-#if VEC_BYTES / TK_REAL_BYTES == 8
-#define EACH_PAIR(a, b) a, b, 2 + (a), 2 + (b), 4 + (a), 4 + (b), 6 + (a), 6 + (b)
-#define REPEAT_PAIR(a, b) a, b, a, b, a, b, a, b
-#define PAIRS_REVERSED 6, 7, 4, 5, 2, 3, 0, 1
+/* F(0, n), F(1, n) and so on: one for each element of a vector. */
+#define EACH_OF_2(F, n) F(0, n), F(1, n)
+#define EACH_OF_4(F, n) EACH_OF_2(F, n), F(2, n), F(3, n)
+#define EACH_OF_8(F, n) EACH_OF_4(F, n), F(4, n), F(5, n), F(6, n), F(7, n)
+#define EACH_OF_16(F, n)                                                                           \
+    EACH_OF_8(F, n), F(8, n), F(9, n), F(10, n), F(11, n), F(12, n), F(13, n), F(14, n), F(15, n)
+#if VEC_BYTES / TK_REAL_BYTES == 16
+#define EACH_ELEMENT EACH_OF_16
+#elif VEC_BYTES / TK_REAL_BYTES == 8
+#define EACH_ELEMENT EACH_OF_8
 #elif VEC_BYTES / TK_REAL_BYTES == 4
-#define EACH_PAIR(a, b) a, b, 2 + (a), 2 + (b)
-#define REPEAT_PAIR(a, b) a, b, a, b
-#define PAIRS_REVERSED 2, 3, 0, 1
+#define EACH_ELEMENT EACH_OF_4
 #else
-#define EACH_PAIR(a, b) a, b
-#define REPEAT_PAIR(a, b) a, b
-#define PAIRS_REVERSED 0, 1
+#define EACH_ELEMENT EACH_OF_2
 #endif
 
+/* Element i of the result is element SOURCE(i, n) of a followed by b. */
+#define VEC_PICK(a, b, SOURCE, n) VEC_SHUFFLE(vec_bits, a, b, EACH_ELEMENT(SOURCE, n))
+
+/* ---- Making, loading and storing ---- */
+
+#define ELEMENT_OF_PAIR(i, pair) (pair)[(i) % 2]
+
 TK_INLINE vec vec_pair(real even, real odd) {
-    return (vec){REPEAT_PAIR(even, odd)};
+    const real pair[] = {even, odd};
+    return (vec){EACH_ELEMENT(ELEMENT_OF_PAIR, pair)};
 }
 
 TK_INLINE vec vec_splat(real value) {
     return vec_pair(value, value);
 }
 
+TK_INLINE vec vec_load(const void *src) {
+    return (vec)bytes_load(src);
+}
+
+TK_INLINE void vec_store(void *dst, vec v) {
+    bytes_store(dst, (bytes)v);
+}
+
 /* These two move `count` reals, at most VEC_REALS. */
-TK_INLINE vec vec_load(const real *src, int64_t count) {
-    const char *address = (const char *)src;
-    return (vec)(count == VEC_REALS ? bytes_load(address)
-                                    : bytes_load_part(address, count * REAL_BYTES));
+TK_INLINE vec vec_load_some(const void *src, int64_t count) {
+    return count == VEC_REALS ? vec_load(src) : (vec)bytes_load_part(src, count * REAL_BYTES);
 }
 
-TK_INLINE void vec_store(real *dst, vec v, int64_t count) {
+TK_INLINE void vec_store_some(void *dst, vec v, int64_t count) {
     if (count == VEC_REALS)
-        bytes_store((char *)dst, (bytes)v);
+        vec_store(dst, v);
     else
-        bytes_store_part((char *)dst, (bytes)v, count * REAL_BYTES);
+        bytes_store_part(dst, (bytes)v, count * REAL_BYTES);
 }
 
-TK_INLINE vec vec_select(vec_mask mask, vec yes, vec no) {
+/* ---- Reals ---- */
+
+TK_INLINE vec vec_select(vec_bits mask, vec yes, vec no) {
     return (vec)bytes_select((bytes)mask, (bytes)yes, (bytes)no);
 }
 
+/* a b + c, rounded once where the ISA can. */
+TK_INLINE vec vec_multiply_add(vec a, vec b, vec c) {
+    return (vec)reals_multiply_add((bytes)a, (bytes)b, (bytes)c);
+}
+
+/* ---- Complex numbers ---- */
+
+#define SAME_PART(i, part) ((i) / 2 * 2 + (part))
+#define FLIPPED_BITS(i, bits) ((i) ^ (bits))
+
+/* Each number's real or imaginary part, in both its places. */
+TK_INLINE vec vec_real_parts(vec v) {
+    return VEC_PICK(v, v, SAME_PART, 0);
+}
+
+TK_INLINE vec vec_imaginary_parts(vec v) {
+    return VEC_PICK(v, v, SAME_PART, 1);
+}
+
+TK_INLINE vec vec_swap_parts(vec v) {
+    return VEC_PICK(v, v, FLIPPED_BITS, 1);
+}
+
 TK_INLINE vec vec_reverse_pairs(vec v) {
-    return VEC_SHUFFLE(vec_mask, v, v, PAIRS_REVERSED);
+    return VEC_PICK(v, v, FLIPPED_BITS, VEC_REALS - 2);
 }
 
 TK_INLINE vec vec_conjugate(vec v) {
-    return (vec)((vec_mask)v ^ (vec_mask)vec_pair(0, -(real)0));
+    return (vec)((vec_bits)v ^ (vec_bits)vec_pair(0, -(real)0));
+}
+
+/* v (re + i im), where re and im each fill both places of a pair. */
+TK_INLINE vec vec_multiply_by_parts(vec v, vec re, vec im) {
+    return (vec)reals_multiply_subtract_add((bytes)v, (bytes)re, (bytes)(vec_swap_parts(v) * im));
 }
 
 TK_INLINE vec vec_complex_multiply(vec a, vec b) {
-    const vec b_real = VEC_SHUFFLE(vec_mask, b, b, EACH_PAIR(0, 0));
-    const vec cross =
-        VEC_SHUFFLE(vec_mask, a, a, EACH_PAIR(1, 0)) * VEC_SHUFFLE(vec_mask, b, b, EACH_PAIR(1, 1));
-#if TK_REAL_BYTES == 4
-    return (vec)floats_multiply_subtract_add((bytes)a, (bytes)b_real, (bytes)cross);
-#else
-    return (vec)doubles_multiply_subtract_add((bytes)a, (bytes)b_real, (bytes)cross);
-#endif
+    return vec_multiply_by_parts(a, vec_real_parts(b), vec_imaginary_parts(b));
 }
 
 #endif

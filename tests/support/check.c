@@ -90,25 +90,40 @@ int rounds(int usual) {
     return scaled > 1 ? (int)scaled : 1;
 }
 
-static tensork_context *contexts[6];
+enum { MOST_ISAS = 3, THREAD_COUNTS = 3 };
+
+/* Best first. */
+static int list_isas(int64_t *isas) {
+    const int64_t best = context_value(NULL, TENSORK_OPT_ISA);
+    int count = 0;
+    if (best == TENSORK_ISA_AVX512)
+        isas[count++] = best;
+    if (best != TENSORK_ISA_PORTABLE)
+        isas[count++] = best == TENSORK_ISA_NEON ? best : TENSORK_ISA_AVX2;
+    isas[count++] = TENSORK_ISA_PORTABLE;
+    return count;
+}
 
 int context_count(void) {
-    return context_value(NULL, TENSORK_OPT_ISA) == TENSORK_ISA_PORTABLE ? 3 : 6;
+    return THREAD_COUNTS * list_isas((int64_t[MOST_ISAS]){0});
 }
 
 tensork_context *context_at(int index) {
-    static const int threads[] = {1, 2, 7};
-    if (!contexts[index]) {
-        expect_ok(tensork_context_create(NULL, NULL, NULL, &contexts[index]));
-        expect_ok(tensork_context_set(contexts[index], TENSORK_OPT_THREADS, threads[index % 3]));
-        if (index >= 3)
-            expect_ok(tensork_context_set(contexts[index], TENSORK_OPT_ISA, TENSORK_ISA_PORTABLE));
+    static const int threads[THREAD_COUNTS] = {1, 2, 7};
+    static tensork_context *contexts[MOST_ISAS * THREAD_COUNTS];
+    tensork_context **ctx = &contexts[index];
+    if (!*ctx) {
+        int64_t isas[MOST_ISAS] = {0};
+        list_isas(isas);
+        expect_ok(tensork_context_create(NULL, NULL, NULL, ctx));
+        expect_ok(tensork_context_set(*ctx, TENSORK_OPT_THREADS, threads[index % THREAD_COUNTS]));
+        expect_ok(tensork_context_set(*ctx, TENSORK_OPT_ISA, isas[index / THREAD_COUNTS]));
     }
-    return contexts[index];
+    return *ctx;
 }
 
 tensork_context *random_context(void) {
-    return context_at((int)random_between(0, 5) % context_count());
+    return context_at((int)random_between(0, context_count() - 1));
 }
 
 int64_t context_value(tensork_context *ctx, int32_t key) {

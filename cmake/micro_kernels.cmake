@@ -1,0 +1,52 @@
+# The templates in src/simd, compiled for each ISA. They are objects of their own, so that a test can
+# call them though the library hides them.
+add_library(tensork_micro_kernels OBJECT src/simd/dispatch.c)
+tensork_set_compile_options(tensork_micro_kernels)
+
+# Compiles a *_tmpl.c file once more, as the table tk_<table>. Templates rely on unrolling and
+# vectorisation, so they are optimised in every kind of build.
+function(tensork_instantiate template table)
+  cmake_parse_arguments(PARSE_ARGV 2 arg "" "" "DEFINES;OPTIONS")
+  set(source ${PROJECT_BINARY_DIR}/templates/${table}.c)
+  file(CONFIGURE OUTPUT ${source} CONTENT "#include \"${template}_tmpl.c\" // NOLINT\n")
+  if(CMAKE_C_COMPILER_ID STREQUAL GNU)
+    # Or short vector loops become string instructions, which are slow to start.
+    list(APPEND arg_OPTIONS -fno-tree-loop-distribute-patterns)
+  endif()
+  set_source_files_properties(${source} PROPERTIES
+    COMPILE_DEFINITIONS "TK_TABLE=tk_${table};${arg_DEFINES}"
+    COMPILE_OPTIONS "-O3;-fno-trapping-math;${arg_OPTIONS}")
+  target_sources(tensork_micro_kernels PRIVATE ${source})
+endfunction()
+
+# With MOVES, the ISA has its own kernels for moving data too.
+function(tensork_add_isa isa)
+  cmake_parse_arguments(PARSE_ARGV 1 arg MOVES "" OPTIONS)
+  string(TOUPPER ${isa} upper)
+  target_compile_definitions(tensork_micro_kernels PRIVATE TK_HAVE_${upper}=1)
+  set(settings OPTIONS ${arg_OPTIONS} DEFINES "TK_ISA_HEADER=\"simd/isa_${isa}.h\"")
+  if(arg_MOVES)
+    tensork_instantiate(simd/move move_${isa} ${settings})
+  endif()
+  tensork_instantiate(simd/convert convert_${isa} ${settings})
+  foreach(name formulas sums spectral)
+    tensork_instantiate(simd/${name} ${name}_${isa}_float ${settings} TK_REAL_BYTES=4)
+    tensork_instantiate(simd/${name} ${name}_${isa}_double ${settings} TK_REAL_BYTES=8)
+  endforeach()
+endfunction()
+
+tensork_add_isa(portable MOVES)
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|AMD64|amd64)$")
+  set(avx2 -mavx2 -mfma -mf16c)
+  tensork_add_isa(avx2 MOVES OPTIONS ${avx2})
+  # Our CI sets this, to test 64-byte vectors on whatever CPU it gets. It is no option for users.
+  if(_TENSORK_EMULATE_AVX512)
+    tensork_add_isa(avx512 OPTIONS ${avx2} -Wno-psabi -I${PROJECT_SOURCE_DIR}/tests/emulation)
+  else()
+    tensork_add_isa(avx512 OPTIONS ${avx2} -mavx512f -mavx512bw -mavx512dq -mavx512vl)
+  endif()
+  target_compile_definitions(tensork_micro_kernels PRIVATE
+    TK_EMULATES_AVX512=$<BOOL:${_TENSORK_EMULATE_AVX512}>)
+elseif(CMAKE_SYSTEM_PROCESSOR MATCHES "^(aarch64|arm64)$")
+  tensork_add_isa(neon MOVES)
+endif()

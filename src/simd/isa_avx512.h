@@ -1,0 +1,87 @@
+/* The vector primitives on AVX-512 F, BW, DQ and VL. See vec.h. Data movement stays on AVX2, so its
+ * primitives are left out. */
+#ifndef TK_SIMD_ISA_AVX512_H
+#define TK_SIMD_ISA_AVX512_H
+
+#include <immintrin.h>
+
+#define VEC_BYTES 64
+#define VEC_HAS_MASKS 1
+
+typedef __m512i bytes;
+
+TK_INLINE __mmask16 mask_of_first(int64_t size) {
+    return (__mmask16)((1U << size / 4) - 1);
+}
+
+TK_INLINE bytes bytes_load_part(const char *src, int64_t size) {
+    return _mm512_maskz_loadu_epi32(mask_of_first(size), src);
+}
+
+TK_INLINE void bytes_store_part(char *dst, bytes v, int64_t size) {
+    _mm512_mask_storeu_epi32(dst, mask_of_first(size), v);
+}
+
+TK_INLINE bool bytes_any(bytes mask) {
+    return _mm512_movepi32_mask(mask) != 0;
+}
+
+TK_INLINE bytes bytes_select(bytes mask, bytes yes, bytes no) {
+    return (mask & yes) | (~mask & no);
+}
+
+TK_INLINE void bytes_stream(char *dst, bytes v) {
+    _mm512_stream_si512((void *)dst, v);
+}
+
+TK_INLINE bytes floats_multiply_add(bytes a, bytes b, bytes c) {
+    return (bytes)_mm512_fmadd_ps((__m512)a, (__m512)b, (__m512)c);
+}
+
+TK_INLINE bytes doubles_multiply_add(bytes a, bytes b, bytes c) {
+    return (bytes)_mm512_fmadd_pd((__m512d)a, (__m512d)b, (__m512d)c);
+}
+
+TK_INLINE bytes floats_multiply_subtract_add(bytes a, bytes b, bytes c) {
+    return (bytes)_mm512_fmaddsub_ps((__m512)a, (__m512)b, (__m512)c);
+}
+
+TK_INLINE bytes doubles_multiply_subtract_add(bytes a, bytes b, bytes c) {
+    return (bytes)_mm512_fmaddsub_pd((__m512d)a, (__m512d)b, (__m512d)c);
+}
+
+TK_INLINE bytes joined_halves(__m256i low, __m256i high) {
+    return _mm512_inserti64x4(_mm512_castsi256_si512(low), high, 1);
+}
+
+TK_INLINE bytes float16s_load(const uint16_t *src) {
+    return (bytes)_mm512_cvtph_ps(_mm256_loadu_si256((const __m256i_u *)src));
+}
+
+TK_INLINE bytes float16s_pack(bytes a, bytes b) {
+    return joined_halves(_mm512_maskz_cvtps_ph(0xffff, (__m512)a, _MM_FROUND_TO_NEAREST_INT),
+                         _mm512_maskz_cvtps_ph(0xffff, (__m512)b, _MM_FROUND_TO_NEAREST_INT));
+}
+
+TK_INLINE bytes words_load(const uint16_t *src) {
+    return _mm512_cvtepu16_epi32(_mm256_loadu_si256((const __m256i_u *)src));
+}
+
+/* Packing works lane by lane, so it leaves the halves of a's lanes and b's in turn. */
+TK_INLINE bytes packed_in_order(bytes packed) {
+    return _mm512_permutexvar_epi64((bytes){0, 2, 4, 6, 1, 3, 5, 7}, packed);
+}
+
+TK_INLINE bytes words_pack(bytes a, bytes b) {
+    return packed_in_order(_mm512_packus_epi32(a, b));
+}
+
+TK_INLINE bytes octets_load(const uint8_t *src) {
+    return _mm512_cvtepu8_epi32(_mm_loadu_si128((const __m128i_u *)src));
+}
+
+TK_INLINE bytes octets_pack(bytes a, bytes b) {
+    return packed_in_order(_mm512_packus_epi16(a, b));
+}
+
+#endif
