@@ -7,7 +7,7 @@ list(JOIN version "." version)
 project(tensork VERSION ${version} LANGUAGES C
         DESCRIPTION "Embeddable tensor kernels in C: FFT, transpose, lerp and their gradients")
 
-option(TENSORK_WITH_FFTW "Build the FFT kernels, on FFTW (GPL)" ON)
+option(TENSORK_WITH_FFTW "Add FFTW (GPL) as a second FFT engine" ON)
 option(TENSORK_WITH_BLAS "Build libtensork_blas, on OpenBLAS" ON)
 option(TENSORK_WITH_OPENMP "Run large kernels on OpenMP threads" ON)
 option(TENSORK_STATIC_FFTW "Link a private, static copy of FFTW" OFF)

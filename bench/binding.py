@@ -14,7 +14,7 @@ _DTYPE_NAMES = (
     "float16 bfloat16 float32 float64 complex64 complex128"
 )
 DTYPES = {name: code for code, name in enumerate(_DTYPE_NAMES.split(), start=1)}
-OPT_THREADS = 1
+OPT_THREADS, OPT_ISA, OPT_FFT_ENGINE = 1, 2, 6
 
 
 class Tensor(ctypes.Structure):

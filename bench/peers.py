@@ -13,16 +13,21 @@ TUNABLES = (
     "glibc.malloc.mmap_max=0:glibc.malloc.trim_threshold=68719476736:glibc.malloc.hugetlb=1"
     ":glibc.malloc.arena_max=1"
 )
+ISAS = {"portable": 1, "avx2": 2, "neon": 3, "avx512": 4}
+ENGINES = ("auto", "builtin", "fftw")
 
 
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument(
-        "suite", choices=("transpose", "fft", "lerp", "arithmetic", "matmul", "fno")
+        "suite", choices=("transpose", "fft", "lengths", "lerp", "arithmetic", "matmul", "fno")
     )
     parser.add_argument("--build", type=Path, required=True, help="a shared build's folder")
     parser.add_argument("--threads", type=int, default=1)
     parser.add_argument("--table", type=Path, help="shapes to use instead of the suite's own")
+    parser.add_argument("--seed", type=int, default=0, help="for a suite that draws its shapes")
+    parser.add_argument("--isa", choices=tuple(ISAS), help="instead of the best that the CPU has")
+    parser.add_argument("--engine", choices=ENGINES, default="auto", help="for FFTs")
     parser.add_argument("--json", type=Path)
     return parser.parse_args()
 
@@ -43,14 +48,19 @@ def main() -> None:
     restart_with_fair_settings(arguments.threads)
     warnings.simplefilter("ignore")
     logging.disable(logging.INFO)
+    import binding
     import contest
     from players import Players
-    from suites import SUITES
+    from suites import RANDOM_ROWS, SUITES
 
     players = Players(arguments.build.resolve(), arguments.threads)
     table = arguments.table or Path(__file__).parent / "shapes" / f"{arguments.suite}.tsv"
+    draws = arguments.suite in RANDOM_ROWS and not arguments.table
+    players.set_option(binding.OPT_FFT_ENGINE, ENGINES.index(arguments.engine))
+    if arguments.isa:
+        players.set_option(binding.OPT_ISA, ISAS[arguments.isa])
     results = []
-    for row in contest.rows_of(table):
+    for row in RANDOM_ROWS[arguments.suite](arguments.seed) if draws else contest.rows_of(table):
         if "bfloat16" in row and not players.has_bfloat16:
             continue
         for case in SUITES[arguments.suite](players, row):

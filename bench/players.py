@@ -21,7 +21,7 @@ class Players:
         path = next(build / name for name in choices if (build / name).exists())
         # Without DEEPBIND, a peer's MKL would answer the library's calls to FFTW and BLAS.
         self.lib = binding.load(str(path), os.RTLD_DEEPBIND)
-        self.lib.tensork_context_set(None, binding.OPT_THREADS, ctypes.c_int64(threads))
+        self.set_option(binding.OPT_THREADS, threads)
         self.torch: Any = optional("torch")
         self.jax: Any = optional("jax")
         self.ducc0: Any = optional("ducc0")
@@ -31,6 +31,9 @@ class Players:
             self.torch.set_num_threads(threads)
         if self.jax:
             self.jax.config.update("jax_enable_x64", True)
+
+    def set_option(self, key: int, value: int) -> None:
+        binding.check(self.lib, self.lib.tensork_context_set(None, key, ctypes.c_int64(value)))
 
     def versions(self) -> dict[str, str]:
         peers = {

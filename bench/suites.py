@@ -1,6 +1,8 @@
 """The cases of the benchmark against peers. Each suite turns one row of its table into cases."""
 
 import ctypes
+import itertools
+import math
 from collections.abc import Iterator
 from typing import Any
 
@@ -124,6 +126,25 @@ def fft(p: Players, row: list[str]) -> Iterator[Case]:
     yield _fft_case(p, row, "c2r", spectrum)
     yield _fft_gradient_case(p, row, "r2c", signal, spectrum)
     yield _fft_gradient_case(p, row, "c2r", spectrum, signal)
+
+
+def lengths(p: Players, row: list[str]) -> Iterator[Case]:
+    for case in itertools.islice(fft(p, row), len(FFT_NAMES)):
+        case.group = "fft at random lengths"
+        yield case
+
+
+def random_length_rows(seed: int) -> Iterator[list[str]]:
+    """Batches of about 2^19 points. Lengths are log-uniform from 8 to 8000, and every other one is
+    moved to the nearest with no factor above 7."""
+    powers = ([prime**k for k in range(13)] for prime in (2, 3, 5, 7))
+    smooth = [n for n in map(math.prod, itertools.product(*powers)) if 8 <= n <= 8000]
+    generator = np.random.default_rng(seed)
+    for index in range(48):
+        n = round(8 * 1000 ** generator.random())
+        if index % 2:
+            n = smooth[int(np.argmin(np.abs(np.array(smooth) - n)))]
+        yield ["float64" if index % 8 >= 6 else "float32", f"{2**19 // n},{n}", "1"]
 
 
 def _sum_to(terms: Array, shape: tuple[int, ...]) -> Array:
@@ -269,4 +290,7 @@ def fno(p: Players, row: list[str]) -> Iterator[Case]:
     p.lib.fno_destroy(layer)
 
 
-SUITES = {suite.__name__: suite for suite in (transpose, fft, lerp, arithmetic, matmul, fno)}
+SUITES = {
+    suite.__name__: suite for suite in (transpose, fft, lengths, lerp, arithmetic, matmul, fno)
+}
+RANDOM_ROWS = {"lengths": random_length_rows}

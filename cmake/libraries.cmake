@@ -37,15 +37,21 @@ include(${CMAKE_CURRENT_LIST_DIR}/micro_kernels.cmake)
 tensork_add_library(tensork tensork
   $<TARGET_OBJECTS:tensork_micro_kernels>
   src/core/context.c src/core/dtype.c src/core/error.c src/core/file.c src/core/holder.c
-  src/core/memory.c src/core/parallel.c src/core/tensor.c
+  src/core/memo.c src/core/memory.c src/core/parallel.c src/core/tensor.c
   src/strided/call.c src/strided/convert.c src/strided/loop.c src/strided/loop_blocks.c
   src/strided/loop_sums.c src/strided/move.c src/strided/nest.c src/strided/plane.c
   src/strided/tiling.c src/strided/transpose.c src/strided/view.c
   src/kernels/arithmetic.c src/kernels/copy.c src/kernels/create.c src/kernels/elementwise.c
   src/kernels/lerp.c src/kernels/services.c
-  src/fft/kernels.c src/fft/problem.c
+  src/fft/bluestein.c src/fft/engine.c src/fft/four_step.c src/fft/halved_rows.c src/fft/kernels.c
+  src/fft/mirror.c src/fft/pass.c src/fft/plan_cache.c src/fft/planner.c src/fft/problem.c
+  src/fft/roots.c src/fft/run.c src/fft/schedule.c src/fft/tiles.c
+  src/fft/builtin/even_columns.c src/fft/builtin/headed_rows.c src/fft/builtin/mixed_radix.c
+  src/fft/builtin/odd_columns.c src/fft/builtin/rader.c src/fft/builtin/radices.c
+  src/fft/builtin/transposed_rows.c
   src/io/dlpack.c src/io/format.c src/io/npy.c src/io/npy_header.c)
-target_compile_definitions(tensork PRIVATE TK_VERSION="${PROJECT_VERSION}")
+target_compile_definitions(tensork PRIVATE
+  TK_VERSION="${PROJECT_VERSION}" TK_WITH_FFTW=$<BOOL:${TENSORK_WITH_FFTW}>)
 target_link_libraries(tensork PRIVATE m)
 
 if(TENSORK_WITH_OPENMP)
@@ -54,13 +60,11 @@ endif()
 
 if(TENSORK_WITH_FFTW)
   target_sources(tensork PRIVATE
-    src/fft/bluestein.c src/fft/dft.c src/fft/fftw.c src/fft/line.c src/fft/pass.c
-    src/fft/plan_cache.c src/fft/schedule.c src/fft/split.c src/fft/tuning.c)
-  tensork_instantiate(fft/tables tables_float DEFINES TK_REAL_BYTES=4)
-  tensork_instantiate(fft/tables tables_double DEFINES TK_REAL_BYTES=8)
+    src/fft/fftw/adaptors.c src/fft/fftw/library.c src/fft/fftw/rows.c src/fft/fftw/tuning.c
+    src/fft/fftw/wisdom.c)
   target_link_libraries(tensork PRIVATE tensork::private_fftw)
 else()
-  target_sources(tensork PRIVATE src/fft/without_fftw.c)
+  target_sources(tensork PRIVATE src/fft/fftw/absent.c)
 endif()
 
 if(TENSORK_WITH_BLAS)

@@ -23,6 +23,7 @@ enum {
     TENSORK_OPT_FFT_EFFORT = 3,    /* initially TENSORK_EFFORT_ESTIMATE */
     TENSORK_OPT_PLAN_CAPACITY = 4, /* most plans kept after a call; may be 0 */
     TENSORK_OPT_PLAN_BYTES = 5,    /* most bytes that they hold, by estimate */
+    TENSORK_OPT_FFT_ENGINE = 6,    /* initially TENSORK_ENGINE_AUTO */
     TENSORK_STAT_PLAN_HITS = 256,  /* the statistics cannot be set */
     TENSORK_STAT_PLAN_MISSES = 257,
     TENSORK_STAT_PLAN_EVICTIONS = 258,
@@ -35,6 +36,10 @@ enum {
     TENSORK_ISA_NEON = 3,
     TENSORK_ISA_AVX512 = 4
 };
+/* Which code computes FFTs. AUTO picks for each transform, and its picks may change in any release.
+ * Selecting FFTW in a build without it is ERR_UNSUPPORTED. Both engines share the plan cache. */
+enum { TENSORK_ENGINE_AUTO = 0, TENSORK_ENGINE_BUILTIN = 1, TENSORK_ENGINE_FFTW = 2 };
+/* How hard FFTW looks for a fast plan. The built-in engine never times anything. */
 enum { TENSORK_EFFORT_ESTIMATE = 0, TENSORK_EFFORT_MEASURE = 1, TENSORK_EFFORT_PATIENT = 2 };
 
 /* Pass both callbacks, or neither to use the C library. A tensor can outlive the context that made

@@ -39,6 +39,11 @@ typedef struct tensork_fft_opts {
     int64_t reserved[4]; /* must be 0 */
 } tensork_fft_opts;
 
+/* Lists the axes and counts them, in an initialiser. It needs C, not C++:
+ *     tensork_fft_opts opts = {TENSORK_FFT_AXES(1, 2), .norm = TENSORK_NORM_ORTHO}; */
+#define TENSORK_FFT_AXES(...)                                                                      \
+    .naxes = (int32_t)(sizeof((int32_t[]){__VA_ARGS__}) / sizeof(int32_t)), .axes = {__VA_ARGS__}
+
 TENSORK_API tensork_status tensork_fft_c2c(tensork_context *ctx, const tensork_tensor *x,
                                            const tensork_fft_opts *opts, const tensork_tensor *out);
 TENSORK_API tensork_status tensork_fft_r2c(tensork_context *ctx, const tensork_tensor *x,
@@ -66,9 +71,9 @@ TENSORK_API tensork_status tensork_fft_dims(int32_t kind, int32_t rank, const in
  * Returns 0 if n < 1 or int64 has no such length. */
 TENSORK_API int64_t tensork_fft_fast_size(int64_t n);
 
-/* Saves or loads the results of MEASURE and PATIENT planning. They belong to the process, and cover
- * both precisions. Loading a damaged file (ERR_FORMAT) or one made with a different build of FFTW
- * (ERR_UNSUPPORTED) has no effect. */
+/* Saves or loads the results of FFTW's MEASURE and PATIENT planning. They belong to the process,
+ * and cover both precisions. Loading a damaged file (ERR_FORMAT) or one made with a different build
+ * of FFTW (ERR_UNSUPPORTED) has no effect. Without FFTW, both calls are ERR_UNSUPPORTED. */
 TENSORK_API tensork_status tensork_fft_tuning_save(const char *path);
 TENSORK_API tensork_status tensork_fft_tuning_load(const char *path);
 

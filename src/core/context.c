@@ -1,5 +1,6 @@
 #include "core/context.h"
 
+#include "core/memo.h"
 #include "core/parallel.h"
 
 #include <inttypes.h>
@@ -11,21 +12,30 @@ static tensork_context new_context(tk_allocator allocator) {
     return (tensork_context){
         .simd = tk_simd_best(),
         .threads = tk_default_threads(),
+        .engine = TENSORK_ENGINE_AUTO,
         .effort = TENSORK_EFFORT_ESTIMATE,
         .allocator = allocator,
-        .plans = {.capacity = DEFAULT_PLAN_CAPACITY, .byte_bound = DEFAULT_PLAN_BYTES},
+        .plans = {.capacity = DEFAULT_PLAN_CAPACITY,
+                  .byte_bound = DEFAULT_PLAN_BYTES,
+                  .has_default_byte_bound = true},
     };
 }
 
 static void free_plans_and_scratch(tensork_context *ctx) {
     if (ctx->plans.cache)
         ctx->plans.destroy(ctx);
+    tk_memos_free(ctx);
     tk_arena_free(&ctx->scratch, &ctx->allocator);
 }
 
 tensork_status tk_fail_busy(const tensork_context *ctx, const char *function) {
     return TK_FAIL(TENSORK_ERR_BUSY, function,
                    "ctx is still running %s; a callback needs a context of its own", ctx->function);
+}
+
+tensork_status tk_fail_without_fftw(const char *function) {
+    return TK_FAIL(TENSORK_ERR_UNSUPPORTED, function,
+                   "this libtensork was built without FFTW (TENSORK_WITH_FFTW=OFF)");
 }
 
 /* ---- Each thread's default context ---- */
@@ -123,13 +133,20 @@ static tensork_status set_option(tensork_context *ctx, int32_t key, int64_t valu
     case TENSORK_OPT_THREADS:
         return set_in_range(ctx, "THREADS", &ctx->threads, value, 1, INT64_MAX);
     case TENSORK_OPT_ISA: return set_isa(ctx, value);
+    case TENSORK_OPT_FFT_ENGINE:
+        if (value == TENSORK_ENGINE_FFTW && !TK_WITH_FFTW)
+            return tk_fail_without_fftw(ctx->function);
+        return set_in_range(ctx, "FFT_ENGINE", &ctx->engine, value, TENSORK_ENGINE_AUTO,
+                            TENSORK_ENGINE_FFTW);
     case TENSORK_OPT_FFT_EFFORT:
         return set_in_range(ctx, "FFT_EFFORT", &ctx->effort, value, TENSORK_EFFORT_ESTIMATE,
                             TENSORK_EFFORT_PATIENT);
     case TENSORK_OPT_PLAN_CAPACITY:
         return set_in_range(ctx, "PLAN_CAPACITY", &ctx->plans.capacity, value, 0, INT64_MAX);
     case TENSORK_OPT_PLAN_BYTES:
-        return set_in_range(ctx, "PLAN_BYTES", &ctx->plans.byte_bound, value, 0, INT64_MAX);
+        TK_TRY(set_in_range(ctx, "PLAN_BYTES", &ctx->plans.byte_bound, value, 0, INT64_MAX));
+        ctx->plans.has_default_byte_bound = false;
+        return TENSORK_OK;
     default:
         return TK_FAIL(TENSORK_ERR_ARGUMENT, ctx->function,
                        "key is %d, expected a TENSORK_OPT_ constant", key);
@@ -142,6 +159,7 @@ static tensork_status get_option(const tensork_context *ctx, int32_t key, int64_
     switch (key) {
     case TENSORK_OPT_THREADS: *value = ctx->threads; break;
     case TENSORK_OPT_ISA: *value = ctx->simd->isa; break;
+    case TENSORK_OPT_FFT_ENGINE: *value = ctx->engine; break;
     case TENSORK_OPT_FFT_EFFORT: *value = ctx->effort; break;
     case TENSORK_OPT_PLAN_CAPACITY: *value = ctx->plans.capacity; break;
     case TENSORK_OPT_PLAN_BYTES: *value = ctx->plans.byte_bound; break;
@@ -159,6 +177,7 @@ static tensork_status get_option(const tensork_context *ctx, int32_t key, int64_
 tensork_status tensork_context_set(tensork_context *ctx, int32_t key, int64_t value) {
     TK_TRY(tk_enter(&ctx, __func__));
     const tensork_status status = set_option(ctx, key, value);
+    tk_memos_forget(ctx);
     if (ctx->plans.cache)
         ctx->plans.enforce_bounds(ctx);
     tk_leave(ctx);

@@ -12,21 +12,24 @@ typedef struct tk_plan_slot {
     void (*enforce_bounds)(tensork_context *ctx);
     void (*destroy)(tensork_context *ctx);
     int64_t capacity, byte_bound;
+    bool has_default_byte_bound; /* which gives way to very large plans */
     int64_t hits, misses, evictions, count;
 } tk_plan_slot;
 
 struct tensork_context {
     const tk_simd *simd;
     const char *function; /* the public call in progress, or NULL */
-    int64_t threads, effort;
+    int64_t threads, engine, effort;
     tk_allocator allocator;
     tk_arena scratch;
     tensork_run_fn scheduler;
     void *scheduler_user;
     tk_plan_slot plans;
+    struct tk_memos *memos;
 };
 
 TK_COLD tensork_status tk_fail_busy(const tensork_context *ctx, const char *function);
+TK_COLD tensork_status tk_fail_without_fftw(const char *function);
 tensork_context *tk_default_context(void);
 
 /* Replaces a NULL *ctx by the thread's own, and marks it as in use by `function`. */

@@ -94,6 +94,13 @@ void *tk_arena_take(tk_arena *arena, const tk_allocator *allocator, const char *
     return piece;
 }
 
+int64_t tk_arena_bytes(const tk_arena *arena) {
+    int64_t bytes = 0;
+    for (const block *b = arena->first; b; b = b->next)
+        bytes += b->size;
+    return bytes;
+}
+
 void tk_arena_free(tk_arena *arena, const tk_allocator *allocator) {
     while (arena->first) {
         block *old = arena->first;

@@ -25,6 +25,7 @@ typedef struct tk_arena {
 
 void *tk_arena_take(tk_arena *arena, const tk_allocator *allocator, const char *function,
                     int64_t bytes);
+int64_t tk_arena_bytes(const tk_arena *arena);
 void tk_arena_free(tk_arena *arena, const tk_allocator *allocator);
 
 static inline void tk_arena_reset(tk_arena *arena) {

@@ -1,101 +1,84 @@
-/* Complex transforms of lines of adjacent elements, by one of three algorithms.
- *
- * Like the layers above it, a transform is set up in two steps. Describing it chooses algorithms
- * and adds up the memory they need; binding fetches plans. The caller allocates in between, so an
- * absurd size fails in our allocator and never reaches FFTW's, which would abort. */
+/* A DFT is the planned transform of lines of one length, in the working precision. It is one method
+ * of computing that transform, with its tables and with the shorter DFTs that it stands on. Both
+ * engines make them, and nothing that runs one can tell which engine did. */
 #ifndef TK_FFT_DFT_H
 #define TK_FFT_DFT_H
 
-#include "fft/plan_cache.h"
+#include "core/context.h"
+#include "simd/fft.h"
 
-enum {
-    TK_SPLIT_COLUMNS = 16, /* taken at a time by a split transform */
-    TK_GROUP_LINES = 16    /* given to FFTW at a time, where they are short */
-};
+/* How the lines lie; see simd/fft.h. A real DFT goes either way between a signal and its
+ * length / 2 + 1 bins. Paired columns are real ones that hold points 2 j and 2 j + 1 in row j. */
+typedef enum tk_form {
+    TK_COMPLEX_ROWS,
+    TK_REAL_ROWS,
+    TK_COMPLEX_COLUMNS,
+    TK_REAL_COLUMNS,
+    TK_PAIRED_COLUMNS
+} tk_form;
 
-typedef struct tk_lines {
-    char *first;
-    int64_t pitch; /* bytes */
-} tk_lines;
-
-static inline tk_lines tk_lines_from(tk_lines lines, int64_t index) {
-    return (tk_lines){lines.first + index * lines.pitch, lines.pitch};
+static inline bool tk_is_rows(tk_form form) {
+    return form == TK_COMPLEX_ROWS || form == TK_REAL_ROWS;
 }
 
-/* The pitch for lines in scratch: aligned, and never such that they compete for cache sets. */
+/* src and dst are apart, or begin at the same address. Rows then have the same pitch too. */
+typedef struct tk_dft_job {
+    tk_rows dst, src;
+    int64_t lines;
+    double scale, edge_scale; /* the second for bins 0 and length / 2 of a real line */
+    int32_t sign;
+    bool to_real;
+    bool may_spoil_src; /* it is scratch, and apart from dst */
+    int32_t workers;    /* that take each line together */
+    const tensork_context *ctx;
+    char *memory;
+    tk_lookahead *ahead; /* belongs to the calling thread */
+} tk_dft_job;
+
+typedef struct tk_dft {
+    void (*run)(const struct tk_dft *dft, const tk_dft_job *job);
+    tk_fft_kernels kernels;
+    int64_t length;
+    int64_t width; /* of a complex number */
+    /* Rows are best given this many at a time. Columns must come in whole groups. */
+    int64_t group;
+    int64_t fixed_bytes, bytes_per_line;
+    int64_t bytes_per_helper; /* for each worker after the first; 0 if it cannot use any */
+    tk_form form;
+} tk_dft;
+
+/* The memory that a job needs. */
+static inline int64_t tk_dft_bytes(const tk_dft *dft, int64_t lines, int32_t workers) {
+    return tk_whole_lines(dft->fixed_bytes + lines * dft->bytes_per_line) +
+           (workers - 1) * dft->bytes_per_helper;
+}
+
+/* A job that is one step of `job`: complex, unscaled, and on the same lines. */
+static inline tk_dft_job tk_step_of(const tk_dft_job *job, tk_rows dst, tk_rows src, char *memory) {
+    return (tk_dft_job){.dst = dst,
+                        .src = src,
+                        .lines = job->lines,
+                        .scale = 1,
+                        .edge_scale = 1,
+                        .sign = job->sign,
+                        .workers = job->workers,
+                        .ctx = job->ctx,
+                        .memory = memory,
+                        .ahead = job->ahead};
+}
+
+/* Bin 0 of a real line is real, and has a scale of its own. This may work in place. */
+static inline void tk_set_first_bin(const tk_dft *dft, char *dst, const char *src, double factor) {
+    double real_part;
+    dft->kernels.rows->real_parts(&real_part, src, 1);
+    dft->kernels.rows->from_reals(dst, &real_part, 1);
+    dft->kernels.rows->scale(dst, dst, 1, factor);
+}
+
+/* The pitch for rows in scratch: aligned, and never such that they compete for cache sets. */
 static inline int64_t tk_padded_pitch(int64_t bytes) {
     const int64_t pitch = tk_whole_lines(bytes);
     return pitch % (INT64_C(8) * TK_CACHE_LINE) == 0 ? pitch + TK_CACHE_LINE : pitch;
-}
-
-typedef struct tk_workspace {
-    char *memory;
-    const tensork_context *ctx;
-    int32_t workers;
-} tk_workspace;
-
-typedef struct tk_dft tk_dft;
-
-typedef struct tk_dft_algorithm {
-    tensork_status (*bind)(tensork_context *ctx, tk_dft *dft, int64_t in_pitch, int64_t out_pitch);
-    void (*run)(const tk_dft *dft, tk_lines in, tk_lines out, int64_t count, double scale,
-                tk_workspace work);
-} tk_dft_algorithm;
-
-struct tk_dft {
-    /* Given by the caller. Inputs past in_length are zero, and outputs past out_length unwanted;
-     * describing resets both to `length` unless the algorithm can skip those elements. */
-    int64_t length, in_length, out_length;
-    int64_t group; /* the most lines in one run; describing lowers it to what is worth batching */
-    int32_t sign;
-    bool is_double;
-
-    const tk_dft_algorithm *algorithm;
-    const tk_spectral_kernels *kernels;
-    int64_t width;        /* of an element */
-    bool needs_alignment; /* of each line, to TK_FFTW_ALIGNMENT */
-    int64_t work_bytes;   /* for one worker */
-    int64_t team_bytes;   /* more for each further worker; 0 if it cannot use them */
-    tk_dft *inner;
-    const tk_plan *plan, *group_plan;
-};
-
-tensork_status tk_dft_describe(tensork_context *ctx, tk_dft *dft);
-
-/* The pitches are those that most runs will have. */
-static inline tensork_status tk_dft_bind(tensork_context *ctx, tk_dft *dft, int64_t in_pitch,
-                                         int64_t out_pitch) {
-    return dft->algorithm->bind(ctx, dft, in_pitch, out_pitch);
-}
-
-/* `in` is left as it was, and must not overlap `out`. */
-static inline void tk_dft_run(const tk_dft *dft, tk_lines in, tk_lines out, int64_t count,
-                              double scale, tk_workspace work) {
-    dft->algorithm->run(dft, in, out, count, scale, work);
-}
-
-/* ---- Shared by the algorithms ---- */
-
-tensork_status tk_bluestein_describe(tensork_context *ctx, tk_dft *dft);
-tensork_status tk_split_describe(tensork_context *ctx, tk_dft *dft, int64_t height);
-
-/* A whole transform of another length in the precision of `outer`, not yet described. */
-static inline tk_dft tk_inner_dft(const tk_dft *outer, int64_t length, int32_t sign,
-                                  int64_t group) {
-    return (tk_dft){.length = length,
-                    .in_length = length,
-                    .out_length = length,
-                    .group = group,
-                    .sign = sign,
-                    .is_double = outer->is_double};
-}
-
-static inline int64_t tk_chirp_bytes(const tk_dft *dft) {
-    return tk_whole_lines(dft->length * dft->width);
-}
-
-static inline int64_t tk_split_twiddle_rows(const tk_dft *dft) {
-    return TK_SPLIT_COLUMNS + tk_ceil_div(dft->inner[1].length, TK_SPLIT_COLUMNS);
 }
 
 #endif

@@ -4,7 +4,8 @@
 
 enum { IN, OUT };
 
-/* `x` and `y` index the forward transform's input and output, which a gradient has swapped. */
+/* The options describe a forward transform from x to y. A gradient reads an array like y, and
+ * writes one like x. `x` and `y` are the indices of those operands. */
 static tensork_status check_dtypes(const tk_call *call, int32_t kind, int32_t x, int32_t y) {
     const int32_t spectrum = kind == TENSORK_FFT_C2R ? x : y,
                   signal = kind == TENSORK_FFT_C2R ? y : x;
@@ -28,15 +29,15 @@ static tensork_status check_dtypes(const tk_call *call, int32_t kind, int32_t x,
 static tensork_status transform(tk_call *call, int32_t kind, bool is_gradient,
                                 const tensork_fft_opts *opts) {
     const int32_t x = is_gradient ? OUT : IN, y = is_gradient ? IN : OUT;
-    const tk_array *input = &call->arrays[x], *output = &call->arrays[y];
+    const tk_array *like_x = &call->arrays[x], *like_y = &call->arrays[y];
     TK_TRY(check_dtypes(call, kind, x, y));
     tk_fft_problem problem;
     int64_t dims[TENSORK_MAX_RANK];
-    TK_TRY(tk_fft_describe(call->function, kind, input->rank, input->dims,
-                           output->rank == input->rank ? output->dims : NULL, opts, &problem,
+    TK_TRY(tk_fft_describe(call->function, kind, like_x->rank, like_x->dims,
+                           like_y->rank == like_x->rank ? like_y->dims : NULL, opts, &problem,
                            dims));
-    TK_TRY(tk_expect_shape(call, y, input->rank, dims));
-    problem.is_double = tk_is_double(input->dtype);
+    TK_TRY(tk_expect_shape(call, y, like_x->rank, dims));
+    problem.is_double = tk_is_double(like_x->dtype);
     if (is_gradient)
         tk_fft_take_adjoint(&problem);
     TK_TRY(tk_call_isolate(call, TK_IN_STEP));

@@ -1,204 +1,248 @@
 #include "fft/pass.h"
 
 #include "core/parallel.h"
-#include "fft/fftw.h"
 #include "strided/move.h"
 #include "strided/plane.h"
 
 enum {
-    TILE_BYTES = 256 * TK_KIB, /* stays in the second-level cache */
-    WIDE_TILE_BYTES = 640 * TK_KIB,
-    WIDE_RUN_BYTES = 4 * TK_CACHE_LINE,
-    MAX_TILE_LINES = 64,
-    PREFETCHED_ARRAY_BYTES = TK_MIB,
-    PREFETCHED_LINE_BYTES = 32 * TK_KIB /* longer ones would evict the line in use */
+    LONGEST_COLUMNS = 16384, /* longer ones may have two large prime factors, and fit no cache */
+    ROW_TILE_BYTES = 16 * TK_KIB,
+    SHORT_RUN = 8 /* lines: fewer than this are not worth following through memory */
 };
 
-/* ---- Describing ---- */
+/* ---- Planning ---- */
 
-/* Every stride counts, since a stage moves the array along axes that have length 1 here. */
-static bool lines_are_aligned(const tk_array *array, int32_t axis) {
-    uint64_t bits = (uintptr_t)array->first;
-    for (int32_t other = 0; other < array->rank; other++)
-        if (other != axis)
-            bits |= (uint64_t)array->strides[other] * (uint64_t)tk_width(array->dtype);
-    return bits % TK_FFTW_ALIGNMENT == 0;
-}
-
-static tk_pass_side side_of(const tk_array *array, int32_t axis) {
-    const int64_t length = array->dims[axis];
-    return (tk_pass_side){array->dtype, length > 1 ? tk_step(array, axis) : tk_width(array->dtype),
-                          length, false};
+static tk_pass_side side_of(const tk_array *array, int32_t axis, bool is_complex, int64_t length) {
+    const int64_t given = array->dims[axis];
+    return (tk_pass_side){.dtype = array->dtype,
+                          .length = given,
+                          .step = given > 1 ? tk_step(array, axis) : tk_width(array->dtype),
+                          .dft_dtype = tk_floating_dtype(tk_is_double(array->dtype), is_complex),
+                          .dft_length = length};
 }
 
 static bool is_strided(const tk_pass_side *side) {
     return side->step != tk_width(side->dtype);
 }
 
-static bool suits_directly(const tk_pass_side *side, const tk_line_side *wanted,
-                           const tk_array *array, int32_t axis) {
-    return side->dtype == wanted->dtype && side->length == wanted->count && !is_strided(side) &&
-           (!wanted->needs_alignment || lines_are_aligned(array, axis));
-}
-
+/* A tile lies along the axis on which lines are nearest, unless only a few lie that way. */
 static void list_lines(tk_pass *pass, const tk_array *src, const tk_array *dst, int32_t axis) {
+    tk_nest *lines = &pass->lines;
     int64_t dims[TENSORK_MAX_RANK];
     for (int32_t other = 0; other < src->rank; other++)
         dims[other] = other == axis ? 1 : src->dims[other];
-    tk_nest_init(&pass->lines, src->rank, dims, 2, (const tk_array *[]){dst, src});
-    if (pass->lines.rank == 0)
-        tk_nest_insert_axis(&pass->lines, 0);
-    else
-        tk_nest_simplify(&pass->lines, is_strided(&pass->src) ? TK_SRC : TK_DST);
+    tk_nest_init(lines, src->rank, dims, 2, (const tk_array *[]){dst, src});
+    tk_nest_sort(lines, is_strided(&pass->src) ? TK_SRC : TK_DST);
+    tk_nest_merge(lines);
+    if (lines->rank == 0)
+        tk_nest_insert_axis(lines, 0);
+    const bool is_tiny = pass->src.length < TK_MANY_LINES;
+    for (int32_t other = 1; other < lines->rank && is_tiny; other++)
+        if (lines->axes[0].length < SHORT_RUN && lines->axes[other].length >= TK_MANY_LINES)
+            tk_nest_move_axis(lines, other, 0);
+    pass->src.line_step = lines->axes[0].step[TK_SRC];
+    pass->dst.line_step = lines->axes[0].step[TK_DST];
 }
 
-/* Strided lines are taken side by side, so that memory is read in runs. Runs of a few cache lines
- * are worth a wider tile. Whole cache lines are worth any size, short of half the array. */
-static int64_t lines_per_tile(const tk_pass *pass, int32_t workers) {
-    const int64_t across = pass->lines.axes[0].length;
-    if (across == 1 || (!is_strided(&pass->src) && !is_strided(&pass->dst)))
-        return pass->line.dft.group;
-    const int64_t fewest = tk_clamp(tk_nest_count(&pass->lines, 0) / (INT64_C(2) * workers), 1,
-                                    TK_CACHE_LINE / pass->line.dft.width);
-    const int64_t wide =
-        tk_min(WIDE_RUN_BYTES / pass->line.dft.width, WIDE_TILE_BYTES / pass->pitch);
-    const int64_t fitting =
-        tk_clamp(tk_max(TILE_BYTES / pass->pitch, wide), fewest, MAX_TILE_LINES);
-    return tk_min(fitting > fewest ? fitting - fitting % fewest : fitting, across);
+/* Strided lines are taken as columns, on the widest vectors that they fill. */
+static tk_dft_spec spec_of(const tensork_context *ctx, const tk_pass *pass, int64_t length) {
+    const int64_t lines = pass->lines.axes[0].length;
+    const bool is_real = pass->src.dft_dtype != pass->dst.dft_dtype;
+    const int64_t bytes =
+        lines * tk_min(tk_width(pass->src.dft_dtype), tk_width(pass->dst.dft_dtype));
+    if (is_strided(&pass->src) && is_strided(&pass->dst) && length <= LONGEST_COLUMNS && lines > 1)
+        for (const tk_simd *simd = ctx->simd; simd; simd = simd->below)
+            if (bytes >= simd->vector_bytes)
+                return (tk_dft_spec){length, simd, is_real ? TK_REAL_COLUMNS : TK_COMPLEX_COLUMNS,
+                                     1};
+    /* A few sizes of batch stand for all, so that they share plans. */
+    int32_t batch = 1;
+    while (batch < TK_MANY_LINES && 3 * batch <= 2 * lines && length <= LONGEST_COLUMNS)
+        batch *= 2;
+    return (tk_dft_spec){length, ctx->simd, is_real ? TK_REAL_ROWS : TK_COMPLEX_ROWS, batch};
 }
 
-static void size_tiles(tk_pass *pass, int32_t workers) {
-    const tk_line *line = &pass->line;
-    pass->tile_lines = lines_per_tile(pass, workers);
-    pass->tiles_across = tk_ceil_div(pass->lines.axes[0].length, pass->tile_lines);
-    pass->tiles = pass->tiles_across * tk_nest_count(&pass->lines, 1);
-    /* With both sides in the tile, results land one group below their inputs. */
-    const int tiled_sides = !pass->src.is_direct + !pass->dst.is_direct;
-    const int64_t spare_lines = tiled_sides == 2 ? line->dft.group : 0;
-    pass->tile_bytes = tiled_sides > 0 ? (pass->tile_lines + spare_lines) * pass->pitch : 0;
-
-    const int64_t one_worker = pass->tile_bytes + line->work_bytes;
-    pass->shares_lines = line->dft.team_bytes > 0 && pass->tiles < INT64_C(2) * workers;
-    pass->workers = pass->shares_lines ? workers : (int32_t)tk_min(workers, pass->tiles);
-    pass->work_bytes =
-        one_worker + (pass->workers - 1) * (pass->shares_lines ? line->dft.team_bytes : one_worker);
+static int64_t line_bytes(const tk_pass_side *side) {
+    return side->dft_length * tk_width(side->dft_dtype);
 }
 
-tensork_status tk_pass_describe(tensork_context *ctx, tk_pass *pass, const tk_fft_problem *problem,
-                                const tk_fft_axis *axis, const tk_array *src, const tk_array *dst,
-                                tk_pass_setting setting) {
-    pass->src = side_of(src, axis->axis);
-    pass->dst = side_of(dst, axis->axis);
+/* Strided rows are staged a cache line's worth at a time, or as many as leave work for all. */
+static tk_tiles tiles_of_rows(const tk_pass *pass, int32_t workers) {
+    const tk_dft *dft = pass->plan.dft;
+    const int64_t all = pass->lines.axes[0].length;
+    int64_t lines = tk_max(ROW_TILE_BYTES / line_bytes(&pass->src), 1);
+    if (is_strided(&pass->src) || is_strided(&pass->dst))
+        lines = tk_max(lines, tk_min(tk_nest_count(&pass->lines, 0) / (INT64_C(2) * workers),
+                                     TK_CACHE_LINE / tk_width(pass->src.dtype)));
+    lines = tk_min(tk_ceil_div(lines, dft->group) * dft->group, all);
+    return (tk_tiles){tk_ceil_div(all, lines), lines, lines, all};
+}
+
+/* Returns the bytes of the side's tile. */
+static int64_t plan_staging(const tk_pass *pass, tk_pass_side *side) {
+    const bool is_rows = tk_is_rows(pass->plan.dft->form);
+    const int64_t width = tk_width(side->dft_dtype);
+    side->is_staged = side->dtype != side->dft_dtype || side->length != side->dft_length ||
+                      (is_rows ? side->step : side->line_step) != width;
+    side->tile_pitch = is_rows
+                           ? tk_padded_pitch(tk_max(line_bytes(&pass->src), line_bytes(&pass->dst)))
+                           : tk_whole_lines(pass->tiles.most_lines * width);
+    return side->is_staged
+               ? side->tile_pitch * (is_rows ? pass->tiles.most_lines : side->dft_length)
+               : 0;
+}
+
+static void plan_tiles(tk_pass *pass, int32_t workers) {
+    const tk_dft *dft = pass->plan.dft;
+    const bool is_rows = tk_is_rows(dft->form);
+    pass->tiles = is_rows ? tiles_of_rows(pass, workers)
+                          : tk_tiles_of_columns(dft, pass->lines.axes[0].length);
+    pass->tile_count = pass->tiles.count * tk_nest_count(&pass->lines, 1);
+    const int64_t src_bytes = plan_staging(pass, &pass->src),
+                  dst_bytes = plan_staging(pass, &pass->dst);
+    pass->dst.tile_offset = dft->form == TK_REAL_COLUMNS ? src_bytes : 0;
+    pass->staging_bytes = tk_max(src_bytes, pass->dst.tile_offset + dst_bytes);
+
+    /* With too few tiles to go round, the workers take each line together. */
+    const bool shares_lines = dft->bytes_per_helper > 0 && pass->tile_count < INT64_C(2) * workers;
+    pass->workers = shares_lines ? 1 : (int32_t)tk_min(workers, pass->tile_count);
+    pass->job.workers = shares_lines ? workers : 1;
+    pass->worker_bytes =
+        pass->staging_bytes + (is_rows ? tk_dft_bytes(dft, pass->tiles.lines, pass->job.workers)
+                                       : tk_tile_bytes(dft, &pass->tiles));
+}
+
+/* Only the problem's halved axis has its kind, and only that one applies its scale. A signal is the
+ * real part of a two-sided spectrum's complex transform. */
+tensork_status tk_pass_plan(tensork_context *ctx, tk_pass *pass, const tk_fft_problem *problem,
+                            const tk_fft_axis *axis, const tk_array *src, const tk_array *dst,
+                            int32_t workers, bool is_cold) {
+    const bool is_halved = axis == &problem->axes[problem->naxes - 1];
+    const int32_t kind = is_halved && !problem->is_two_sided ? problem->kind : TENSORK_FFT_C2C;
+    const int64_t n = axis->length, bins = n / 2 + 1;
+    const double scale = is_halved ? problem->scale : 1;
+    pass->job = (tk_dft_job){.scale = scale,
+                             .edge_scale = scale * problem->edge_weight,
+                             .sign = problem->sign,
+                             .to_real = kind == TENSORK_FFT_C2R};
+    pass->src =
+        side_of(src, axis->axis, kind != TENSORK_FFT_R2C, kind == TENSORK_FFT_C2R ? bins : n);
+    pass->dst =
+        side_of(dst, axis->axis, kind != TENSORK_FFT_C2R, kind == TENSORK_FFT_R2C ? bins : n);
     list_lines(pass, src, dst, axis->axis);
-    TK_TRY(tk_line_describe(ctx, &pass->line, problem, axis, pass->lines.axes[0].length));
-    const bool is_in_place = src->first == dst->first;
-    pass->src.is_direct = suits_directly(&pass->src, &pass->line.in, src, axis->axis);
-    pass->dst.is_direct = suits_directly(&pass->dst, &pass->line.out, dst, axis->axis);
-    pass->src.is_direct &= !(is_in_place && pass->dst.is_direct);
-    const tk_line *line = &pass->line;
-    pass->pitch = tk_padded_pitch(tk_max(line->in.count * tk_width(line->in.dtype),
-                                         line->out.count * tk_width(line->out.dtype)));
-    pass->prefetches = setting.total_bytes >= PREFETCHED_ARRAY_BYTES &&
-                       pass->pitch <= PREFETCHED_LINE_BYTES + TK_CACHE_LINE;
-    /* FFTW writes a line in scattered order, which is slow in memory; a tile, streamed out, is not.
-     * Real transforms have enough arithmetic to hide that behind prefetching. */
-    pass->streams = setting.ends_stage && setting.total_bytes >= TK_STREAMING_BYTES &&
-                    !is_in_place && line->kind == TENSORK_FFT_C2C && pass->pitch <= TILE_BYTES;
-    pass->dst.is_direct &= !pass->streams;
-    size_tiles(pass, setting.workers);
+    TK_TRY(tk_plan_get(ctx, spec_of(ctx, pass, n), problem->is_double, &pass->plan));
+    plan_tiles(pass, workers);
+    pass->looks_ahead =
+        is_cold && pass->tiles.lines * line_bytes(&pass->src) <= TK_LARGEST_LOOKAHEAD;
     return TENSORK_OK;
-}
-
-tensork_status tk_pass_bind(tensork_context *ctx, tk_pass *pass) {
-    const tk_axis *across = &pass->lines.axes[0];
-    return tk_line_bind(ctx, &pass->line, pass->src.is_direct ? across->step[TK_SRC] : pass->pitch,
-                        pass->dst.is_direct ? across->step[TK_DST] : pass->pitch);
 }
 
 /* ---- Running ---- */
 
-typedef struct job {
+typedef struct pass_job {
     const tensork_context *ctx;
     const tk_pass *pass;
-    char *src, *dst, *memory;
-} job;
+    char *dst, *src, *memory;
+    tk_lookahead *ahead; /* of the stage, if there is one worker */
+} pass_job;
 
-static tk_plane plane_of_lines(tk_lines lines, tensork_dtype dtype) {
-    return (tk_plane){lines.first, lines.pitch, tk_width(dtype), dtype};
+/* In these planes, each row is a line. */
+static tk_plane plane_in_array(const tk_pass_side *side, char *first) {
+    return (tk_plane){first, side->line_step, side->step, side->dtype};
 }
 
-static void gather(const job *j, tk_lines tile, tk_lines src, int64_t count) {
-    const tk_pass_side *side = &j->pass->src;
-    const tk_line_side *wanted = &j->pass->line.in;
-    const int64_t width = tk_width(wanted->dtype);
-    tk_move_plane(j->ctx->simd, plane_of_lines(tile, wanted->dtype),
-                  (tk_plane){src.first, src.pitch, side->step, side->dtype}, count, side->length,
-                  false);
-    for (int64_t i = 0; i < count && side->length < wanted->count; i++)
-        memset(tk_lines_from(tile, i).first + side->length * width, 0,
-               (size_t)((wanted->count - side->length) * width));
+static tk_plane plane_in_tile(const tk_pass_side *side, bool is_rows, char *memory) {
+    const int64_t width = tk_width(side->dft_dtype);
+    return (tk_plane){memory + side->tile_offset, is_rows ? side->tile_pitch : width,
+                      is_rows ? width : side->tile_pitch,
+                      tk_is_complex(side->dtype) ? side->dft_dtype
+                                                 : tk_part_dtype(side->dft_dtype)};
 }
 
-/* FFTW reads a line in scattered order too, so lines of adjacent elements are fetched a tile ahead.
- * Strided ones are fetched as they are gathered. */
-static void prefetch_lines(const tk_pass_side *side, tk_lines lines, int64_t first, int64_t count) {
-    for (int64_t line = first; line < first + count && !is_strided(side); line++)
-        for (int64_t at = 0; at < side->length * side->step; at += TK_CACHE_LINE)
-            tk_prefetch_line((uintptr_t)lines.first + (uintptr_t)(line * lines.pitch + at));
+static tk_rows rows_of(const tk_pass_side *side, bool is_rows, char *first, char *memory) {
+    return side->is_staged ? (tk_rows){memory + side->tile_offset, side->tile_pitch}
+                           : (tk_rows){first, is_rows ? side->line_step : side->step};
 }
 
-static void run_tile(const job *j, tk_lines src, tk_lines dst, int64_t count, char *memory) {
+static void stage_in(const tk_simd *simd, const tk_pass_side *side, bool is_rows, char *src,
+                     int64_t lines, char *memory) {
+    const tk_plane tile = plane_in_tile(side, is_rows, memory);
+    tk_move_plane(simd, tile, plane_in_array(side, src), lines, side->length, false);
+    const int64_t padding = (side->dft_length - side->length) * tile.step;
+    for (int64_t line = 0; padding > 0 && line < (is_rows ? lines : 1); line++)
+        memset(tk_plane_at(tile, line, side->length).first, 0, (size_t)padding);
+}
+
+static void run_tile(const pass_job *j, char *dst, char *src, int64_t lines, char *memory,
+                     tk_lookahead *ahead) {
     const tk_pass *pass = j->pass;
-    const int64_t group = pass->line.dft.group;
-    const tk_lines tile = {memory, pass->pitch};
-    const tk_lines out = pass->dst.is_direct ? dst : tile;
-    const tk_lines in =
-        pass->src.is_direct ? src : tk_lines_from(tile, pass->dst.is_direct ? 0 : group);
-    const tk_workspace work = {memory + pass->tile_bytes, j->ctx,
-                               pass->shares_lines ? pass->workers : 1};
-    if (!pass->src.is_direct)
-        gather(j, in, src, count);
-    for (int64_t done = 0; done < count; done += group) {
-        const int64_t lines = tk_min(group, count - done);
-        if (pass->prefetches)
-            prefetch_lines(&pass->src, src, count + done, lines);
-        if (pass->prefetches && !pass->streams)
-            prefetch_lines(&pass->dst, dst, count + done, lines);
-        tk_line_run(&pass->line, tk_lines_from(in, done), tk_lines_from(out, done), lines, work);
-    }
-    if (!pass->dst.is_direct)
-        tk_move_plane(
-            j->ctx->simd, (tk_plane){dst.first, dst.pitch, pass->dst.step, pass->dst.dtype},
-            plane_of_lines(out, pass->line.out.dtype), count, pass->dst.length, pass->streams);
+    const tk_dft *dft = pass->plan.dft;
+    const bool is_rows = tk_is_rows(dft->form);
+    tk_dft_job job = pass->job;
+    job.dst = rows_of(&pass->dst, is_rows, dst, memory);
+    job.src = rows_of(&pass->src, is_rows, src, memory);
+    job.lines = lines;
+    job.ctx = j->ctx;
+    job.ahead = ahead;
+    job.memory = memory + pass->staging_bytes;
+    if (pass->src.is_staged)
+        stage_in(j->ctx->simd, &pass->src, is_rows, src, lines, memory);
+    (is_rows ? dft->run : tk_run_tile)(dft, &job);
+    if (pass->dst.is_staged)
+        tk_move_plane(j->ctx->simd, plane_in_array(&pass->dst, dst),
+                      plane_in_tile(&pass->dst, is_rows, memory), lines, pass->dst.length, false);
+}
+
+static tk_region region_of(const tk_pass_side *side, const char *first, int64_t lines) {
+    const int64_t width = tk_width(side->dtype);
+    if (is_strided(side))
+        return (tk_region){(uintptr_t)first, side->length, side->step,
+                           side->line_step == width ? lines * width : 0};
+    if (side->line_step == side->length * width)
+        return (tk_region){(uintptr_t)first, 1, lines * side->line_step, lines * side->line_step};
+    return (tk_region){(uintptr_t)first, lines, side->line_step, side->length * width};
+}
+
+/* Where a tile is. */
+typedef struct place {
+    char *dst, *src;
+    int64_t lines;
+} place;
+
+static place place_of(const pass_job *j, const tk_cursor *outer, int64_t tile) {
+    const tk_pass *pass = j->pass;
+    const int64_t line = tile * pass->tiles.lines;
+    return (place){j->dst + outer->offset[TK_DST] + line * pass->dst.line_step,
+                   j->src + outer->offset[TK_SRC] + line * pass->src.line_step,
+                   tk_lines_in_tile(&pass->tiles, tile)};
 }
 
 static void run_tiles(void *arg, int64_t begin, int64_t end, int32_t worker) {
-    const job *j = arg;
+    const pass_job *j = arg;
     const tk_pass *pass = j->pass;
-    const tk_axis *across = &pass->lines.axes[0];
-    char *memory = j->memory + worker * (pass->tile_bytes + pass->line.work_bytes);
+    tk_lookahead own = tk_idle_lookahead(), *ahead = pass->workers > 1 ? &own : j->ahead;
     tk_cursor outer;
-    tk_cursor_start(&outer, &pass->lines, 1, begin > 0 ? begin / pass->tiles_across : 0);
-    int64_t line = begin > 0 ? begin % pass->tiles_across * pass->tile_lines : 0;
-    for (int64_t tile = begin; tile < end; tile++) {
-        const tk_lines src = {j->src + outer.offset[TK_SRC], across->step[TK_SRC]};
-        const tk_lines dst = {j->dst + outer.offset[TK_DST], across->step[TK_DST]};
-        const int64_t count = tk_min(pass->tile_lines, across->length - line);
-        run_tile(j, tk_lines_from(src, line), tk_lines_from(dst, line), count, memory);
-        line += count;
-        if (line == across->length) {
-            line = 0;
+    tk_cursor_start(&outer, &pass->lines, 1, begin > 0 ? begin / pass->tiles.count : 0);
+    int64_t tile = begin > 0 ? begin % pass->tiles.count : 0;
+    for (place next = place_of(j, &outer, tile); begin < end; begin++) {
+        const place now = next;
+        if (++tile == pass->tiles.count) {
+            tile = 0;
             (void)tk_cursor_next(&outer);
         }
+        next = place_of(j, &outer, tile);
+        if (pass->looks_ahead)
+            tk_aim(ahead, region_of(&pass->src, next.src, next.lines),
+                   region_of(&pass->dst, next.dst, next.lines));
+        run_tile(j, now.dst, now.src, now.lines, j->memory + worker * pass->worker_bytes, ahead);
     }
-    if (pass->streams)
-        j->ctx->simd->move->fence();
 }
 
-void tk_pass_run(const tensork_context *ctx, const tk_pass *pass, int64_t src_offset,
-                 int64_t dst_offset, char *memory) {
-    job j = {ctx, pass, pass->lines.first[TK_SRC] + src_offset,
-             pass->lines.first[TK_DST] + dst_offset, NULL};
-    j.memory = memory;
-    tk_parallel_for(ctx, pass->shares_lines ? 1 : pass->workers, pass->tiles, run_tiles, &j);
+void tk_pass_run(const tensork_context *ctx, const tk_pass *pass, char *dst, char *src,
+                 char *memory, tk_lookahead *ahead) {
+    pass_job j = {ctx, pass, dst, src, memory, ahead};
+    if (pass->tile_count == 1)
+        run_tile(&j, dst, src, pass->tiles.all_lines, memory, ahead);
+    else
+        tk_parallel_for(ctx, pass->workers, pass->tile_count, run_tiles, &j);
 }

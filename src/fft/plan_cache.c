@@ -1,19 +1,30 @@
 #include "fft/plan_cache.h"
 
-#include "fft/fftw.h"
+#include "core/memo.h"
+#include "fft/engine.h"
 #include "fft/fnv.h"
 
-_Static_assert(sizeof(tk_plan_key) == 16, "padding would be hashed");
+enum {
+    BUCKETS = 256,
+    LARGEST_PLANS_KEPT = 3, /* the default bound on bytes leaves room for this many */
+    PROBED_BYTES = TK_MIB
+};
 
-enum { BUCKETS = 256, ENTRY_BYTES = 2 * TK_CACHE_LINE };
+/* Everything that decides a plan's content, and no padding: it is hashed and compared as bytes. */
+typedef struct plan_key {
+    int64_t length;
+    uint16_t lines, form;
+    uint8_t is_double, isa, engine, effort;
+} plan_key;
+_Static_assert(sizeof(plan_key) == 16, "padding would be hashed");
 
-/* A table follows its entry in the same block. */
-typedef struct entry {
-    tk_plan plan;
-    struct entry *next_in_bucket, *newer, *older;
-    int64_t block_bytes, estimated_bytes;
+typedef struct tk_plan_entry {
+    plan_key key;
+    const tk_dft *dft;
+    tk_holdings holdings; /* the entry itself is among them */
+    int64_t bytes;
+    struct tk_plan_entry *next_in_bucket, *newer, *older;
 } entry;
-_Static_assert(sizeof(entry) <= ENTRY_BYTES, "the table must stay aligned");
 
 typedef struct tk_plan_cache {
     entry *buckets[BUCKETS];
@@ -22,7 +33,7 @@ typedef struct tk_plan_cache {
 } cache;
 
 /* FNV-1a's low bits depend only on the input's low bits, so they collide for powers of two. */
-static entry **bucket_of(cache *plans, const tk_plan_key *key) {
+static entry **bucket_of(cache *plans, const plan_key *key) {
     const uint32_t hash = tk_fnv1a(key, sizeof *key);
     return &plans->buckets[(hash ^ hash >> 16) % BUCKETS];
 }
@@ -43,36 +54,45 @@ static void link_as_newest(cache *plans, entry *e) {
 
 /* ---- Removing ---- */
 
+static void free_holdings(const tensork_context *ctx, tk_holdings holdings) {
+    for (tk_resource *resource = holdings.resources; resource; resource = resource->next)
+        resource->release(resource);
+    tk_arena_free(&holdings.arena, &ctx->allocator);
+}
+
 static void remove_entry(tensork_context *ctx, entry *e) {
     cache *plans = ctx->plans.cache;
-    entry **link = bucket_of(plans, &e->plan.key);
+    entry **link = bucket_of(plans, &e->key);
     while (*link != e)
         link = &(*link)->next_in_bucket;
     *link = e->next_in_bucket;
     unlink_entry(plans, e);
-    plans->bytes -= e->estimated_bytes;
+    plans->bytes -= e->bytes;
     ctx->plans.count--;
-    if (e->plan.fftw)
-        tk_fftw_destroy(e->plan.key.flags & TK_PLAN_DOUBLE, e->plan.fftw);
-    tk_deallocate(&ctx->allocator, e, e->block_bytes);
+    tk_memos_forget(ctx); /* they point to plans */
+    free_holdings(ctx, e->holdings);
 }
 
-static bool exceeds_bounds(const tk_plan_slot *slot) {
-    return slot->count > slot->capacity || slot->cache->bytes > slot->byte_bound;
+/* A plan that large takes longer to make than to run, and its lines are about as large. */
+static int64_t byte_bound_of(const tk_plan_slot *slot) {
+    int64_t bound = slot->byte_bound;
+    for (const entry *e = slot->cache->oldest; e && slot->has_default_byte_bound; e = e->newer)
+        bound = tk_max(bound, LARGEST_PLANS_KEPT * e->bytes);
+    return bound;
 }
 
 void tk_plans_enforce_bounds(tensork_context *ctx) {
     tk_plan_slot *slot = &ctx->plans;
-    if (!slot->cache || !exceeds_bounds(slot))
+    if (!slot->cache || (slot->count <= slot->capacity && slot->cache->bytes <= slot->byte_bound))
         return;
-    const int64_t count = slot->count;
+    const int64_t count = slot->count, byte_bound = byte_bound_of(slot);
     /* A plan that can never fit goes first, so that it does not push out all the others. */
     for (entry *e = slot->cache->oldest, *newer = NULL; e; e = newer) {
         newer = e->newer;
-        if (e->estimated_bytes > slot->byte_bound)
+        if (e->bytes > byte_bound)
             remove_entry(ctx, e);
     }
-    while (exceeds_bounds(slot))
+    while (slot->count > slot->capacity || slot->cache->bytes > byte_bound)
         remove_entry(ctx, slot->cache->oldest);
     slot->evictions += count - slot->count;
 }
@@ -96,49 +116,76 @@ static tensork_status create_cache(tensork_context *ctx) {
     return TENSORK_OK;
 }
 
-static TK_COLD tensork_status add_plan(tensork_context *ctx, const tk_plan_key *key,
-                                       int64_t table_bytes, tk_plan_builder build, const void *arg,
-                                       const tk_plan **plan) {
-    const int64_t block_bytes = tk_size_add(ENTRY_BYTES, table_bytes);
-    entry *e = tk_allocate(&ctx->allocator, ctx->function, block_bytes);
-    if (!e)
-        return TENSORK_ERR_MEMORY;
-    *e = (entry){.plan = {*key, NULL, (char *)e + ENTRY_BYTES},
-                 .block_bytes = block_bytes,
-                 .estimated_bytes = block_bytes};
-    const tensork_status status = build(ctx, &e->plan, arg);
+/* Padding can ask for a line that no memory could hold. That fails here, before any work is spent.
+ */
+static tensork_status check_that_a_line_fits(const tensork_context *ctx, const plan_key *key) {
+    const int64_t bytes = key->length * (int64_t)(key->is_double ? sizeof(double) : sizeof(float));
+    if (bytes < PROBED_BYTES)
+        return TENSORK_OK;
+    void *line = tk_allocate(&ctx->allocator, ctx->function, bytes);
+    tk_deallocate(&ctx->allocator, line, bytes);
+    return line ? TENSORK_OK : TENSORK_ERR_MEMORY;
+}
+
+static TK_COLD tensork_status add_entry(tensork_context *ctx, const plan_key *key, tk_dft_spec spec,
+                                        entry **result) {
+    TK_TRY(check_that_a_line_fits(ctx, key));
+    tk_holdings holdings = {0};
+    const tk_dft *dft = NULL;
+    entry *e = tk_arena_take(&holdings.arena, &ctx->allocator, ctx->function, sizeof *e);
+    const tensork_status status =
+        e ? tk_plan_dft(ctx, tk_engine_of(ctx).methods, key->is_double, spec, &holdings, &dft)
+          : TENSORK_ERR_MEMORY;
     if (status != TENSORK_OK) {
-        tk_deallocate(&ctx->allocator, e, block_bytes);
+        free_holdings(ctx, holdings);
         return status;
     }
-    if (e->plan.fftw)
-        e->estimated_bytes += tk_fftw_plan_bytes(key);
-
     cache *plans = ctx->plans.cache;
     entry **bucket = bucket_of(plans, key);
-    e->next_in_bucket = *bucket;
-    *bucket = e;
+    *e = (entry){.key = *key,
+                 .dft = dft,
+                 .holdings = holdings,
+                 .bytes = tk_arena_bytes(&holdings.arena),
+                 .next_in_bucket = *bucket};
+    for (const tk_resource *resource = holdings.resources; resource; resource = resource->next)
+        e->bytes += resource->bytes;
+    *bucket = *result = e;
     link_as_newest(plans, e);
-    plans->bytes += e->estimated_bytes;
+    plans->bytes += e->bytes;
     ctx->plans.count++;
     ctx->plans.misses++;
-    *plan = &e->plan;
     return TENSORK_OK;
 }
 
-tensork_status tk_plan_get(tensork_context *ctx, const tk_plan_key *key, int64_t table_bytes,
-                           tk_plan_builder build, const void *arg, const tk_plan **plan) {
+/* ---- Finding ---- */
+
+void tk_plan_reuse(tensork_context *ctx, tk_plan plan) {
+    cache *plans = ctx->plans.cache;
+    if (plans->newest != plan.entry) {
+        unlink_entry(plans, plan.entry);
+        link_as_newest(plans, plan.entry);
+    }
+    ctx->plans.hits++;
+}
+
+tensork_status tk_plan_get(tensork_context *ctx, tk_dft_spec spec, bool is_double, tk_plan *plan) {
     if (!ctx->plans.cache)
         TK_TRY(create_cache(ctx));
-    cache *plans = ctx->plans.cache;
-    for (entry *e = *bucket_of(plans, key); e; e = e->next_in_bucket) {
-        if (memcmp(&e->plan.key, key, sizeof *key) == 0) {
-            unlink_entry(plans, e);
-            link_as_newest(plans, e);
-            ctx->plans.hits++;
-            *plan = &e->plan;
-            return TENSORK_OK;
-        }
-    }
-    return add_plan(ctx, key, table_bytes, build, arg, plan);
+    const bool uses_fftw = tk_engine_of(ctx).uses_fftw;
+    const plan_key key = {.length = spec.length,
+                          .lines = (uint16_t)spec.lines,
+                          .form = (uint16_t)spec.form,
+                          .is_double = is_double,
+                          .isa = (uint8_t)spec.simd->isa,
+                          .engine = uses_fftw ? (uint8_t)ctx->engine : TENSORK_ENGINE_BUILTIN,
+                          .effort = uses_fftw ? (uint8_t)ctx->effort : 0};
+    entry *e = *bucket_of(ctx->plans.cache, &key);
+    while (e && memcmp(&e->key, &key, sizeof key) != 0)
+        e = e->next_in_bucket;
+    if (e)
+        tk_plan_reuse(ctx, (tk_plan){e->dft, e});
+    else
+        TK_TRY(add_entry(ctx, &key, spec, &e));
+    *plan = (tk_plan){e->dft, e};
+    return TENSORK_OK;
 }

@@ -1,4 +1,4 @@
-/* From options and shapes to a problem. Nothing here needs FFTW. */
+/* From options and shapes to a problem. */
 #include "fft/problem.h"
 
 #include <inttypes.h>

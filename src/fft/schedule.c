@@ -1,332 +1,335 @@
-/* Runs a problem as one pass for each axis: from the input to a work array, in place there, and at
- * last to the output. The work array is the output itself where that has room.
- *
- * Neighbouring passes form a stage if the array falls into items that they can finish one by one
- * while each is in the cache: the planes of a volume, or the images of a batch. */
-#include "core/parallel.h"
-#include "fft/pass.h"
-#include "strided/move.h"
+#include "fft/schedule.h"
 
-#include <inttypes.h>
+#include "core/memo.h"
+#include "core/parallel.h"
 
 enum {
     LARGEST_ITEM_BYTES = 2 * TK_MIB,
-    SMALLEST_ITEM_BYTES = 32 * TK_KIB, /* smaller ones are taken several at a time */
-    COST_PER_BYTE = 4                  /* of a transform, relative to a copy */
+    SMALL_ITEM_BYTES = 128 * TK_KIB,
+    CHUNK_BYTES = 16 * TK_KIB, /* smaller items are taken several at a time */
+    COLD_BYTES = 384 * TK_KIB,
+    COST_PER_BYTE = 2 /* of a transform, relative to a copy */
 };
 
-/* No line this long fits in memory, and below it no size computed from a length overflows. */
-static const int64_t longest_line = INT64_C(1) << 40;
+/* No more fits in memory, and below this no offset in the work array overflows. */
+static const int64_t largest_work_bytes = INT64_C(1) << 56;
 
-enum { IN, WORK, OUT, ARRAYS };
-
-typedef struct stage {
-    int32_t begin, end;   /* passes */
-    uint32_t outer_axes;  /* those that tell items apart; 0 if the whole array is one item */
-    int32_t chunk_axis;   /* the innermost of them */
-    int64_t chunk, items; /* an item covers `chunk` indices of it */
-    int32_t workers;      /* that take items; with one item, its passes use them instead */
-    int64_t worker_bytes;
-} stage;
-
-typedef struct schedule {
-    const tensork_context *ctx;
+/* What is known while a schedule is worked out. */
+typedef struct draft {
+    tk_schedule *schedule;
     const tk_fft_problem *problem;
-    tk_array arrays[ARRAYS];
+    tk_array arrays[TK_FFT_ARRAYS];
+    int32_t rank, workers;
+    bool is_cold; /* too large to be found in the cache */
     const tk_fft_axis *order[TENSORK_MAX_RANK];
     int32_t by_stride[TENSORK_MAX_RANK]; /* the output's axes, innermost first */
     int64_t largest[TENSORK_MAX_RANK];   /* the shape that holds every intermediate result */
     int64_t work_strides[TENSORK_MAX_RANK];
-    int64_t private_work_bytes; /* if not 0, each worker has a work array of one item */
-    int32_t workers, stage_count;
-    stage stages[TENSORK_MAX_RANK];
-    tk_pass *passes;
-    char *memory;
-} schedule;
+} draft;
 
-static int64_t complex_width(const schedule *s) {
-    return tk_width(tk_floating_dtype(s->problem->is_double, true));
-}
+/* How a stage cuts the array. */
+typedef struct cut {
+    int32_t begin, end;  /* passes */
+    uint32_t outer_axes; /* those that tell items apart */
+    int32_t chunk_axis;  /* the innermost of them */
+    int64_t chunk;       /* the items in one */
+    int64_t items, item_bytes;
+} cut;
 
-static int source_of(int32_t pass) {
-    return pass == 0 ? IN : WORK;
-}
-
-static int target_of(const schedule *s, int32_t pass) {
-    return pass == s->problem->naxes - 1 ? OUT : WORK;
+static tensork_dtype work_dtype(const tk_fft_problem *problem) {
+    return tk_floating_dtype(problem->is_double, true);
 }
 
 /* ---- The order of the passes ---- */
 
-static void sort_axes(schedule *s) {
-    const tk_array *out = &s->arrays[OUT];
-    for (int32_t sorted = 0; sorted < out->rank; sorted++) {
-        const int32_t axis = out->rank - 1 - sorted;
+static void sort_axes(draft *d) {
+    const tk_array *out = &d->arrays[TK_FFT_OUT];
+    for (int32_t sorted = 0; sorted < d->rank; sorted++) {
+        const int32_t axis = d->rank - 1 - sorted;
         int32_t place = sorted;
         for (; place > 0 &&
-               tk_abs(tk_step(out, s->by_stride[place - 1])) > tk_abs(tk_step(out, axis));
+               tk_abs(tk_step(out, d->by_stride[place - 1])) > tk_abs(tk_step(out, axis));
              place--)
-            s->by_stride[place] = s->by_stride[place - 1];
-        s->by_stride[place] = axis;
+            d->by_stride[place] = d->by_stride[place - 1];
+        d->by_stride[place] = axis;
     }
 }
 
 /* The real side meets the halved axis. The others go from the inside out, or for C2R the reverse,
  * which keeps the passes that can form a stage together. */
-static void order_passes(schedule *s) {
-    const tk_fft_problem *problem = s->problem;
+static void order_passes(draft *d) {
+    const tk_fft_problem *problem = d->problem;
     const int32_t last = problem->naxes - 1,
                   free_axes = problem->naxes - (problem->kind != TENSORK_FFT_C2C);
     const bool backward = problem->kind == TENSORK_FFT_C2R;
     int32_t placed = problem->naxes - free_axes;
-    s->order[backward ? last : 0] = &problem->axes[last];
-    for (int32_t i = 0; i < s->arrays[OUT].rank; i++) {
+    d->order[backward ? last : 0] = &problem->axes[last];
+    for (int32_t i = 0; i < d->rank; i++) {
         for (int32_t listed = 0; listed < free_axes; listed++) {
-            if (problem->axes[listed].axis == s->by_stride[i]) {
-                s->order[backward ? last - placed : placed] = &problem->axes[listed];
+            if (problem->axes[listed].axis == d->by_stride[i]) {
+                d->order[backward ? last - placed : placed] = &problem->axes[listed];
                 placed++;
             }
         }
-        s->largest[i] = s->arrays[OUT].dims[i];
+        d->largest[i] = d->arrays[TK_FFT_OUT].dims[i];
     }
     assert(placed == problem->naxes);
     for (int32_t pass = 0; pass <= last; pass++) {
-        const tk_fft_axis *axis = s->order[pass];
-        s->largest[axis->axis] =
+        const tk_fft_axis *axis = d->order[pass];
+        d->largest[axis->axis] =
             tk_max(pass > 0 ? axis->in_length : 1, pass < last ? axis->out_length : 1);
     }
 }
 
-/* ---- Stages ---- */
-
 /* The shape that a pass reads; one past the last gives the shape of the result. */
-static void shape_before(const schedule *s, int32_t pass, int64_t *dims) {
-    for (int32_t axis = 0; axis < s->arrays[OUT].rank; axis++)
-        dims[axis] = s->arrays[OUT].dims[axis];
-    for (int32_t i = 0; i < s->problem->naxes; i++)
-        dims[s->order[i]->axis] = i < pass ? s->order[i]->out_length : s->order[i]->in_length;
+static void shape_before(const draft *d, int32_t pass, int64_t *dims) {
+    for (int32_t axis = 0; axis < d->rank; axis++)
+        dims[axis] = d->arrays[TK_FFT_OUT].dims[axis];
+    for (int32_t i = 0; i < d->problem->naxes; i++)
+        dims[d->order[i]->axis] = i < pass ? d->order[i]->out_length : d->order[i]->in_length;
 }
 
-/* Returns the size of an item, for passes [begin, end) taken together. */
-static int64_t find_items(const schedule *s, stage *st) {
+/* ---- Stages ---- */
+
+static cut cut_for(const draft *d, int32_t begin, int32_t end) {
+    cut c = {
+        .begin = begin, .end = end, .items = 1, .item_bytes = tk_width(work_dtype(d->problem))};
     uint32_t pending = 0;
-    for (int32_t pass = st->begin; pass < st->end; pass++)
-        pending |= 1U << s->order[pass]->axis;
-    int64_t dims[TENSORK_MAX_RANK], bytes = complex_width(s);
-    shape_before(s, st->begin, dims);
-    st->items = st->chunk = 1;
-    for (int32_t i = 0; i < s->arrays[OUT].rank; i++) {
-        const int32_t axis = s->by_stride[i];
+    for (int32_t pass = begin; pass < end; pass++)
+        pending |= 1U << d->order[pass]->axis;
+    int64_t dims[TENSORK_MAX_RANK];
+    shape_before(d, begin, dims);
+    for (int32_t i = 0; i < d->rank; i++) {
+        const int32_t axis = d->by_stride[i];
         if (pending != 0) {
-            bytes = tk_size_mul(bytes, s->largest[axis]);
+            c.item_bytes = tk_size_mul(c.item_bytes, d->largest[axis]);
         } else if (dims[axis] > 1) {
-            st->chunk_axis = st->outer_axes ? st->chunk_axis : axis;
-            st->outer_axes |= 1U << axis;
-            st->items = tk_size_mul(st->items, dims[axis]);
+            c.chunk_axis = c.outer_axes ? c.chunk_axis : axis;
+            c.outer_axes |= 1U << axis;
+            c.items = tk_size_mul(c.items, dims[axis]);
         }
         pending &= ~(1U << axis);
     }
-    if (st->outer_axes) {
-        assert(bytes > 0);
-        st->chunk = tk_clamp(SMALLEST_ITEM_BYTES / bytes, 1, dims[st->chunk_axis]);
-        while (st->chunk > 1 && dims[st->chunk_axis] % st->chunk != 0)
-            st->chunk--;
-        st->items /= st->chunk;
+    assert(c.item_bytes > 0);
+    c.chunk = c.outer_axes ? tk_clamp(CHUNK_BYTES / c.item_bytes, 1, dims[c.chunk_axis]) : 1;
+    return c;
+}
+
+static cut longest_stage_from(const draft *d, int32_t begin) {
+    for (int32_t end = d->problem->naxes; end > begin + 1; end--) {
+        const cut c = cut_for(d, begin, end);
+        if (c.item_bytes <= LARGEST_ITEM_BYTES && c.items >= 2 * c.chunk * d->workers)
+            return c;
     }
-    return bytes;
+    return (cut){.begin = begin, .end = begin + 1};
 }
 
-static void form_stages(schedule *s) {
-    s->stage_count = 0;
-    for (int32_t begin = 0; begin < s->problem->naxes;) {
-        stage best = {.begin = begin, .end = begin + 1, .items = 1, .workers = 1};
-        for (int32_t end = begin + 2; end <= s->problem->naxes; end++) {
-            stage longer = {.begin = begin, .end = end, .workers = s->workers};
-            if (find_items(s, &longer) <= LARGEST_ITEM_BYTES && longer.items >= 2 * s->workers)
-                best = longer;
-        }
-        s->stages[s->stage_count++] = best;
-        begin = best.end;
-    }
+static void restrict_to_chunk(const draft *d, const cut *c, int64_t chunk, int64_t *dims) {
+    for (int32_t axis = 0; axis < d->rank; axis++)
+        if (c->outer_axes >> axis & 1)
+            dims[axis] = axis == c->chunk_axis ? chunk : 1;
 }
 
-static void restrict_to_item(const stage *st, int32_t rank, int64_t *dims) {
-    for (int32_t axis = 0; axis < rank; axis++)
-        if (st->outer_axes >> axis & 1)
-            dims[axis] = axis == st->chunk_axis ? st->chunk : 1;
+/* ---- The work array ---- */
+
+static bool output_serves(const draft *d) {
+    const tk_array *out = &d->arrays[TK_FFT_OUT];
+    bool has_room = tk_is_complex(out->dtype);
+    for (int32_t axis = 0; axis < d->rank; axis++)
+        has_room &= d->largest[axis] <= out->dims[axis];
+    return has_room || d->problem->naxes == 1;
 }
 
-/* ---- Memory and plans ---- */
+/* Such a work array costs nothing, and its rows are aligned where the output's may not be. */
+static bool stays_in_cache(const draft *d, const cut *first_stage) {
+    return first_stage->outer_axes && first_stage->end == d->problem->naxes &&
+           first_stage->item_bytes <= SMALL_ITEM_BYTES;
+}
 
-static tensork_status choose_work_array(tensork_context *ctx, schedule *s) {
-    const tk_array *out = &s->arrays[OUT];
-    assert(out->rank > 0);
-    bool output_serves = tk_is_complex(out->dtype);
-    for (int32_t axis = 0; axis < out->rank; axis++)
-        output_serves &= s->largest[axis] <= out->dims[axis];
-    s->arrays[WORK] = *out;
-    s->private_work_bytes = 0;
-    if (output_serves || s->problem->naxes == 1)
-        return TENSORK_OK;
-
-    int64_t dims[TENSORK_MAX_RANK];
-    memcpy(dims, s->largest, (size_t)out->rank * sizeof *dims);
-    const bool is_private = s->stage_count == 1;
+/* Long rows are padded, so that vectors of columns are aligned. */
+static void lay_out_work_array(draft *d, const cut *first_stage) {
+    const int64_t width = tk_width(work_dtype(d->problem));
+    const bool is_private = first_stage->end == d->problem->naxes;
+    int64_t dims[TENSORK_MAX_RANK], bytes = width;
+    memcpy(dims, d->largest, (size_t)d->rank * sizeof *dims);
     if (is_private)
-        restrict_to_item(&s->stages[0], out->rank, dims);
-    /* Between a strided pass and a contiguous one, the array is kept transposed. Then both gather,
-     * and neither has to scatter, which is slower. */
-    const tk_fft_problem *problem = s->problem;
-    const bool transposes = !is_private && problem->kind == TENSORK_FFT_C2R &&
-                            problem->naxes == 2 && problem->axes[1].axis == s->by_stride[0];
-    const int32_t innermost = transposes ? problem->axes[0].axis : s->by_stride[0];
-    int64_t count = dims[innermost];
-    s->work_strides[innermost] = 1;
-    for (const int32_t *axis = s->by_stride; axis < s->by_stride + out->rank; axis++) {
-        if (*axis != innermost) {
-            s->work_strides[*axis] = count;
-            count = tk_size_mul(count, dims[*axis]);
-        }
+        restrict_to_chunk(d, first_stage, first_stage->chunk, dims);
+    for (const int32_t *axis = d->by_stride; axis < d->by_stride + d->rank; axis++) {
+        d->work_strides[*axis] = bytes / width;
+        bytes = tk_size_mul(bytes, dims[*axis]);
+        if (bytes > INT64_C(4) * TK_CACHE_LINE && dims[*axis] > 1)
+            bytes = tk_padded_pitch(bytes);
     }
-    const int64_t bytes = tk_whole_lines(tk_size_mul(count, complex_width(s)));
-    s->private_work_bytes = is_private ? bytes : 0;
-    char *first = tk_scratch(ctx, is_private ? bytes * s->workers : bytes);
-    s->arrays[WORK] = (tk_array){first, s->largest, s->work_strides, out->rank,
-                                 tk_floating_dtype(s->problem->is_double, true)};
-    return first ? TENSORK_OK : TENSORK_ERR_MEMORY;
+    bytes = tk_whole_lines(bytes);
+    d->schedule->private_work_bytes = is_private ? bytes : 0;
+    d->schedule->work_bytes = is_private ? bytes * d->workers : bytes;
+    d->arrays[TK_FFT_WORK] =
+        (tk_array){NULL, d->largest, d->work_strides, d->rank, work_dtype(d->problem)};
 }
 
-static tensork_status describe_stage(tensork_context *ctx, schedule *s, stage *st) {
-    const int32_t rank = s->arrays[OUT].rank;
-    st->worker_bytes = 0;
-    for (int32_t pass = st->begin; pass < st->end; pass++) {
+/* ---- Passes ---- */
+
+static tensork_status plan_passes(tensork_context *ctx, const draft *d, const cut *c, int64_t chunk,
+                                  tk_stage *stage, tk_pass *passes) {
+    for (int32_t pass = c->begin; pass < c->end; pass++) {
         int64_t src_dims[TENSORK_MAX_RANK], dst_dims[TENSORK_MAX_RANK];
-        tk_array src = s->arrays[source_of(pass)], dst = s->arrays[target_of(s, pass)];
-        shape_before(s, pass, src_dims);
-        shape_before(s, pass + 1, dst_dims);
-        const tk_pass_setting setting = {st->outer_axes ? 1 : s->workers,
-                                         tk_count(rank, dst_dims) * tk_width(dst.dtype),
-                                         pass == st->end - 1};
-        restrict_to_item(st, rank, src_dims);
-        restrict_to_item(st, rank, dst_dims);
+        tk_array src = d->arrays[tk_source_of(pass)],
+                 dst = d->arrays[tk_target_of(d->schedule, pass)];
+        shape_before(d, pass, src_dims);
+        shape_before(d, pass + 1, dst_dims);
+        restrict_to_chunk(d, c, chunk, src_dims);
+        restrict_to_chunk(d, c, chunk, dst_dims);
         src.dims = src_dims;
         dst.dims = dst_dims;
-        TK_TRY(tk_pass_describe(ctx, &s->passes[pass], s->problem, s->order[pass], &src, &dst,
-                                setting));
-        st->worker_bytes = tk_max(st->worker_bytes, s->passes[pass].work_bytes);
+        TK_TRY(tk_pass_plan(ctx, &passes[pass], d->problem, d->order[pass], &src, &dst,
+                            c->outer_axes ? 1 : d->workers,
+                            d->is_cold && stage->chunk_bytes[0] == 0));
+        stage->worker_bytes = tk_max(stage->worker_bytes, tk_pass_bytes(&passes[pass]));
     }
     return TENSORK_OK;
 }
 
-static tensork_status prepare(tensork_context *ctx, schedule *s) {
-    const int32_t passes = s->problem->naxes;
-    const tk_array *in = &s->arrays[IN], *out = &s->arrays[OUT];
-    const int64_t elements = tk_max(tk_count(in->rank, in->dims), tk_count(out->rank, out->dims));
-    s->workers = tk_workers_for(ctx, tk_size_mul(elements, COST_PER_BYTE * complex_width(s) / 2));
-    sort_axes(s);
-    order_passes(s);
-    form_stages(s);
-
-    TK_TRY(choose_work_array(ctx, s));
-    s->passes = tk_scratch(ctx, passes * (int64_t)sizeof *s->passes);
-    if (!s->passes)
-        return TENSORK_ERR_MEMORY;
-    int64_t bytes = 0;
-    for (stage *st = s->stages; st < s->stages + s->stage_count; st++) {
-        TK_TRY(describe_stage(ctx, s, st));
-        bytes = tk_max(bytes, st->worker_bytes * st->workers);
-    }
-    s->memory = tk_scratch(ctx, bytes);
-    if (!s->memory)
-        return TENSORK_ERR_MEMORY;
-    for (int32_t pass = 0; pass < passes; pass++)
-        TK_TRY(tk_pass_bind(ctx, &s->passes[pass]));
-    return TENSORK_OK;
+/* A chunk's bytes in an array, if they are one run of memory or nearly so. Otherwise 0. */
+static int64_t bytes_to_fetch(const draft *d, const cut *c, int array, int32_t pass) {
+    const tk_array *whole = &d->arrays[array];
+    int64_t dims[TENSORK_MAX_RANK], before = 0, after = 0;
+    shape_before(d, pass, dims);
+    restrict_to_chunk(d, c, c->chunk, dims);
+    const bool is_one_run = tk_reach(d->rank, dims, whole->strides, &before, &after) &&
+                            before == 0 && after < 2 * tk_count(d->rank, dims);
+    return is_one_run ? (after + 1) * tk_width(whole->dtype) : 0;
 }
 
-/* ---- Running ---- */
-
-typedef struct stage_job {
-    const schedule *s;
-    const stage *st;
-    tk_nest items;
-} stage_job;
-
-static void run_items(void *arg, int64_t begin, int64_t end, int32_t worker) {
-    const stage_job *job = arg;
-    const schedule *s = job->s;
-    tk_cursor item;
-    tk_cursor_start(&item, &job->items, 0, begin);
-    for (; begin < end; begin++, tk_cursor_next(&item)) {
-        const int64_t offsets[ARRAYS] = {item.offset[IN],
-                                         s->private_work_bytes ? worker * s->private_work_bytes
-                                                               : item.offset[WORK],
-                                         item.offset[OUT]};
-        for (int32_t pass = job->st->begin; pass < job->st->end; pass++)
-            tk_pass_run(s->ctx, &s->passes[pass], offsets[source_of(pass)],
-                        offsets[target_of(s, pass)], s->memory + worker * job->st->worker_bytes);
-    }
-}
-
-static void run_stage(const schedule *s, const stage *st) {
-    if (!st->outer_axes) {
-        tk_pass_run(s->ctx, &s->passes[st->begin], 0, 0, s->memory);
-        return;
-    }
-    stage_job job = {s, st, {.operands = ARRAYS}};
+static tensork_status plan_stage(tensork_context *ctx, const draft *d, const cut *c,
+                                 tk_stage *stage) {
     int64_t dims[TENSORK_MAX_RANK];
-    shape_before(s, st->begin, dims);
-    for (int32_t i = 0; i < s->arrays[OUT].rank; i++) {
-        const int32_t axis = s->by_stride[i];
-        if (!(st->outer_axes >> axis & 1))
+    shape_before(d, c->begin, dims);
+    const int64_t short_chunk = c->outer_axes ? dims[c->chunk_axis] % c->chunk : 0;
+    *stage = (tk_stage){.begin = c->begin,
+                        .end = c->end,
+                        .chunks = {.operands = TK_FFT_ARRAYS},
+                        .has_short_chunk = short_chunk > 0,
+                        .workers = c->outer_axes ? d->workers : 1};
+    for (const int32_t *axis = d->by_stride; axis < d->by_stride + d->rank; axis++) {
+        if (!(c->outer_axes >> *axis & 1))
             continue;
-        const int64_t chunk = axis == st->chunk_axis ? st->chunk : 1;
-        tk_axis *outer = &job.items.axes[job.items.rank++];
-        outer->length = dims[axis] / chunk;
-        for (int array = 0; array < ARRAYS; array++)
-            outer->step[array] = tk_step(&s->arrays[array], axis) * chunk;
+        const int64_t chunk = *axis == c->chunk_axis ? c->chunk : 1;
+        tk_axis *outer = &stage->chunks.axes[stage->chunks.rank++];
+        outer->length = tk_ceil_div(dims[*axis], chunk);
+        for (int array = 0; array < TK_FFT_ARRAYS; array++)
+            outer->step[array] = tk_step(&d->arrays[array], *axis) * chunk;
     }
-    tk_parallel_for(s->ctx, st->workers, st->items, run_items, &job);
+    if (c->outer_axes && d->is_cold && c->chunk * c->item_bytes <= TK_LARGEST_LOOKAHEAD / 2) {
+        stage->chunk_bytes[0] = bytes_to_fetch(d, c, tk_source_of(c->begin), c->begin);
+        stage->chunk_bytes[1] = bytes_to_fetch(d, c, tk_target_of(d->schedule, c->end - 1), c->end);
+    }
+    TK_TRY(plan_passes(ctx, d, c, c->chunk, stage, d->schedule->passes));
+    return short_chunk > 0 ? plan_passes(ctx, d, c, short_chunk, stage, d->schedule->short_passes)
+                           : TENSORK_OK;
 }
 
-/* A gradient is zero wherever the forward transform cropped its input. */
-static void zero_the_margins(const schedule *s) {
-    for (int32_t i = 0; i < s->problem->naxes; i++) {
-        const tk_fft_axis *axis = &s->problem->axes[i];
-        tk_array margin = s->arrays[OUT];
-        if (axis->out_length == margin.dims[axis->axis])
-            continue;
-        int64_t dims[TENSORK_MAX_RANK];
-        memcpy(dims, margin.dims, (size_t)margin.rank * sizeof *dims);
-        dims[axis->axis] -= axis->out_length;
-        margin.first += axis->out_length * tk_step(&margin, axis->axis);
-        margin.dims = dims;
-        tk_fill(s->ctx, &margin, 0);
+static tensork_status plan_stages(tensork_context *ctx, draft *d) {
+    tk_schedule *schedule = d->schedule;
+    sort_axes(d);
+    order_passes(d);
+    for (int32_t begin = 0; begin < schedule->pass_count;) {
+        const cut c = longest_stage_from(d, begin);
+        if (begin == 0 && (!output_serves(d) || stays_in_cache(d, &c)))
+            lay_out_work_array(d, &c);
+        if (schedule->work_bytes > largest_work_bytes)
+            return TK_FAIL(TENSORK_ERR_MEMORY, ctx->function,
+                           "cannot allocate a work array of shape %s",
+                           tk_show_shape(d->rank, d->largest).text);
+        tk_stage *stage = &schedule->stages[schedule->stage_count++];
+        TK_TRY(plan_stage(ctx, d, &c, stage));
+        schedule->pass_bytes = tk_max(schedule->pass_bytes, stage->workers * stage->worker_bytes);
+        begin = c.end;
+    }
+    return TENSORK_OK;
+}
+
+/* ---- Memos ---- */
+
+_Static_assert(sizeof(tk_schedule) + TENSORK_MAX_RANK * (2 * sizeof(tk_pass) + sizeof(tk_stage)) <=
+                   TK_LARGEST_MEMO,
+               "any schedule must fit a memo");
+
+static TK_COLD tensork_status add_schedule(tensork_context *ctx, const tk_key *key, draft *d) {
+    const int64_t count = d->problem->naxes, passes = count > 1 ? 2 * count : 1;
+    tk_schedule *schedule =
+        tk_memo_begin(ctx, key,
+                      (int64_t)sizeof(tk_schedule) + passes * (int64_t)sizeof(tk_pass) +
+                          count * (int64_t)sizeof(tk_stage));
+    if (!schedule)
+        return TENSORK_ERR_MEMORY;
+    tk_pass *first_pass = (tk_pass *)(schedule + 1);
+    *schedule = (tk_schedule){.pass_count = (int32_t)count,
+                              .passes = first_pass,
+                              .short_passes = first_pass + count,
+                              .stages = (tk_stage *)(first_pass + passes)};
+    d->schedule = schedule;
+    TK_TRY(plan_stages(ctx, d));
+    tk_memo_keep(ctx, key, schedule);
+    return TENSORK_OK;
+}
+
+static int64_t bits_of(double value) {
+    int64_t bits;
+    memcpy(&bits, &value, sizeof bits);
+    return bits;
+}
+
+static void describe(tk_key *key, const tk_fft_problem *problem, const tk_array *in,
+                     const tk_array *out, int64_t workers) {
+    key->count = 0;
+    tk_key_add(key, workers << 48 | (int64_t)in->rank << 40 | (int64_t)in->dtype << 32 |
+                        (int64_t)out->dtype << 24 | (int64_t)problem->kind << 16 |
+                        (int64_t)problem->is_two_sided << 8 | (problem->sign > 0));
+    tk_key_add(key, bits_of(problem->scale));
+    tk_key_add(key, bits_of(problem->edge_weight));
+    for (int32_t axis = 0; axis < in->rank; axis++) {
+        tk_key_add(key, in->dims[axis]);
+        tk_key_add(key, in->strides[axis]);
+        tk_key_add(key, out->dims[axis]);
+        tk_key_add(key, out->strides[axis]);
+    }
+    for (const tk_fft_axis *axis = problem->axes; axis < problem->axes + problem->naxes; axis++) {
+        tk_key_add(key, axis->length << 8 | axis->axis);
+        tk_key_add(key, axis->in_length);
+        tk_key_add(key, axis->out_length);
     }
 }
 
-tensork_status tk_fft_run(tensork_context *ctx, const tk_fft_problem *problem, const tk_array *in,
-                          const tk_array *out) {
-    if (tk_count(in->rank, in->dims) == 0 || tk_count(out->rank, out->dims) == 0) {
-        tk_fill(ctx, out, 0);
+static void reuse_plans(tensork_context *ctx, const tk_schedule *schedule) {
+    for (const tk_stage *stage = schedule->stages; stage < schedule->stages + schedule->stage_count;
+         stage++) {
+        for (int32_t pass = stage->begin; pass < stage->end; pass++) {
+            tk_plan_reuse(ctx, schedule->passes[pass].plan);
+            if (stage->has_short_chunk)
+                tk_plan_reuse(ctx, schedule->short_passes[pass].plan);
+        }
+    }
+}
+
+tensork_status tk_schedule_get(tensork_context *ctx, const tk_fft_problem *problem,
+                               const tk_array *in, const tk_array *out,
+                               const tk_schedule **result) {
+    const int64_t elements = tk_max(tk_count(in->rank, in->dims), tk_count(out->rank, out->dims));
+    const int32_t workers =
+        tk_workers_for(ctx, tk_size_mul(elements, COST_PER_BYTE * tk_width(work_dtype(problem))));
+    tk_key key;
+    describe(&key, problem, in, out, workers);
+    *result = tk_memo_find(ctx, &key);
+    if (*result) {
+        reuse_plans(ctx, *result);
         return TENSORK_OK;
     }
-    for (int32_t i = 0; i < problem->naxes; i++)
-        if (problem->axes[i].length > longest_line)
-            return TK_FAIL(TENSORK_ERR_MEMORY, ctx->function,
-                           "cannot allocate a line of %" PRId64 " elements",
-                           problem->axes[i].length);
-    schedule s;
-    s.ctx = ctx;
-    s.problem = problem;
-    s.arrays[IN] = *in;
-    s.arrays[OUT] = *out;
-    const tensork_status status = prepare(ctx, &s);
-    if (status == TENSORK_OK) {
-        for (int32_t i = 0; i < s.stage_count; i++)
-            run_stage(&s, &s.stages[i]);
-        zero_the_margins(&s);
-    }
-    tk_plans_enforce_bounds(ctx);
-    return status;
+    draft d = {.problem = problem,
+               .arrays = {*in, *out, *out},
+               .rank = out->rank,
+               .workers = workers,
+               .is_cold = elements * tk_width(out->dtype) > COLD_BYTES};
+    TK_TRY(add_schedule(ctx, &key, &d));
+    *result = d.schedule;
+    return TENSORK_OK;
 }

@@ -18,6 +18,8 @@
 #else
 #define TK_UNROLL _Pragma("GCC unroll 32")
 #endif
+/* Makes the compiler forget what it knows of two integers or pointers. It costs no instruction. */
+#define TK_HIDE_VALUES(a, b) __asm__("" : "+r"(a), "+r"(b))
 #define TK_UNROLL_BY_4 _Pragma("GCC unroll 4")
 
 enum { TK_CACHE_LINE = 64, TK_KIB = 1024, TK_MIB = 1024 * 1024 };

@@ -11,27 +11,33 @@
     extern const tk_move_kernels tk_move_##isa;                                                    \
     extern const tk_convert_kernels tk_convert_##isa;                                              \
     extern const tk_formula_kernels tk_formulas_##isa##_float, tk_formulas_##isa##_double;         \
-    extern const tk_sum_kernels tk_sums_##isa##_float, tk_sums_##isa##_double;                     \
-    extern const tk_spectral_kernels tk_spectral_##isa##_float, tk_spectral_##isa##_double
+    extern const tk_sum_kernels tk_sums_##isa##_float, tk_sums_##isa##_double
 
 #define ARITHMETIC_OF(isa)                                                                         \
-    .convert = &tk_convert_##isa,                                                                  \
-    .real = {{&tk_formulas_##isa##_float, &tk_sums_##isa##_float, &tk_spectral_##isa##_float},     \
-             {&tk_formulas_##isa##_double, &tk_sums_##isa##_double, &tk_spectral_##isa##_double}}
+    .convert = &tk_convert_##isa, .real = {{&tk_formulas_##isa##_float, &tk_sums_##isa##_float},   \
+                                           {&tk_formulas_##isa##_double, &tk_sums_##isa##_double}}
 
 DECLARE_KERNELS(portable);
-static const tk_simd portable = {
-    .isa = TENSORK_ISA_PORTABLE, .move = &tk_move_portable, ARITHMETIC_OF(portable)};
+static const tk_simd portable = {.isa = TENSORK_ISA_PORTABLE,
+                                 .vector_bytes = 16,
+                                 .move = &tk_move_portable,
+                                 ARITHMETIC_OF(portable)};
 
 #if TK_HAVE_AVX2
 DECLARE_KERNELS(avx2);
-static const tk_simd avx2 = {
-    .isa = TENSORK_ISA_AVX2, .below = &portable, .move = &tk_move_avx2, ARITHMETIC_OF(avx2)};
+static const tk_simd avx2 = {.isa = TENSORK_ISA_AVX2,
+                             .vector_bytes = 32,
+                             .below = &portable,
+                             .move = &tk_move_avx2,
+                             ARITHMETIC_OF(avx2)};
 
 /* Moving data is bound by memory, so wider vectors would only add code. */
 DECLARE_KERNELS(avx512);
-static const tk_simd avx512 = {
-    .isa = TENSORK_ISA_AVX512, .below = &avx2, .move = &tk_move_avx2, ARITHMETIC_OF(avx512)};
+static const tk_simd avx512 = {.isa = TENSORK_ISA_AVX512,
+                               .vector_bytes = 64,
+                               .below = &avx2,
+                               .move = &tk_move_avx2,
+                               ARITHMETIC_OF(avx512)};
 
 static const tk_simd *best = &portable;
 
@@ -56,8 +62,11 @@ __attribute__((constructor(101))) static void detect_isa(void) {
 }
 #elif TK_HAVE_NEON
 DECLARE_KERNELS(neon);
-static const tk_simd neon = {
-    .isa = TENSORK_ISA_NEON, .below = &portable, .move = &tk_move_neon, ARITHMETIC_OF(neon)};
+static const tk_simd neon = {.isa = TENSORK_ISA_NEON,
+                             .vector_bytes = 16,
+                             .below = &portable,
+                             .move = &tk_move_neon,
+                             ARITHMETIC_OF(neon)};
 static const tk_simd *const best = &neon;
 #else
 static const tk_simd *const best = &portable;

@@ -133,39 +133,17 @@ typedef struct tk_sum_kernels {
     void (*collapse)(void *values, int64_t count, bool both_parts);
 } tk_sum_kernels;
 
-/* ---- The arithmetic around an FFT, on runs of complex numbers ---- */
-
-typedef enum tk_conjugation { TK_CONJUGATE_INPUT, TK_CONJUGATE_RESULT } tk_conjugation;
-
-typedef struct tk_spectral_kernels {
-    /* dst = factor src, over `count` reals; may be in place. */
-    void (*scale)(void *dst, const void *src, int64_t count, double factor);
-    /* dst = src with zero imaginary parts, and dst = the real parts of src. */
-    void (*widen)(void *restrict dst, const void *restrict src, int64_t count);
-    void (*real_parts)(void *restrict dst, const void *restrict src, int64_t count);
-    /* dst = src a, or src a b unless b is NULL; may be in place. */
-    void (*multiply)(void *dst, const void *src, const void *a, const void *b, int64_t count);
-    /* dst = factor src a, with one conjugation; may be in place. */
-    void (*multiply_conjugate)(void *dst, const void *src, const void *a, int64_t count,
-                               double factor, tk_conjugation conjugation);
-    /* The step between a real transform and a complex one of half its length. For k in
-     * [first, last), with p = src[k] + conj src[half - k] and q = twiddles[k] (src[k] - conj
-     * src[half - k]): dst[k] = factor (p + q), and dst[half - k] = factor conj(p - q). */
-    void (*untangle)(void *restrict dst, const void *restrict src, const void *twiddles,
-                     int64_t half, int64_t first, int64_t last, double factor);
-} tk_spectral_kernels;
-
 /* ---- The tables ---- */
 
 typedef struct tk_real_kernels {
     const tk_formula_kernels *formulas;
     const tk_sum_kernels *sums;
-    const tk_spectral_kernels *spectral;
 } tk_real_kernels;
 
 /* An ISA is a layer on a narrower one, whose kernels it keeps where it has no better. */
 typedef struct tk_simd {
     int32_t isa;
+    int64_t vector_bytes;
     const struct tk_simd *below; /* NULL for the portable one */
     const tk_move_kernels *move;
     const tk_convert_kernels *convert;

@@ -67,6 +67,18 @@ TK_INLINE void vec_store(void *dst, vec v) {
     bytes_store(dst, (bytes)v);
 }
 
+/* One complex number, in every pair. */
+TK_INLINE vec vec_load_pair(const real *src) {
+#if TK_REAL_BYTES == 4
+    typedef uint64_t pairs __attribute__((vector_size(VEC_BYTES)));
+    uint64_t pair;
+    memcpy(&pair, src, sizeof pair);
+    return (vec)((pairs){0} + pair);
+#else
+    return vec_pair(src[0], src[1]);
+#endif
+}
+
 /* These two move `count` reals, at most VEC_REALS. */
 TK_INLINE vec vec_load_some(const void *src, int64_t count) {
     return count == VEC_REALS ? vec_load(src) : (vec)bytes_load_part(src, count * REAL_BYTES);
@@ -119,6 +131,11 @@ TK_INLINE vec vec_conjugate(vec v) {
 /* v (re + i im), where re and im each fill both places of a pair. */
 TK_INLINE vec vec_multiply_by_parts(vec v, vec re, vec im) {
     return (vec)reals_multiply_subtract_add((bytes)v, (bytes)re, (bytes)(vec_swap_parts(v) * im));
+}
+
+/* Times one complex number. */
+TK_INLINE vec vec_multiply_by(vec v, const real *factor) {
+    return vec_multiply_by_parts(v, vec_splat(factor[0]), vec_splat(factor[1]));
 }
 
 TK_INLINE vec vec_complex_multiply(vec a, vec b) {

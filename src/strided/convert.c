@@ -125,10 +125,10 @@ static void convert_real(const tk_simd *simd, void *dst, tensork_dtype to, const
 static void convert_to_complex(const tk_simd *simd, char *dst, tensork_dtype to, const char *src,
                                tensork_dtype from, int64_t count) {
     for (int64_t done = 0; done < count; done += CHUNK) {
-        double parts[CHUNK];
+        char *values = dst + done * tk_width(to);
         const int64_t n = tk_min(CHUNK, count - done);
-        convert_real(simd, parts, tk_part_dtype(to), src + done * tk_width(from), from, n);
-        simd->real[tk_is_double(to)].spectral->widen(dst + done * tk_width(to), parts, n);
+        convert_real(simd, values, tk_part_dtype(to), src + done * tk_width(from), from, n);
+        simd->real[tk_is_double(to)].sums->expand(values, n, false);
     }
 }
 

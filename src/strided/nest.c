@@ -70,14 +70,18 @@ static bool continues(const tk_nest *nest, const tk_axis *inner, const tk_axis *
     return true;
 }
 
+void tk_nest_merge(tk_nest *nest) {
+    for (int32_t axis = nest->rank - 1; axis > 0; axis--)
+        if (continues(nest, &nest->axes[axis - 1], &nest->axes[axis]))
+            nest->axes[axis - 1].length *= tk_nest_remove_axis(nest, axis).length;
+}
+
 void tk_nest_simplify(tk_nest *nest, int32_t lead) {
     for (int32_t axis = 0; axis < nest->rank; axis++)
         if (nest->axes[axis].step[lead] < 0)
             flip(nest, &nest->axes[axis]);
     tk_nest_sort(nest, lead);
-    for (int32_t axis = nest->rank - 1; axis > 0; axis--)
-        if (continues(nest, &nest->axes[axis - 1], &nest->axes[axis]))
-            nest->axes[axis - 1].length *= tk_nest_remove_axis(nest, axis).length;
+    tk_nest_merge(nest);
 }
 
 int32_t tk_nest_fastest_axis(const tk_nest *nest, int32_t operand, int32_t begin) {

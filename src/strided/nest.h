@@ -26,6 +26,7 @@ void tk_nest_init(tk_nest *nest, int32_t rank, const int64_t *dims, int32_t oper
 void tk_nest_simplify(tk_nest *nest, int32_t lead);
 
 void tk_nest_sort(tk_nest *nest, int32_t lead);
+void tk_nest_merge(tk_nest *nest);
 void tk_nest_move_axis(tk_nest *nest, int32_t from, int32_t to);
 tk_axis tk_nest_remove_axis(tk_nest *nest, int32_t axis);
 /* Inserts an axis of length 1. */

@@ -4,7 +4,8 @@
  *
  * Each wisdom is FFTW's text, with its terminating zero counted in its length. */
 #include "core/file.h"
-#include "fft/fftw.h"
+#include "fft/fftw/library.h"
+#include "fft/fftw/wisdom.h"
 #include "fft/fnv.h"
 
 #include <tensork/fft.h>
@@ -99,9 +100,11 @@ static tensork_status import_content(const tk_file *file, const char *content, i
         content[HEADER_BYTES + first - 1] != '\0' || content[checked - 1] != '\0')
         return fail_damaged(file, "its lengths do not fit its content");
 
-    switch (tk_fftw_import_wisdom(
-        (const char *[]){content + HEADER_BYTES, content + HEADER_BYTES + first})) {
-    case TENSORK_OK: return TENSORK_OK;
+    const char *const wisdom[] = {content + HEADER_BYTES, content + HEADER_BYTES + first};
+    switch (tk_check_wisdom(wisdom)) {
+    case TENSORK_OK:
+        return tk_fftw_import_wisdom(wisdom) ? TENSORK_OK
+                                             : fail_damaged(file, "FFTW refuses its wisdom");
     case TENSORK_ERR_MEMORY: return fail_memory(file);
     case TENSORK_ERR_UNSUPPORTED:
         return TK_FAIL(TENSORK_ERR_UNSUPPORTED, file->function,

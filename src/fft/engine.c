@@ -1,0 +1,41 @@
+#include "fft/engine.h"
+
+#include "fft/builtin/builtin.h"
+#include "fft/fftw/methods.h"
+
+/* For AUTO, FFTW's rows lead the built-in list. */
+static const tk_method *const builtin[] = {
+#if TK_WITH_FFTW
+    &tk_fftw_rows,
+#endif
+    &tk_mixed_radix,
+    &tk_rader,
+    &tk_even_columns,
+    &tk_odd_columns,
+    &tk_real_rader,
+    &tk_transposed_rows,
+    &tk_headed_rows,
+    &tk_halved_rows,
+    &tk_bluestein,
+    &tk_four_step,
+    NULL};
+
+tk_engine tk_engine_of(const tensork_context *ctx) {
+#if TK_WITH_FFTW
+    static const tk_method *const fftw[] = {&tk_fftw_rows,
+                                            &tk_widened_rows,
+                                            &tk_columns_as_rows,
+                                            &tk_halved_rows,
+                                            &tk_bluestein,
+                                            &tk_four_step,
+                                            NULL};
+    if (ctx->engine == TENSORK_ENGINE_FFTW)
+        return (tk_engine){fftw, true};
+    /* Only the portable ISA lacks vectors that FFTW may have. */
+    if (ctx->engine == TENSORK_ENGINE_AUTO && ctx->simd->isa == TENSORK_ISA_PORTABLE)
+        return (tk_engine){builtin, true};
+#else
+    (void)ctx;
+#endif
+    return (tk_engine){builtin + TK_WITH_FFTW, false};
+}

@@ -1,0 +1,76 @@
+/* Only FFTW's execute functions are thread-safe, so every other call holds planner_lock. We never
+ * call its cleanup, thread or time-limit functions: those settings are the host's. */
+#include "fft/fftw/library.h"
+
+#include <pthread.h>
+
+#define FFTW_NO_Complex
+#include <fftw3.h>
+
+static pthread_mutex_t planner_lock = PTHREAD_MUTEX_INITIALIZER;
+
+static void lock_planner(void) {
+    (void)pthread_mutex_lock(&planner_lock);
+}
+
+static void unlock_planner(void) {
+    (void)pthread_mutex_unlock(&planner_lock);
+}
+
+/* FFTW's own lock keeps us apart from a host that plans too, and must be in place before anyone
+ * does. Ours is held across fork, so that the child never inherits a planner in mid-change. */
+__attribute__((constructor)) static void share_the_planner(void) {
+    fftw_make_planner_thread_safe();
+    fftwf_make_planner_thread_safe();
+    (void)pthread_atfork(lock_planner, unlock_planner, unlock_planner);
+}
+
+/* ---- Plans ---- */
+
+void *tk_fftw_plan(tk_fftw_problem p, void *in, void *out) {
+    static const unsigned efforts[] = {FFTW_ESTIMATE, FFTW_MEASURE, FFTW_PATIENT};
+    const unsigned flags = efforts[p.effort] | FFTW_PRESERVE_INPUT;
+    void *plan = NULL;
+    lock_planner();
+    if (p.is_double)
+        plan = fftw_plan_many_dft(1, &p.length, p.lines, in, NULL, 1, p.distance, out, NULL, 1,
+                                  p.distance, p.sign, flags);
+    else
+        plan = fftwf_plan_many_dft(1, &p.length, p.lines, in, NULL, 1, p.distance, out, NULL, 1,
+                                   p.distance, p.sign, flags);
+    unlock_planner();
+    return plan;
+}
+
+void tk_fftw_destroy(bool is_double, void *plan) {
+    lock_planner();
+    if (is_double)
+        fftw_destroy_plan(plan);
+    else
+        fftwf_destroy_plan(plan);
+    unlock_planner();
+}
+
+void tk_fftw_execute(bool is_double, void *plan, const void *in, void *out) {
+    if (is_double)
+        fftw_execute_dft(plan, (void *)in, out);
+    else
+        fftwf_execute_dft(plan, (void *)in, out);
+}
+
+/* ---- Wisdom ---- */
+
+void tk_fftw_export_wisdom(char *wisdom[2]) {
+    lock_planner();
+    wisdom[0] = fftwf_export_wisdom_to_string();
+    wisdom[1] = fftw_export_wisdom_to_string();
+    unlock_planner();
+}
+
+bool tk_fftw_import_wisdom(const char *const wisdom[2]) {
+    lock_planner();
+    const bool imported =
+        fftwf_import_wisdom_from_string(wisdom[0]) && fftw_import_wisdom_from_string(wisdom[1]);
+    unlock_planner();
+    return imported;
+}

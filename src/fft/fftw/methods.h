@@ -1,0 +1,10 @@
+/* The methods of the FFTW engine. FFTW itself gets only short complex rows, out of place: those it
+ * plans well without measuring, and runs without allocating. */
+#ifndef TK_FFT_FFTW_METHODS_H
+#define TK_FFT_FFTW_METHODS_H
+
+#include "fft/planner.h"
+
+extern const tk_method tk_fftw_rows, tk_widened_rows, tk_columns_as_rows;
+
+#endif

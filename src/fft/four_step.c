@@ -1,0 +1,239 @@
+/* The four-step algorithm sees a row as a matrix, so that all its work is on tiles of columns,
+ * which fit the cache and can be shared among threads.
+ *
+ *     src [height][breadth]  ->  transform the columns, apply twiddle factors, transpose  ->
+ *     middle [breadth][height]  ->  transform the columns  ->  dst [breadth][height]
+ *
+ * A real row of odd length has real columns at first, so the middle is half as wide. */
+#include "core/parallel.h"
+#include "fft/planner.h"
+#include "fft/tiles.h"
+
+#include <math.h>
+
+enum { MOST_UNBALANCED = 64, SHORTEST_LENGTH = 64 };
+
+typedef struct four_step {
+    tk_dft dft;
+    const tk_dft *first, *second;
+    tk_tiles first_tiles, second_tiles;
+    /* The twiddle factors of a column are the product of a row of each table: one for its place in
+     * the tile, and one for the tile. */
+    tk_rows by_place, by_tile;
+    int64_t bins; /* of a first transform */
+    int64_t middle_pitch, last_middle_pitch, middle_bytes, tile_bytes;
+    bool looks_ahead; /* to its own next tile, since a line does not fit the cache */
+} four_step;
+
+typedef struct line_job {
+    const four_step *self;
+    const tk_dft_job *job;
+    char *dst, *src, *middle;
+    int32_t sign;
+} line_job;
+
+static bool is_real(const four_step *self) {
+    return self->dft.form == TK_REAL_ROWS;
+}
+
+static char *memory_of(const line_job *line, int32_t worker) {
+    return line->middle + line->self->middle_bytes + worker * line->self->dft.bytes_per_helper;
+}
+
+/* The middle is stored a tile at a time, so that it is written and read in long runs. */
+static tk_rows middle_of(const line_job *line, int64_t tile) {
+    const four_step *self = line->self;
+    return (tk_rows){line->middle + tile * self->second->length * self->middle_pitch,
+                     tile + 1 < self->second_tiles.count ? self->middle_pitch
+                                                         : self->last_middle_pitch};
+}
+
+static void twist(const line_job *line, int64_t tile, tk_rows spectra, tk_lookahead *ahead) {
+    const four_step *self = line->self;
+    for (int64_t part = 0; part < self->second_tiles.count; part++) {
+        const int64_t bin = part * self->second_tiles.lines, at = bin * self->dft.width;
+        self->dft.kernels.columns->twist(&(tk_twist){
+            .of = {.rows = tk_rows_from(middle_of(line, part), tile * self->first_tiles.lines),
+                   .columns = tk_rows_from(spectra, bin),
+                   .lines = tk_lines_in_tile(&self->first_tiles, tile),
+                   .length = tk_lines_in_tile(&self->second_tiles, part),
+                   .ahead = ahead},
+            .common = tk_rows_from(self->by_tile, tile).first + at,
+            .own = {self->by_place.first + at, self->by_place.pitch},
+            .sign = line->sign});
+    }
+}
+
+static void run_first_tiles(void *arg, int64_t begin, int64_t end, int32_t worker) {
+    const line_job *line = arg;
+    const four_step *self = line->self;
+    const int64_t width = self->dft.width, src_width = width >> is_real(self);
+    char *memory = memory_of(line, worker);
+    tk_lookahead own = tk_idle_lookahead(),
+                 *ahead = self->looks_ahead || line->job->workers > 1 ? &own : line->job->ahead;
+    for (int64_t tile = begin; tile < end; tile++) {
+        const int64_t column = tile * self->first_tiles.lines,
+                      lines = tk_lines_in_tile(&self->first_tiles, tile);
+        const tk_rows src = {line->src + column * src_width, self->second->length * src_width};
+        const tk_rows spectra = {memory, tk_whole_lines(lines * width)};
+        tk_dft_job step = tk_step_of(line->job, spectra, src, memory + self->tile_bytes);
+        step.lines = lines;
+        step.sign = line->sign;
+        step.workers = 1;
+        step.ahead = ahead;
+        if (self->looks_ahead)
+            tk_aim(ahead, tk_next_columns(src, self->first->length, lines * src_width),
+                   (tk_region){(uintptr_t)tk_rows_from(middle_of(line, 0), column + lines).first,
+                               self->second_tiles.count, self->second->length * self->middle_pitch,
+                               lines * self->middle_pitch});
+        tk_run_tile(self->first, &step);
+        twist(line, tile, spectra, ahead);
+    }
+}
+
+/* Of a real line's bins, those in the lower half of the matrix are past the middle, and their
+ * conjugates belong in the right half of the rows above. */
+static void fold(const four_step *self, tk_rows dst, tk_rows spectra, int64_t column, int64_t lines,
+                 const tk_simd *simd) {
+    const int64_t width = self->dft.width, rows = self->second->length / 2, skipped = column == 0;
+    simd->move->copy_strided(dst.first + column * width, dst.pitch, spectra.first, spectra.pitch,
+                             rows + 1, lines * width);
+    self->dft.kernels.rows->mirror(
+        (tk_rows){tk_rows_from(dst, rows).first - (column + skipped) * width, -dst.pitch},
+        (tk_rows){tk_rows_from(spectra, rows + 1).first + skipped * width, spectra.pitch}, rows,
+        lines - skipped);
+}
+
+static void run_second_tiles(void *arg, int64_t begin, int64_t end, int32_t worker) {
+    const line_job *line = arg;
+    const four_step *self = line->self;
+    const int64_t width = self->dft.width;
+    const tk_rows dst = {line->dst, self->first->length * width};
+    char *memory = memory_of(line, worker);
+    tk_lookahead own = tk_idle_lookahead(),
+                 *ahead = self->looks_ahead || line->job->workers > 1 ? &own : line->job->ahead;
+    for (int64_t tile = begin; tile < end; tile++) {
+        const int64_t column = tile * self->second_tiles.lines,
+                      lines = tk_lines_in_tile(&self->second_tiles, tile);
+        const tk_rows spectra = is_real(self) ? (tk_rows){memory, tk_whole_lines(lines * width)}
+                                              : (tk_rows){dst.first + column * width, dst.pitch};
+        tk_dft_job step =
+            tk_step_of(line->job, spectra, middle_of(line, tile), memory + self->tile_bytes);
+        step.lines = lines;
+        step.sign = line->sign;
+        step.scale = line->job->scale;
+        step.workers = 1;
+        step.ahead = ahead;
+        if (self->looks_ahead)
+            tk_aim(ahead,
+                   (tk_region){(uintptr_t)tk_rows_from(step.src, self->second->length).first, 1, 0,
+                               self->second->length * step.src.pitch},
+                   tk_next_columns((tk_rows){dst.first + column * width, dst.pitch},
+                                   self->second->length >> is_real(self), lines * width));
+        tk_run_tile(self->second, &step);
+        if (is_real(self))
+            fold(self, dst, spectra, column, lines, line->job->ctx->simd);
+    }
+}
+
+static void run_line(line_job *line) {
+    const tk_dft_job *job = line->job;
+    tk_parallel_for(job->ctx, job->workers, line->self->first_tiles.count, run_first_tiles, line);
+    tk_parallel_for(job->ctx, job->workers, line->self->second_tiles.count, run_second_tiles, line);
+}
+
+/* Bins become a signal by way of the Hartley transform, which is its own inverse. */
+static void run(const tk_dft *dft, const tk_dft_job *job) {
+    const four_step *self = (const four_step *)dft;
+    const tk_row_kernels *kernels = dft->kernels.rows;
+    const int64_t bins = dft->length / 2 + 1;
+    char *spare = job->memory;
+    char *middle = spare + (is_real(self) ? tk_whole_lines(bins * dft->width) : 0);
+    for (int64_t i = 0; i < job->lines; i++) {
+        char *dst = tk_rows_from(job->dst, i).first, *src = tk_rows_from(job->src, i).first;
+        if (job->to_real) {
+            kernels->hartley(spare, src, bins, job->sign, job->edge_scale / job->scale);
+            run_line(&(line_job){self, job, spare, spare, middle, -1});
+            kernels->hartley(dst, spare, bins, 1, 1);
+            continue;
+        }
+        run_line(&(line_job){self, job, dst, src, middle, job->sign});
+        if (is_real(self))
+            tk_set_first_bin(dft, dst, dst, job->edge_scale / job->scale);
+    }
+}
+
+/* ---- Planning ---- */
+
+static tk_dft_spec first_of(tk_dft_spec spec, int64_t height) {
+    return tk_part_of(spec, spec.form == TK_REAL_ROWS ? TK_REAL_COLUMNS : TK_COMPLEX_COLUMNS,
+                      height);
+}
+
+static void offer(tk_planner *planner, tk_dft_spec spec, int64_t height, int64_t breadth,
+                  tk_choice *best) {
+    const bool has_real_rows = spec.form == TK_REAL_ROWS;
+    const int64_t lanes = tk_lanes(planner, spec), bins = has_real_rows ? height / 2 + 1 : height;
+    if (breadth < lanes << has_real_rows || bins < lanes || tk_min(height, breadth) == 1)
+        return;
+    const int64_t points = bins * breadth;
+    const double first = tk_cost(planner, first_of(spec, height)) * (double)breadth *
+                         tk_waste(breadth, lanes << has_real_rows);
+    const double second = tk_cost(planner, tk_part_of(spec, TK_COMPLEX_COLUMNS, breadth)) *
+                          (double)bins * tk_waste(bins, lanes);
+    const double between = tk_sweep_cost(planner, spec, points, has_real_rows ? 16 : 9) *
+                           tk_waste(bins, lanes) * tk_waste(breadth, lanes);
+    tk_offer(best, height,
+             first + second + between + 300 +
+                 2 * tk_cache_cost(planner, points, 5 * points * planner->width));
+}
+
+static void propose(tk_planner *planner, tk_dft_spec spec, tk_choice *best) {
+    const int64_t n = spec.length;
+    if (n < SHORTEST_LENGTH || !tk_is_rows(spec.form) || (spec.form == TK_REAL_ROWS && n % 2 == 0))
+        return;
+    for (int64_t factor = (int64_t)sqrt((double)n); factor > 1; factor--) {
+        if (best->cost < INFINITY && factor * factor * MOST_UNBALANCED < n && factor > 32)
+            factor = 32;
+        if (n % factor == 0) {
+            offer(planner, spec, factor, n / factor, best);
+            offer(planner, spec, n / factor, factor, best);
+        }
+    }
+}
+
+static const tk_dft *build(tk_planner *planner, tk_dft_spec spec, int64_t height) {
+    const int64_t breadth = spec.length / height, width = planner->width;
+    const tk_dft *first = tk_build(planner, first_of(spec, height)),
+                 *second = tk_build(planner, tk_part_of(spec, TK_COMPLEX_COLUMNS, breadth));
+    four_step *self = tk_new_dft(planner, spec, sizeof *self, run);
+    if (!self)
+        return NULL;
+    self->first = first;
+    self->second = second;
+    self->bins = is_real(self) ? height / 2 + 1 : height;
+    self->first_tiles = tk_tiles_of_columns(first, breadth);
+    self->second_tiles = tk_tiles_of_columns(second, self->bins);
+    self->by_place =
+        tk_new_twiddle_rows(planner, self->first_tiles.most_lines, self->bins, 1, spec.length);
+    self->by_tile = tk_new_twiddle_rows(planner, self->first_tiles.count, self->bins,
+                                        self->first_tiles.lines, spec.length);
+
+    const tk_tiles *tiles = &self->second_tiles;
+    self->middle_pitch = tk_whole_lines(tk_lines_in_tile(tiles, 0) * width);
+    self->last_middle_pitch = tk_whole_lines(tk_lines_in_tile(tiles, tiles->count - 1) * width);
+    self->middle_bytes =
+        breadth * ((tiles->count - 1) * self->middle_pitch + self->last_middle_pitch);
+    self->looks_ahead = self->middle_bytes > TK_LARGEST_LOOKAHEAD;
+    self->tile_bytes =
+        tk_max(self->bins * tk_whole_lines(self->first_tiles.most_lines * width),
+               is_real(self) ? breadth * tk_whole_lines(self->second_tiles.most_lines * width) : 0);
+    self->dft.bytes_per_helper =
+        self->tile_bytes + tk_max(tk_tile_bytes(first, &self->first_tiles),
+                                  tk_tile_bytes(second, &self->second_tiles));
+    self->dft.fixed_bytes = (is_real(self) ? tk_whole_lines((spec.length / 2 + 1) * width) : 0) +
+                            self->middle_bytes + self->dft.bytes_per_helper;
+    return self->by_tile.first ? &self->dft : NULL;
+}
+
+const tk_method tk_four_step = {propose, build};

@@ -1,0 +1,162 @@
+#include "fft/planner.h"
+
+#include <math.h>
+
+enum { LONGEST_ON_NARROWER_VECTORS = 512 };
+
+/* ---- Choosing ---- */
+
+static bool same_spec(tk_dft_spec a, tk_dft_spec b) {
+    return a.length == b.length && a.simd == b.simd && a.form == b.form && a.lines == b.lines;
+}
+
+static tk_choice best_proposal(tk_planner *planner, tk_dft_spec spec) {
+    tk_choice best = {.simd = spec.simd, .cost = INFINITY};
+    for (const tk_method *const *method = planner->methods; *method; method++) {
+        const double before = best.cost;
+        (*method)->propose(planner, spec, &best);
+        best.method = best.cost < before ? *method : best.method;
+    }
+    /* A few short rows may not fill wide vectors. */
+    if (!tk_is_rows(spec.form) || spec.length > LONGEST_ON_NARROWER_VECTORS || !spec.simd->below)
+        return best;
+    spec.simd = spec.simd->below;
+    const tk_choice narrower = tk_choose(planner, spec);
+    return narrower.cost < best.cost ? narrower : best;
+}
+
+/* Proposals share most of their parts, so choices are remembered. */
+tk_choice tk_choose(tk_planner *planner, tk_dft_spec spec) {
+    const uint64_t mixed = ((uint64_t)spec.length * 64 + spec.form * 8 + (uint64_t)spec.simd->isa) *
+                           UINT64_C(0x9e3779b97f4a7c15);
+    const uint64_t place = (mixed >> 48) % TK_REMEMBERED_CHOICES;
+    if (!same_spec(planner->choices[place].spec, spec)) {
+        const tk_choice choice = best_proposal(planner, spec);
+        planner->choices[place].spec = spec;
+        planner->choices[place].choice = choice;
+    }
+    return planner->choices[place].choice;
+}
+
+/* ---- Costs ---- */
+
+/* No CPU so far does a 64-byte vector as quickly as a narrower one. */
+double tk_sweep_cost(const tk_planner *planner, tk_dft_spec spec, int64_t points, double cycles) {
+    const double slowness = spec.simd->vector_bytes > 32 ? 1.3 : 1;
+    return (double)points * cycles * slowness / (double)tk_lanes(planner, spec);
+}
+
+double tk_cache_cost(const tk_planner *planner, int64_t points, int64_t bytes) {
+    enum { FIRST_LEVEL = 32 * TK_KIB, SECOND_LEVEL = 640 * TK_KIB };
+    const double cycles_per_byte = bytes <= FIRST_LEVEL ? 0 : bytes <= SECOND_LEVEL ? 0.04 : 0.15;
+    return (double)(points * planner->width) * cycles_per_byte;
+}
+
+double tk_waste(int64_t count, int64_t group) {
+    return (double)((count + group - 1) & -group) / (double)count;
+}
+
+/* ---- Lengths ---- */
+
+int64_t tk_without_factors_to(int64_t n, int64_t largest) {
+    n >>= __builtin_ctzll((unsigned long long)n);
+    int64_t factor = 3;
+    for (; factor <= largest && factor * factor <= n; factor += 2)
+        while (n % factor == 0)
+            n /= factor;
+    return n <= largest ? 1 : n;
+}
+
+int64_t tk_padded_length(int64_t needed, int index) {
+    static const int64_t odd_parts[TK_PADDED_LENGTHS] = {1, 3, 5, 7, 9, 15, 21, 25, 27};
+    int64_t length = odd_parts[index];
+    while (length < needed)
+        length *= 2;
+    return length;
+}
+
+/* ---- Building ---- */
+
+static void *noted(tk_planner *planner, void *memory) {
+    if (!memory)
+        planner->status = TENSORK_ERR_MEMORY;
+    return memory;
+}
+
+void *tk_keep(tk_planner *planner, int64_t bytes) {
+    const tensork_context *ctx = planner->ctx;
+    if (planner->status != TENSORK_OK)
+        return NULL;
+    return noted(planner,
+                 tk_arena_take(&planner->holdings->arena, &ctx->allocator, ctx->function, bytes));
+}
+
+void *tk_borrow(tk_planner *planner, int64_t bytes) {
+    if (planner->status != TENSORK_OK)
+        return NULL;
+    return noted(planner, tk_allocate(&planner->ctx->allocator, planner->ctx->function, bytes));
+}
+
+void *tk_new_dft(tk_planner *planner, tk_dft_spec spec, int64_t bytes,
+                 void (*run)(const tk_dft *dft, const tk_dft_job *job)) {
+    tk_dft *dft = tk_keep(planner, bytes);
+    if (!dft)
+        return NULL;
+    memset(dft, 0, (size_t)bytes);
+    dft->run = run;
+    dft->kernels = tk_fft_kernels_for(spec.simd, planner->is_double);
+    dft->length = spec.length;
+    dft->width = planner->width;
+    dft->form = spec.form;
+    dft->group =
+        tk_is_rows(spec.form) ? 1 : tk_lanes(planner, spec) << (spec.form == TK_REAL_COLUMNS);
+    return dft;
+}
+
+static void put_roots(const tk_planner *planner, char *table, int64_t count, int64_t step,
+                      int64_t n) {
+    for (int64_t i = 0; i < count; i++)
+        tk_put(planner, table, i, tk_root(i * step, n));
+}
+
+tk_rows tk_new_twiddle_rows(tk_planner *planner, int64_t rows, int64_t count, int64_t step,
+                            int64_t n) {
+    const int64_t pitch = tk_padded_pitch(count * planner->width);
+    const tk_rows table = {tk_keep(planner, rows * pitch), pitch};
+    for (int64_t row = 0; table.first && row < rows; row++)
+        put_roots(planner, tk_rows_from(table, row).first, count, row * step, n);
+    return table;
+}
+
+const char *tk_new_untangling_factors(tk_planner *planner, int64_t n) {
+    char *factors = tk_new_table(planner, n / 4 + 1);
+    if (factors)
+        put_roots(planner, factors, n / 4 + 1, 1, n);
+    return factors;
+}
+
+const tk_dft *tk_build(tk_planner *planner, tk_dft_spec spec) {
+    if (planner->status != TENSORK_OK)
+        return NULL;
+    const tk_choice choice = tk_choose(planner, spec);
+    assert(choice.method);
+    spec.simd = choice.simd;
+    return choice.method->build(planner, spec, choice.parameter);
+}
+
+tensork_status tk_plan_dft(tensork_context *ctx, const tk_method *const *methods, bool is_double,
+                           tk_dft_spec spec, tk_holdings *holdings, const tk_dft **dft) {
+    tk_planner *planner = tk_allocate(&ctx->allocator, ctx->function, sizeof *planner);
+    if (!planner)
+        return TENSORK_ERR_MEMORY;
+    memset(planner, 0, sizeof *planner);
+    planner->ctx = ctx;
+    planner->methods = methods;
+    planner->is_double = is_double;
+    planner->width = is_double ? 2 * sizeof(double) : 2 * sizeof(float);
+    planner->holdings = holdings;
+    *dft = tk_build(planner, spec);
+    const tensork_status status = planner->status;
+    tk_deallocate(&ctx->allocator, planner, sizeof *planner);
+    return status;
+}

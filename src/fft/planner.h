@@ -1,0 +1,148 @@
+/* The planner chooses and builds a DFT, without timing anything.
+ *
+ * An engine is a list of methods. Each method proposes the ways in which it could compute a
+ * transform, with a cost that includes the shorter transforms it would use. The cheapest is built.
+ */
+#ifndef TK_FFT_PLANNER_H
+#define TK_FFT_PLANNER_H
+
+#include "fft/dft.h"
+#include "fft/roots.h"
+
+enum { TK_MANY_LINES = 16 }; /* enough to fill any vector */
+
+typedef struct tk_dft_spec {
+    int64_t length;
+    const tk_simd *simd; /* rows may use a narrower one */
+    tk_form form;
+    int32_t lines; /* of rows, that will be at hand together, up to TK_MANY_LINES */
+} tk_dft_spec;
+
+typedef struct tk_planner tk_planner;
+typedef struct tk_method tk_method;
+
+typedef struct tk_choice {
+    const tk_method *method; /* NULL if there is none */
+    const tk_simd *simd;
+    int64_t parameter; /* the method's own: a radix, a factor or a padded length */
+    double cost;       /* roughly the cycles for one line; infinite if there is no method */
+} tk_choice;
+
+struct tk_method {
+    /* Calls tk_offer for each way. */
+    void (*propose)(tk_planner *planner, tk_dft_spec spec, tk_choice *best);
+    /* Returns NULL after setting the planner's status. */
+    const tk_dft *(*build)(tk_planner *planner, tk_dft_spec spec, int64_t parameter);
+};
+
+/* Something that a DFT holds outside its arena. */
+typedef struct tk_resource {
+    struct tk_resource *next;
+    void (*release)(struct tk_resource *resource);
+    int64_t bytes;
+} tk_resource;
+
+/* All that a tree of DFTs holds. */
+typedef struct tk_holdings {
+    tk_arena arena;
+    tk_resource *resources;
+} tk_holdings;
+
+enum { TK_REMEMBERED_CHOICES = 512 };
+
+struct tk_planner {
+    tensork_context *ctx;
+    const tk_method *const *methods; /* ends with NULL */
+    bool is_double;
+    int64_t width; /* of a complex number */
+    tk_holdings *holdings;
+    tensork_status status;
+    struct {
+        tk_dft_spec spec;
+        tk_choice choice;
+    } choices[TK_REMEMBERED_CHOICES];
+};
+
+/* Whether or not it succeeds, it adds to `holdings`. */
+tensork_status tk_plan_dft(tensork_context *ctx, const tk_method *const *methods, bool is_double,
+                           tk_dft_spec spec, tk_holdings *holdings, const tk_dft **dft);
+
+/* ---- For proposing ---- */
+
+tk_choice tk_choose(tk_planner *planner, tk_dft_spec spec);
+
+static inline double tk_cost(tk_planner *planner, tk_dft_spec spec) {
+    return tk_choose(planner, spec).cost;
+}
+
+static inline void tk_offer(tk_choice *best, int64_t parameter, double cost) {
+    if (cost < best->cost) {
+        best->parameter = parameter;
+        best->cost = cost;
+    }
+}
+
+/* Another transform on the same ISA. Rows are taken one at a time. */
+static inline tk_dft_spec tk_part_of(tk_dft_spec spec, tk_form form, int64_t length) {
+    return (tk_dft_spec){length, spec.simd, form, 1};
+}
+
+/* The complex numbers in a vector. */
+static inline int64_t tk_lanes(const tk_planner *planner, tk_dft_spec spec) {
+    return spec.simd->vector_bytes >> (planner->is_double ? 4 : 3);
+}
+
+/* Of going once over some complex points, at `cycles` for each vector of AVX2. */
+double tk_sweep_cost(const tk_planner *planner, tk_dft_spec spec, int64_t points, double cycles);
+/* What each such sweep costs more, if it is part of work on `bytes` of memory. */
+double tk_cache_cost(const tk_planner *planner, int64_t points, int64_t bytes);
+/* By how much rounding `count` up to whole groups multiplies the work. */
+double tk_waste(int64_t count, int64_t group);
+
+/* What is left of n without its prime factors up to `largest`. */
+int64_t tk_without_factors_to(int64_t n, int64_t largest);
+
+/* Lengths with small factors, from `needed` to twice that, among which to pad a convolution. */
+enum { TK_PADDED_LENGTHS = 9 };
+int64_t tk_padded_length(int64_t needed, int index);
+
+/* ---- For building. Once the planner has failed, these return NULL. ---- */
+
+const tk_dft *tk_build(tk_planner *planner, tk_dft_spec spec);
+
+/* Memory that lasts as long as the DFT. */
+void *tk_keep(tk_planner *planner, int64_t bytes);
+
+/* A zeroed struct that begins with a tk_dft, of which it fills in what the spec tells. */
+void *tk_new_dft(tk_planner *planner, tk_dft_spec spec, int64_t bytes,
+                 void (*run)(const tk_dft *dft, const tk_dft_job *job));
+
+/* Memory for use while building, to be given back with tk_deallocate. */
+void *tk_borrow(tk_planner *planner, int64_t bytes);
+
+static inline char *tk_new_table(tk_planner *planner, int64_t count) {
+    return tk_keep(planner, count * planner->width);
+}
+
+static inline void tk_put(const tk_planner *planner, char *table, int64_t index, tk_complex z) {
+    if (planner->is_double) {
+        ((double *)table)[2 * index] = z.re;
+        ((double *)table)[2 * index + 1] = z.im;
+    } else {
+        ((float *)table)[2 * index] = (float)z.re;
+        ((float *)table)[2 * index + 1] = (float)z.im;
+    }
+}
+
+/* Row j holds the roots of order n to the powers 0, j step, 2 j step and so on, all below n. */
+tk_rows tk_new_twiddle_rows(tk_planner *planner, int64_t rows, int64_t count, int64_t step,
+                            int64_t n);
+
+/* What untangling a real line of length n needs. */
+const char *tk_new_untangling_factors(tk_planner *planner, int64_t n);
+
+/* ---- The methods that both engines use ---- */
+
+extern const tk_method tk_halved_rows, tk_four_step, tk_bluestein;
+
+#endif

@@ -1,0 +1,47 @@
+/* A schedule runs a problem as one pass for each axis: from the input to a work array, in place
+ * there, and at last to the output. The work array is the output itself where that has room.
+ *
+ * Neighbouring passes form a stage if the array falls into items that they can finish one by one
+ * while each is in the cache: the planes of a volume, or the images of a batch.
+ *
+ * A schedule holds no address of an array or of scratch, so it serves every call of its layout. */
+#ifndef TK_FFT_SCHEDULE_H
+#define TK_FFT_SCHEDULE_H
+
+#include "fft/pass.h"
+
+enum { TK_FFT_IN, TK_FFT_WORK, TK_FFT_OUT, TK_FFT_ARRAYS };
+
+typedef struct tk_stage {
+    int32_t begin, end; /* passes */
+    /* Small items come in chunks along the first axis. The last chunk may be shorter, and then has
+     * passes of its own. With one pass, the whole array is the only item and this has no axes. */
+    tk_nest chunks;
+    bool has_short_chunk;
+    int64_t chunk_bytes[2]; /* to fetch ahead of its source and its target; or 0 */
+    int32_t workers;        /* that take chunks; with only one, its pass uses them instead */
+    int64_t worker_bytes;
+} tk_stage;
+
+typedef struct tk_schedule {
+    int32_t pass_count, stage_count;
+    tk_pass *passes, *short_passes;
+    tk_stage *stages;
+    int64_t work_bytes;         /* 0 if the output is the work array */
+    int64_t private_work_bytes; /* if not 0, each worker has a work array of one chunk */
+    int64_t pass_bytes;
+} tk_schedule;
+
+static inline int tk_source_of(int32_t pass) {
+    return pass == 0 ? TK_FFT_IN : TK_FFT_WORK;
+}
+
+static inline int tk_target_of(const tk_schedule *schedule, int32_t pass) {
+    return pass == schedule->pass_count - 1 ? TK_FFT_OUT : TK_FFT_WORK;
+}
+
+/* Finds it among the context's memos, or works it out. The arrays are not empty. */
+tensork_status tk_schedule_get(tensork_context *ctx, const tk_fft_problem *problem,
+                               const tk_array *in, const tk_array *out, const tk_schedule **result);
+
+#endif
