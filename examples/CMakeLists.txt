@@ -8,10 +8,6 @@ function(tensork_add_example name)
 endfunction()
 
 tensork_add_example(embed Threads::Threads)
-if(NOT TENSORK_WITH_FFTW)
-  return()
-endif()
-
 tensork_add_example(poisson)
 tensork_add_example(stft)
 tensork_add_example(first)

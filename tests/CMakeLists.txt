@@ -1,6 +1,6 @@
 add_library(test_support STATIC
-  support/catalogue.c support/check.c support/files.c support/heap.c support/model.c
-  support/workload.c)
+  support/catalogue.c support/check.c support/fence.c support/files.c support/heap.c
+  support/model.c support/workload.c)
 target_link_libraries(test_support PUBLIC
   tensork::tensork $<TARGET_NAME_IF_EXISTS:tensork::blas> PkgConfig::TENSORK_CMOCKA Threads::Threads m)
 target_compile_definitions(test_support PUBLIC
@@ -17,10 +17,15 @@ function(tensork_add_test name)
   add_test(NAME ${name} COMMAND test_${name})
 endfunction()
 
-foreach(name abi tensor views copy arithmetic model fft_shapes descriptors allocation dlpack npy
-             format)
+foreach(name abi tensor views copy arithmetic model fft fft_shapes plan_cache descriptors allocation
+             dlpack npy format)
   tensork_add_test(${name})
 endforeach()
+
+tensork_add_test(micro_kernels tensork_micro_kernels)
+target_sources(test_micro_kernels PRIVATE
+  micro_kernels/arithmetic.c micro_kernels/fft.c micro_kernels/move.c)
+target_include_directories(test_micro_kernels PRIVATE ${PROJECT_SOURCE_DIR}/src)
 
 option(TENSORK_SLOW_TESTS "Add the tests labelled slow, which need 13 GiB of memory" OFF)
 if(TENSORK_SLOW_TESTS)
@@ -33,11 +38,10 @@ tensork_add_test(threads $<TARGET_NAME_IF_EXISTS:OpenMP::OpenMP_C>)
 tensork_add_test(process ${fftw})
 
 if(TENSORK_WITH_FFTW)
-  tensork_add_test(fft)
   tensork_add_test(fft_accuracy ${fftw})
   # It looks into FFTW's wisdom, which a private copy hides.
   if(NOT (TENSORK_STATIC_FFTW AND BUILD_SHARED_LIBS))
-    tensork_add_test(plan_cache ${fftw})
+    tensork_add_test(fftw ${fftw})
   endif()
 endif()
 
@@ -83,21 +87,19 @@ if(BUILD_SHARED_LIBS)
 endif()
 
 # Each C block in the manual is a whole program, which must compile and succeed.
-if(TENSORK_WITH_FFTW)
-  file(GLOB pages ${PROJECT_SOURCE_DIR}/README.md ${PROJECT_SOURCE_DIR}/docs/*.md)
-  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${pages})
-  foreach(page IN LISTS pages)
-    file(READ ${page} rest)
-    cmake_path(GET page STEM name)
-    while(rest MATCHES "```c\n([^`]*)```(.*)")
-      set(program "${CMAKE_MATCH_1}")
-      set(rest "${CMAKE_MATCH_2}")
-      file(CONFIGURE OUTPUT manual_${name}.c CONTENT "@program@" @ONLY)
-      add_executable(manual_${name} ${CMAKE_CURRENT_BINARY_DIR}/manual_${name}.c)
-      target_compile_options(manual_${name} PRIVATE ${tensork_warnings})
-      target_link_libraries(manual_${name} PRIVATE tensork::tensork)
-      add_test(NAME manual_${name} COMMAND manual_${name})
-      string(APPEND name _next)
-    endwhile()
-  endforeach()
-endif()
+file(GLOB pages ${PROJECT_SOURCE_DIR}/README.md ${PROJECT_SOURCE_DIR}/docs/*.md)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${pages})
+foreach(page IN LISTS pages)
+  file(READ ${page} rest)
+  cmake_path(GET page STEM name)
+  while(rest MATCHES "```c\n([^`]*)```(.*)")
+    set(program "${CMAKE_MATCH_1}")
+    set(rest "${CMAKE_MATCH_2}")
+    file(CONFIGURE OUTPUT manual_${name}.c CONTENT "@program@" @ONLY)
+    add_executable(manual_${name} ${CMAKE_CURRENT_BINARY_DIR}/manual_${name}.c)
+    target_compile_options(manual_${name} PRIVATE ${tensork_warnings})
+    target_link_libraries(manual_${name} PRIVATE tensork::tensork)
+    add_test(NAME manual_${name} COMMAND manual_${name})
+    string(APPEND name _next)
+  endwhile()
+endforeach()

@@ -8,12 +8,15 @@
 static void fail_each_request(tensork_status (*call)(tensork_context *,
                                                      const tensork_tensor *const *),
                               operands *o, bool must_warm_up) {
+    const int engine = TESTS_HAVE_FFTW && one_in(2) ? TENSORK_ENGINE_FFTW : TENSORK_ENGINE_BUILTIN;
     for (int64_t failing = 1;; failing++) {
         heap h = {.failing_request = failing};
         tensork_context *ctx = NULL;
         tensork_status status = create_context_on(&h, &ctx);
-        if (status == TENSORK_OK)
+        if (status == TENSORK_OK) {
+            expect_ok(tensork_context_set(ctx, TENSORK_OPT_FFT_ENGINE, engine));
             status = call(ctx, o->pointers);
+        }
         const bool was_refused = h.requests >= failing;
         expect_status(status, was_refused ? TENSORK_ERR_MEMORY : TENSORK_OK);
         h.failing_request = 0;
@@ -76,25 +79,31 @@ static tensork_status r2c(tensork_context *ctx, const tensork_tensor *const *t) 
     return tensork_fft_r2c(ctx, t[0], NULL, t[1]);
 }
 
-static void long_transforms_survive_each_refusal(void **state) {
-    if (!TESTS_HAVE_FFTW)
-        skip();
-    const int64_t n = INT64_C(2) * 20011; /* halved, then Bluestein, then split */
-    operands o = {2,
-                  1,
-                  {dense_tensor(TENSORK_FLOAT32, SHAPE(n)),
-                   dense_tensor(TENSORK_COMPLEX64, SHAPE(n / 2 + 1))},
-                  {&o.tensors[0], &o.tensors[1]}};
-    for (int i = 0; i < 2; i++)
-        o.snapshots[i] = snapshot(&o.tensors[i]);
-    fail_each_request(r2c, &o, true);
-    finish_operands(&o, TENSORK_OK);
+/* These lengths take every method of building a plan. */
+static void transforms_survive_each_refusal(void **state) {
+    const shape signals[] = {SHAPE(1, 2 * INT64_C(20011)),
+                             SHAPE(1, 99225),
+                             SHAPE(16, 257),
+                             SHAPE(16, 514),
+                             SHAPE(16, 45),
+                             SHAPE(2, 1024)};
+    for (int round = 0; round < 4 * COUNT(signals); round++) {
+        start_case(round);
+        const shape s = signals[round % COUNT(signals)];
+        operands o = {2,
+                      1,
+                      {dense_tensor(TENSORK_FLOAT32, s),
+                       dense_tensor(TENSORK_COMPLEX64, SHAPE(s.dims[0], s.dims[1] / 2 + 1))},
+                      {&o.tensors[0], &o.tensors[1]}};
+        for (int i = 0; i < 2; i++)
+            o.snapshots[i] = snapshot(&o.tensors[i]);
+        fail_each_request(r2c, &o, true);
+        finish_operands(&o, TENSORK_OK);
+    }
 }
 
 /* The gradient of a padded transform needs a line of the full size, though no tensor holds one. */
-static void absurd_sizes_never_reach_fftw(void **state) {
-    if (!TESTS_HAVE_FFTW)
-        skip();
+static void absurd_sizes_are_never_planned(void **state) {
     heap h = {.cap = 100000000};
     tensork_context *ctx = NULL;
     expect_ok(create_context_on(&h, &ctx));
@@ -129,8 +138,6 @@ static int64_t peak_of_c2r(shape signal, int32_t naxes) {
 }
 
 static void fft_scratch_is_one_spectrum_and_tiles(void **state) {
-    if (!TESTS_HAVE_FFTW)
-        skip();
     assert_true(peak_of_c2r(SHAPE(64, 128, 128), 3) < 64 * 128 * 65 * 8 + 500000);
     assert_int_equal(peak_of_c2r(SHAPE(10, 64, 94), 2), peak_of_c2r(SHAPE(100, 64, 94), 2));
     assert_int_equal(peak_of_c2r(SHAPE(40, 1009), 1), peak_of_c2r(SHAPE(400, 1009), 1));
@@ -155,7 +162,7 @@ static void a_million_calls_keep_memory_flat(void **state) {
         const tensork_tensor b =
             tensork_wrap(y.data, (size_t)y.nbytes, y.dtype, TENSORK_DIMS(rows, columns), NULL);
         const tensork_tensor row = tensork_view_select(&b, 0, 0);
-        if (call % 20 == 0 && TESTS_HAVE_FFTW)
+        if (call % 20 == 0)
             expect_ok(tensork_fft_c2c(ctx, &a, NULL, &b));
         else
             expect_ok(call % 2 ? tensork_mul_grad(ctx, &row, &a, &a, &row, NULL)
@@ -174,8 +181,8 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_function_survives_each_refusal),
         cmocka_unit_test(constructors_survive_each_refusal),
-        cmocka_unit_test(long_transforms_survive_each_refusal),
-        cmocka_unit_test(absurd_sizes_never_reach_fftw),
+        cmocka_unit_test(transforms_survive_each_refusal),
+        cmocka_unit_test(absurd_sizes_are_never_planned),
         cmocka_unit_test(fft_scratch_is_one_spectrum_and_tiles),
         cmocka_unit_test(a_million_calls_keep_memory_flat),
     };

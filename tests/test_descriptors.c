@@ -184,8 +184,7 @@ static void random_fft_options_never_crash(void **state) {
         const bool fits = described == TENSORK_OK && count_of(s) < 10000;
         tensork_tensor out = dense_tensor(TENSORK_FLOAT32, fits ? s : SHAPE(41, 41));
         char *before = snapshot(&out);
-        assert_int_equal(tensork_fft_c2r(NULL, &x, &opts, &out) == TENSORK_OK,
-                         fits && TESTS_HAVE_FFTW);
+        assert_int_equal(tensork_fft_c2r(NULL, &x, &opts, &out) == TENSORK_OK, fits);
         (fits ? expect_only_elements_changed : expect_unchanged)(&out, before);
         release_all(&x, &out);
     }

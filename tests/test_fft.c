@@ -169,6 +169,25 @@ static void small_problems_of_every_kind(void **state) {
     }
 }
 
+/* On one shape, problems that differ in a single option or stride soon follow each other. */
+static void similar_problems_get_their_own_schedules(void **state) {
+    for (int round = 0; round < rounds(6000); round++) {
+        start_case(round);
+        const problem p = random_problem(SHAPE(2, 2), one_in(4));
+        check_problem(&p);
+    }
+}
+
+/* One axis is long enough for any method but the longest lines', and lies any way. */
+static void problems_of_every_method(void **state) {
+    for (int round = 0; round < rounds(500); round++) {
+        start_case(round);
+        const int64_t n = random_between(16, one_in(8) ? 700 : 200), lines = random_between(1, 20);
+        const problem p = random_problem(one_in(2) ? SHAPE(lines, n) : SHAPE(n, lines), one_in(3));
+        check_problem(&p);
+    }
+}
+
 static void problems_with_tiles_stages_and_threads(void **state) {
     const shape signals[] = {SHAPE(40, 32, 32), SHAPE(3, 70, 94),  SHAPE(30, 5, 16, 20),
                              SHAPE(130, 128),   SHAPE(64, 17, 64), SHAPE(500, 3, 4, 6)};
@@ -341,19 +360,67 @@ static void c2r_only_reads_its_input(void **state) {
     assert_int_equal(mprotect(pages, bytes, PROT_READ), 0);
     const tensork_tensor y =
         run(tensork_fft_c2r, tensork_wrap_const(pages, bytes, C128, TENSORK_DIMS(8, 8, 5), NULL),
-            (tensork_fft_opts){.naxes = 3, .axes = {0, 1, 2}}, F64, SHAPE(8, 8, 8));
+            (tensork_fft_opts){TENSORK_FFT_AXES(0, 1, 2)}, F64, SHAPE(8, 8, 8));
     for (int i = 0; i < 512; i++)
         expect_close(get(&y, i), 1, 0);
     munmap(pages, bytes);
 }
 
-static void a_nan_stays_in_its_own_line(void **state) {
-    for (int64_t n = 15; n <= 18; n++) {
-        tensork_tensor x = dense_tensor(F64, SHAPE(20, n));
-        set(&x, 3 * n, NAN);
-        const tensork_tensor y = run(tensork_fft_r2c, x, plain, C128, SHAPE(20, n / 2 + 1));
-        for (int64_t i = 0; i < count_of(shape_of(&y)); i++)
-            assert_int_equal(isnan(cabs(get(&y, i))) != 0, i / y.dims[1] == 3);
+/* The other rows keep their very bits, whether the lines lie along memory or across it. */
+static void rows_never_affect_each_other(void **state) {
+    for (int round = 0; round < rounds(600); round++) {
+        start_case(round);
+        const int64_t n = round < 30 ? 15 : random_between(1, one_in(9) ? 3000 : 100),
+                      rows = round < 30 ? 9 : random_between(3, 40);
+        const int32_t kind = TENSORK_FFT_C2C + round % 3;
+        const tensork_dtype spectrum = one_in(2) ? C128 : TENSORK_COMPLEX64,
+                            signal = kind == TENSORK_FFT_C2C ? spectrum
+                                     : spectrum == C128      ? F64
+                                                             : TENSORK_FLOAT32;
+        tensork_tensor a = scattered_tensor(signal, SHAPE(rows, n)),
+                       b = scattered_tensor(spectrum,
+                                            SHAPE(rows, kind == TENSORK_FFT_C2C ? n : n / 2 + 1));
+        const tensork_tensor *x = kind == TENSORK_FFT_C2R ? &b : &a, *y = x == &a ? &b : &a;
+        tensork_context *ctx = random_context();
+        expect_ok(transforms[kind](ctx, x, NULL, y));
+        value *clean = values_of(y);
+        const int64_t nan_row = random_between(0, rows - 1), huge_row = (nan_row + 1) % rows;
+        set(x, nan_row * x->dims[1], NAN);
+        set(x, huge_row * x->dims[1], 1e30);
+        expect_ok(transforms[kind](ctx, x, NULL, y));
+        for (int64_t i = 0; i < rows * y->dims[1]; i++) {
+            if (i / y->dims[1] == nan_row)
+                assert_true(isnan(cabs(get(y, i))));
+            else if (i / y->dims[1] != huge_row)
+                expect_close(get(y, i), clean[i], 0);
+        }
+        free(clean);
+        release_all(&a, &b);
+    }
+}
+
+static void a_two_sided_spectrum_is_exactly_hermitian(void **state) {
+    for (int round = 0; round < rounds(400); round++) {
+        start_case(round);
+        const shape s =
+            round < 20 ? SHAPE(1, 1, 34)
+                       : SHAPE(random_between(1, 6), random_between(1, 12), random_between(1, 40));
+        tensork_fft_opts opts = {.naxes = round < 20 ? 3 : (int32_t)random_between(1, 3),
+                                 .flags = TENSORK_FFT_TWOSIDED};
+        random_permutation(3, opts.axes);
+        tensork_tensor x = scattered_tensor(TENSORK_FLOAT32, s),
+                       y = scattered_tensor(TENSORK_COMPLEX64, s);
+        for (int64_t i = 0; round < 20 && i < count_of(s); i++)
+            set(&x, i, (double)(i % 5));
+        expect_ok(tensork_fft_r2c(random_context(), &x, &opts, &y));
+        for (int64_t i = 0; i < count_of(s); i++) {
+            int64_t k[] = {i / s.dims[2] / s.dims[1], i / s.dims[2] % s.dims[1], i % s.dims[2]};
+            for (const int32_t *axis = opts.axes; axis < opts.axes + opts.naxes; axis++)
+                k[*axis] = (s.dims[*axis] - k[*axis]) % s.dims[*axis];
+            expect_close(get(&y, (k[0] * s.dims[1] + k[1]) * s.dims[2] + k[2]), conj(get(&y, i)),
+                         0);
+        }
+        release_all(&x, &y);
     }
 }
 
@@ -375,6 +442,8 @@ static void wrong_operands_are_refused(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(small_problems_of_every_kind),
+        cmocka_unit_test(similar_problems_get_their_own_schedules),
+        cmocka_unit_test(problems_of_every_method),
         cmocka_unit_test(problems_with_tiles_stages_and_threads),
         cmocka_unit_test(volumes_beyond_the_cache),
         cmocka_unit_test(gradients_match_finite_differences),
@@ -384,7 +453,8 @@ int main(void) {
         cmocka_unit_test(a_real_transform_in_a_padded_array),
         cmocka_unit_test(a_plan_serves_any_alignment),
         cmocka_unit_test(c2r_only_reads_its_input),
-        cmocka_unit_test(a_nan_stays_in_its_own_line),
+        cmocka_unit_test(rows_never_affect_each_other),
+        cmocka_unit_test(a_two_sided_spectrum_is_exactly_hermitian),
         cmocka_unit_test(wrong_operands_are_refused),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -1,11 +1,11 @@
-/* The relative L2 error of each algorithm, against the definition in long double, stays within
- * three times that of raw FFTW on the same input, or two machine epsilons. */
+/* The relative L2 error of each method, against the definition in long double, stays within
+ * 1.5 times that of raw FFTW on the same input, or two machine epsilons. */
 #include "support/model.h"
 
 #define FFTW_NO_Complex
 #include <fftw3.h>
 
-enum { MOST_CHECKED = 512, FEWEST_CHECKED = 48, FEWEST_SAMPLES = 256, TERM_BUDGET = 8000000 };
+enum { MOST_CHECKED = 1024, FEWEST_CHECKED = 256, LINES = 17, TERM_BUDGET = 8000000 };
 
 typedef struct precise {
     long double re, im;
@@ -54,49 +54,74 @@ static value *full_line(int32_t kind, const tensork_tensor *x, int64_t n) {
     return line;
 }
 
+/* Some bins of a line's transform. */
+typedef struct reference {
+    int64_t count, bins[MOST_CHECKED];
+    precise values[MOST_CHECKED];
+} reference;
+
+static double error_of(const reference *exact, const tensork_tensor *found) {
+    long double error = 0, size = 0;
+    for (int64_t i = 0; i < exact->count; i++) {
+        const precise z = exact->values[i];
+        const value v = get(found, exact->bins[i]);
+        error += (creal(v) - z.re) * (creal(v) - z.re) + (cimag(v) - z.im) * (cimag(v) - z.im);
+        size += z.re * z.re + z.im * z.im;
+    }
+    return (double)sqrtl(error / size);
+}
+
+/* The planner takes different methods for one row, for many, and for columns. */
+static double our_error(int32_t kind, const tensork_tensor *x, const tensork_tensor *like_out,
+                        int layout, const reference *exact) {
+    const int32_t axis = layout != 2;
+    const tensork_fft_opts opts = {
+        .naxes = 1, .axes = {axis}, .norm = kind == TENSORK_FFT_C2R ? TENSORK_NORM_FORWARD : 0};
+    int64_t dims[2];
+    dims[!axis] = layout == 0 ? 1 : LINES;
+    dims[axis] = x->dims[0];
+    tensork_tensor in = tensork_empty(NULL, x->dtype, 2, dims);
+    dims[axis] = like_out->dims[0];
+    tensork_tensor out = tensork_empty(NULL, like_out->dtype, 2, dims);
+    const tensork_tensor rows = axis ? in : tensork_view_transpose(&in, 0, NULL),
+                         line = tensork_view_select(&out, !axis, -1);
+    expect_ok(tensork_copy(NULL, x, &rows));
+    expect_ok((kind == TENSORK_FFT_C2C   ? tensork_fft_c2c
+               : kind == TENSORK_FFT_R2C ? tensork_fft_r2c
+                                         : tensork_fft_c2r)(random_context(), &in, &opts, &out));
+    const double error = error_of(exact, &line);
+    release_all(&in, &out);
+    return error;
+}
+
 static void check_kind(int32_t kind, bool in_double, int64_t n, const precise *roots) {
-    static const tensork_fft_opts unscaled_c2r = {.norm = TENSORK_NORM_FORWARD};
     const tensork_dtype real = TENSORK_FLOAT32 + in_double,
                         spectrum = TENSORK_COMPLEX64 + in_double;
     tensork_tensor x = dense_tensor(kind == TENSORK_FFT_R2C ? real : spectrum,
                                     SHAPE(kind == TENSORK_FFT_C2R ? n / 2 + 1 : n));
-    tensork_tensor ours = dense_tensor(kind == TENSORK_FFT_C2R ? real : spectrum,
-                                       SHAPE(kind == TENSORK_FFT_R2C ? n / 2 + 1 : n)),
-                   raw = tensork_empty_like(NULL, &ours);
-    const int64_t affordable =
-        rounds(TERM_BUDGET) / n < FEWEST_CHECKED ? FEWEST_CHECKED : rounds(TERM_BUDGET) / n;
-    const int64_t checked = n <= MOST_CHECKED           ? ours.dims[0]
-                            : affordable < MOST_CHECKED ? affordable
-                                                        : MOST_CHECKED;
-    long double errors[2] = {0, 0}, size = 0;
-    for (int64_t samples = 0; samples == 0 || (samples < FEWEST_SAMPLES && n <= MOST_CHECKED);
-         samples += checked) {
-        randomise(&x);
-        value *line = full_line(kind, &x, n);
-        tensork_context *ctx = random_context();
-        expect_ok(kind == TENSORK_FFT_C2C   ? tensork_fft_c2c(ctx, &x, NULL, &ours)
-                  : kind == TENSORK_FFT_R2C ? tensork_fft_r2c(ctx, &x, NULL, &ours)
-                                            : tensork_fft_c2r(ctx, &x, &unscaled_c2r, &ours));
-        run_raw_fftw(kind, in_double, (int)n, tensork_data(&x), raw.data);
-        for (int64_t i = 0; i < checked; i++) {
-            const int64_t k = n <= MOST_CHECKED ? i : random_between(0, ours.dims[0] - 1);
-            precise exact = sum_terms(line, roots, n, k, 0, n);
-            exact.im = kind == TENSORK_FFT_C2R ? 0 : exact.im;
-            size += exact.re * exact.re + exact.im * exact.im;
-            for (int which = 0; which < 2; which++) {
-                const value found = get(which ? &raw : &ours, k);
-                errors[which] +=
-                    powl(creal(found) - exact.re, 2) + powl(cimag(found) - exact.im, 2);
-            }
-        }
-        free(line);
+    tensork_tensor raw = tensork_empty(NULL, kind == TENSORK_FFT_C2R ? real : spectrum,
+                                       TENSORK_DIMS(kind == TENSORK_FFT_R2C ? n / 2 + 1 : n));
+    static reference exact;
+    exact.count = n <= MOST_CHECKED
+                      ? raw.dims[0]
+                      : (int64_t)fmin(fmax(TERM_BUDGET / (double)n, FEWEST_CHECKED), MOST_CHECKED);
+    value *line = full_line(kind, &x, n);
+    for (int64_t i = 0; i < exact.count; i++) {
+        exact.bins[i] = n <= MOST_CHECKED ? i : random_between(0, raw.dims[0] - 1);
+        exact.values[i] = sum_terms(line, roots, n, exact.bins[i], 0, n);
+        exact.values[i].im *= kind != TENSORK_FFT_C2R;
     }
-    const double error = (double)sqrtl(errors[0] / size),
-                 allowed = fmax(3 * (double)sqrtl(errors[1] / size), 2 * epsilon_of(real));
-    if (!(error <= allowed))
-        fail_msg("kind %d, %s, n = %ld: error %g exceeds %g", kind, tensork_dtype_name(real),
-                 (long)n, error, allowed);
-    release_all(&x, &ours, &raw);
+    free(line);
+    tensork_tensor spoilt = tensork_clone(NULL, &x);
+    run_raw_fftw(kind, in_double, (int)n, spoilt.data, raw.data);
+    const double allowed = fmax(1.5 * error_of(&exact, &raw), 2 * epsilon_of(real));
+    for (int round = 0; round < rounds(3) || round < 3; round++) {
+        const double error = our_error(kind, &x, &raw, n < 20000 ? round % 3 : 0, &exact);
+        if (!(error <= allowed))
+            fail_msg("kind %d, %s, n = %ld, round %d: error %g exceeds %g", kind,
+                     tensork_dtype_name(real), (long)n, round, error, allowed);
+    }
+    release_all(&x, &spoilt, &raw);
 }
 
 static void check_length(int64_t n) {
@@ -111,24 +136,23 @@ static void check_length(int64_t n) {
     free(roots);
 }
 
-static void every_length_to_512(void **state) {
-    for (int64_t n = 1; n <= rounds(512) && n <= MOST_CHECKED; n++)
+static void every_length_to_1024(void **state) {
+    for (int64_t n = 1; n <= rounds(MOST_CHECKED) && n <= MOST_CHECKED; n++)
         check_length(n);
 }
 
-/* Each side of the switch to splitting, for both precisions and for halved real lines; splits into
- * ragged, short and Bluestein columns; and Bluestein on a split transform. */
+/* Large radices, Rader's algorithm, Bluestein's in one row and in many, and the four-step algorithm
+ * on even, odd and ragged matrices. */
 static void long_lines(void **state) {
-    static const int lengths[] = {16807,     1009,      16 * 1031, 16384,  16875,
-                                  32768,     32805,     65536,     65610,  2 * 8209,
-                                  15 * 2203, 17 * 2048, 181 * 191, 100003, 1 << 20};
+    static const int lengths[] = {1153,  16807, 16 * 1031, 16384,     127 * 127, 2 * 8209,
+                                  12289, 32805, 15 * 2203, 181 * 191, 100003,    1 << 18};
     for (int i = 0; i < rounds(COUNT(lengths)) && i < COUNT(lengths); i++)
         check_length(lengths[i]);
 }
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(every_length_to_512),
+        cmocka_unit_test(every_length_to_1024),
         cmocka_unit_test(long_lines),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -65,15 +65,15 @@ static void fast_sizes(void **state) {
 }
 
 static void a_build_without_fftw_says_so(void **state) {
-    tensork_tensor x = dense_tensor(TENSORK_COMPLEX64, SHAPE(4));
-    expect_status(tensork_fft_c2c(NULL, &x, NULL, &x),
+    expect_status(tensork_context_set(NULL, TENSORK_OPT_FFT_ENGINE, TENSORK_ENGINE_FFTW),
                   TESTS_HAVE_FFTW ? TENSORK_OK : TENSORK_ERR_UNSUPPORTED);
     expect_status(tensork_fft_tuning_save(NULL),
                   TESTS_HAVE_FFTW ? TENSORK_ERR_ARGUMENT : TENSORK_ERR_UNSUPPORTED);
     expect_status(tensork_fft_tuning_load(NULL),
                   TESTS_HAVE_FFTW ? TENSORK_ERR_ARGUMENT : TENSORK_ERR_UNSUPPORTED);
     expect_message(TESTS_HAVE_FFTW ? "path is NULL" : "built without FFTW");
-    tensork_release(&x);
+    assert_int_equal(context_value(NULL, TENSORK_OPT_FFT_ENGINE),
+                     TESTS_HAVE_FFTW ? TENSORK_ENGINE_FFTW : TENSORK_ENGINE_AUTO);
 }
 
 int main(void) {

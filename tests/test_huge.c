@@ -37,8 +37,6 @@ static void transpose_diagonal_and_lerp(void **state) {
 }
 
 static void a_batched_fft(void **state) {
-    if (!TESTS_HAVE_FFTW)
-        skip();
     tensork_tensor bytes = patterned(),
                    x = tensork_empty(NULL, TENSORK_FLOAT16, TENSORK_DIMS(SIDE, SIDE));
     expect_ok(tensork_copy(NULL, &bytes, &x));

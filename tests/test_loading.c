@@ -47,8 +47,7 @@ static void *load_use_and_unload(void *result) {
     __typeof__(tensork_fill) *fill = dlsym(library, "tensork_fill");
     const tensork_tensor x =
         wrap(memory, sizeof memory, TENSORK_COMPLEX64, TENSORK_DIMS(SIDE, SIDE), NULL);
-    if (!fill(NULL, TESTS_HAVE_FFTW ? 1 : SIDE, &x) &&
-        (!TESTS_HAVE_FFTW || !c2c(NULL, &x, NULL, &x)))
+    if (!fill(NULL, 1, &x) && !c2c(NULL, &x, NULL, &x))
         *(int *)result = memory[SIDE - 1][0][0] == SIDE;
     dlclose(library);
     return NULL;

@@ -21,7 +21,8 @@ static void options_are_checked(void **state) {
     expect_ok(tensork_context_create(NULL, NULL, NULL, &ctx));
     assert_true(context_value(ctx, TENSORK_OPT_THREADS) >= 1);
     assert_int_equal(context_value(ctx, TENSORK_OPT_FFT_EFFORT), TENSORK_EFFORT_ESTIMATE);
-    for (int32_t key = TENSORK_OPT_THREADS; key <= TENSORK_OPT_PLAN_BYTES; key++) {
+    assert_int_equal(context_value(ctx, TENSORK_OPT_FFT_ENGINE), TENSORK_ENGINE_AUTO);
+    for (int32_t key = TENSORK_OPT_THREADS; key <= TENSORK_OPT_FFT_ENGINE; key++) {
         expect_ok(tensork_context_set(ctx, key, 1));
         expect_status(tensork_context_set(ctx, key, -1), TENSORK_ERR_ARGUMENT);
         assert_int_equal(context_value(ctx, key), 1);
@@ -29,7 +30,8 @@ static void options_are_checked(void **state) {
     expect_status(tensork_context_set(ctx, TENSORK_OPT_THREADS, 0), TENSORK_ERR_ARGUMENT);
     expect_status(tensork_context_set(ctx, TENSORK_OPT_FFT_EFFORT, 3), TENSORK_ERR_ARGUMENT);
     expect_status(tensork_context_set(ctx, TENSORK_STAT_PLAN_HITS, 0), TENSORK_ERR_ARGUMENT);
-    expect_status(tensork_context_get(ctx, 6, &(int64_t){0}), TENSORK_ERR_ARGUMENT);
+    expect_status(tensork_context_set(ctx, TENSORK_OPT_FFT_ENGINE, 3), TENSORK_ERR_ARGUMENT);
+    expect_status(tensork_context_get(ctx, 7, &(int64_t){0}), TENSORK_ERR_ARGUMENT);
     expect_status(tensork_context_get(ctx, TENSORK_OPT_ISA, NULL), TENSORK_ERR_ARGUMENT);
     expect_status(tensork_context_set_scheduler(NULL, NULL, NULL), TENSORK_ERR_ARGUMENT);
     expect_status(tensork_context_create(NULL, NULL, NULL, NULL), TENSORK_ERR_ARGUMENT);

@@ -8,7 +8,9 @@ enum {
     SMALL_ITEM_BYTES = 128 * TK_KIB,
     CHUNK_BYTES = 16 * TK_KIB, /* smaller items are taken several at a time */
     COLD_BYTES = 384 * TK_KIB,
-    COST_PER_BYTE = 2 /* of a transform, relative to a copy */
+    PADDED_BYTES = 4 * TK_CACHE_LINE,
+    PADDED_BYTES_IF_SHARED = 16 * TK_CACHE_LINE, /* it is large, so it may grow by only 6% */
+    COST_PER_BYTE = 2                            /* of a transform, relative to a copy */
 };
 
 /* No more fits in memory, and below this no offset in the work array overflows. */
@@ -157,7 +159,7 @@ static void lay_out_work_array(draft *d, const cut *first_stage) {
     for (const int32_t *axis = d->by_stride; axis < d->by_stride + d->rank; axis++) {
         d->work_strides[*axis] = bytes / width;
         bytes = tk_size_mul(bytes, dims[*axis]);
-        if (bytes > INT64_C(4) * TK_CACHE_LINE && dims[*axis] > 1)
+        if (dims[*axis] > 1 && bytes > (is_private ? PADDED_BYTES : PADDED_BYTES_IF_SHARED))
             bytes = tk_padded_pitch(bytes);
     }
     bytes = tk_whole_lines(bytes);

@@ -41,7 +41,6 @@ CALLER(mul, tensork_mul(ctx, t[0], t[1], t[2]))
 CALLER(mul_grad, tensork_mul_grad(ctx, t[0], t[1], t[2], t[3], t[4]))
 CALLER(accumulate, tensork_accumulate(ctx, t[0], t[1]))
 CALLER(dot, tensork_dot(ctx, t[0], t[1], &(double){0}))
-#if TESTS_HAVE_FFTW
 static const tensork_fft_opts both_axes = {.naxes = 2, .axes = {0, 1}};
 
 CALLER(fft_c2c, tensork_fft_c2c(ctx, t[0], &both_axes, t[1]))
@@ -50,7 +49,6 @@ CALLER(fft_c2r, tensork_fft_c2r(ctx, t[0], &both_axes, t[1]))
 CALLER(fft_c2c_grad, tensork_fft_c2c_grad(ctx, t[0], &both_axes, t[1]))
 CALLER(fft_r2c_grad, tensork_fft_r2c_grad(ctx, t[0], &both_axes, t[1]))
 CALLER(fft_c2r_grad, tensork_fft_c2r_grad(ctx, t[0], &both_axes, t[1]))
-#endif
 #if TESTS_HAVE_BLAS
 CALLER(matmul, tensork_matmul(ctx, t[0], t[1], t[2]))
 CALLER(matmul_grad, tensork_matmul_grad(ctx, t[0], t[1], t[2], t[3], t[4]))
@@ -103,14 +101,12 @@ const entry catalogue[] = {
     ENTRY(dot, "rr>"),
     ENTRY(lerp, "ppp>p"),
     ENTRY(mul_grad, "ppp>pp"),
-#if TESTS_HAVE_FFTW
     ENTRY(fft_c2c, "c>c"),
     ENTRY(fft_r2c, "r>h"),
     ENTRY(fft_c2r, "h>r"),
     ENTRY(fft_c2c_grad, "c>c"),
     ENTRY(fft_r2c_grad, "h>r"),
     ENTRY(fft_c2r_grad, "r>h"),
-#endif
 #if TESTS_HAVE_BLAS
     ENTRY(matmul, "rt>s"),
     ENTRY(matmul_grad, "rts>rt"),

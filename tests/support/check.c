@@ -108,22 +108,29 @@ int context_count(void) {
     return THREAD_COUNTS * list_isas((int64_t[MOST_ISAS]){0});
 }
 
-tensork_context *context_at(int index) {
+static tensork_context *context_with(int index, int engine) {
     static const int threads[THREAD_COUNTS] = {1, 2, 7};
-    static tensork_context *contexts[MOST_ISAS * THREAD_COUNTS];
-    tensork_context **ctx = &contexts[index];
+    static tensork_context *contexts[TENSORK_ENGINE_FFTW + 1][MOST_ISAS * THREAD_COUNTS];
+    tensork_context **ctx = &contexts[engine][index];
     if (!*ctx) {
         int64_t isas[MOST_ISAS] = {0};
         list_isas(isas);
         expect_ok(tensork_context_create(NULL, NULL, NULL, ctx));
         expect_ok(tensork_context_set(*ctx, TENSORK_OPT_THREADS, threads[index % THREAD_COUNTS]));
         expect_ok(tensork_context_set(*ctx, TENSORK_OPT_ISA, isas[index / THREAD_COUNTS]));
+        expect_ok(tensork_context_set(*ctx, TENSORK_OPT_FFT_ENGINE, engine));
     }
     return *ctx;
 }
 
+tensork_context *context_at(int index) {
+    return context_with(index, TENSORK_ENGINE_AUTO);
+}
+
 tensork_context *random_context(void) {
-    return context_at((int)random_between(0, context_count() - 1));
+    const int engine = (int)random_between(
+        TENSORK_ENGINE_AUTO, TESTS_HAVE_FFTW ? TENSORK_ENGINE_FFTW : TENSORK_ENGINE_BUILTIN);
+    return context_with((int)random_between(0, context_count() - 1), engine);
 }
 
 int64_t context_value(tensork_context *ctx, int32_t key) {

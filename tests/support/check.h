@@ -48,7 +48,7 @@ int rounds(int usual);
 /* Contexts for each ISA of this CPU, with 1, 2 and 7 threads. They last until the process ends. */
 int context_count(void);
 tensork_context *context_at(int index);
-tensork_context *random_context(void);
+tensork_context *random_context(void); /* with any FFT engine, too */
 
 int64_t context_value(tensork_context *ctx, int32_t key);
 

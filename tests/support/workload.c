@@ -17,8 +17,7 @@ bool run_workload(tensork_context *ctx, int64_t rows, int64_t columns) {
                          flipped = tensork_view_transpose(&x, 0, NULL);
     const tensork_fft_opts both = {.naxes = 2, .axes = {0, 1}};
     const bool is_right =
-        !tensork_fill(ctx, 1, TESTS_HAVE_FFTW ? &first : &x) &&
-        (!TESTS_HAVE_FFTW || !tensork_fft_c2c(ctx, &x, &both, &x)) &&
+        !tensork_fill(ctx, 1, &first) && !tensork_fft_c2c(ctx, &x, &both, &x) &&
         squares_sum_to(ctx, &x, count) && !tensork_lerp_scalar(ctx, &y, &flipped, 0.5, &y) &&
         squares_sum_to(ctx, &y, count / 4) && !tensork_transpose(ctx, &x, 0, NULL, &y) &&
         !tensork_accumulate(ctx, &y, &into) && squares_sum_to(ctx, &sums, count * (double)columns);

@@ -1,0 +1,104 @@
+#include "checks.h"
+
+static char *fenced_bytes(int64_t bytes) {
+    return fenced(bytes, TENSORK_UINT8);
+}
+
+static void want_copy(char *dst, const char *src, int64_t bytes) {
+    want_bytes(dst, old_bytes(src), bytes);
+}
+
+static int64_t random_width(void) {
+    return one_in(4) ? random_between(1, 70) : INT64_C(1) << random_between(0, 4);
+}
+
+static void gather(const variant *v) {
+    enum { MOST = 70 };
+    tk_gather job = {.rows = random_between(1, MOST),
+                     .columns = random_between(1, MOST),
+                     .width = random_width()};
+    job.column_step = job.width * (one_in(4) ? 2 : 1);
+    job.run_step = (job.rows + random_between(0, 2)) * job.width;
+    const int64_t row_bytes = (job.columns - 1) * job.column_step + job.width;
+    int32_t order[MOST];
+    int64_t offsets[MOST];
+    random_permutation((int32_t)job.rows, order);
+    for (int64_t row = 0; row < job.rows; row++)
+        offsets[row] = order[row] * row_bytes;
+    job.row_offsets = offsets;
+    job.src = fenced_bytes(job.rows * row_bytes);
+    job.dst = fenced_bytes((job.columns - 1) * job.run_step + job.rows * job.width);
+    remember_fenced();
+    v->simd->move->gather(&job, &(tk_prefetcher){0});
+    for (int64_t row = 0; row < job.rows; row++)
+        for (int64_t column = 0; column < job.columns; column++)
+            want_copy(job.dst + column * job.run_step + row * job.width,
+                      job.src + offsets[row] + column * job.column_step, job.width);
+}
+
+static void channels(const variant *v, bool packs) {
+    tk_channels job = {.count = random_between(1, 150),
+                       .width = INT64_C(1) << random_between(0, 3),
+                       .channels = random_between(2, TK_MAX_CHANNELS)};
+    job.wanted = packs ? job.channels : random_between(1, job.channels);
+    job.plane_step = packs && one_in(4) ? 0 : (job.count + random_between(0, 2)) * job.width;
+    job.packed = fenced_bytes(((job.count - 1) * job.channels + job.wanted) * job.width);
+    job.planes = fenced_bytes((job.wanted - 1) * job.plane_step + job.count * job.width);
+    remember_fenced();
+    (packs ? v->simd->move->interleave : v->simd->move->deinterleave)(&job);
+    for (int64_t pixel = 0; pixel < job.count; pixel++) {
+        for (int64_t channel = 0; channel < job.wanted; channel++) {
+            char *packed = job.packed + (pixel * job.channels + channel) * job.width,
+                 *apart = job.planes + channel * job.plane_step + pixel * job.width;
+            want_copy(packs ? packed : apart, packs ? apart : packed, job.width);
+        }
+    }
+}
+
+static void interleave(const variant *v) {
+    channels(v, true);
+}
+
+static void deinterleave(const variant *v) {
+    channels(v, false);
+}
+
+static char *fenced_run(int64_t step, int64_t count, int64_t width) {
+    const int64_t reach = (count - 1) * llabs(step);
+    return fenced_bytes(reach + width) + (step < 0 ? reach : 0);
+}
+
+static void copy_strided(const variant *v) {
+    const int64_t width = random_width(), count = random_between(1, 200);
+    const int64_t dst_step = width * (one_in(3) ? -2 : 1), src_step = width * random_between(-2, 2);
+    char *dst = fenced_run(dst_step, count, width), *src = fenced_run(src_step, count, width);
+    remember_fenced();
+    v->simd->move->copy_strided(dst, dst_step, src, src_step, count, width);
+    for (int64_t i = 0; i < count; i++)
+        want_copy(dst + i * dst_step, src + i * src_step, width);
+}
+
+/* Each run is written in two pieces. */
+static void stream(const variant *v) {
+    const int64_t first = random_between(64, 700), second = random_between(64, 700),
+                  bytes = first + second, offsets[] = {bytes + 3, 0};
+    char *dst = fenced_bytes(2 * bytes + 3), *src = fenced_bytes(2 * bytes);
+    remember_fenced();
+    v->simd->move->stream(&(tk_stream){dst, offsets, src, bytes, 2, first, false, true},
+                          &(tk_prefetcher){0});
+    v->simd->move->stream(
+        &(tk_stream){dst + first, offsets, src + first, bytes, 2, second, true, false},
+        &(tk_prefetcher){0});
+    v->simd->move->fence();
+    for (int run = 0; run < 2; run++)
+        want_copy(dst + offsets[run], src + run * bytes, bytes);
+}
+
+_Static_assert(KERNELS_IN(tk_move_kernels) == 6, "a kernel lacks a check");
+
+const kernel_check move_checks[] = {{"gather", gather},
+                                    {"interleave", interleave},
+                                    {"deinterleave", deinterleave},
+                                    {"copy_strided", copy_strided},
+                                    {"stream and fence", stream},
+                                    {0}};
