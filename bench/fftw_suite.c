@@ -3,8 +3,6 @@
 
 #include <stdio.h>
 #include <string.h>
-#include <sys/wait.h>
-#include <unistd.h>
 
 #include <fftw3.h>
 
@@ -92,8 +90,8 @@ static void *plan_raw(const transform *t) {
                                                             FFTW_MEASURE);
 }
 
-/* Checks FFTW's result against ours on fresh arrays, and returns its time. */
-static double measure_raw(const settings *s, const transform *ours) {
+/* The same transform on arrays of its own, once its result has been checked against ours. */
+static transform make_raw(const transform *ours) {
     transform raw = *ours;
     raw.in = tensork_empty_like(NULL, &ours->in);
     raw.out = tensork_empty_like(NULL, &ours->out);
@@ -110,29 +108,19 @@ static double measure_raw(const settings *s, const transform *ours) {
     /* Zeros stay finite however often c2r overwrites them, and take as long as other numbers. */
     if (raw.kind == TENSORK_FFT_C2R)
         require_ok(tensork_fill(NULL, 0, &raw.in));
-    contestant theirs = {run_raw, &raw, 0};
-    race(s, &theirs, 1);
-    return theirs.seconds;
+    return raw;
 }
 
-/* In a child process, or FFTW's wisdom would improve our plans too. */
-static double measure_raw_apart(const settings *s, const transform *ours) {
-    int channel[2];
-    double seconds = 0;
-    require(pipe(channel) == 0, "cannot make a pipe");
-    const pid_t child = fork();
-    if (child == 0) {
-        seconds = measure_raw(s, ours);
-        _exit(write(channel[1], &seconds, sizeof seconds) != sizeof seconds);
-    }
-    close(channel[1]);
-    require(read(channel[0], &seconds, sizeof seconds) == sizeof seconds, "raw FFTW failed");
-    close(channel[0]);
-    waitpid(child, NULL, 0);
-    return seconds;
+static void release_transform(transform *t) {
+    if (t->raw_plan && t->is_double)
+        fftw_destroy_plan(t->raw_plan);
+    else if (t->raw_plan)
+        fftwf_destroy_plan(t->raw_plan);
+    tensork_release(&t->in);
+    tensork_release(&t->out);
 }
 
-static void bench_transform(const settings *s, const bench_case *c, int32_t kind, bool is_small) {
+static void bench_transform(const settings *s, const bench_case *c, int32_t kind, bool is_line) {
     transform t = make_transform(c, kind);
     char name[160];
     (void)snprintf(name, sizeof name, "%s %.127s", kind_names[kind], c->name);
@@ -142,16 +130,17 @@ static void bench_transform(const settings *s, const bench_case *c, int32_t kind
     run_ours(&t);
     const double first_call = now() - start;
 
-    contestant ours[] = {{is_small ? run_ours : run_on_one_thread, &t, 0},
-                         {run_on_two_threads, &t, 0}};
-    const bool scales = !is_small && kind != TENSORK_FFT_C2R;
-    race(s, ours, scales ? 2 : 1);
-    report(is_small ? "one small fft" : "fft, 1 thread", name, ours[0].seconds, first_call, "FFTW",
-           measure_raw_apart(s, &t));
-    if (scales)
-        report("fft, 2 threads", name, ours[1].seconds, 0, "1 thread", ours[0].seconds);
-    tensork_release(&t.in);
-    tensork_release(&t.out);
+    transform raw = make_raw(&t);
+    contestant all[] = {{run_raw, &raw, 0},
+                        {is_line ? run_ours : run_on_one_thread, &t, 0},
+                        {run_on_two_threads, &t, 0}};
+    race(s, all, is_line ? 2 : 3);
+    report(is_line ? "one c2c line" : "fft, 1 thread", name, all[1].seconds, first_call, "FFTW",
+           all[0].seconds);
+    if (!is_line)
+        report("fft, 2 threads", name, all[2].seconds, 0, "1 thread", all[1].seconds);
+    release_transform(&t);
+    release_transform(&raw);
 }
 
 void bench_fftw(const settings *s) {
@@ -160,6 +149,11 @@ void bench_fftw(const settings *s) {
     for (int i = 0; i < count; i++)
         for (int32_t kind = TENSORK_FFT_C2C; kind <= TENSORK_FFT_C2R; kind++)
             bench_transform(s, &cases[i], kind, false);
-    bench_transform(s, &(bench_case){"float32 1024 0", TENSORK_FLOAT32, 1, 1, {1024}, {0}},
-                    TENSORK_FFT_R2C, true);
+}
+
+void bench_lines(const settings *s) {
+    static bench_case cases[MOST_CASES];
+    const int count = read_cases(s, BENCH_SHAPES "/lines.tsv", cases);
+    for (int i = 0; i < count; i++)
+        bench_transform(s, &cases[i], TENSORK_FFT_C2C, true);
 }

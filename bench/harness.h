@@ -53,6 +53,7 @@ void finish_report(const char *json_path);
 void bench_ttc(const settings *s);
 void bench_bandwidth(const settings *s);
 void bench_fftw(const settings *s);
+void bench_lines(const settings *s);
 void bench_gemm(const settings *s);
 void bench_small_calls(const settings *s);
 

@@ -9,7 +9,7 @@ static const struct {
 } suites[] = {
     {"ttc", bench_ttc},           {"bandwidth", bench_bandwidth},
 #if BENCH_HAVE_FFTW
-    {"fftw", bench_fftw},
+    {"fftw", bench_fftw},         {"lines", bench_lines},
 #endif
 #if BENCH_HAVE_BLAS
     {"gemm", bench_gemm},
@@ -18,8 +18,8 @@ static const struct {
 };
 
 int main(int argc, char **argv) {
-    static const char usage[] =
-        "usage: bench {all|ttc|bandwidth|fftw|gemm|calls} [--toy] [--table FILE] [--json FILE]";
+    static const char usage[] = "usage: bench {all|ttc|bandwidth|fftw|lines|gemm|calls} [--toy] "
+                                "[--table FILE] [--json FILE]";
     settings s = {0};
     const char *json_path = NULL;
     require(argc > 1, usage);

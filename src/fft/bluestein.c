@@ -9,7 +9,6 @@
 #include "fft/tiles.h"
 
 enum {
-    LARGEST_FAST_FACTOR = 13,
     LONGEST_ROW_BYTES = 128 * TK_KIB,
     ROW_BYTES = 32 * TK_KIB, /* at most, where there are several */
     LOWEST_HEIGHT = 16,
@@ -202,7 +201,7 @@ static int64_t height_of(const tk_planner *planner, int64_t padded) {
 static void propose(tk_planner *planner, tk_dft_spec spec, tk_choice *best) {
     const int64_t n = spec.length;
     if (!tk_is_rows(spec.form) || (spec.form == TK_REAL_ROWS && n % 2 == 0) ||
-        tk_without_factors_to(n, LARGEST_FAST_FACTOR) == 1)
+        !tk_has_large_primes(n))
         return;
     const int64_t needed = n + bins_of(spec.form, n) - 1;
     for (int i = 0; i < TK_PADDED_LENGTHS; i++) {

@@ -28,8 +28,7 @@ typedef struct tk_dft_job {
     double scale, edge_scale; /* the second for bins 0 and length / 2 of a real line */
     int32_t sign;
     bool to_real;
-    bool may_spoil_src; /* it is scratch, and apart from dst */
-    int32_t workers;    /* that take each line together */
+    int32_t workers; /* that take each line together */
     const tensork_context *ctx;
     char *memory;
     tk_lookahead *ahead; /* belongs to the calling thread */

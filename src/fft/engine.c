@@ -20,7 +20,7 @@ static const tk_method *const builtin[] = {
     &tk_four_step,
     NULL};
 
-tk_engine tk_engine_of(const tensork_context *ctx) {
+tk_engine tk_engine_of(const tensork_context *ctx, int64_t length) {
 #if TK_WITH_FFTW
     static const tk_method *const fftw[] = {&tk_fftw_rows,
                                             &tk_widened_rows,
@@ -29,13 +29,16 @@ tk_engine tk_engine_of(const tensork_context *ctx) {
                                             &tk_bluestein,
                                             &tk_four_step,
                                             NULL};
-    if (ctx->engine == TENSORK_ENGINE_FFTW)
+    /* With primes of middle size FFTW is very slow, and Bluestein's algorithm is less accurate. */
+    if (ctx->engine == TENSORK_ENGINE_FFTW &&
+        (tk_without_factors_to(length, TK_LARGEST_FFTW_FACTOR) == 1 || tk_has_large_primes(length)))
         return (tk_engine){fftw, true};
     /* Only the portable ISA lacks vectors that FFTW may have. */
     if (ctx->engine == TENSORK_ENGINE_AUTO && ctx->simd->isa == TENSORK_ISA_PORTABLE)
         return (tk_engine){builtin, true};
 #else
     (void)ctx;
+    (void)length;
 #endif
     return (tk_engine){builtin + TK_WITH_FFTW, false};
 }

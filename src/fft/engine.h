@@ -9,7 +9,7 @@ typedef struct tk_engine {
     bool uses_fftw;
 } tk_engine;
 
-/* The one that the context's options ask for. */
-tk_engine tk_engine_of(const tensork_context *ctx);
+/* The one that the context's options ask for, at a length. */
+tk_engine tk_engine_of(const tensork_context *ctx, int64_t length);
 
 #endif

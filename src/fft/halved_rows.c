@@ -30,22 +30,21 @@ static void untangle_rows(const halved *self, const tk_dft_job *job, tk_rows dst
                           int64_t lines) {
     const tk_row_kernels *kernels = self->dft.kernels.rows;
     untangling u = {job->to_real ? kernels->tangle : kernels->untangle,
-                    {.factors = self->factors,
+                    {.dst = dst,
+                     .src = src,
+                     .factors = self->factors,
+                     .lines = lines,
                      .pairs = self->pairs->length,
                      .last = self->pairs->length / 2 + 1,
                      .scale = job->scale,
                      .edge_scale = job->edge_scale,
                      .sign = job->sign,
                      .ahead = job->ahead}};
-    for (int64_t line = 0; line < lines; line++) {
-        u.whole.dst = tk_rows_from(dst, line).first;
-        u.whole.src = tk_rows_from(src, line).first;
-        if (job->workers == 1)
-            u.kernel(&u.whole);
-        else
-            tk_parallel_for(job->ctx, job->workers, tk_ceil_div(u.whole.last, BINS_PER_TASK),
-                            untangle_part, &u);
-    }
+    if (job->workers == 1)
+        u.kernel(&u.whole);
+    else
+        tk_parallel_for(job->ctx, job->workers, tk_ceil_div(u.whole.last, BINS_PER_TASK),
+                        untangle_part, &u);
 }
 
 static void run(const tk_dft *dft, const tk_dft_job *job) {
@@ -72,7 +71,8 @@ static void propose(tk_planner *planner, tk_dft_spec spec, tk_choice *best) {
     const int64_t lanes = tk_lanes(planner, spec), bins = spec.length / 4;
     const int64_t points = 2 * (bins < lanes ? 2 * bins * lanes : bins + lanes / 2);
     tk_offer(best, 0,
-             tk_cost(planner, pairs_of(spec)) + tk_sweep_cost(planner, spec, points, 3.5) + 40);
+             tk_cost(planner, pairs_of(spec)) + tk_sweep_cost(planner, spec, points, 3.5) + 10 +
+                 30.0 / spec.lines);
 }
 
 static const tk_dft *build(tk_planner *planner, tk_dft_spec spec, int64_t unused) {

@@ -133,9 +133,9 @@ static TK_COLD tensork_status add_entry(tensork_context *ctx, const plan_key *ke
     tk_holdings holdings = {0};
     const tk_dft *dft = NULL;
     entry *e = tk_arena_take(&holdings.arena, &ctx->allocator, ctx->function, sizeof *e);
-    const tensork_status status =
-        e ? tk_plan_dft(ctx, tk_engine_of(ctx).methods, key->is_double, spec, &holdings, &dft)
-          : TENSORK_ERR_MEMORY;
+    const tensork_status status = e ? tk_plan_dft(ctx, tk_engine_of(ctx, spec.length).methods,
+                                                  key->is_double, spec, &holdings, &dft)
+                                    : TENSORK_ERR_MEMORY;
     if (status != TENSORK_OK) {
         free_holdings(ctx, holdings);
         return status;
@@ -171,7 +171,7 @@ void tk_plan_reuse(tensork_context *ctx, tk_plan plan) {
 tensork_status tk_plan_get(tensork_context *ctx, tk_dft_spec spec, bool is_double, tk_plan *plan) {
     if (!ctx->plans.cache)
         TK_TRY(create_cache(ctx));
-    const bool uses_fftw = tk_engine_of(ctx).uses_fftw;
+    const bool uses_fftw = tk_engine_of(ctx, spec.length).uses_fftw;
     const plan_key key = {.length = spec.length,
                           .lines = (uint16_t)spec.lines,
                           .form = (uint16_t)spec.form,

@@ -67,6 +67,12 @@ int64_t tk_without_factors_to(int64_t n, int64_t largest) {
     return n <= largest ? 1 : n;
 }
 
+/* FFTW sums by the definition up to this prime, and we keep to its accuracy. */
+bool tk_has_large_primes(int64_t n) {
+    enum { LARGEST_SMALL_PRIME = 173 };
+    return tk_without_factors_to(n, TK_LARGEST_RADIX) > LARGEST_SMALL_PRIME;
+}
+
 int64_t tk_padded_length(int64_t needed, int index) {
     static const int64_t odd_parts[TK_PADDED_LENGTHS] = {1, 3, 5, 7, 9, 15, 21, 25, 27};
     int64_t length = odd_parts[index];

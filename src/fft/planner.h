@@ -102,6 +102,9 @@ double tk_waste(int64_t count, int64_t group);
 /* What is left of n without its prime factors up to `largest`. */
 int64_t tk_without_factors_to(int64_t n, int64_t largest);
 
+/* Whether n needs Bluestein's algorithm. Other lengths have methods with a smaller error. */
+bool tk_has_large_primes(int64_t n);
+
 /* Lengths with small factors, from `needed` to twice that, among which to pad a convolution. */
 enum { TK_PADDED_LENGTHS = 9 };
 int64_t tk_padded_length(int64_t needed, int index);

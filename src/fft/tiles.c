@@ -40,7 +40,6 @@ void tk_run_tile(const tk_dft *dft, const tk_dft_job *job) {
     tk_dft_job whole = *job;
     whole.lines -= spare;
     whole.memory += held_bytes(dft);
-    whole.may_spoil_src = false;
     tk_dft_job last = whole;
     last.lines = dft->group;
     last.src.first += first * (job->to_real ? dft->width : signal_width);

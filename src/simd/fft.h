@@ -55,15 +55,15 @@ typedef struct tk_real_butterflies {
     tk_rows sums;
 } tk_real_butterflies;
 
-/* The first level of a transform along one row of radix * count points, which leaves `radix`
+/* The first level of a transform along each row of radix * count points, which leaves `radix`
  * columns of `count` points to transform. Both are at least a vector's worth. Along either, a last,
  * partial vector slides back over its neighbour, and then takes a whole place in dst and in
  * `twiddles`. */
 typedef struct tk_head {
-    const char *src;
-    char *dst;
-    int64_t pitch, vector_step; /* in dst, between points and between vectors of columns */
-    int64_t count;
+    tk_rows src, dst;
+    int64_t point_step,
+        vector_step; /* within a row of dst, the second between vectors of columns */
+    int64_t lines, count;
     const void *twiddles; /* for each vector of butterflies, one vector for outputs 1 and up */
     int32_t radix, sign;
     tk_lookahead *ahead;
@@ -137,10 +137,9 @@ typedef struct tk_column_kernels {
  * exp(-pi i k / m) as the factors, it takes bins k in [first, last) together with bins m - k, where
  * last is at most m / 2 + 1. It may work in place. */
 typedef struct tk_untangling {
-    char *dst;
-    const char *src;
+    tk_rows dst, src;
     const void *factors;
-    int64_t pairs, first, last;
+    int64_t lines, pairs, first, last;
     double scale, edge_scale; /* the second for bins 0 and m */
     int32_t sign;
     tk_lookahead *ahead;

@@ -70,20 +70,20 @@ TK_INLINE void run_blocks(const tk_butterflies *job, int radix, bool has_twiddle
 }
 
 /* A row is transposed as it is stored: lanes that were butterflies become outputs. */
-TK_INLINE void run_head(const tk_head *job, int radix) {
+TK_INLINE void run_head(const tk_head *job, int radix, const char *src, char *first_dst) {
     const vec turn = turn_of(job->sign);
-    leg_walk inputs = walk_of(job->count * PAIR_BYTES), outputs = walk_of(job->pitch);
+    leg_walk inputs = walk_of(job->count * PAIR_BYTES), outputs = walk_of(job->point_step);
     const char *twiddles = job->twiddles;
     for (int64_t next = 0; radix >= VEC_PAIRS && next < job->count; next += VEC_PAIRS) {
         const int64_t j = tk_min(next, job->count - VEC_PAIRS);
         vec x[LARGEST_RADIX];
         tk_look_ahead(job->ahead, 2 * radix * VEC_BYTES);
-        load_legs(x, radix, &inputs, job->src + j * PAIR_BYTES);
+        load_legs(x, radix, &inputs, src + j * PAIR_BYTES);
         butterfly(x, radix, turn);
         TK_UNROLL
         for (int q = 1; q < radix; q++, twiddles += VEC_BYTES)
             x[q] = vec_complex_multiply(x[q], vec_load(twiddles));
-        char *dst = job->dst + j * job->pitch;
+        char *dst = first_dst + j * job->point_step;
         TK_UNROLL
         for (int first = 0; first < radix; first += VEC_PAIRS, dst += job->vector_step) {
             vec square[VEC_PAIRS];
@@ -99,11 +99,17 @@ TK_INLINE void run_head(const tk_head *job, int radix) {
     }
 }
 
+TK_INLINE void run_heads(const tk_head *job, int radix) {
+    for (int64_t line = 0; line < job->lines; line++)
+        run_head(job, radix, tk_rows_from(job->src, line).first,
+                 tk_rows_from(job->dst, line).first);
+}
+
 typedef enum role { INNER_LEVEL, LAST_LEVEL, HEAD } role;
 
 TK_INLINE void run_as(const void *job, role what, int radix) {
     if (what == HEAD)
-        run_head(job, radix);
+        run_heads(job, radix);
     else
         run_blocks(job, radix, what == INNER_LEVEL);
 }

@@ -13,8 +13,8 @@ TK_INLINE bin_vectors untangled(const tk_untangling *job, const untangling_scale
                                 int64_t count) {
     const vec roots = vec_load_some((const char *)job->factors + k * PAIR_BYTES, 2 * count);
     bin_vectors bins = {
-        vec_load_some(job->src + k * PAIR_BYTES, 2 * count),
-        vec_load_some(job->src + (job->pairs - k - count + 1) * PAIR_BYTES, 2 * count)};
+        vec_load_some(job->src.first + k * PAIR_BYTES, 2 * count),
+        vec_load_some(job->src.first + (job->pairs - k - count + 1) * PAIR_BYTES, 2 * count)};
     bins.high = count == 1 ? bins.high : vec_reverse_pairs(bins.high);
     untangle_bins(&bins.low, &bins.high, vec_real_parts(roots), vec_imaginary_parts(roots), by);
     bins.high = count == 1 ? bins.high : vec_reverse_pairs(bins.high);
@@ -22,8 +22,9 @@ TK_INLINE bin_vectors untangled(const tk_untangling *job, const untangling_scale
 }
 
 TK_INLINE void store_bins(const tk_untangling *job, bin_vectors bins, int64_t k, int64_t count) {
-    vec_store_some(job->dst + (job->pairs - k - count + 1) * PAIR_BYTES, bins.high, 2 * count);
-    vec_store_some(job->dst + k * PAIR_BYTES, bins.low, 2 * count);
+    vec_store_some(job->dst.first + (job->pairs - k - count + 1) * PAIR_BYTES, bins.high,
+                   2 * count);
+    vec_store_some(job->dst.first + k * PAIR_BYTES, bins.low, 2 * count);
 }
 
 TK_INLINE vec load_one(const char *src) {
@@ -34,33 +35,42 @@ TK_INLINE void store_one(char *dst, vec v) {
     memcpy(dst, &v, PAIR_BYTES);
 }
 
-TK_INLINE void untangle_as(tk_untangling job, untangling_direction direction) {
-    const untangling_scales by =
-        untangling_scales_of(direction, job.sign, job.scale, job.edge_scale);
+TK_INLINE void untangle_row(tk_untangling job, const untangling_scales *by,
+                            untangling_direction direction) {
     if (job.first == 0) {
-        vec first = load_one(job.src), last;
+        vec first = load_one(job.src.first), last;
         if (direction == UNTANGLE) {
-            untangle_edges(first, &first, &last, &by);
-            store_one(job.dst + job.pairs * PAIR_BYTES, last);
+            untangle_edges(first, &first, &last, by);
+            store_one(job.dst.first + job.pairs * PAIR_BYTES, last);
         } else {
-            first = tangle_edges(first, load_one(job.src + job.pairs * PAIR_BYTES), &by);
+            first = tangle_edges(first, load_one(job.src.first + job.pairs * PAIR_BYTES), by);
         }
-        store_one(job.dst, first);
+        store_one(job.dst.first, first);
         job.first = 1;
     }
     if (job.last - job.first < VEC_PAIRS) {
         for (int64_t k = job.first; k < job.last; k++)
-            store_bins(&job, untangled(&job, &by, k, 1), k, 1);
+            store_bins(&job, untangled(&job, by, k, 1), k, 1);
         return;
     }
     /* The last vector overlaps its neighbour, so it is read first and written last. */
     const int64_t tail = job.last - VEC_PAIRS;
-    const bin_vectors held = untangled(&job, &by, tail, VEC_PAIRS);
+    const bin_vectors held = untangled(&job, by, tail, VEC_PAIRS);
     for (int64_t k = job.first; k < tail; k += VEC_PAIRS) {
         tk_look_ahead(job.ahead, 2 * VEC_BYTES);
-        store_bins(&job, untangled(&job, &by, k, VEC_PAIRS), k, VEC_PAIRS);
+        store_bins(&job, untangled(&job, by, k, VEC_PAIRS), k, VEC_PAIRS);
     }
     store_bins(&job, held, tail, VEC_PAIRS);
+}
+
+TK_INLINE void untangle_as(tk_untangling job, untangling_direction direction) {
+    const untangling_scales by =
+        untangling_scales_of(direction, job.sign, job.scale, job.edge_scale);
+    for (; job.lines > 0; job.lines--) {
+        untangle_row(job, &by, direction);
+        job.dst.first += job.dst.pitch;
+        job.src.first += job.src.pitch;
+    }
 }
 
 static void untangle(const tk_untangling *job) {

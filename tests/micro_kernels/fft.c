@@ -151,24 +151,33 @@ static void head(const variant *v) {
                   radix = random_between(tk_max(lanes, 2), TK_LARGEST_UNROLLED_RADIX);
     const int64_t vectors = tk_ceil_div(radix, lanes),
                   factors = tk_ceil_div(count, lanes) * (radix - 1) * lanes;
-    const matrix src = {{fenced(radix * count * v->pair_bytes, v->pair), count * v->pair_bytes},
-                        v->pair};
-    const matrix dst = new_matrix(v->pair, vectors * count, lanes),
+    const int64_t lines = random_between(1, 2);
+    const matrix src = {
+        {fenced(lines * radix * count * v->pair_bytes, v->pair), count * v->pair_bytes}, v->pair};
+    const matrix dst = new_matrix(v->pair, lines * vectors * count, lanes),
                  twiddles = new_matrix(v->pair, 1, factors);
     for (int64_t i = 0; i < factors; i++) {
         const int64_t j = slid(i / lanes / (radix - 1) * lanes + i % lanes, count, lanes);
         put_value(at(twiddles, 0, i), v->pair, root(1, j * (i / lanes % (radix - 1) + 1), 101));
     }
-    const tk_head job = {src.rows.first,         dst.rows.first, dst.rows.pitch,
-                         count * dst.rows.pitch, count,          twiddles.rows.first,
-                         (int32_t)radix,         random_sign(),  idle()};
+    const tk_head job = {.src = {src.rows.first, radix * src.rows.pitch},
+                         .dst = {dst.rows.first, vectors * count * dst.rows.pitch},
+                         .point_step = dst.rows.pitch,
+                         .vector_step = count * dst.rows.pitch,
+                         .lines = lines,
+                         .count = count,
+                         .twiddles = twiddles.rows.first,
+                         .radix = (int32_t)radix,
+                         .sign = random_sign(),
+                         .ahead = idle()};
     remember_fenced();
     kernels_of(v).butterflies->head(&job);
-    for (int64_t place = 0; place < vectors * lanes; place++) {
-        const int64_t k = slid(place, radix, lanes);
+    for (int64_t place = 0; place < lines * vectors * lanes; place++) {
+        const int64_t line = place / (vectors * lanes),
+                      k = slid(place % (vectors * lanes), radix, lanes);
         for (int64_t j = 0; j < count; j++)
             want(dst, place / lanes * count + j, place % lanes,
-                 bin_of(src, 0, 1, j, job.sign, radix, k) * root(1, j * k, 101), radix);
+                 bin_of(src, line * radix, 1, j, job.sign, radix, k) * root(1, j * k, 101), radix);
     }
 }
 
@@ -380,13 +389,15 @@ static void join_halves(const variant *v) {
 /* In two parts, as threads take it. */
 static void untangle_row(const variant *v) {
     const bool tangles = one_in(2), is_in_place = one_in(2);
-    const int64_t m = random_between(1, 90), inputs = m + tangles, results = m + !tangles;
-    const matrix src = new_matrix(v->pair, 1, is_in_place ? m + 1 : inputs),
-                 dst = is_in_place ? src : new_matrix(v->pair, 1, results),
+    const int64_t m = random_between(1, 90), inputs = m + tangles, results = m + !tangles,
+                  lines = random_between(1, 2);
+    const matrix src = new_matrix(v->pair, lines, is_in_place ? m + 1 : inputs),
+                 dst = is_in_place ? src : new_matrix(v->pair, lines, results),
                  factors = new_matrix(v->pair, 1, m / 2 + 1);
     put_untangling_factors(factors, m);
-    tk_untangling job = {.dst = dst.rows.first,
-                         .src = src.rows.first,
+    tk_untangling job = {.dst = dst.rows,
+                         .src = src.rows,
+                         .lines = lines,
                          .factors = factors.rows.first,
                          .pairs = m,
                          .last = random_between(1, m / 2 + 1),
@@ -398,11 +409,12 @@ static void untangle_row(const variant *v) {
     for (; job.first < job.last; job.first = job.last, job.last = m / 2 + 1)
         (tangles ? kernels_of(v).rows->tangle : kernels_of(v).rows->untangle)(&job);
     for (int64_t k = 0; k < results; k++)
-        want(dst, 0, k,
-             untangled(tangles, old(src, 0, k % inputs), old(src, 0, (m - k) % inputs), k, m,
-                       job.sign) *
-                 (k % m ? job.scale : job.edge_scale),
-             4);
+        for (int64_t line = 0; line < lines; line++)
+            want(dst, line, k,
+                 untangled(tangles, old(src, line, k % inputs), old(src, line, (m - k) % inputs), k,
+                           m, job.sign) *
+                     (k % m ? job.scale : job.edge_scale),
+                 4);
 }
 
 static void multiply_or_scale(const variant *v) {

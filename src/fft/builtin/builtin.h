@@ -7,6 +7,11 @@
 extern const tk_method tk_mixed_radix, tk_rader, tk_even_columns, tk_odd_columns, tk_real_rader,
     tk_transposed_rows, tk_headed_rows;
 
+/* Runs a job on complex columns `count` times, moving src and dst on by the steps. It spoils src.
+ */
+void tk_run_blocks(const tk_dft *dft, const tk_dft_job *job, int64_t count, int64_t src_step,
+                   int64_t dst_step);
+
 /* ---- Shared by those that use butterflies ---- */
 
 /* The next radix after `radix` that divides n, or 0. Begin with 1. */

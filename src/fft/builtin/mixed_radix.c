@@ -77,19 +77,20 @@ static void run_last_level(walk *w, const level *l, const blocks *b, const block
     run_level(w, l, b->count, parents->count);
 }
 
-static void run_primes(const walk *w, const blocks *b) {
+static void run_one_by_one(const tk_dft *dft, const tk_dft_job *job, const blocks *b,
+                           char *memory) {
     for (int64_t i = 0; i < b->count; i++) {
         const blocks one = one_of(b, i);
-        tk_dft_job step = tk_step_of(w->job, one.dst, one.rows, w->memory);
-        step.scale = w->job->scale;
-        w->self->prime->run(w->self->prime, &step);
+        tk_dft_job step = tk_step_of(job, one.dst, one.rows, memory);
+        step.scale = job->scale;
+        dft->run(dft, &step);
     }
 }
 
 /* Runs level l and all after it. */
 static void finish(walk *w, const level *l, const blocks *b) {
     if (l == w->self->levels + w->self->level_count) {
-        run_primes(w, b);
+        run_one_by_one(w->self->prime, w->job, b, w->memory);
     } else if (l->count == 1) {
         run_last_level(w, l, b, &(blocks){.count = 1});
     } else if (b->count > 1 &&
@@ -114,21 +115,23 @@ static void finish(walk *w, const level *l, const blocks *b) {
     }
 }
 
-static void run(const tk_dft *dft, const tk_dft_job *job) {
-    const mixed_radix *self = (const mixed_radix *)dft;
-    const level *first = self->levels;
-    const int64_t row_bytes = job->lines * dft->width;
-    walk w;
-    w.self = self;
-    w.job = job;
-    w.memory = job->memory + (dft->length + first->radix) * row_bytes;
-    w.butterflies.row_bytes = row_bytes;
-    w.butterflies.scale = job->scale;
-    w.butterflies.sign = job->sign;
-    w.butterflies.ahead = job->ahead;
+static void start_walk(walk *w, const tk_dft *dft, const tk_dft_job *job) {
+    w->self = (const mixed_radix *)dft;
+    w->job = job;
+    w->butterflies.row_bytes = job->lines * dft->width;
+    w->butterflies.scale = job->scale;
+    w->butterflies.sign = job->sign;
+    w->butterflies.ahead = job->ahead;
+    w->memory = job->memory + (dft->length + w->self->levels->radix) * w->butterflies.row_bytes;
+}
 
+static void run(const tk_dft *dft, const tk_dft_job *job) {
+    walk w;
+    start_walk(&w, dft, job);
+    const level *first = w.self->levels;
+    const int64_t row_bytes = w.butterflies.row_bytes;
     const blocks whole = {.rows = job->src, .count = 1, .dst = job->dst};
-    if (job->may_spoil_src || first->count == 1) {
+    if (first->count == 1) {
         finish(&w, first, &whole);
         return;
     }
@@ -140,6 +143,18 @@ static void run(const tk_dft *dft, const tk_dft_job *job) {
     w.butterflies.dst = (tk_legs){job->memory, parts.step, row_bytes, 0};
     run_level(&w, first, first->count, 1);
     finish(&w, first + 1, &parts);
+}
+
+void tk_run_blocks(const tk_dft *dft, const tk_dft_job *job, int64_t count, int64_t src_step,
+                   int64_t dst_step) {
+    const blocks all = {job->src, count, src_step, job->dst, dst_step};
+    if (dft->run != run) {
+        run_one_by_one(dft, job, &all, job->memory);
+        return;
+    }
+    walk w;
+    start_walk(&w, dft, job);
+    finish(&w, w.self->levels, &all);
 }
 
 /* ---- Planning ---- */

@@ -8,6 +8,7 @@
 
 enum {
     LARGEST_PLAIN_FACTOR = 31, /* it never uses itself, which would add up the errors */
+    SMALLEST_PRIME = 53,       /* below it, one butterfly is as fast and more accurate */
     LARGEST_PRIME = 1 << 16
 };
 
@@ -90,7 +91,7 @@ static void find_real_bins(const tk_odd_dft *odd, const tk_dft_job *job) {
 
 static void propose_lengths(tk_planner *planner, tk_dft_spec spec, int64_t count, tk_choice *best) {
     const int64_t p = spec.length;
-    if (p <= LARGEST_PLAIN_FACTOR || p > LARGEST_PRIME || p % 2 == 0)
+    if (p < SMALLEST_PRIME || p > LARGEST_PRIME || p % 2 == 0)
         return;
     for (int32_t factor = 3; factor * factor <= p; factor += 2)
         if ((int32_t)p % factor == 0)

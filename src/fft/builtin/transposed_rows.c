@@ -16,7 +16,6 @@ static void run(const tk_dft *dft, const tk_dft_job *job) {
     const bool is_real = columns->form == TK_REAL_COLUMNS;
     tk_dft_job step = *job;
     step.memory += self->tile_bytes;
-    step.may_spoil_src = false;
     for (int64_t line = 0; line < job->lines; line += dft->group) {
         const int64_t lines = tk_min(dft->group, job->lines - line);
         step.lines = (lines + columns->group - 1) & -columns->group;

@@ -91,7 +91,6 @@ static void run_columns(const tk_dft *dft, const tk_dft_job *job) {
     tk_dft_job step = *job;
     step.dst = step.src = (tk_rows){job->memory, self->pitch};
     step.memory += self->lines * self->pitch;
-    step.may_spoil_src = false;
     for (int64_t line = 0; line < job->lines; line += step.lines) {
         step.lines = tk_min(self->lines, job->lines - line);
         tk_transposition signal = {.rows = step.src,

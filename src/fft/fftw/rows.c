@@ -6,9 +6,9 @@
 #include <math.h>
 
 enum {
-    LARGEST_FAST_FACTOR = 13,
     LONGEST_BYTES = 256 * TK_KIB, /* beyond the second-level cache, the four-step algorithm wins */
-    LONGEST_GROUPED = 63          /* shorter lines gain from FFTW vectorising across them */
+    LONGEST_UNROLLED = 15,
+    LONGEST_GROUPED = 63 /* shorter lines gain from FFTW vectorising across them */
 };
 
 enum { ONE_LINE, ONE_GROUP };
@@ -55,15 +55,17 @@ static bool is_grouped(tk_dft_spec spec) {
     return spec.length <= LONGEST_GROUPED && spec.lines == TK_MANY_LINES;
 }
 
-/* FFTW's estimated plans are quickest for powers of two, and slowest where few twos are left. */
+/* FFTW's estimated plans are quickest for powers of two, and use no vectors where few twos are
+ * left.
+ */
 static void propose(tk_planner *planner, tk_dft_spec spec, tk_choice *best) {
-    const int64_t n = spec.length, bytes = n * planner->width;
-    if (spec.form != TK_COMPLEX_ROWS || bytes > LONGEST_BYTES ||
-        tk_without_factors_to(n, LARGEST_FAST_FACTOR) > 1)
+    const int64_t n = spec.length;
+    if (spec.form != TK_COMPLEX_ROWS || n * planner->width > LONGEST_BYTES ||
+        tk_without_factors_to(n, TK_LARGEST_FFTW_FACTOR) > 1)
         return;
-    const int64_t odd_part = n >> __builtin_ctzll((unsigned long long)n);
-    const double cycles = odd_part == 1 ? 0.04 : n % 4 == 0 ? 0.06 : 0.1;
-    tk_offer(best, 0, cycles * (double)bytes * log2((double)n + 1) + (is_grouped(spec) ? 10 : 40));
+    const bool is_quick = (n & (n - 1)) == 0 || (n <= LONGEST_UNROLLED && is_grouped(spec));
+    const double cycles = is_quick ? 0.045 * (double)planner->width : n % 4 == 0 ? 0.7 : 1.25;
+    tk_offer(best, 0, cycles * (double)n * log2((double)n + 1) + (is_grouped(spec) ? 5 : 40));
 }
 
 static void release(tk_resource *resource) {
