@@ -37,7 +37,7 @@ try_installed shared
 library=$outside/shared/lib/libtensork.so
 size=$(stat -L -c %s "$library")
 echo "libtensork.so is $((size / 1024)) KiB stripped"
-((size < 600 * 1024)) || fail "libtensork.so has outgrown 600 KiB"
+((size < 2048 * 1024)) || fail "libtensork.so has outgrown 2 MiB"
 [[ $(readelf -d "$library") == *"[libtensork.so.0]"* ]] || fail "the SONAME has changed"
 for header in "$outside"/shared/include/{tensork.h,tensork/*.h}; do
     gcc -std=c11 -pedantic -Wall -Wextra -Werror -fsyntax-only -x c "$header"

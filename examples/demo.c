@@ -9,7 +9,7 @@
 
 enum { RGB = 3, PANELS = 5, STEPS = 30 };
 
-static const tensork_fft_opts planes = {.naxes = 2, .axes = {1, 2}, .norm = TENSORK_NORM_ORTHO};
+static const tensork_fft_opts planes = {TENSORK_FFT_AXES(1, 2), .norm = TENSORK_NORM_ORTHO};
 
 typedef struct scene {
     int64_t height, width, bins;

@@ -4,7 +4,7 @@
 
 enum { BATCH, CHANNELS, HEIGHT, WIDTH };
 
-static const tensork_fft_opts along_height = {.naxes = 1, .axes = {HEIGHT}};
+static const tensork_fft_opts along_height = {TENSORK_FFT_AXES(HEIGHT)};
 
 fno_layer *fno_create(const tensork_tensor *x, int64_t modes) {
     fno_layer *layer = malloc(sizeof *layer);
@@ -46,7 +46,7 @@ static tensork_tensor corners(const fno_layer *layer, const tensork_tensor *spec
 
 /* The size pads the kept columns back to a whole spectrum. */
 static tensork_fft_opts padded(const tensork_tensor *x) {
-    return (tensork_fft_opts){.naxes = 2, .axes = {HEIGHT, WIDTH}, .sizes = {0, x->dims[WIDTH]}};
+    return (tensork_fft_opts){TENSORK_FFT_AXES(HEIGHT, WIDTH), .sizes = {0, x->dims[WIDTH]}};
 }
 
 void fno_forward(fno_layer *layer, const tensork_tensor *x, const tensork_tensor *weights) {

@@ -50,7 +50,7 @@ static tensork_tensor interior(tensork_tensor x) {
 
 /* Replaces f by u, and fills the ghost cells from the opposite faces. */
 static void solve(const tensork_tensor *whole) {
-    const tensork_fft_opts all_axes = {.naxes = 3, .axes = {0, 1, 2}};
+    const tensork_fft_opts all_axes = {TENSORK_FFT_AXES(0, 1, 2)};
     const tensork_tensor cells = interior(*whole);
     tensork_tensor green = inverse_laplacian();
     tensork_tensor spectrum = tensork_empty(NULL, TENSORK_COMPLEX128, TENSORK_DIMS(N, N, BINS));
