@@ -9,7 +9,8 @@ project(tensork VERSION ${version} LANGUAGES C
 
 option(TENSORK_WITH_FFTW "Add FFTW (GPL) as a second FFT engine" ON)
 option(TENSORK_WITH_BLAS "Build libtensork_blas, on OpenBLAS" ON)
-option(TENSORK_WITH_OPENMP "Run large kernels on OpenMP threads" ON)
+set(TENSORK_WITH_OPENMP "" CACHE STRING
+    "Threads: empty for the library's own pool, ON for OpenMP's, OFF for none")
 option(TENSORK_STATIC_FFTW "Link a private, static copy of FFTW" OFF)
 option(TENSORK_BUILD_TESTS "Build the tests, on CMocka" ${PROJECT_IS_TOP_LEVEL})
 option(TENSORK_BUILD_EXAMPLES "Build the examples" ${PROJECT_IS_TOP_LEVEL})

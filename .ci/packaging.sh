@@ -53,8 +53,12 @@ ctest --test-dir "$work/shared" --no-tests=error --quiet -R example_stft
 [[ $(readelf -d --dyn-syms "$work/shared/libtensork.so") != *fftw* ]] || fail "the private FFTW shows"
 cmake "$work/shared" -DTENSORK_STATIC_FFTW=OFF >/dev/null
 
-build "$work/static" "${library_only[@]}" -DBUILD_SHARED_LIBS=OFF
+build "$work/static" "${library_only[@]}" -DBUILD_SHARED_LIBS=OFF -DTENSORK_WITH_OPENMP=
 try_installed static
+build "$work/static" -DTENSORK_WITH_OPENMP=ON -DTENSORK_BUILD_TESTS=ON
+rm -r "$outside/static"
+try_installed static
+ctest --test-dir "$work/static" --no-tests=error --output-on-failure -R 'threads|process|openmp_host'
 
 git clone --quiet "$root" "$outside/clone"
 git -C "$outside/clone" checkout --quiet -B under-test

@@ -1,17 +1,16 @@
-# The plain copy runs on OpenMP, so that it has the same threads as the kernels.
-if(NOT TENSORK_WITH_OPENMP)
-  message(STATUS "The benchmark is left out: it needs TENSORK_WITH_OPENMP")
-  return()
-endif()
-
 add_executable(bench main.c harness.c memory_suites.c plain_copy.c report.c)
 target_compile_options(bench PRIVATE ${tensork_warnings})
 target_compile_definitions(bench PRIVATE
   _DEFAULT_SOURCE
   BENCH_SHAPES="${CMAKE_CURRENT_SOURCE_DIR}/shapes"
+  BENCH_HAVE_OPENMP=$<BOOL:${OpenMP_C_FOUND}>
   BENCH_HAVE_FFTW=$<BOOL:${TENSORK_WITH_FFTW}>
   BENCH_HAVE_BLAS=$<BOOL:${TENSORK_WITH_BLAS}>)
-target_link_libraries(bench PRIVATE tensork::tensork OpenMP::OpenMP_C m)
+target_link_libraries(bench PRIVATE tensork::tensork Threads::Threads m)
+if(OpenMP_C_FOUND)
+  target_sources(bench PRIVATE threads_suite.c)
+  target_link_libraries(bench PRIVATE OpenMP::OpenMP_C)
+endif()
 if(TENSORK_WITH_FFTW)
   target_sources(bench PRIVATE fftw_suite.c)
   target_link_libraries(bench PRIVATE tensork::private_fftw)

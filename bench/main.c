@@ -11,6 +11,9 @@ static const struct {
 #if BENCH_HAVE_FFTW
     {"fftw", bench_fftw},         {"lines", bench_lines},
 #endif
+#if BENCH_HAVE_OPENMP
+    {"threads", bench_threads},
+#endif
 #if BENCH_HAVE_BLAS
     {"gemm", bench_gemm},
 #endif
@@ -18,8 +21,9 @@ static const struct {
 };
 
 int main(int argc, char **argv) {
-    static const char usage[] = "usage: bench {all|ttc|bandwidth|fftw|lines|gemm|calls} [--toy] "
-                                "[--table FILE] [--json FILE]";
+    static const char usage[] =
+        "usage: bench {all|ttc|bandwidth|fftw|lines|threads|gemm|calls} [--toy] "
+        "[--table FILE] [--json FILE]";
     settings s = {0};
     const char *json_path = NULL;
     require(argc > 1, usage);

@@ -2,6 +2,7 @@
 #include "harness.h"
 
 #include <math.h>
+#include <pthread.h>
 #include <string.h>
 
 #ifdef __x86_64__
@@ -37,13 +38,23 @@ typedef struct copy {
     bool streams;
 } copy;
 
+static void *run_part(void *arg) {
+    const copy *c = arg;
+    copy_part(c->dst, c->src, (size_t)c->bytes, c->streams);
+    return NULL;
+}
+
+/* On one thread or two. The arrays are so large that starting the second costs nothing. */
 static void run_copy(void *arg) {
     const copy *c = arg;
-    const int64_t share = c->bytes / c->threads / 64 * 64;
-#pragma omp parallel for num_threads(c->threads)
-    for (int part = 0; part < c->threads; part++)
-        copy_part(c->dst + part * share, c->src + part * share,
-                  (size_t)(part == c->threads - 1 ? c->bytes - part * share : share), c->streams);
+    const int64_t share = c->threads > 1 ? c->bytes / 2 / 64 * 64 : 0;
+    copy first = {c->dst, c->src, share, 1, c->streams},
+         rest = {c->dst + share, c->src + share, c->bytes - share, 1, c->streams};
+    pthread_t helper;
+    require(share == 0 || pthread_create(&helper, NULL, run_part, &first) == 0, "no second thread");
+    run_part(&rest);
+    if (share > 0)
+        pthread_join(helper, NULL);
 }
 
 double race_plain_copy(const settings *s, contestant *ours, void *dst, const void *src,

@@ -9,11 +9,12 @@ set(THREADS_PREFER_PTHREAD_FLAG ON)
 find_package(Threads REQUIRED)
 find_package(PkgConfig QUIET)
 
-if(TENSORK_WITH_OPENMP)
+# The tests and the benchmark use OpenMP, where there is one, as a host would.
+if(TENSORK_WITH_OPENMP OR TENSORK_BUILD_TESTS OR TENSORK_BUILD_BENCH)
   find_package(OpenMP QUIET COMPONENTS C)
-  if(NOT OpenMP_C_FOUND)
-    tensork_missing(OpenMP "libomp-dev for clang" TENSORK_WITH_OPENMP)
-  endif()
+endif()
+if(TENSORK_WITH_OPENMP AND NOT OpenMP_C_FOUND)
+  tensork_missing(OpenMP "libomp-dev for clang" TENSORK_WITH_OPENMP)
 endif()
 
 if(TENSORK_WITH_FFTW)

@@ -26,7 +26,7 @@ function(tensork_add_library target exported_name)
     SOVERSION 0)
   target_link_libraries(${target} PRIVATE Threads::Threads)
   if(BUILD_SHARED_LIBS AND NOT APPLE)
-    # FFTW, OpenMP and the C library keep pointers to our code, so dlclose must not unload it.
+    # FFTW and the threads of the host keep pointers to our code and data, so dlclose must not unload it.
     target_link_options(${target} PRIVATE
       LINKER:-z,nodelete LINKER:--version-script=${PROJECT_SOURCE_DIR}/cmake/exports.map)
   endif()
@@ -36,7 +36,8 @@ include(${CMAKE_CURRENT_LIST_DIR}/micro_kernels.cmake)
 
 tensork_add_library(tensork tensork
   $<TARGET_OBJECTS:tensork_micro_kernels>
-  src/core/context.c src/core/dtype.c src/core/error.c src/core/file.c src/core/holder.c
+  src/os/cpus.c src/os/paths.c
+  src/core/context.c src/core/dtype.c src/core/error.c src/core/holder.c src/core/load.c src/core/save.c
   src/core/memo.c src/core/memory.c src/core/parallel.c src/core/tensor.c
   src/strided/call.c src/strided/convert.c src/strided/loop.c src/strided/loop_blocks.c
   src/strided/loop_sums.c src/strided/move.c src/strided/nest.c src/strided/plane.c
@@ -54,9 +55,17 @@ target_compile_definitions(tensork PRIVATE
   TK_VERSION="${PROJECT_VERSION}" TK_WITH_FFTW=$<BOOL:${TENSORK_WITH_FFTW}>)
 target_link_libraries(tensork PRIVATE m)
 
-if(TENSORK_WITH_OPENMP)
+if(TENSORK_WITH_OPENMP STREQUAL "")
+  set(tensork_threads pool)
+elseif(TENSORK_WITH_OPENMP)
+  set(tensork_threads openmp)
   target_link_libraries(tensork PRIVATE OpenMP::OpenMP_C)
+else()
+  set(tensork_threads no_threads)
 endif()
+target_sources(tensork PRIVATE src/os/${tensork_threads}.c)
+target_compile_definitions(tensork PRIVATE
+  TK_WITH_THREADS=$<NOT:$<STREQUAL:${tensork_threads},no_threads>>)
 
 if(TENSORK_WITH_FFTW)
   target_sources(tensork PRIVATE
@@ -68,6 +77,7 @@ else()
 endif()
 
 if(TENSORK_WITH_BLAS)
-  tensork_add_library(tensork_blas blas src/blas/gemm.c src/blas/matmul.c src/blas/product.c)
+  tensork_add_library(tensork_blas blas
+    src/blas/gemm.c src/blas/matmul.c src/blas/product.c src/blas/product_layout.c)
   target_link_libraries(tensork_blas PUBLIC tensork PRIVATE PkgConfig::TENSORK_OPENBLAS)
 endif()

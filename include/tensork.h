@@ -12,9 +12,10 @@
  *    inputs had been read first. An output must not overlap itself or another output. Slices,
  *    transposes, reshapes, diagonals and disjoint windows of a dense array always qualify; other
  *    interleaved strides, and outputs whose address ranges meet, may get TENSORK_ERR_OVERLAP.
- * 4. On failure no element has been written. The library does not print, abort or exit. FFTW,
- *    OpenBLAS and OpenMP allocate outside its allocator, and abort or hang when they run out.
- * 5. One thread uses a context at a time. A NULL context is the calling thread's default one.
+ * 4. On failure no element has been written. The library does not print, abort or exit. FFTW and
+ *    OpenBLAS allocate outside its allocator, and abort or hang when they run out.
+ * 5. One thread uses a context at a time; a second gets TENSORK_ERR_BUSY. A NULL context is the
+ *    calling thread's default one.
  *
  * A negative axis counts from the end; an axis out of range or listed twice is
  * TENSORK_ERR_ARGUMENT. Tensors may have rank 0 or no elements.

@@ -1,13 +1,16 @@
 add_library(test_support STATIC
   support/catalogue.c support/check.c support/fence.c support/files.c support/heap.c
-  support/model.c support/workload.c)
+  support/model.c support/process.c support/workload.c)
 target_link_libraries(test_support PUBLIC
   tensork::tensork $<TARGET_NAME_IF_EXISTS:tensork::blas> PkgConfig::TENSORK_CMOCKA Threads::Threads m)
 target_compile_definitions(test_support PUBLIC
   _GNU_SOURCE
   TESTS_DATA="${CMAKE_CURRENT_SOURCE_DIR}/data"
   TESTS_HAVE_FFTW=$<BOOL:${TENSORK_WITH_FFTW}>
+  TESTS_HAVE_THREADS=$<NOT:$<STREQUAL:${tensork_threads},no_threads>>
+  TESTS_HAVE_POOL=$<STREQUAL:${tensork_threads},pool>
   TESTS_HAVE_BLAS=$<BOOL:${TENSORK_WITH_BLAS}>)
+target_include_directories(test_support PUBLIC ${PROJECT_SOURCE_DIR}/src)
 # The model computes lerp's formula exactly as written.
 target_compile_options(test_support PUBLIC -Wall -ffp-contract=off)
 
@@ -18,14 +21,13 @@ function(tensork_add_test name)
 endfunction()
 
 foreach(name abi tensor views copy arithmetic model fft fft_shapes plan_cache descriptors allocation
-             dlpack npy format)
+             dlpack npy files format threads)
   tensork_add_test(${name})
 endforeach()
 
 tensork_add_test(micro_kernels tensork_micro_kernels)
 target_sources(test_micro_kernels PRIVATE
   micro_kernels/arithmetic.c micro_kernels/fft.c micro_kernels/move.c)
-target_include_directories(test_micro_kernels PRIVATE ${PROJECT_SOURCE_DIR}/src)
 
 option(TENSORK_SLOW_TESTS "Add the tests labelled slow, which need 13 GiB of memory" OFF)
 if(TENSORK_SLOW_TESTS)
@@ -34,8 +36,21 @@ if(TENSORK_SLOW_TESTS)
 endif()
 
 set(fftw $<TARGET_NAME_IF_EXISTS:tensork::private_fftw>)
-tensork_add_test(threads $<TARGET_NAME_IF_EXISTS:OpenMP::OpenMP_C>)
 tensork_add_test(process ${fftw})
+
+if(OpenMP_C_FOUND)
+  tensork_add_test(openmp_host OpenMP::OpenMP_C)
+  set_tests_properties(openmp_host PROPERTIES ENVIRONMENT OMP_PROC_BIND=true)
+endif()
+
+# A sanitizer must stand in front of the C library itself, and be loaded first.
+if(CMAKE_C_FLAGS MATCHES "-fsanitize")
+  set(is_sanitized ON)
+endif()
+if(tensork_threads STREQUAL pool AND NOT is_sanitized)
+  tensork_add_test(pool ${CMAKE_DL_LIBS})
+  target_sources(test_pool PRIVATE ${PROJECT_SOURCE_DIR}/src/os/cpus.c)
+endif()
 
 if(TENSORK_WITH_FFTW)
   tensork_add_test(fft_accuracy ${fftw})
@@ -47,13 +62,23 @@ endif()
 
 if(TENSORK_WITH_BLAS)
   tensork_add_test(matmul)
+  find_file(TENSORK_REFERENCE_BLAS libblas.so.3 /usr/lib/${CMAKE_LIBRARY_ARCHITECTURE}/blas
+            NO_DEFAULT_PATH)
+  if(TENSORK_REFERENCE_BLAS AND NOT is_sanitized)
+    add_test(NAME matmul_on_reference_blas COMMAND test_matmul)
+    set_tests_properties(matmul_on_reference_blas PROPERTIES
+      ENVIRONMENT LD_PRELOAD=${TENSORK_REFERENCE_BLAS})
+  endif()
+  if(BUILD_SHARED_LIBS)
+    tensork_add_test(mismatch ${CMAKE_DL_LIBS})
+  endif()
 endif()
 if(TARGET fno_layer)
   tensork_add_test(fno fno_layer)
 endif()
 
 if(BUILD_SHARED_LIBS)
-  add_executable(test_loading test_loading.c)
+  add_executable(test_loading test_loading.c support/process.c)
   add_dependencies(test_loading tensork)
   target_include_directories(test_loading PRIVATE ${PROJECT_SOURCE_DIR}/include)
   target_compile_definitions(test_loading PRIVATE _GNU_SOURCE
@@ -61,6 +86,9 @@ if(BUILD_SHARED_LIBS)
   target_link_libraries(test_loading PRIVATE
     PkgConfig::TENSORK_CMOCKA Threads::Threads ${CMAKE_DL_LIBS} ${fftw})
   add_test(NAME loading COMMAND test_loading)
+  if(tensork_threads STREQUAL pool)
+    set_tests_properties(loading PROPERTIES ENVIRONMENT OMP_PROC_BIND=true)
+  endif()
 
   set(libraries $<TARGET_FILE:tensork>)
   if(TENSORK_WITH_BLAS)
@@ -78,7 +106,7 @@ if(BUILD_SHARED_LIBS)
       set(python ${candidate})
     endif()
   endforeach()
-  if(python AND NOT CMAKE_CROSSCOMPILING AND NOT CMAKE_C_FLAGS MATCHES "-fsanitize")
+  if(python AND NOT CMAKE_CROSSCOMPILING AND NOT is_sanitized)
     add_test(NAME numpy_interchange COMMAND ${python} -B
              ${CMAKE_CURRENT_SOURCE_DIR}/numpy_interchange.py $<TARGET_FILE:tensork>)
   else()

@@ -129,6 +129,20 @@ class Npy(unittest.TestCase):
                         np.lib.format.write_array(file, stored, version)
                     np.testing.assert_array_equal(self.through_tensork(), array, strict=True)
 
+    def test_every_spelling_of_a_dtype(self):
+        names = [name for name in np.sctypeDict if isinstance(name, str)]
+        codes = [*np.typecodes["All"], "f04", *(np.dtype(name).str[1:] for name in DTYPES)]
+        for descr in names + [order + code for code in codes for order in ["", *"<>=|"]]:
+            if np.dtype(descr).name not in DTYPES:
+                continue
+            with self.path.open("wb") as file:
+                header = {"descr": descr, "fortran_order": False, "shape": (3,)}
+                np.lib.format.write_array_header_1_0(file, header)
+                file.write(np.arange(3).astype(descr).tobytes())
+            loaded = self.through_tensork()
+            self.assertEqual(loaded.dtype.name, np.dtype(descr).name, descr)
+            np.testing.assert_array_equal(loaded, np.arange(3).astype(descr), descr)
+
     def test_a_large_fortran_array(self):
         array = np.arange(3 * 400 * 500, dtype=np.float32).reshape(3, 400, 500).T
         np.save(self.path, array)

@@ -47,12 +47,16 @@ static void every_function_survives_each_refusal(void **state) {
         const entry *e = &catalogue[round % catalogue_size];
         operands o;
         make_operands(e, &o);
-        /* An input that is its output reversed must be staged. */
-        tensork_tensor reversed;
-        if (round % 2 && o.inputs > 0 && o.inputs < o.count &&
-            e->operands[0] == e->operands[o.inputs + 1]) {
-            reversed = tensork_view_slice(&o.tensors[o.inputs], 0, INT64_MAX, INT64_MIN, -1);
-            o.pointers[0] = &reversed;
+        /* An input that lies in an output's memory must be staged. */
+        tensork_tensor overlapping = o.tensors[0];
+        if (round / catalogue_size % 2 && o.inputs > 0 && o.inputs < o.count) {
+            const tensork_tensor *out = &o.tensors[o.count - 1];
+            overlapping.data = out->data;
+            overlapping.holder = out->holder;
+            overlapping.nbytes = out->nbytes;
+            overlapping.offset = out->offset * width_of(out->dtype) / width_of(overlapping.dtype);
+            memset(overlapping.strides, 0, sizeof overlapping.strides);
+            o.pointers[0] = &overlapping;
         }
         fail_each_request(e->call, &o, !returns_new_memory(e));
         finish_operands(&o, TENSORK_OK);

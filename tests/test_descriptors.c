@@ -190,10 +190,29 @@ static void random_fft_options_never_crash(void **state) {
     }
 }
 
+static void messages_name_the_cure(void **state) {
+    tensork_tensor real = dense_tensor(TENSORK_FLOAT64, SHAPE(4, 400)),
+                   bins = dense_tensor(TENSORK_COMPLEX64, SHAPE(4, 201)),
+                   shorter = dense_tensor(TENSORK_FLOAT32, SHAPE(4, 1));
+    expect_status(tensork_fft_c2c(NULL, &real, NULL, &bins), TENSORK_ERR_DTYPE);
+    expect_message("r2c with TENSORK_FFT_TWOSIDED");
+    expect_status(tensork_fft_r2c(NULL, &real, NULL, &bins), TENSORK_ERR_DTYPE);
+    expect_message("out is complex64, expected complex128");
+    expect_status(tensork_fft_c2r(NULL, &bins, NULL, &shorter), TENSORK_ERR_SHAPE);
+    expect_message("sizes would resample");
+    expect_status(tensork_accumulate(NULL, &real, &shorter), TENSORK_ERR_SHAPE);
+    expect_message("tensork_view_broadcast");
+    expect_status(tensork_wrap(real.data, 100, TENSORK_FLOAT64, TENSORK_DIMS(4, 5), NULL).status,
+                  TENSORK_ERR_LAYOUT);
+    expect_message("100 bytes: it needs 160");
+    release_all(&real, &bins, &shorter);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_failed_tensor_wins_and_keeps_the_message),
         cmocka_unit_test(each_fault_has_its_status),
+        cmocka_unit_test(messages_name_the_cure),
         cmocka_unit_test(every_kernel_counts_its_writes),
         cmocka_unit_test(random_descriptors_never_crash),
         cmocka_unit_test(a_view_that_succeeds_is_sound),

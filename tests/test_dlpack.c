@@ -15,8 +15,9 @@ static void count_legacy(struct DLManagedTensor *self) {
 }
 
 static tk_dl_tensor doubles(int32_t ndim, int64_t *dims) {
+    static int imports; /* each kind of host memory in turn */
     tk_dl_tensor t = {.data = numbers,
-                      .device_type = TK_DL_CPU,
+                      .device_type = (int32_t[]){1, 3, 11, 13}[imports++ % 4],
                       .ndim = ndim,
                       .code = TK_DL_FLOAT,
                       .bits = 64,

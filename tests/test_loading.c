@@ -1,14 +1,6 @@
 /* Loading and unloading the shared library. This program does not link it. */
-#include <tensork.h>
+#include "support/process.h"
 
-#include <setjmp.h>
-#include <stdarg.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
-
-#include <cmocka.h>
-#include <dirent.h>
 #include <dlfcn.h>
 #include <pthread.h>
 
@@ -17,19 +9,13 @@
 #include <fftw3.h>
 #endif
 
-static int count_threads(void) {
-    DIR *tasks = opendir("/proc/self/task");
-    int count = 0;
-    while (tasks && readdir(tasks))
-        count++;
-    assert_true(tasks && closedir(tasks) == 0);
-    return count;
-}
-
 static void loading_starts_no_thread_and_no_openblas(void **state) {
     const int before = count_threads();
+    cpu_set_t cpus[2];
+    assert_int_equal(sched_getaffinity(0, sizeof *cpus, &cpus[0]), 0);
     void *library = dlopen(TESTS_LIBRARY, RTLD_NOW);
     assert_non_null(library);
+    assert_true(sched_getaffinity(0, sizeof *cpus, &cpus[1]) == 0 && CPU_EQUAL(&cpus[0], &cpus[1]));
     assert_int_equal(count_threads(), before);
     assert_null(dlsym(library, "cblas_sgemm"));
     volatile float subnormal = 0x1p-140F;
@@ -47,8 +33,9 @@ static void *load_use_and_unload(void *result) {
     __typeof__(tensork_fill) *fill = dlsym(library, "tensork_fill");
     const tensork_tensor x =
         wrap(memory, sizeof memory, TENSORK_COMPLEX64, TENSORK_DIMS(SIDE, SIDE), NULL);
-    if (!fill(NULL, 1, &x) && !c2c(NULL, &x, NULL, &x))
-        *(int *)result = memory[SIDE - 1][0][0] == SIDE;
+    *(int *)result = !fill(NULL, 0, &x);
+    memory[SIDE - 1][1][0] = 1; /* a quarter of the way along, its spectrum is -i */
+    *(int *)result &= !c2c(NULL, &x, NULL, &x) && fabsf(memory[SIDE - 1][SIDE / 4][1] + 1) < 1e-5F;
     dlclose(library);
     return NULL;
 }

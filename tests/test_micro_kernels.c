@@ -18,10 +18,10 @@ static void on_every_isa(void **state) {
 }
 
 int main(void) {
-    const kernel_check *const lists[] = {move_checks, arithmetic_checks, fft_checks};
+    const kernel_check *const lists[] = {move_checks, arithmetic_checks, fft_checks, NULL};
     struct CMUnitTest tests[100];
     size_t count = 0;
-    for (int i = 0; i < COUNT(lists); i++)
+    for (int i = 0; lists[i]; i++)
         for (const kernel_check *check = lists[i]; check->name; check++)
             tests[count++] = (struct CMUnitTest){
                 .name = check->name, .test_func = on_every_isa, .initial_state = (void *)check};

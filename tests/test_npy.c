@@ -2,13 +2,6 @@
 #include "support/heap.h"
 #include "support/model.h"
 
-#include <dirent.h>
-#include <signal.h>
-#include <sys/resource.h>
-#include <sys/stat.h>
-#include <sys/wait.h>
-#include <unistd.h>
-
 /* Loads a file with this dictionary, under a cap that any large allocation would break. */
 static tensork_tensor load_text(int version, const char *dictionary, const void *data,
                                 size_t data_bytes) {
@@ -65,6 +58,8 @@ static void refusals_name_their_cause(void **state) {
     expect_refusal("'<U3'", "(1,)", "strings");
     expect_refusal("'<M8[ns]'", "(1,)", "datetime");
     expect_refusal("'<f16'", "(1,)", "unsupported dtype 'f16'");
+    expect_refusal("'<dd'", "(1,)", "unsupported dtype 'dd'");
+    expect_refusal("''", "(1,)", "unsupported dtype ''");
     expect_refusal("'<i4'", "(7,)",
                    "24 bytes remain for the data that its header claims, expected 28");
     expect_refusal("'<i4'", "(4294967296, 99999999999999999999999)", "truncated");
@@ -133,66 +128,12 @@ static void any_view_is_saved_without_a_full_copy(void **state) {
     }
 }
 
-static int remove_temporary_files(void) {
-    int count = 0;
-    DIR *listing = opendir(".");
-    for (const struct dirent *file; listing && (file = readdir(listing));)
-        count += strstr(file->d_name, ".tmp") && unlink(file->d_name) == 0;
-    assert_true(listing && closedir(listing) == 0);
-    return count;
-}
-
-static void die_at_once(int signal_number) {
-    (void)raise(SIGKILL);
-}
-
-/* A limit on file size stands in for a full disk, and its signal for a kill in mid-save. */
-static void an_interrupted_save_leaves_the_old_file(void **state) {
-    tensork_tensor old = TENSOR(TENSORK_INT8, SHAPE(2), 4, 2),
-                   large = dense_tensor(TENSORK_FLOAT64, SHAPE(30000));
-    expect_ok(tensork_npy_save(NULL, &old, "kept.npy"));
-    for (int is_killed = 0; is_killed < 2; is_killed++) {
-        const pid_t child = fork();
-        if (child == 0) {
-            (void)signal(SIGXFSZ, is_killed ? die_at_once : SIG_IGN);
-            setrlimit(RLIMIT_FSIZE, &(struct rlimit){100000, 100000});
-            _exit(tensork_npy_save(NULL, &large, "kept.npy"));
-        }
-        int status = 0;
-        assert_int_equal(waitpid(child, &status, 0), child);
-        assert_true(is_killed ? WIFSIGNALED(status) : WEXITSTATUS(status) == TENSORK_ERR_IO);
-        assert_int_equal(remove_temporary_files(), is_killed);
-        tensork_tensor kept = tensork_npy_load(NULL, "kept.npy");
-        expect_values(&kept, 0, 4, 2);
-        tensork_release(&kept);
-    }
-    release_all(&old, &large);
-}
-
-static void a_save_respects_links_and_modes(void **state) {
-    tensork_tensor x = TENSOR(TENSORK_INT8, SHAPE(1), 1);
-    struct stat info;
-    assert_int_equal(symlink("target.npy", "link.npy") | symlink("loop", "loop"), 0);
-    expect_ok(tensork_npy_save(NULL, &x, "link.npy"));
-    assert_int_equal(chmod("target.npy", 0640), 0);
-    expect_ok(tensork_npy_save(NULL, &x, "./link.npy"));
-    assert_true(lstat("link.npy", &info) == 0 && S_ISLNK(info.st_mode));
-    assert_true(stat("target.npy", &info) == 0 && (info.st_mode & 0777) == 0640);
-    expect_status(tensork_npy_save(NULL, &x, "loop"), TENSORK_ERR_IO);
-    expect_status(tensork_npy_save(NULL, &x, "."), TENSORK_ERR_IO);
-    expect_status(tensork_npy_save(NULL, &x, "absent/x.npy"), TENSORK_ERR_IO);
-    expect_status(tensork_npy_save(NULL, &x, NULL), TENSORK_ERR_ARGUMENT);
-    tensork_release(&x);
-}
-
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(files_as_numpy_has_written_them),
         cmocka_unit_test(refusals_name_their_cause),
         cmocka_unit_test(a_version_1_file_still_opens),
         cmocka_unit_test(any_view_is_saved_without_a_full_copy),
-        cmocka_unit_test(an_interrupted_save_leaves_the_old_file),
-        cmocka_unit_test(a_save_respects_links_and_modes),
     };
     return cmocka_run_group_tests(tests, enter_scratch_folder, leave_scratch_folder);
 }

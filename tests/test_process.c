@@ -1,11 +1,11 @@
 /* The library as a guest in a process: fork, the host's FFTW, the stack, floating-point state. */
 #include "support/catalogue.h"
+#include "support/process.h"
 #include "support/workload.h"
 
 #include <fenv.h>
 #include <pthread.h>
 #include <stdatomic.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #if TESTS_HAVE_FFTW
@@ -16,15 +16,15 @@
 static atomic_bool stops;
 static atomic_int failures;
 
+static int64_t child_side;
+
+static bool child_works(void) {
+    return run_workload(NULL, child_side, child_side);
+}
+
 static void expect_child_works(int64_t side) {
-    const pid_t child = fork();
-    if (child == 0) {
-        alarm(120);
-        _exit(!run_workload(NULL, side, side));
-    }
-    int status = -1;
-    assert_int_equal(waitpid(child, &status, 0), child);
-    assert_int_equal(status, 0);
+    child_side = side;
+    expect_in_child(child_works);
 }
 
 static void fork_after_threaded_work(void **state) {
@@ -35,6 +35,8 @@ static void fork_after_threaded_work(void **state) {
 
 static void *keep_planning(void *unused) {
     failures += tensork_context_set(NULL, TENSORK_OPT_PLAN_CAPACITY, 0) != TENSORK_OK;
+    if (TESTS_HAVE_FFTW)
+        failures += tensork_context_set(NULL, TENSORK_OPT_FFT_ENGINE, TENSORK_ENGINE_FFTW) != 0;
     for (int i = 0; !stops; i++) {
         failures += !run_workload(NULL, 2, 100 + i % 100);
         usleep(50); /* mutexes are not fair */
@@ -60,8 +62,11 @@ static void fork_while_another_thread_plans(void **state) {
     skip(); /* its allocator, unlike the C library's, can leave the child a held lock */
 #endif
     const pthread_t planner = start_planner();
+    if (TESTS_HAVE_FFTW)
+        expect_ok(tensork_context_set(NULL, TENSORK_OPT_FFT_ENGINE, TENSORK_ENGINE_FFTW));
     for (int i = 0; i < rounds(40); i++)
         expect_child_works(20 + i % 40);
+    expect_ok(tensork_context_set(NULL, TENSORK_OPT_FFT_ENGINE, TENSORK_ENGINE_AUTO));
     stop_planner(planner);
 }
 
@@ -76,6 +81,29 @@ static void the_host_plans_with_fftw_too(void **state) {
         failures += fabsf(out[99][0] - 1) > 1e-5F;
     }
     stop_planner(planner);
+#else
+    skip();
+#endif
+}
+
+#if TESTS_HAVE_FFTW
+static bool transforms_a_line(void) {
+    return run_workload(NULL, 1, 1024) && run_workload(NULL, 1, 16384);
+}
+
+static bool forks_after_a_transform(void) {
+    if (!fftwf_init_threads() || tensork_context_trim(NULL) ||
+        tensork_context_set(NULL, TENSORK_OPT_ISA, TENSORK_ISA_PORTABLE))
+        return false;
+    fftwf_plan_with_nthreads(2);
+    return transforms_a_line() && holds_in_child(transforms_a_line);
+}
+#endif
+
+/* On the portable ISA, the default engine would otherwise use FFTW. */
+static void the_host_gives_fftw_threads_and_forks(void **state) {
+#if TESTS_HAVE_FFTW
+    expect_in_child(forks_after_a_transform);
 #else
     skip();
 #endif
@@ -139,6 +167,7 @@ int main(void) {
         cmocka_unit_test(fork_after_threaded_work),
         cmocka_unit_test(fork_while_another_thread_plans),
         cmocka_unit_test(the_host_plans_with_fftw_too),
+        cmocka_unit_test(the_host_gives_fftw_threads_and_forks),
         cmocka_unit_test(a_small_stack_is_enough),
         cmocka_unit_test(the_floating_point_modes_are_left_alone),
     };

@@ -1,10 +1,16 @@
-/* Many threads at once, the host's scheduler, and the host's OpenMP. */
+/* Many threads at once, and the host's scheduler. */
 #include "support/catalogue.h"
 #include "support/workload.h"
 
+#include <fenv.h>
 #include <malloc.h>
 #include <pthread.h>
 #include <stdatomic.h>
+#include <unistd.h>
+
+#ifdef __x86_64__
+#include <xmmintrin.h>
+#endif
 
 enum { THREADS = 6 };
 
@@ -21,6 +27,8 @@ static void run_on_threads(void *(*body)(void *), void *arg) {
 
 static void *plan_and_evict(void *unused) {
     failures += tensork_context_set(NULL, TENSORK_OPT_PLAN_CAPACITY, 1) != TENSORK_OK;
+    if (TESTS_HAVE_FFTW && gettid() % 2)
+        failures += tensork_context_set(NULL, TENSORK_OPT_FFT_ENGINE, TENSORK_ENGINE_FFTW) != 0;
     for (int i = 0; i < rounds(200); i++)
         failures += !run_workload(NULL, 1, i % 2 ? 8 : 12);
     failures += !run_workload(NULL, 190, 256);
@@ -116,14 +124,83 @@ static void a_scheduler_may_use_any_order(void **state) {
     tensork_context_destroy(ctx);
 }
 
-static void calls_from_the_hosts_openmp_region(void **state) {
-#ifdef _OPENMP
-#pragma omp parallel num_threads(3)
-    failures += tensork_context_set(NULL, TENSORK_OPT_THREADS, 4) || !run_workload(NULL, 256, 300);
-    assert_int_equal(atomic_exchange(&failures, 0), 0);
-#else
-    skip();
+/* Pauses of every length catch the pool's threads working, spinning, dozing off and asleep. */
+static void *share_the_pool(void *unused) {
+    tensork_tensor x = tensork_empty(NULL, TENSORK_INT32, TENSORK_DIMS(1 << 17));
+    for (int i = 0; i < rounds(400); i++) {
+        failures +=
+            tensork_context_set(NULL, TENSORK_OPT_THREADS, 2 + i % 3) || tensork_fill(NULL, i, &x);
+        for (int64_t at = 0; at < x.dims[0]; at += 1021)
+            failures += ((int32_t *)x.data)[at] != i;
+        usleep((unsigned)(i % 4 ? 0 : i % 500));
+    }
+    tensork_release(&x);
+    return NULL;
+}
+
+static void threads_share_the_pool(void **state) {
+    share_the_pool(NULL);
+    run_on_threads(share_the_pool, NULL);
+}
+
+static atomic_int refusals;
+
+static void *collide(void *ctx) {
+    double numbers[64][2] = {{0}};
+    const tensork_tensor x = tensork_wrap(numbers, sizeof numbers, TENSORK_COMPLEX128,
+                                          TENSORK_DIMS(2 + gettid() % 60), NULL),
+                         real = tensork_wrap(numbers, 16, TENSORK_FLOAT64, TENSORK_DIMS(2), NULL);
+    for (int i = 0; i < rounds(20000) || (refusals == 0 && i < 100000000); i++) {
+        const tensork_status status = i % 3 == 0   ? tensork_fft_c2c(ctx, &x, NULL, &x)
+                                      : i % 3 == 1 ? tensork_mul(ctx, &real, &real, &real)
+                                                   : tensork_context_trim(ctx);
+        refusals += status == TENSORK_ERR_BUSY;
+        failures += status != TENSORK_OK && status != TENSORK_ERR_BUSY;
+    }
+    return NULL;
+}
+
+static void the_second_thread_on_a_context_is_refused(void **state) {
+    tensork_context *ctx = NULL;
+    expect_ok(tensork_context_create(NULL, NULL, NULL, &ctx));
+    run_on_threads(collide, ctx);
+    assert_true(refusals > 0 && run_workload(ctx, 8, 8));
+    tensork_context_destroy(ctx);
+}
+
+static void set_flush_to_zero(bool is_on) {
+#ifdef __x86_64__
+    _MM_SET_FLUSH_ZERO_MODE(is_on ? _MM_FLUSH_ZERO_ON : _MM_FLUSH_ZERO_OFF);
 #endif
+}
+
+/* Only the last element overflows, and that is far from the caller's share. */
+static void workers_take_the_callers_floating_point_mode(void **state) {
+    enum { LENGTH = 262144 };
+    tensork_tensor x = tensork_empty(NULL, TENSORK_FLOAT32, TENSORK_DIMS(LENGTH)),
+                   alone = tensork_empty_like(NULL, &x), shared = tensork_empty_like(NULL, &x);
+    for (int i = 0; i < LENGTH; i++)
+        ((float *)x.data)[i] = i == LENGTH - 1 ? 1e30F : i % 2 ? 1e-20F : 0.1F;
+    tensork_context *ctx = NULL;
+    expect_ok(tensork_context_create(NULL, NULL, NULL, &ctx));
+    for (int round = 0; round < 24; round++) {
+        int calls = 0;
+        expect_ok(
+            tensork_context_set_scheduler(ctx, round % 2 ? run_on_fresh_threads : NULL, &calls));
+        set_flush_to_zero(round % 3 == 1);
+        assert_int_equal(fesetround(round % 3 == 2 ? FE_DOWNWARD : FE_TONEAREST), 0);
+        for (int threads = 1; threads <= 4; threads += 3) {
+            expect_ok(tensork_context_set(ctx, TENSORK_OPT_THREADS, threads));
+            assert_int_equal(feclearexcept(FE_ALL_EXCEPT), 0);
+            expect_ok(tensork_mul(ctx, &x, &x, threads == 1 ? &alone : &shared));
+            assert_int_equal(fetestexcept(FE_OVERFLOW | FE_INVALID), FE_OVERFLOW);
+        }
+        assert_int_equal(memcmp(alone.data, shared.data, (size_t)x.nbytes), 0);
+    }
+    set_flush_to_zero(false);
+    assert_int_equal(fesetround(FE_TONEAREST), 0);
+    tensork_context_destroy(ctx);
+    release_all(&x, &alone, &shared);
 }
 
 int main(void) {
@@ -132,7 +209,9 @@ int main(void) {
         cmocka_unit_test(threads_share_one_holder),
         cmocka_unit_test(errors_and_default_contexts_belong_to_their_thread),
         cmocka_unit_test(a_scheduler_may_use_any_order),
-        cmocka_unit_test(calls_from_the_hosts_openmp_region),
+        cmocka_unit_test(threads_share_the_pool),
+        cmocka_unit_test(the_second_thread_on_a_context_is_refused),
+        cmocka_unit_test(workers_take_the_callers_floating_point_mode),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -18,7 +18,7 @@ typedef void (*tensork_task_fn)(void *arg, int32_t index);
 typedef void (*tensork_run_fn)(void *user, int32_t ntasks, tensork_task_fn task, void *arg);
 
 enum {
-    TENSORK_OPT_THREADS = 1,       /* at least 1; initially OpenMP's default */
+    TENSORK_OPT_THREADS = 1,       /* at least 1; the manual gives the default */
     TENSORK_OPT_ISA = 2,           /* initially the best here; a missing one is ERR_UNSUPPORTED */
     TENSORK_OPT_FFT_EFFORT = 3,    /* initially TENSORK_EFFORT_ESTIMATE */
     TENSORK_OPT_PLAN_CAPACITY = 4, /* most plans kept after a call; may be 0 */
@@ -54,8 +54,8 @@ TENSORK_API void tensork_context_destroy(tensork_context *ctx);
 TENSORK_API tensork_status tensork_context_set(tensork_context *ctx, int32_t key, int64_t value);
 TENSORK_API tensork_status tensork_context_get(tensork_context *ctx, int32_t key, int64_t *value);
 
-/* Runs parallel work through `run`, or through OpenMP again if it is NULL. Default contexts take no
- * scheduler. */
+/* Runs parallel work through `run`, or on the library's threads again if it is NULL. Default
+ * contexts take no scheduler. */
 TENSORK_API tensork_status tensork_context_set_scheduler(tensork_context *ctx, tensork_run_fn run,
                                                          void *user);
 

@@ -27,7 +27,8 @@ TENSORK_API tensork_status tensork_to_dlpack_legacy(tensork_context *ctx, const 
  * Missing data, or an element type that is no tensork_dtype, is ERR_FORMAT. 'V2' is bfloat16. */
 TENSORK_API tensork_tensor tensork_npy_load(tensork_context *ctx, const char *path);
 
-/* Writes any view. An existing file is replaced only once the new one is complete. */
+/* Writes any view. An ordinary file is replaced only once the new one is complete. A descriptor's
+ * name, a pipe or a device is written as a stream, at its own position. */
 TENSORK_API tensork_status tensork_npy_save(tensork_context *ctx, const tensork_tensor *x,
                                             const char *path);
 

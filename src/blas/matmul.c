@@ -4,14 +4,13 @@
 #include <tensork/matmul.h>
 
 /* OUT is dout in the gradient. */
-enum { X, Y, OUT, DX, DY, OPERANDS };
+enum { X, Y, OUT, DX, DY };
 
 typedef struct matmul {
     tk_call call;
     const tk_services *services;
     int32_t batch_rank;
     int64_t batch_dims[TENSORK_MAX_RANK];
-    tk_stack stacks[OPERANDS];
 } matmul;
 
 /* ---- Checking ---- */
@@ -70,50 +69,49 @@ static tensork_status check_shapes(matmul *m) {
 
 /* ---- Running ---- */
 
-/* Gives a vector its missing axis of length 1: rows if x is the vector, columns if y is. */
-static tk_array *stack_of(matmul *m, int32_t operand) {
-    const bool lacks_rows = operand != Y && operand != DY && m->call.arrays[X].rank == 1;
-    const bool lacks_columns = operand != X && operand != DX && m->call.arrays[Y].rank == 1;
-    const tk_array *array = &m->call.arrays[operand];
-    tk_stack *stack = &m->stacks[operand];
-    const int32_t rank = array->rank + lacks_rows + lacks_columns;
-    for (int32_t axis = 0, own = 0; axis < rank; axis++) {
-        const bool is_added =
-            (lacks_rows && axis == rank - 2) || (lacks_columns && axis == rank - 1);
-        stack->dims[axis] = is_added ? 1 : array->dims[own];
-        stack->strides[axis] = is_added ? 1 : array->strides[own++];
+/* An operand as its batch axes, and the two sides of its matrices. */
+typedef struct stack {
+    tk_array batch;
+    int64_t lengths[2], steps[2];
+} stack;
+
+/* A vector gets its missing side of length 1: rows if x is the vector, columns if y is. */
+static stack stack_of(const matmul *m, int32_t operand, bool is_transposed) {
+    const bool lacks[] = {operand != Y && operand != DY && m->call.arrays[X].rank == 1,
+                          operand != X && operand != DX && m->call.arrays[Y].rank == 1};
+    stack s = {.batch = m->call.arrays[operand], .lengths = {1, 1}};
+    for (int side = 1; side >= 0; side--) {
+        if (!lacks[side]) {
+            s.batch.rank--;
+            s.lengths[side ^ is_transposed] = s.batch.dims[s.batch.rank];
+            s.steps[side ^ is_transposed] = tk_step(&s.batch, s.batch.rank);
+        }
     }
-    stack->array = (tk_array){array->first, stack->dims, stack->strides, rank, array->dtype};
-    return &stack->array;
+    return s;
 }
 
-static tensork_status packed_factor(matmul *m, int32_t operand, bool is_adjoint,
-                                    tk_factor *factor) {
-    tk_array *stack = stack_of(m, operand);
-    *factor = (tk_factor){stack, is_adjoint};
-    return tk_pack_for_blas(m->call.ctx, stack);
+/* out = x y; or dx = dout y^H; or dy = x^H dout. */
+static tensork_status prepare(const matmul *m, int32_t result, tk_product *product) {
+    const stack a = stack_of(m, result == DX ? OUT : X, result == DY),
+                b = stack_of(m, result == DY ? OUT : Y, result == DX),
+                c = stack_of(m, result, false);
+    tk_nest *nest = &product->nest;
+    m->services->nest_init(nest, m->batch_rank, m->batch_dims, TK_MATRICES,
+                           (const tk_array *[]){&a.batch, &b.batch, &c.batch});
+    memmove(nest->axes + TK_BATCH, nest->axes, (size_t)nest->rank * sizeof *nest->axes);
+    nest->rank += TK_BATCH;
+    nest->axes[TK_M] = (tk_axis){a.lengths[0], {[TK_A] = a.steps[0], [TK_C] = c.steps[0]}};
+    nest->axes[TK_N] = (tk_axis){b.lengths[1], {[TK_B] = b.steps[1], [TK_C] = c.steps[1]}};
+    nest->axes[TK_K] = (tk_axis){a.lengths[1], {[TK_A] = a.steps[1], [TK_B] = b.steps[0]}};
+    product->dtype = c.batch.dtype;
+    product->is_conjugated[TK_A] = result == DY && tk_is_complex(product->dtype);
+    product->is_conjugated[TK_B] = result == DX && tk_is_complex(product->dtype);
+    product->is_conjugated[TK_C] = false;
+    return tk_product_prepare(m->call.ctx, product);
 }
 
-/* out = x y; or dx = dout y^H and dy = x^H dout. Returns their number in *count. */
-static tensork_status list_products(matmul *m, tk_product *products, int *count) {
-    if (m->call.count == DX) {
-        products->c = stack_of(m, OUT);
-        *count = 1;
-        TK_TRY(packed_factor(m, X, false, &products->a));
-        return packed_factor(m, Y, false, &products->b);
-    }
-    tk_factor dout;
-    TK_TRY(packed_factor(m, OUT, false, &dout));
-    for (int32_t gradient = DX; gradient <= DY; gradient++) {
-        if (!tk_is_present(&m->call, gradient))
-            continue;
-        tk_product *product = &products[(*count)++];
-        product->c = stack_of(m, gradient);
-        product->a = product->b = dout;
-        TK_TRY(gradient == DX ? packed_factor(m, Y, true, &product->b)
-                              : packed_factor(m, X, true, &product->a));
-    }
-    return TENSORK_OK;
+static bool is_wanted(const tk_call *call, int32_t operand) {
+    return call->operands[operand].role != TK_INPUT && tk_is_present(call, operand);
 }
 
 static tensork_status run(matmul *m) {
@@ -123,19 +121,16 @@ static tensork_status run(matmul *m) {
     if (call->extents[X].count == 0 || call->extents[Y].count == 0) {
         /* Whatever elements an output has are sums of no terms. */
         for (int32_t i = OUT; i < call->count; i++)
-            if (call->operands[i].role != TK_INPUT && tk_is_present(call, i))
+            if (is_wanted(call, i))
                 m->services->fill(call->ctx, &call->arrays[i], 0);
         return TENSORK_OK;
     }
     TK_TRY(m->services->call_isolate(call, TK_ANY_ORDER));
     tk_product products[2];
     int count = 0;
-    TK_TRY(list_products(m, products, &count));
-    for (int i = 0; i < count; i++) {
-        products[i].batch_rank = m->batch_rank;
-        products[i].batch_dims = m->batch_dims;
-        TK_TRY(tk_product_prepare(call->ctx, &products[i]));
-    }
+    for (int32_t i = OUT; i < call->count; i++)
+        if (is_wanted(call, i))
+            TK_TRY(prepare(m, i, &products[count++]));
     for (int i = 0; i < count; i++)
         tk_product_run(call->ctx, &products[i]);
     return TENSORK_OK;
@@ -145,6 +140,8 @@ static tensork_status kernel(const char *function, tensork_context *ctx, const t
                              int32_t count) {
     matmul m;
     m.services = tensork_private_services();
+    if (m.services->version != TK_SERVICES_VERSION)
+        return tk_fail_mismatch(m.services, function);
     TK_TRY(m.services->call_begin(&m.call, ctx, function, operands, count));
     return m.services->call_end(&m.call, run(&m));
 }

@@ -1,143 +1,129 @@
+/* BLAS adds in the operands' own precision, and a long sum stalls there. So where batch axes are
+ * summed, it gets a chunk of the terms at a time, and the chunks are added as all our sums are. */
 #include "blas/product.h"
 
-/* Multiply-adds that take about as long as moving one byte. */
-enum { OPERATIONS_PER_BYTE = 4 };
+#include "simd/two_sum.h"
 
-static int64_t rows_of(const tk_array *stack) {
-    return stack->dims[stack->rank - 2];
+enum {
+    CHUNK_TERMS = 256,      /* enough that adding a chunk costs little beside computing it */
+    OPERATIONS_PER_BYTE = 4 /* multiply-adds that take about as long as moving one byte */
+};
+
+/* ---- Long sums ---- */
+
+/* A worker's scratch holds sums in double, their rounding errors, and one chunk's matrix. */
+static int64_t sum_bytes(const tk_product *p) {
+    return tk_whole_lines(tk_size_mul((int64_t)p->gemm.m * p->gemm.n,
+                                      (int64_t)sizeof(double) << tk_is_complex(p->dtype)));
 }
 
-static int64_t columns_of(const tk_array *stack) {
-    return stack->dims[stack->rank - 1];
+static int64_t worker_bytes(const tk_product *p) {
+    return tk_size_mul(sum_bytes(p), 2 + tk_is_double(p->dtype));
 }
 
-/* ---- What BLAS can take ---- */
+static void add_chunk(const tk_simd *simd, const tk_product *p, char *sums, const char *chunk) {
+    const int64_t parts = 1 + tk_is_complex(p->dtype);
+    simd->real[tk_is_double(p->dtype)].sums->fold(
+        &(tk_fold){.sums = sums,
+                   .step = parts * (int64_t)sizeof(double),
+                   .error_offset = sum_bytes(p),
+                   .terms = chunk,
+                   .rows = 1,
+                   .columns = (int64_t)p->gemm.m * p->gemm.n,
+                   .parts = parts});
+}
 
-static bool describe_matrix(const tk_array *stack, tk_matrix *matrix) {
-    for (int32_t transposed = 0; transposed < 2; transposed++) {
-        const int32_t inner = stack->rank - 1 - transposed, outer = stack->rank - 2 + transposed;
-        const int64_t leading = stack->dims[outer] > 1 ? stack->strides[outer] : stack->dims[inner];
-        if ((stack->dims[inner] == 1 || stack->strides[inner] == 1) &&
-            leading >= stack->dims[inner] && leading <= INT32_MAX) {
-            *matrix = (tk_matrix){(int32_t)leading, transposed, false};
-            return true;
+static void store_sums(const tk_simd *simd, const tk_product *p, char *c, double *sums) {
+    const tk_gemm *gemm = &p->gemm;
+    const int64_t count = sum_bytes(p) / (int64_t)sizeof(double), width = tk_width(p->dtype);
+    for (int64_t i = 0; tk_is_double(p->dtype) && i < count; i++)
+        sums[i] = tk_two_sum_result(sums[i], sums[count + i]);
+    const int64_t rows = gemm->c.is_transposed ? gemm->n : gemm->m,
+                  columns = gemm->c.is_transposed ? gemm->m : gemm->n;
+    tensork_private_services()->move_plane(
+        simd, (tk_plane){c, gemm->c.leading * width, width, p->dtype},
+        tk_dense_plane(sums, tk_floating_dtype(true, tk_is_complex(p->dtype)), columns), rows,
+        columns, false);
+}
+
+static char *matrix_at(const tk_product *p, const tk_cursor *batch, int matrix, int64_t k) {
+    return p->nest.first[matrix] + batch->offset[matrix] + k * p->nest.axes[TK_K].step[matrix];
+}
+
+static void sum_in_chunks(const tk_simd *simd, const tk_product *p, tk_cursor *batch, char *sums) {
+    char *c = matrix_at(p, batch, TK_C, 0), *chunk = sums + worker_bytes(p) - sum_bytes(p);
+    memset(sums, 0, (size_t)(chunk - sums));
+    tk_gemm part = p->gemm;
+    part.c.leading = part.c.is_transposed ? part.m : part.n;
+    int64_t held = 0; /* terms in the chunk */
+    for (int64_t term = 0; term < p->terms; term++, (void)tk_cursor_next(batch)) {
+        for (int64_t k = 0; k < p->gemm.k; k += part.k, held += part.k) {
+            part.k = (int32_t)tk_min(p->chunk, p->gemm.k - k);
+            if (held + part.k > p->chunk) {
+                add_chunk(simd, p, sums, chunk);
+                held = 0;
+            }
+            tk_gemm_run(&part, matrix_at(p, batch, TK_A, k), matrix_at(p, batch, TK_B, k), chunk,
+                        held > 0);
         }
     }
-    return false;
-}
-
-/* Dense matrices in scratch; batch axes that are broadcast stay so. */
-static tensork_status dense_stack_like(tensork_context *ctx, const tk_array *model,
-                                       tk_array *result) {
-    int64_t strides[TENSORK_MAX_RANK];
-    for (int32_t axis = 0; axis < model->rank; axis++)
-        strides[axis] = axis >= model->rank - 2 || model->strides[axis] != 0;
-    const tk_array pattern = {NULL, model->dims, strides, model->rank, model->dtype};
-    return tensork_private_services()->scratch_like(ctx, &pattern, result);
-}
-
-tensork_status tk_pack_for_blas(tensork_context *ctx, tk_array *stack) {
-    tk_matrix matrix;
-    if (describe_matrix(stack, &matrix))
-        return TENSORK_OK;
-    const tk_array source = *stack;
-    TK_TRY(dense_stack_like(ctx, &source, stack));
-    tensork_private_services()->copy_stored(ctx, stack, &source);
-    return TENSORK_OK;
-}
-
-tensork_status tk_product_prepare(tensork_context *ctx, tk_product *product) {
-    tk_matrix matrix;
-    product->target = *product->c;
-    if (describe_matrix(product->c, &matrix))
-        return TENSORK_OK;
-    return dense_stack_like(ctx, product->c, &product->target);
+    add_chunk(simd, p, sums, chunk);
+    store_sums(simd, p, c, (double *)sums);
 }
 
 /* ---- The batch ---- */
 
-enum { A, B, C, MATRICES };
-
-typedef struct batch_axes {
-    int32_t rank;
-    int64_t count, lengths[TENSORK_MAX_RANK], steps[TENSORK_MAX_RANK][MATRICES];
-} batch_axes;
-
 typedef struct job {
-    tk_gemm gemm;
-    const tk_array *stacks[MATRICES];
-    batch_axes kept, summed;
+    const tk_simd *simd;
+    const tk_product *product;
 } job;
 
-static void add_offsets(const batch_axes *axes, int64_t position, int64_t *offsets) {
-    for (int32_t axis = axes->rank - 1; axis >= 0; axis--) {
-        for (int i = 0; i < MATRICES; i++)
-            offsets[i] += position % axes->lengths[axis] * axes->steps[axis][i];
-        position /= axes->lengths[axis];
-    }
-}
-
 static void run_results(void *arg, int64_t begin, int64_t end, int32_t worker) {
-    (void)worker;
     const job *j = arg;
+    const tk_product *p = j->product;
+    tk_cursor batch;
+    tensork_private_services()->cursor_start(&batch, &p->nest, TK_BATCH, begin * p->terms);
+    tk_enter_blas();
     for (int64_t result = begin; result < end; result++) {
-        for (int64_t term = 0; term < j->summed.count; term++) {
-            int64_t offsets[MATRICES] = {0};
-            add_offsets(&j->kept, result, offsets);
-            add_offsets(&j->summed, term, offsets);
-            tk_gemm_run(&j->gemm, j->stacks[A]->first + offsets[A],
-                        j->stacks[B]->first + offsets[B], j->stacks[C]->first + offsets[C],
-                        term > 0);
+        if (p->chunk > 0)
+            sum_in_chunks(j->simd, p, &batch, p->sums + worker * worker_bytes(p));
+        for (int64_t term = 0; p->chunk == 0 && term < p->terms; term++) {
+            tk_gemm_run(&p->gemm, matrix_at(p, &batch, TK_A, 0), matrix_at(p, &batch, TK_B, 0),
+                        matrix_at(p, &batch, TK_C, 0), term > 0);
+            (void)tk_cursor_next(&batch);
         }
     }
+    tk_leave_blas();
 }
 
-static void sort_batch_axes(const tk_product *product, job *j) {
-    for (int32_t axis = 0; axis < product->batch_rank; axis++) {
-        if (product->batch_dims[axis] == 1)
-            continue;
-        int64_t steps[MATRICES];
-        for (int i = 0; i < MATRICES; i++) {
-            const int32_t own = axis - (product->batch_rank - (j->stacks[i]->rank - 2));
-            steps[i] = own >= 0 ? tk_step(j->stacks[i], own) : 0;
-        }
-        batch_axes *axes = steps[C] != 0 ? &j->kept : &j->summed;
-        memcpy(axes->steps[axes->rank], steps, sizeof steps);
-        axes->lengths[axes->rank++] = product->batch_dims[axis];
-        axes->count *= product->batch_dims[axis];
-    }
-}
-
-static tk_matrix matrix_of(tk_factor factor) {
-    tk_matrix matrix = {0};
-    (void)describe_matrix(factor.array, &matrix);
-    matrix.is_transposed ^= factor.is_adjoint;
-    matrix.is_conjugated = factor.is_adjoint;
-    return matrix;
-}
-
-void tk_product_run(const tensork_context *ctx, const tk_product *product) {
+tensork_status tk_product_prepare(tensork_context *ctx, tk_product *p) {
     const tk_services *services = tensork_private_services();
-    const tk_array *a = product->a.array, *target = &product->target;
-    job j = {
-        .gemm = {target->dtype, (int32_t)rows_of(target), (int32_t)columns_of(target),
-                 (int32_t)(product->a.is_adjoint ? rows_of(a) : columns_of(a)),
-                 matrix_of(product->a), matrix_of(product->b),
-                 matrix_of((tk_factor){target, false})},
-        .stacks = {a, product->b.array, target},
-        .kept.count = 1,
-        .summed.count = 1,
-    };
-    sort_batch_axes(product, &j);
-    int32_t workers = 1;
-    if (tk_gemm_suits_our_threads(&j.gemm)) {
-        const int64_t operations = (int64_t)j.gemm.m * j.gemm.n * j.gemm.k
-                                   << 2 * tk_is_complex(target->dtype);
-        workers = services->workers_for(
-            ctx, tk_size_mul(j.kept.count * j.summed.count,
-                             operations / OPERATIONS_PER_BYTE + TK_CACHE_LINE));
+    const int64_t chunk = tk_max(p->nest.axes[TK_K].length, CHUNK_TERMS);
+    TK_TRY(tk_product_lay_out(ctx, p));
+    p->terms = 1;
+    for (int32_t axis = TK_BATCH; axis < p->nest.rank; axis++) {
+        if (p->nest.axes[axis].step[TK_C] == 0) {
+            p->terms *= p->nest.axes[axis].length;
+            services->nest_move_axis(&p->nest, axis, TK_BATCH);
+        }
     }
-    services->parallel_for(ctx, workers, j.kept.count, run_results, &j);
-    if (target->first != product->c->first)
-        services->move(ctx, product->c, target);
+    p->chunk = tk_size_mul(p->terms, p->gemm.k) > chunk ? (int32_t)chunk : 0;
+
+    const int64_t count = services->nest_count(&p->nest, TK_BATCH);
+    const int64_t operations = tk_size_mul((int64_t)p->gemm.m * p->gemm.n,
+                                           (int64_t)p->gemm.k << 2 * tk_is_complex(p->dtype));
+    const int32_t worthwhile = services->workers_for(
+        ctx, tk_size_mul(count, operations / OPERATIONS_PER_BYTE + TK_CACHE_LINE));
+    p->workers =
+        (int32_t)tk_min(tk_min(worthwhile, tk_gemm_most_workers(&p->gemm)), count / p->terms);
+    p->sums =
+        p->chunk > 0 ? services->scratch(ctx, tk_size_mul(worker_bytes(p), p->workers)) : NULL;
+    return p->chunk > 0 && !p->sums ? TENSORK_ERR_MEMORY : TENSORK_OK;
+}
+
+void tk_product_run(const tensork_context *ctx, const tk_product *p) {
+    const tk_services *services = tensork_private_services();
+    services->parallel_for(ctx, p->workers, services->nest_count(&p->nest, TK_BATCH) / p->terms,
+                           run_results, &(job){ctx->simd, p});
+    tk_product_unstage(ctx, p);
 }

@@ -5,30 +5,33 @@
 #include "blas/gemm.h"
 #include "kernels/services.h"
 
-/* A stack of matrices: an array with at least two axes, and its own dims and strides. */
-typedef struct tk_stack {
-    tk_array array;
-    int64_t dims[TENSORK_MAX_RANK], strides[TENSORK_MAX_RANK];
-} tk_stack;
-
-typedef struct tk_factor {
-    const tk_array *array;
-    bool is_adjoint; /* conjugated and transposed */
-} tk_factor;
+enum { TK_A, TK_B, TK_C, TK_MATRICES };
+enum { TK_M, TK_N, TK_K, TK_BATCH };
 
 typedef struct tk_product {
-    tk_factor a, b;
-    const tk_array *c;
-    int32_t batch_rank;
-    const int64_t *batch_dims;
-    tk_array target; /* c, or scratch if BLAS cannot write c */
-} tk_product;
+    /* Set by the caller: c = a b, over the axes m, n and k and then those of the batch. */
+    tk_nest nest;
+    tensork_dtype dtype;
+    bool is_conjugated[TK_MATRICES];
 
-/* Copies a non-empty stack to scratch, unless BLAS can read it as it is. */
-tensork_status tk_pack_for_blas(tensork_context *ctx, tk_array *stack);
+    tk_gemm gemm;
+    bool is_staged;        /* BLAS cannot write c, so the nest leads to scratch in its place */
+    tk_nest given, staged; /* the nest just before and after that */
+    int64_t terms;         /* products in each result; their axes come first in the batch */
+    int32_t chunk;         /* of k, if sums are too long to leave to BLAS; or 0 */
+    int32_t workers;
+    char *sums; /* for each of them */
+} tk_product;
 
 /* Takes the product's scratch, so that running it cannot fail. */
 tensork_status tk_product_prepare(tensork_context *ctx, tk_product *product);
 void tk_product_run(const tensork_context *ctx, const tk_product *product);
+
+/* ---- In product_layout.c ---- */
+
+/* Folds batch axes into m, n and k where strides allow, stages what BLAS cannot take as it lies,
+ * and describes the gemm. */
+tensork_status tk_product_lay_out(tensork_context *ctx, tk_product *product);
+void tk_product_unstage(const tensork_context *ctx, const tk_product *product);
 
 #endif

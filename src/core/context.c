@@ -2,6 +2,7 @@
 
 #include "core/memo.h"
 #include "core/parallel.h"
+#include "os/cpus.h"
 
 #include <inttypes.h>
 #include <pthread.h>
@@ -11,7 +12,7 @@ enum { DEFAULT_PLAN_CAPACITY = 256, DEFAULT_PLAN_BYTES = 128 * TK_MIB };
 static tensork_context new_context(tk_allocator allocator) {
     return (tensork_context){
         .simd = tk_simd_best(),
-        .threads = tk_default_threads(),
+        .usable_cpus = tk_usable_cpus(),
         .engine = TENSORK_ENGINE_AUTO,
         .effort = TENSORK_EFFORT_ESTIMATE,
         .allocator = allocator,
@@ -28,9 +29,10 @@ static void free_plans_and_scratch(tensork_context *ctx) {
     tk_arena_free(&ctx->scratch, &ctx->allocator);
 }
 
-tensork_status tk_fail_busy(const tensork_context *ctx, const char *function) {
+tensork_status tk_fail_busy(const char *function, const char *running) {
     return TK_FAIL(TENSORK_ERR_BUSY, function,
-                   "ctx is still running %s; a callback needs a context of its own", ctx->function);
+                   "ctx is still running %s; each thread and callback needs a context of its own",
+                   running);
 }
 
 tensork_status tk_fail_without_fftw(const char *function) {
@@ -42,7 +44,7 @@ tensork_status tk_fail_without_fftw(const char *function) {
 
 static _Thread_local tensork_context thread_context;
 static pthread_key_t exit_key;
-static bool has_exit_key;
+static atomic_bool has_exit_key;
 
 static void free_thread_context(void *ctx) {
     free_plans_and_scratch(ctx);
@@ -52,6 +54,13 @@ static void free_thread_context(void *ctx) {
 
 static void create_exit_key(void) {
     has_exit_key = pthread_key_create(&exit_key, free_thread_context) == 0;
+}
+
+/* Or a thread that exits after dlclose would call code that has gone. */
+__attribute__((destructor)) static void delete_exit_key(void) {
+    if (has_exit_key)
+        (void)pthread_key_delete(exit_key);
+    has_exit_key = false;
 }
 
 static TK_COLD void start_thread_context(void) {
@@ -157,7 +166,7 @@ static tensork_status get_option(const tensork_context *ctx, int32_t key, int64_
     if (!value)
         return TK_FAIL(TENSORK_ERR_ARGUMENT, ctx->function, "value is NULL");
     switch (key) {
-    case TENSORK_OPT_THREADS: *value = ctx->threads; break;
+    case TENSORK_OPT_THREADS: *value = tk_threads_of(ctx); break;
     case TENSORK_OPT_ISA: *value = ctx->simd->isa; break;
     case TENSORK_OPT_FFT_ENGINE: *value = ctx->engine; break;
     case TENSORK_OPT_FFT_EFFORT: *value = ctx->effort; break;

@@ -5,6 +5,8 @@
 #include "core/memory.h"
 #include "simd/simd.h"
 
+#include <stdatomic.h>
+
 /* The FFT layer owns the cache and installs the hooks, so that a static link which calls no FFT
  * needs no FFTW. */
 typedef struct tk_plan_slot {
@@ -18,8 +20,9 @@ typedef struct tk_plan_slot {
 
 struct tensork_context {
     const tk_simd *simd;
-    const char *function; /* the public call in progress, or NULL */
-    int64_t threads, engine, effort;
+    const char *_Atomic function; /* the public call in progress, or NULL */
+    int64_t threads;              /* 0 until it is set */
+    int64_t usable_cpus, engine, effort;
     tk_allocator allocator;
     tk_arena scratch;
     tensork_run_fn scheduler;
@@ -28,7 +31,7 @@ struct tensork_context {
     struct tk_memos *memos;
 };
 
-TK_COLD tensork_status tk_fail_busy(const tensork_context *ctx, const char *function);
+TK_COLD tensork_status tk_fail_busy(const char *function, const char *running);
 TK_COLD tensork_status tk_fail_without_fftw(const char *function);
 tensork_context *tk_default_context(void);
 
@@ -36,15 +39,15 @@ tensork_context *tk_default_context(void);
 static inline tensork_status tk_enter(tensork_context **ctx, const char *function) {
     if (!*ctx)
         *ctx = tk_default_context();
-    if ((*ctx)->function)
-        return tk_fail_busy(*ctx, function);
-    (*ctx)->function = function;
-    return TENSORK_OK;
+    const char *running = NULL;
+    return atomic_compare_exchange_strong(&(*ctx)->function, &running, function)
+               ? TENSORK_OK
+               : tk_fail_busy(function, running);
 }
 
 static inline void tk_leave(tensork_context *ctx) {
     tk_arena_reset(&ctx->scratch);
-    ctx->function = NULL;
+    atomic_store_explicit(&ctx->function, NULL, memory_order_release);
 }
 
 /* Cache-line aligned memory that lasts until tk_leave, or NULL with the failure recorded. */

@@ -2,7 +2,7 @@
 #ifndef TK_CORE_DTYPE_H
 #define TK_CORE_DTYPE_H
 
-#include "simd/base.h"
+#include "os/base.h"
 
 #include <tensork/dtype.h>
 

@@ -46,7 +46,10 @@ tk_shape_text tk_show_shape(int32_t rank, const int64_t *dims) {
 }
 
 tensork_status tk_fail_io(const char *function, const char *action, const char *path) {
-    char reason[128] = "unknown error";
-    (void)strerror_r(errno, reason, sizeof reason);
+    char text[128] = "unknown error";
+    /* A parent project's _GNU_SOURCE selects a strerror_r that returns its text. */
+    const char *reason = _Generic(strerror_r(errno, text, sizeof text),
+                                  char *: strerror_r(errno, text, sizeof text),
+                                  default: ((void)strerror_r(errno, text, sizeof text), text));
     return TK_FAIL(TENSORK_ERR_IO, function, "cannot %s '%.800s': %s", action, path, reason);
 }

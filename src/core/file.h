@@ -1,28 +1,40 @@
-/* Reading a file, and replacing one so that a failure or a kill leaves the old one whole. */
+/* Reading a file or a stream (load.c), and writing one without ever losing a file (save.c). */
 #ifndef TK_CORE_FILE_H
 #define TK_CORE_FILE_H
 
-#include "core/error.h"
+#include "core/memory.h"
+
+enum { TK_LARGEST_TRANSFER = 1 << 30 };
 
 typedef struct tk_file {
     const char *function, *path; /* for messages */
     int descriptor;
-    int64_t remaining; /* bytes not yet read */
+    bool is_stream;
+    int64_t remaining; /* bytes not yet read that are known to exist */
+    /* A stream's remaining bytes are held in memory. */
+    tk_allocator allocator;
+    char *held;
+    int64_t held_at, capacity;
 } tk_file;
 
-/* Opens a regular file, whose size is known before anything is allocated for it. */
-tensork_status tk_file_open(tk_file *file, const char *function, const char *path);
+tensork_status tk_file_open(tk_file *file, const char *function, const char *path,
+                            tk_allocator allocator);
 void tk_file_close(tk_file *file);
 
-/* Refuses, as a truncated file, unless `bytes` of `what` remain. */
-tensork_status tk_file_expect(const tk_file *file, int64_t bytes, const char *what);
+/* Afterwards `remaining` is at least `bytes`, or is all that there will be. */
+tensork_status tk_file_peek(tk_file *file, int64_t bytes);
+
+/* Call it before allocating for `bytes` of `what`. It refuses a file that is too short for them,
+ * and a stream that ends before half. */
+tensork_status tk_file_expect(tk_file *file, int64_t bytes, const char *what);
 tensork_status tk_file_read(tk_file *file, void *buffer, int64_t bytes, const char *what);
 
 tensork_status tk_file_write(const tk_file *file, const void *buffer, int64_t bytes);
 
-/* Has `write_content` fill a temporary file beside `path`, then renames that into place. */
+/* Has `write_content` write to the stream that `path` names, or to a temporary file that then takes
+ * the place of the one at `path`. */
 typedef tensork_status (*tk_content_fn)(const tk_file *file, void *arg);
-tensork_status tk_file_replace(const char *function, const char *path, tk_content_fn write_content,
-                               void *arg);
+tensork_status tk_file_save(const char *function, const char *path, tk_content_fn write_content,
+                            void *arg);
 
 #endif

@@ -1,85 +1,111 @@
 #include "core/parallel.h"
 
+#include "os/cpus.h"
+#include "os/threads.h"
+
+#include <fenv.h>
 #include <stdatomic.h>
 
 enum {
-    MAX_WORKERS = 256,
-    BYTES_PER_WORKER = 128 * TK_KIB, /* less takes about as long as waking a thread */
+    BYTES_PER_WORKER = 128 * TK_KIB, /* less takes about as long as handing it to a thread */
     RANGES_PER_WORKER = 8            /* lets the others make up for a worker that is held up */
 };
 
-#ifdef _OPENMP
-#include <omp.h>
-#include <pthread.h>
-
-/* A forked child inherits OpenMP's record of its threads but not the threads, and would wait for
- * them for ever. The host may have started them, so this does not depend on our own use. */
-static bool in_forked_child;
-
-static void note_fork(void) {
-    in_forked_child = true;
+int64_t tk_threads_of(const tensork_context *ctx) {
+    if (ctx->threads > 0)
+        return ctx->threads;
+    if (!TK_WITH_THREADS)
+        return 1;
+    const int64_t hosts = tk_openmp_threads();
+    return hosts > 0 ? hosts : ctx->usable_cpus;
 }
-
-__attribute__((constructor)) static void watch_for_fork(void) {
-    (void)pthread_atfork(NULL, NULL, note_fork);
-}
-
-static bool can_start_threads(void) {
-    return !in_forked_child;
-}
-
-int64_t tk_default_threads(void) {
-    return omp_get_max_threads();
-}
-#else
-static bool can_start_threads(void) {
-    return false;
-}
-
-int64_t tk_default_threads(void) {
-    return 1;
-}
-#endif
 
 int32_t tk_workers_for(const tensork_context *ctx, int64_t bytes) {
-    if (!ctx->scheduler && !can_start_threads())
+    const int64_t worthwhile = bytes / BYTES_PER_WORKER;
+    if (worthwhile < 2 || (!ctx->scheduler && (!tk_can_use_threads() || tk_is_in_openmp_team())))
         return 1;
-    return (int32_t)tk_clamp(bytes / BYTES_PER_WORKER, 1, tk_min(ctx->threads, MAX_WORKERS));
+    return (int32_t)tk_min(worthwhile, tk_min(tk_threads_of(ctx), TK_MOST_TASKS));
 }
 
+/* Each worker has a share of neighbouring ranges, which a repeated call finds in its cache. */
 typedef struct loop {
     tk_range_fn run;
     void *arg;
-    int64_t count, range;
-    atomic_int_fast64_t next;
+    int64_t count;
+    int32_t workers, ranges; /* the second in each share */
+    const char *caller;
+    fenv_t mode;
+    atomic_int exceptions;
+    atomic_int taken[TK_MOST_TASKS]; /* of each share's ranges */
 } loop;
 
+static _Thread_local char this_thread;
+
+static int64_t start_of(const loop *shared, int64_t range) {
+    const int64_t ranges = (int64_t)shared->workers * shared->ranges;
+    return shared->count / ranges * range + shared->count % ranges * range / ranges;
+}
+
+static void run_range(const loop *shared, int32_t share, int32_t index, int32_t worker) {
+    const int64_t range = (int64_t)share * shared->ranges + index;
+    shared->run(shared->arg, start_of(shared, range), start_of(shared, range + 1), worker);
+}
+
 /* A worker's first range is its own, so all of them get work under any scheduler. */
+static void run_ranges(loop *shared, int32_t worker) {
+    run_range(shared, worker, 0, worker);
+    for (int32_t i = 0; i < shared->workers; i++) {
+        const int32_t share = (worker + i) % shared->workers;
+        for (atomic_int *taken = &shared->taken[share]; *taken < shared->ranges;) {
+            const int32_t index = atomic_fetch_add_explicit(taken, 1, memory_order_relaxed);
+            if (index < shared->ranges)
+                run_range(shared, share, index, worker);
+        }
+    }
+}
+
+/* Another thread works in the caller's floating-point mode, and hands back the exceptions. */
 static void work(void *arg, int32_t worker) {
     loop *shared = arg;
-    int64_t begin = worker * shared->range;
-    while (begin < shared->count) {
-        shared->run(shared->arg, begin, tk_min(begin + shared->range, shared->count), worker);
-        begin = atomic_fetch_add_explicit(&shared->next, shared->range, memory_order_relaxed);
+    if (shared->caller == &this_thread) {
+        run_ranges(shared, worker);
+        return;
     }
+    fenv_t own;
+    (void)fegetenv(&own);
+    (void)fesetenv(&shared->mode);
+    run_ranges(shared, worker);
+    atomic_fetch_or_explicit(&shared->exceptions, fetestexcept(FE_ALL_EXCEPT),
+                             memory_order_relaxed);
+    (void)fesetenv(&own);
+}
+
+static void share_out(const tensork_context *ctx, int32_t workers, int64_t count, tk_range_fn run,
+                      void *arg) {
+    loop shared;
+    shared.run = run;
+    shared.arg = arg;
+    shared.count = count;
+    shared.workers = workers;
+    shared.ranges = (int32_t)tk_min(count / workers, RANGES_PER_WORKER);
+    shared.caller = &this_thread;
+    (void)fegetenv(&shared.mode);
+    atomic_init(&shared.exceptions, 0);
+    for (int32_t share = 0; share < workers; share++)
+        atomic_init(&shared.taken[share], 1);
+    if (ctx->scheduler)
+        ctx->scheduler(ctx->scheduler_user, workers, work, &shared);
+    else
+        tk_run_tasks(workers, work, &shared);
+    const int missing = shared.exceptions & ~fetestexcept(FE_ALL_EXCEPT);
+    if (missing)
+        (void)feraiseexcept(missing);
 }
 
 void tk_parallel_for(const tensork_context *ctx, int32_t workers, int64_t count, tk_range_fn run,
                      void *arg) {
-    workers = (int32_t)tk_min(workers, count);
-    if (workers <= 1) {
+    if (workers <= 1 || count <= 1)
         run(arg, 0, count, 0);
-        return;
-    }
-    const int64_t range = tk_ceil_div(count, (int64_t)workers * RANGES_PER_WORKER);
-    loop shared = {.run = run, .arg = arg, .count = count, .range = range, .next = workers * range};
-    if (ctx->scheduler) {
-        ctx->scheduler(ctx->scheduler_user, workers, work, &shared);
-        return;
-    }
-#ifdef _OPENMP
-#pragma omp parallel for num_threads(workers) schedule(static, 1)
-#endif
-    for (int32_t worker = 0; worker < workers; worker++)
-        work(&shared, worker);
+    else
+        share_out(ctx, (int32_t)tk_min(workers, count), count, run, arg);
 }

@@ -1,4 +1,4 @@
-/* Parallel loops, on the host's scheduler or on OpenMP. */
+/* Parallel loops, on the host's scheduler or on our threads. */
 #ifndef TK_CORE_PARALLEL_H
 #define TK_CORE_PARALLEL_H
 
@@ -8,7 +8,8 @@
  * that each can own a piece of scratch. */
 typedef void (*tk_range_fn)(void *arg, int64_t begin, int64_t end, int32_t worker);
 
-int64_t tk_default_threads(void);
+/* TENSORK_OPT_THREADS. Until it is set, it follows the host's OpenMP. */
+int64_t tk_threads_of(const tensork_context *ctx);
 
 /* How many workers are worth waking for work that touches `bytes` of memory. */
 int32_t tk_workers_for(const tensork_context *ctx, int64_t bytes);

@@ -141,15 +141,20 @@ tensork_status tk_check_in_full(const char *function, const char *name, const te
                        tensork_dtype_name(x->dtype), tk_alignment(x->dtype));
     const int64_t width = tk_width(x->dtype);
     int64_t before, after;
-    if (!tk_reach(x->rank, x->dims, x->strides, &before, &after) || x->offset < before ||
-        after >= x->nbytes / width - x->offset)
+    if (!tk_reach(x->rank, x->dims, x->strides, &before, &after) || x->offset < before)
+        return TK_FAIL(TENSORK_ERR_LAYOUT, function,
+                       "%s (shape %s, strides %s, offset %" PRId64 ") reaches outside any storage",
+                       name, tk_show_shape(x->rank, x->dims).text,
+                       tk_show_shape(x->rank, x->strides).text, x->offset);
+    const int64_t needed = tk_size_mul(tk_size_add(tk_size_add(x->offset, after), 1), width);
+    if (needed > x->nbytes || needed == INT64_MAX)
         return TK_FAIL(TENSORK_ERR_LAYOUT, function,
                        "%s (%s, shape %s, strides %s, offset %" PRId64
-                       ") reaches outside its %" PRId64 " bytes",
+                       ") reaches outside its %" PRId64 " bytes: it needs %" PRId64,
                        name, tensork_dtype_name(x->dtype), tk_show_shape(x->rank, x->dims).text,
-                       tk_show_shape(x->rank, x->strides).text, x->offset, x->nbytes);
+                       tk_show_shape(x->rank, x->strides).text, x->offset, x->nbytes, needed);
     extent->low = (uintptr_t)x->data + (uintptr_t)((x->offset - before) * width);
-    extent->high = (uintptr_t)x->data + (uintptr_t)((x->offset + after + 1) * width);
+    extent->high = (uintptr_t)x->data + (uintptr_t)needed;
     extent->is_dense = is_dense(x);
     return TENSORK_OK;
 }

@@ -1,6 +1,7 @@
 #include "fft/engine.h"
 
 #include "fft/builtin/builtin.h"
+#include "fft/fftw/library.h"
 #include "fft/fftw/methods.h"
 
 /* For AUTO, FFTW's rows lead the built-in list. */
@@ -20,7 +21,7 @@ static const tk_method *const builtin[] = {
     &tk_four_step,
     NULL};
 
-tk_engine tk_engine_of(const tensork_context *ctx, int64_t length) {
+const tk_method *const *tk_engine_of(const tensork_context *ctx, int64_t length) {
 #if TK_WITH_FFTW
     static const tk_method *const fftw[] = {&tk_fftw_rows,
                                             &tk_widened_rows,
@@ -32,13 +33,15 @@ tk_engine tk_engine_of(const tensork_context *ctx, int64_t length) {
     /* With primes of middle size FFTW is very slow, and Bluestein's algorithm is less accurate. */
     if (ctx->engine == TENSORK_ENGINE_FFTW &&
         (tk_without_factors_to(length, TK_LARGEST_FFTW_FACTOR) == 1 || tk_has_large_primes(length)))
-        return (tk_engine){fftw, true};
-    /* Only the portable ISA lacks vectors that FFTW may have. */
-    if (ctx->engine == TENSORK_ENGINE_AUTO && ctx->simd->isa == TENSORK_ISA_PORTABLE)
-        return (tk_engine){builtin, true};
+        return fftw;
+    /* Only the portable ISA lacks vectors that FFTW may have. Its threads would hang a forked
+     * child. */
+    if (ctx->engine == TENSORK_ENGINE_AUTO && ctx->simd->isa == TENSORK_ISA_PORTABLE &&
+        !tk_fftw_has_threads())
+        return builtin;
 #else
     (void)ctx;
     (void)length;
 #endif
-    return (tk_engine){builtin + TK_WITH_FFTW, false};
+    return builtin + TK_WITH_FFTW;
 }

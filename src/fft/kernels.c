@@ -11,6 +11,9 @@ static tensork_status check_dtypes(const tk_call *call, int32_t kind, int32_t x,
                   signal = kind == TENSORK_FFT_C2R ? y : x;
     const tensork_dtype spectrum_dtype = call->arrays[spectrum].dtype,
                         signal_dtype = call->arrays[signal].dtype;
+    if (kind == TENSORK_FFT_C2C && !tk_is_complex(signal_dtype))
+        return tk_fail_dtype(call, signal,
+                             "a complex dtype; a real signal takes r2c with TENSORK_FFT_TWOSIDED");
     if (!tk_is_complex(spectrum_dtype))
         return tk_fail_dtype(call, spectrum, "complex64 or complex128");
     if (kind == TENSORK_FFT_C2C && signal_dtype != spectrum_dtype)
@@ -18,11 +21,12 @@ static tensork_status check_dtypes(const tk_call *call, int32_t kind, int32_t x,
     if (kind == TENSORK_FFT_C2C)
         return TENSORK_OK;
     const bool is_single = signal_dtype >= TENSORK_FLOAT16 && signal_dtype <= TENSORK_FLOAT32;
-    if (spectrum_dtype == TENSORK_COMPLEX128 && signal_dtype != TENSORK_FLOAT64)
-        return tk_fail_dtype(call, signal, "float64 with a complex128 spectrum");
-    if (spectrum_dtype == TENSORK_COMPLEX64 && !is_single)
-        return tk_fail_dtype(call, signal,
-                             "float32, float16 or bfloat16 with a complex64 spectrum");
+    if (!is_single && signal_dtype != TENSORK_FLOAT64)
+        return tk_fail_dtype(call, signal, "float16, bfloat16, float32 or float64");
+    if (is_single == tk_is_double(spectrum_dtype))
+        return tk_fail_dtype(call, spectrum,
+                             is_single ? "complex64, or else a float64 signal"
+                                       : "complex128 for a float64 signal");
     return TENSORK_OK;
 }
 

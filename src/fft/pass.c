@@ -117,7 +117,7 @@ static void plan_tiles(tk_pass *pass, int32_t workers) {
 tensork_status tk_pass_plan(tensork_context *ctx, tk_pass *pass, const tk_fft_problem *problem,
                             const tk_fft_axis *axis, const tk_array *src, const tk_array *dst,
                             int32_t workers, bool is_cold) {
-    const bool is_halved = axis == &problem->axes[problem->naxes - 1];
+    const bool is_halved = axis->axis == problem->axes[problem->naxes - 1].axis;
     const int32_t kind = is_halved && !problem->is_two_sided ? problem->kind : TENSORK_FFT_C2C;
     const int64_t n = axis->length, bins = n / 2 + 1;
     const double scale = is_halved ? problem->scale : 1;

@@ -34,7 +34,9 @@ typedef struct tk_plan_cache {
 
 /* FNV-1a's low bits depend only on the input's low bits, so they collide for powers of two. */
 static entry **bucket_of(cache *plans, const plan_key *key) {
-    const uint32_t hash = tk_fnv1a(key, sizeof *key);
+    unsigned char bytes[sizeof *key];
+    memcpy(bytes, key, sizeof bytes);
+    const uint32_t hash = tk_fnv1a(bytes, sizeof bytes);
     return &plans->buckets[(hash ^ hash >> 16) % BUCKETS];
 }
 
@@ -133,9 +135,9 @@ static TK_COLD tensork_status add_entry(tensork_context *ctx, const plan_key *ke
     tk_holdings holdings = {0};
     const tk_dft *dft = NULL;
     entry *e = tk_arena_take(&holdings.arena, &ctx->allocator, ctx->function, sizeof *e);
-    const tensork_status status = e ? tk_plan_dft(ctx, tk_engine_of(ctx, spec.length).methods,
-                                                  key->is_double, spec, &holdings, &dft)
-                                    : TENSORK_ERR_MEMORY;
+    const tensork_status status =
+        e ? tk_plan_dft(ctx, tk_engine_of(ctx, spec.length), key->is_double, spec, &holdings, &dft)
+          : TENSORK_ERR_MEMORY;
     if (status != TENSORK_OK) {
         free_holdings(ctx, holdings);
         return status;
@@ -171,14 +173,13 @@ void tk_plan_reuse(tensork_context *ctx, tk_plan plan) {
 tensork_status tk_plan_get(tensork_context *ctx, tk_dft_spec spec, bool is_double, tk_plan *plan) {
     if (!ctx->plans.cache)
         TK_TRY(create_cache(ctx));
-    const bool uses_fftw = tk_engine_of(ctx, spec.length).uses_fftw;
-    const plan_key key = {.length = spec.length,
-                          .lines = (uint16_t)spec.lines,
-                          .form = (uint16_t)spec.form,
-                          .is_double = is_double,
-                          .isa = (uint8_t)spec.simd->isa,
-                          .engine = uses_fftw ? (uint8_t)ctx->engine : TENSORK_ENGINE_BUILTIN,
-                          .effort = uses_fftw ? (uint8_t)ctx->effort : 0};
+    const plan_key key = (plan_key){.length = spec.length,
+                                    .lines = (uint16_t)spec.lines,
+                                    .form = (uint16_t)spec.form,
+                                    .is_double = is_double,
+                                    .isa = (uint8_t)spec.simd->isa,
+                                    .engine = (uint8_t)ctx->engine,
+                                    .effort = (uint8_t)ctx->effort};
     entry *e = *bucket_of(ctx->plans.cache, &key);
     while (e && memcmp(&e->key, &key, sizeof key) != 0)
         e = e->next_in_bucket;

@@ -47,7 +47,9 @@ static tensork_status implied_real_length(const char *function, int32_t axis, in
     if (*length > 0 && bins != *length / 2 + 1)
         return TK_FAIL(TENSORK_ERR_SHAPE, function,
                        "the spectrum has %" PRId64 " bins on axis %d, expected %" PRId64
-                       " for a signal of length %" PRId64 "; opts->sizes pads or crops it",
+                       " for a signal of length %" PRId64
+                       ". opts->sizes would resample the signal; to crop it, transform it whole "
+                       "and take a slice",
                        bins, axis, *length / 2 + 1, *length);
     return TENSORK_OK;
 }

@@ -31,7 +31,7 @@ static const double step_angle = 0.09817477042468103; /* 2 pi / 64 */
 
 tk_complex tk_root(int64_t k, int64_t n) {
     const double per_point = 1 / (double)n;
-    const int64_t step = (int64_t)((double)(STEPS * k + n / 2) * per_point);
+    const int64_t rounded_up = STEPS * k + n / 2, step = (int64_t)((double)rounded_up * per_point);
     const double angle = (double)(STEPS * k - step * n) * per_point * step_angle,
                  a2 = angle * angle;
     const double sine =

@@ -2,7 +2,7 @@
 #ifndef TK_FFT_ROOTS_H
 #define TK_FFT_ROOTS_H
 
-#include "simd/base.h"
+#include "os/base.h"
 
 typedef struct tk_complex {
     double re, im;

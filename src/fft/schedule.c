@@ -23,7 +23,7 @@ typedef struct draft {
     tk_array arrays[TK_FFT_ARRAYS];
     int32_t rank, workers;
     bool is_cold; /* too large to be found in the cache */
-    const tk_fft_axis *order[TENSORK_MAX_RANK];
+    tk_fft_axis order[TENSORK_MAX_RANK];
     int32_t by_stride[TENSORK_MAX_RANK]; /* the output's axes, innermost first */
     int64_t largest[TENSORK_MAX_RANK];   /* the shape that holds every intermediate result */
     int64_t work_strides[TENSORK_MAX_RANK];
@@ -65,11 +65,11 @@ static void order_passes(draft *d) {
                   free_axes = problem->naxes - (problem->kind != TENSORK_FFT_C2C);
     const bool backward = problem->kind == TENSORK_FFT_C2R;
     int32_t placed = problem->naxes - free_axes;
-    d->order[backward ? last : 0] = &problem->axes[last];
+    d->order[backward ? last : 0] = problem->axes[last];
     for (int32_t i = 0; i < d->rank; i++) {
         for (int32_t listed = 0; listed < free_axes; listed++) {
             if (problem->axes[listed].axis == d->by_stride[i]) {
-                d->order[backward ? last - placed : placed] = &problem->axes[listed];
+                d->order[backward ? last - placed : placed] = problem->axes[listed];
                 placed++;
             }
         }
@@ -77,7 +77,7 @@ static void order_passes(draft *d) {
     }
     assert(placed == problem->naxes);
     for (int32_t pass = 0; pass <= last; pass++) {
-        const tk_fft_axis *axis = d->order[pass];
+        const tk_fft_axis *axis = &d->order[pass];
         d->largest[axis->axis] =
             tk_max(pass > 0 ? axis->in_length : 1, pass < last ? axis->out_length : 1);
     }
@@ -88,7 +88,7 @@ static void shape_before(const draft *d, int32_t pass, int64_t *dims) {
     for (int32_t axis = 0; axis < d->rank; axis++)
         dims[axis] = d->arrays[TK_FFT_OUT].dims[axis];
     for (int32_t i = 0; i < d->problem->naxes; i++)
-        dims[d->order[i]->axis] = i < pass ? d->order[i]->out_length : d->order[i]->in_length;
+        dims[d->order[i].axis] = i < pass ? d->order[i].out_length : d->order[i].in_length;
 }
 
 /* ---- Stages ---- */
@@ -98,7 +98,7 @@ static cut cut_for(const draft *d, int32_t begin, int32_t end) {
         .begin = begin, .end = end, .items = 1, .item_bytes = tk_width(work_dtype(d->problem))};
     uint32_t pending = 0;
     for (int32_t pass = begin; pass < end; pass++)
-        pending |= 1U << d->order[pass]->axis;
+        pending |= 1U << d->order[pass].axis;
     int64_t dims[TENSORK_MAX_RANK];
     shape_before(d, begin, dims);
     for (int32_t i = 0; i < d->rank; i++) {
@@ -183,7 +183,7 @@ static tensork_status plan_passes(tensork_context *ctx, const draft *d, const cu
         restrict_to_chunk(d, c, chunk, dst_dims);
         src.dims = src_dims;
         dst.dims = dst_dims;
-        TK_TRY(tk_pass_plan(ctx, &passes[pass], d->problem, d->order[pass], &src, &dst,
+        TK_TRY(tk_pass_plan(ctx, &passes[pass], d->problem, &d->order[pass], &src, &dst,
                             c->outer_axes ? 1 : d->workers,
                             d->is_cold && stage->chunk_bytes[0] == 0));
         stage->worker_bytes = tk_max(stage->worker_bytes, tk_pass_bytes(&passes[pass]));

@@ -25,12 +25,18 @@ static tensork_status find_dtype(const char *function, const tk_dl_tensor *src,
                    src->code, src->bits, src->lanes);
 }
 
+static bool is_host_memory(int32_t device_type) {
+    return device_type == TK_DL_CPU || device_type == TK_DL_CUDA_HOST ||
+           device_type == TK_DL_ROCM_HOST || device_type == TK_DL_CUDA_MANAGED;
+}
+
 /* DLPack gives no size, so the storage is taken to be exactly what the strides reach. */
 static tensork_status describe_import(const char *function, const tk_dl_tensor *src,
                                       tensork_tensor *x) {
-    if (src->device_type != TK_DL_CPU)
+    if (!is_host_memory(src->device_type))
         return TK_FAIL(TENSORK_ERR_UNSUPPORTED, function,
-                       "src is on device type %d, expected 1 (the CPU)", src->device_type);
+                       "src is on device type %d, expected host memory (1, 3, 11 or 13)",
+                       src->device_type);
     TK_TRY(find_dtype(function, src, &x->dtype));
     TK_TRY(tk_check_shape(function, x->dtype, src->ndim, src->shape));
     x->rank = src->ndim;

@@ -67,6 +67,7 @@ static tensork_status transfer_in_pieces(const transfer *t, const tk_array *arra
 
 static tensork_status read_header_length(tk_file *file, int64_t *length) {
     unsigned char start[LENGTH_AT] = {0}, digits[4] = {0};
+    TK_TRY(tk_file_peek(file, sizeof magic));
     const int64_t available = tk_min(file->remaining, sizeof magic);
     TK_TRY(tk_file_read(file, start, available, "the magic string"));
     if (memcmp(start, magic, (size_t)available) != 0) {
@@ -85,15 +86,14 @@ static tensork_status read_header_length(tk_file *file, int64_t *length) {
                        start[VERSION_AT], start[VERSION_AT + 1]);
     TK_TRY(tk_file_read(file, digits, start[VERSION_AT] == 1 ? 2 : 4, "the header's length"));
     *length = digits[0] | digits[1] << 8 | digits[2] << 16 | (int64_t)digits[3] << 24;
-    TK_TRY(tk_file_expect(file, *length, "the header"));
     if (*length > LONGEST_HEADER)
         return TK_FAIL(TENSORK_ERR_FORMAT, file->function,
                        "'%s' has a header of %" PRId64 " bytes, expected at most %d", file->path,
                        *length, LONGEST_HEADER);
-    return TENSORK_OK;
+    return tk_file_expect(file, *length, "the header");
 }
 
-/* Succeeds only if the file holds all the data that the header claims. */
+/* Succeeds only if the file bears out the size that the header claims. */
 static tensork_status read_header(tensork_context *ctx, tk_file *file, tk_npy_header *header) {
     int64_t length = 0;
     TK_TRY(read_header_length(file, &length));
@@ -108,15 +108,15 @@ static tensork_status read_header(tensork_context *ctx, tk_file *file, tk_npy_he
     return tk_file_expect(file, bytes, "the data that its header claims");
 }
 
+/* Each part of a complex number by itself. */
 static void swap_bytes(const tensork_tensor *x) {
-    const int64_t size = tk_alignment(x->dtype); /* each part of a complex number by itself */
-    for (char *part = x->data; part < (char *)x->data + x->nbytes; part += size) {
-        for (int64_t low = 0, high = size - 1; low < high; low++, high--) {
-            const char held = part[low];
-            part[low] = part[high];
-            part[high] = held;
-        }
-    }
+    const int64_t size = tk_alignment(x->dtype), count = x->nbytes / size;
+    for (uint16_t *part = x->data, *end = part + (size == 2 ? count : 0); part < end; part++)
+        *part = __builtin_bswap16(*part);
+    for (uint32_t *part = x->data, *end = part + (size == 4 ? count : 0); part < end; part++)
+        *part = __builtin_bswap32(*part);
+    for (uint64_t *part = x->data, *end = part + (size == 8 ? count : 0); part < end; part++)
+        *part = __builtin_bswap64(*part);
 }
 
 /* Fortran order is the row-major order of the array with its axes reversed. */
@@ -146,7 +146,7 @@ static tensork_status read_file(tensork_context *ctx, tk_file *file, tensork_ten
 
 static tensork_status load(tensork_context *ctx, const char *path, tensork_tensor *x) {
     tk_file file;
-    TK_TRY(tk_file_open(&file, ctx->function, path));
+    TK_TRY(tk_file_open(&file, ctx->function, path, ctx->allocator));
     const tensork_status status = read_file(ctx, &file, x);
     tk_file_close(&file);
     if (status != TENSORK_OK)
@@ -181,18 +181,22 @@ static tensork_status write_file(const tk_file *file, void *arg) {
     const tk_call *call = arg;
     const tk_array *x = &call->arrays[0];
     const int64_t bytes = call->extents[0].count * tk_width(x->dtype);
-    TK_TRY(write_header(file, x));
-    if (call->extents[0].is_dense)
+    if (call->extents[0].is_dense) {
+        TK_TRY(write_header(file, x));
         return tk_file_write(file, x->first, bytes);
+    }
     tk_file target = *file;
     const transfer t = {call->ctx, &target, false,
                         tk_scratch(call->ctx, tk_min(bytes, PIECE_BYTES))};
-    return t.buffer ? transfer_in_pieces(&t, x) : TENSORK_ERR_MEMORY;
+    if (!t.buffer)
+        return TENSORK_ERR_MEMORY;
+    TK_TRY(write_header(file, x));
+    return transfer_in_pieces(&t, x);
 }
 
 tensork_status tensork_npy_save(tensork_context *ctx, const tensork_tensor *x, const char *path) {
     const tk_operand operands[] = {{"x", x, TK_INPUT}};
     tk_call call;
     TK_TRY(tk_call_begin(&call, ctx, __func__, operands, 1));
-    return tk_call_end(&call, tk_file_replace(__func__, path, write_file, &call));
+    return tk_call_end(&call, tk_file_save(__func__, path, write_file, &call));
 }

@@ -98,6 +98,62 @@ static tensork_status refuse_type_code(const parser *p, token code) {
     return refuse_type(p, name);
 }
 
+/* NumPy's other names, old ones included. Those of C's types have this machine's sizes. */
+static const struct {
+    const char *names;
+    char kind;
+    int64_t width;
+} aliases[] = {
+    {"? bool_ bool8", 'b', 1},
+    {"b byte", 'i', 1},
+    {"B ubyte", 'u', 1},
+    {"h short", 'i', sizeof(short)},
+    {"H ushort", 'u', sizeof(short)},
+    {"i intc", 'i', sizeof(int)},
+    {"I uintc", 'u', sizeof(int)},
+    {"l long", 'i', sizeof(long)},
+    {"L ulong", 'u', sizeof(long)},
+    {"q longlong", 'i', sizeof(long long)},
+    {"Q ulonglong", 'u', sizeof(long long)},
+    {"n p int int_ intp int0", 'i', sizeof(intptr_t)},
+    {"N P uint uintp uint0", 'u', sizeof(intptr_t)},
+    {"e half", 'f', 2},
+    {"f single", 'f', 4},
+    {"d double float float_", 'f', 8},
+    {"F csingle singlecomplex", 'c', 8},
+    {"D cdouble complex complex_ cfloat", 'c', 16},
+};
+
+static bool is_listed(token name, const char *names) {
+    for (size_t length = 0; *names; names += length + (names[length] == ' ')) {
+        length = strcspn(names, " ");
+        if (length == name.length && memcmp(names, name.text, length) == 0)
+            return true;
+    }
+    return false;
+}
+
+/* A code is a name, or a letter for the kind and then the width in bytes. Gives 0 if it is none. */
+static tensork_dtype dtype_named(token code) {
+    char kind = (char)(code.length > 0 ? code.text[0] : 0);
+    int64_t width = 0;
+    for (size_t i = 1; i < code.length; i++)
+        width = is_one_of(code.text[i], "0123456789")
+                    ? tk_size_add(tk_size_mul(width, 10), code.text[i] - '0')
+                    : INT64_MAX;
+    for (size_t i = 0; i < sizeof aliases / sizeof *aliases; i++) {
+        if (is_listed(code, aliases[i].names)) {
+            kind = aliases[i].kind;
+            width = aliases[i].width;
+        }
+    }
+    for (tensork_dtype dtype = TENSORK_BOOL; tk_dtype_is_known(dtype); dtype++)
+        if ((kind == type_codes[dtype][0] && width == tk_width(dtype)) ||
+            equals(code, tensork_dtype_name(dtype)))
+            return dtype;
+    return 0;
+}
+
 static tensork_status read_descr(parser *p, tk_npy_header *header) {
     if (is_one_of(peek(p), "[({"))
         return refuse_type(p, "a structured dtype");
@@ -107,11 +163,8 @@ static tensork_status read_descr(parser *p, tk_npy_header *header) {
         header->is_swapped = is_one_of(code.text[0], "<>") && code.text[0] != native_order;
         code = (token){code.text + 1, code.length - 1};
     }
-    for (header->dtype = TENSORK_BOOL; tk_dtype_is_known(header->dtype); header->dtype++)
-        if (equals(code, type_codes[header->dtype]) ||
-            equals(code, tensork_dtype_name(header->dtype)) || equals(code, "?"))
-            return TENSORK_OK;
-    return refuse_type_code(p, code);
+    header->dtype = dtype_named(code);
+    return header->dtype ? TENSORK_OK : refuse_type_code(p, code);
 }
 
 static tensork_status read_order(parser *p, tk_npy_header *header) {

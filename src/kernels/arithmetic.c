@@ -1,6 +1,7 @@
 /* axpby, mul and its gradient, accumulate and dot. */
 #include "kernels/elementwise.h"
 #include "kernels/small_call.h"
+#include "strided/view.h"
 
 #include <tensork/arithmetic.h>
 
@@ -84,6 +85,13 @@ tensork_status tensork_mul_grad(tensork_context *ctx, const tensork_tensor *x,
 
 static tensork_status accumulate(tk_call *call) {
     enum { OUT = 1 };
+    const tk_array *x = &call->arrays[X], *out = &call->arrays[OUT];
+    if (!tk_broadcasts_to(x->rank, x->dims, out->rank, out->dims))
+        return TK_FAIL(TENSORK_ERR_SHAPE, call->function,
+                       "x has shape %s, expected one that broadcasts to out's %s; to sum over an "
+                       "axis, give out x's shape with tensork_view_broadcast",
+                       tk_show_shape(x->rank, x->dims).text,
+                       tk_show_shape(out->rank, out->dims).text);
     tk_loop loop;
     TK_TRY(tk_check_forward(call, &loop, TK_IDENTITY));
     if (call->extents[OUT].count == 0)

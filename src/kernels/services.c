@@ -2,8 +2,16 @@
 
 #include "strided/move.h"
 
+static tensork_status refuse(void *call, tensork_context *ctx, const char *function,
+                             const void *operands, int32_t count) {
+    (void)call, (void)ctx, (void)operands, (void)count;
+    return tk_fail_mismatch(tensork_private_services(), function);
+}
+
 const tk_services *tensork_private_services(void) {
     static const tk_services services = {
+        .refuse = refuse,
+        .version = TK_SERVICES_VERSION,
         .call_begin = tk_call_begin,
         .call_end = tk_call_end,
         .call_isolate = tk_call_isolate,
@@ -12,8 +20,12 @@ const tk_services *tensork_private_services(void) {
         .set_error = tk_set_error,
         .show_shape = tk_show_shape,
         .broadcast_with = tk_broadcast_with,
-        .scratch_like = tk_scratch_like,
-        .copy_stored = tk_copy_stored,
+        .scratch = tk_scratch,
+        .nest_init = tk_nest_init,
+        .nest_move_axis = tk_nest_move_axis,
+        .nest_count = tk_nest_count,
+        .cursor_start = tk_cursor_start,
+        .move_plane = tk_move_plane,
         .move = tk_move,
         .fill = tk_fill,
         .workers_for = tk_workers_for,

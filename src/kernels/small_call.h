@@ -46,8 +46,7 @@ TK_INLINE bool tk_try_small_call(tensork_context *ctx, const tk_operand *operand
             return false;
         block.operands[i] = (tk_block_operand){(char *)extents[i].low, 0, repeats, false, false};
     }
-    ctx = ctx ? ctx : tk_default_context();
-    if (ctx->function)
+    if (tk_enter(&ctx, "an arithmetic kernel") != TENSORK_OK)
         return false;
 
     block.rows = 1;
@@ -58,6 +57,7 @@ TK_INLINE bool tk_try_small_call(tensork_context *ctx, const tk_operand *operand
     ctx->simd->real[last->dtype == TENSORK_FLOAT64].formulas->run[formula](&block);
     for (int32_t i = count - 1; operands[i].role != TK_INPUT; i--)
         tk_count_write(operands[i].tensor);
+    tk_leave(ctx);
     return true;
 }
 

@@ -2,7 +2,7 @@
 #ifndef TK_SIMD_HALF_H
 #define TK_SIMD_HALF_H
 
-#include "simd/base.h"
+#include "os/base.h"
 
 static inline uint32_t tk_float_bits(float value) {
     uint32_t bits;

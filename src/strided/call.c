@@ -114,7 +114,8 @@ static void stored_dims(const tk_array *array, int64_t *dims) {
         dims[axis] = array->strides[axis] == 0 ? tk_min(array->dims[axis], 1) : array->dims[axis];
 }
 
-tensork_status tk_scratch_like(tensork_context *ctx, const tk_array *model, tk_array *result) {
+/* A row-major array like `model` in scratch, with unset elements. Broadcast axes stay broadcast. */
+static tensork_status scratch_like(tensork_context *ctx, const tk_array *model, tk_array *result) {
     int64_t dims[TENSORK_MAX_RANK];
     stored_dims(model, dims);
     int64_t *strides = tk_scratch(ctx, sizeof dims);
@@ -128,7 +129,7 @@ tensork_status tk_scratch_like(tensork_context *ctx, const tk_array *model, tk_a
     return first ? TENSORK_OK : TENSORK_ERR_MEMORY;
 }
 
-void tk_copy_stored(const tensork_context *ctx, const tk_array *dst, const tk_array *src) {
+static void copy_stored(const tensork_context *ctx, const tk_array *dst, const tk_array *src) {
     int64_t dims[TENSORK_MAX_RANK];
     stored_dims(dst, dims);
     tk_array stored_dst = *dst, stored_src = *src;
@@ -143,8 +144,8 @@ tensork_status tk_call_isolate(tk_call *call, tk_access access) {
                 (access == TK_IN_STEP && tk_same_layout(&call->arrays[in], &call->arrays[out])))
                 continue;
             const tk_array original = call->arrays[in];
-            TK_TRY(tk_scratch_like(call->ctx, &original, &call->arrays[in]));
-            tk_copy_stored(call->ctx, &call->arrays[in], &original);
+            TK_TRY(scratch_like(call->ctx, &original, &call->arrays[in]));
+            copy_stored(call->ctx, &call->arrays[in], &original);
             call->extents[in].low = call->extents[in].high = 0; /* it meets nothing now */
         }
     }

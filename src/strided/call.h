@@ -65,10 +65,4 @@ bool tk_same_layout(const tk_array *a, const tk_array *b);
 /* Whether two indices of a non-empty array may reach one element. */
 bool tk_may_overlap_itself(const tk_array *array);
 
-/* A row-major array like `model` in scratch, with unset elements. Broadcast axes stay broadcast. */
-tensork_status tk_scratch_like(tensork_context *ctx, const tk_array *model, tk_array *result);
-
-/* Fills such an array from one of the same shape, writing each stored element once. */
-void tk_copy_stored(const tensork_context *ctx, const tk_array *dst, const tk_array *src);
-
 #endif

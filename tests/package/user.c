@@ -1,4 +1,5 @@
 /* Calls into both libraries, and through them FFTW and OpenBLAS. */
+#include <string.h>
 #include <tensork.h>
 
 int main(void) {
@@ -9,5 +10,6 @@ int main(void) {
         tensork_wrap(product, sizeof product, TENSORK_COMPLEX128, 0, NULL, NULL);
     /* The spectrum is (3, -1). */
     return tensork_fft_c2c(NULL, &x, NULL, &x) || tensork_matmul(NULL, &x, &x, &out) ||
-           product[0] != 10;
+           product[0] != 10 || !tensork_npy_load(NULL, "absent.npy").status ||
+           !strstr(tensork_last_error(), "No such file");
 }

@@ -1,6 +1,6 @@
 #include "files.h"
 
-#include <dirent.h>
+#include <ftw.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -10,15 +10,12 @@ int enter_scratch_folder(void **state) {
     return mkdtemp(folder) ? chdir(folder) : -1;
 }
 
+static int remove_entry(const char *path, const struct stat *info, int type, struct FTW *place) {
+    return remove(path);
+}
+
 int leave_scratch_folder(void **state) {
-    DIR *listing = opendir(".");
-    if (!listing)
-        return -1;
-    for (const struct dirent *file = readdir(listing); file; file = readdir(listing))
-        if (file->d_name[0] != '.')
-            unlink(file->d_name);
-    closedir(listing);
-    return chdir("..") || rmdir(folder);
+    return chdir("..") || nftw(folder, remove_entry, 8, FTW_DEPTH | FTW_PHYS);
 }
 
 void write_bytes(const char *path, const void *bytes, size_t count) {

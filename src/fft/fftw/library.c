@@ -42,6 +42,21 @@ void *tk_fftw_plan(tk_fftw_problem p, void *in, void *out) {
     return plan;
 }
 
+/* FFTW has had these since 3.3.9. */
+int fftw_planner_nthreads(void) __attribute__((weak));  // NOLINT(readability-redundant-declaration)
+int fftwf_planner_nthreads(void) __attribute__((weak)); // NOLINT(readability-redundant-declaration)
+
+/* Asking would create a planner without FFTW's lock, so a trivial plan creates each first. */
+bool tk_fftw_has_threads(void) {
+    _Alignas(TK_FFTW_ALIGNMENT) double points[2][2] = {{0}};
+    for (int is_double = 0; is_double < 2; is_double++) {
+        const tk_fftw_problem trivial = {
+            .length = 1, .lines = 1, .sign = 1, .is_double = is_double};
+        tk_fftw_destroy(is_double, tk_fftw_plan(trivial, points[0], points[1]));
+    }
+    return fftw_planner_nthreads && (fftw_planner_nthreads() > 1 || fftwf_planner_nthreads() > 1);
+}
+
 void tk_fftw_destroy(bool is_double, void *plan) {
     lock_planner();
     if (is_double)

@@ -15,6 +15,8 @@ typedef struct tk_fftw_problem {
 
 /* May overwrite both arrays. NULL if FFTW has no plan. */
 void *tk_fftw_plan(tk_fftw_problem problem, void *in, void *out);
+/* Whether the host has told FFTW to make threaded plans. */
+bool tk_fftw_has_threads(void);
 void tk_fftw_destroy(bool is_double, void *plan);
 
 /* Leaves `in` as it was. */

@@ -74,7 +74,7 @@ static tensork_status write_tuning(const tk_file *file, void *unused) {
 }
 
 tensork_status tensork_fft_tuning_save(const char *path) {
-    return tk_file_replace(__func__, path, write_tuning, NULL);
+    return tk_file_save(__func__, path, write_tuning, NULL);
 }
 
 /* ---- Loading ---- */
@@ -108,13 +108,15 @@ static tensork_status import_content(const tk_file *file, const char *content, i
     case TENSORK_ERR_MEMORY: return fail_memory(file);
     case TENSORK_ERR_UNSUPPORTED:
         return TK_FAIL(TENSORK_ERR_UNSUPPORTED, file->function,
-                       "'%s' was made by another build of FFTW, or on another kind of CPU",
+                       "'%s' was made by another build of FFTW, on another kind of CPU, or in a "
+                       "process that differs from this one in having called fftw_init_threads",
                        file->path);
     default: return fail_damaged(file, "its wisdom is malformed");
     }
 }
 
 static tensork_status load(tk_file *file) {
+    TK_TRY(tk_file_peek(file, LARGEST_FILE + 1));
     const int64_t size = file->remaining;
     if (size < HEADER_BYTES + CHECKSUM_BYTES || size > LARGEST_FILE)
         return fail_damaged(file,
@@ -131,7 +133,7 @@ static tensork_status load(tk_file *file) {
 
 tensork_status tensork_fft_tuning_load(const char *path) {
     tk_file file;
-    TK_TRY(tk_file_open(&file, __func__, path));
+    TK_TRY(tk_file_open(&file, __func__, path, tk_default_allocator()));
     const tensork_status status = load(&file);
     tk_file_close(&file);
     return status;

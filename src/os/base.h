@@ -1,6 +1,6 @@
 /* Compiler attributes and integer helpers that every layer uses. */
-#ifndef TK_SIMD_BASE_H
-#define TK_SIMD_BASE_H
+#ifndef TK_OS_BASE_H
+#define TK_OS_BASE_H
 
 #include <assert.h>
 #include <stdbool.h>

@@ -1,0 +1,161 @@
+/* Turns a product's nest into as few calls as BLAS can take. */
+#include "blas/product.h"
+
+/* The axes of each matrix's rows and columns, and the matrix that lacks each axis. */
+static const int sides_of[TK_MATRICES][2] = {{TK_M, TK_K}, {TK_K, TK_N}, {TK_M, TK_N}};
+static const int matrix_without[TK_BATCH] = {TK_B, TK_A, TK_C};
+
+/* ---- What BLAS can take ---- */
+
+static bool describe(const tk_product *p, int matrix, bool is_transposed, tk_matrix *result) {
+    const tk_axis *outer = &p->nest.axes[sides_of[matrix][is_transposed]],
+                  *inner = &p->nest.axes[sides_of[matrix][!is_transposed]];
+    const int64_t width = tk_width(p->dtype),
+                  leading = outer->length > 1 ? outer->step[matrix] / width : inner->length;
+    *result = (tk_matrix){(int32_t)leading, is_transposed, p->is_conjugated[matrix]};
+    return (inner->length == 1 || inner->step[matrix] == width) && leading >= inner->length &&
+           tk_max(leading, outer->length) <= INT32_MAX;
+}
+
+static bool suits_blas(const tk_product *p, int matrix) {
+    tk_matrix unused;
+    return describe(p, matrix, false, &unused) || describe(p, matrix, true, &unused);
+}
+
+static bool describe_factor(const tk_product *p, int matrix, bool c_is_transposed,
+                            tk_matrix *result) {
+    return describe(p, matrix, !c_is_transposed, result) ||
+           (!p->is_conjugated[matrix] && describe(p, matrix, c_is_transposed, result));
+}
+
+static bool describe_gemm(tk_product *p) {
+    const tk_axis *axes = p->nest.axes;
+    tk_gemm *gemm = &p->gemm;
+    *gemm = (tk_gemm){.dtype = p->dtype,
+                      .m = (int32_t)axes[TK_M].length,
+                      .n = (int32_t)axes[TK_N].length,
+                      .k = (int32_t)axes[TK_K].length};
+    for (int transposed = 0; transposed < 2; transposed++)
+        if (describe(p, TK_C, transposed, &gemm->c) &&
+            describe_factor(p, TK_A, transposed, &gemm->a) &&
+            describe_factor(p, TK_B, transposed, &gemm->b))
+            return true;
+    return false;
+}
+
+/* ---- Staging ---- */
+
+/* A matrix and the batch axes along which it moves, as an array. */
+typedef struct stack {
+    tk_array array;
+    int64_t dims[TENSORK_MAX_RANK], strides[TENSORK_MAX_RANK];
+    int32_t axes[TENSORK_MAX_RANK]; /* in the nest */
+} stack;
+
+static const tk_array *stack_of(stack *s, const tk_nest *nest, tensork_dtype dtype, int matrix,
+                                bool is_transposed) {
+    int32_t rank = 0;
+    for (int32_t axis = nest->rank - 1; axis >= TK_BATCH; axis--)
+        if (nest->axes[axis].step[matrix] != 0)
+            s->axes[rank++] = axis;
+    s->axes[rank++] = sides_of[matrix][is_transposed];
+    s->axes[rank++] = sides_of[matrix][!is_transposed];
+    for (int32_t i = 0; i < rank; i++) {
+        s->dims[i] = nest->axes[s->axes[i]].length;
+        s->strides[i] = nest->axes[s->axes[i]].step[matrix] / tk_width(dtype);
+    }
+    s->array = (tk_array){nest->first[matrix], s->dims, s->strides, rank, dtype};
+    return &s->array;
+}
+
+/* Puts dense matrices in scratch in the place of one operand's. */
+static tensork_status stage(tensork_context *ctx, tk_product *p, int matrix, bool is_transposed) {
+    const tk_services *services = tensork_private_services();
+    if (matrix == TK_C) {
+        p->is_staged = true;
+        p->given = p->nest;
+    }
+    stack given, dense;
+    const tk_array *array = stack_of(&given, &p->nest, p->dtype, matrix, is_transposed);
+    int64_t bytes = tk_width(p->dtype);
+    for (int32_t i = array->rank - 1; i >= 0; i--) {
+        p->nest.axes[given.axes[i]].step[matrix] = bytes;
+        bytes *= given.dims[i];
+    }
+    p->nest.first[matrix] = services->scratch(ctx, bytes);
+    if (!p->nest.first[matrix])
+        return TENSORK_ERR_MEMORY;
+    if (matrix == TK_C)
+        p->staged = p->nest;
+    else
+        services->move(ctx, stack_of(&dense, &p->nest, p->dtype, matrix, is_transposed), array);
+    return TENSORK_OK;
+}
+
+void tk_product_unstage(const tensork_context *ctx, const tk_product *p) {
+    stack given, dense;
+    if (p->is_staged)
+        tensork_private_services()->move(ctx, stack_of(&given, &p->given, p->dtype, TK_C, false),
+                                         stack_of(&dense, &p->staged, p->dtype, TK_C, false));
+}
+
+static int64_t elements_of(const tk_product *p, int matrix) {
+    stack s;
+    const tk_array *array = stack_of(&s, &p->nest, p->dtype, matrix, false);
+    return tk_count(array->rank, array->dims);
+}
+
+/* A conjugated factor lies the same way as c, so the smaller of the two is turned. */
+static tensork_status turn_one(tensork_context *ctx, tk_product *p) {
+    const int factor = p->is_conjugated[TK_A] ? TK_A : TK_B;
+    const bool turns_c = !p->is_staged && elements_of(p, TK_C) < elements_of(p, factor);
+    tk_matrix unused;
+    return stage(ctx, p, turns_c ? TK_C : factor,
+                 describe(p, turns_c ? factor : TK_C, false, &unused));
+}
+
+/* ---- Folding ---- */
+
+static bool continues(const tk_axis *inner, const tk_axis *outer) {
+    for (int matrix = 0; matrix < TK_MATRICES; matrix++)
+        if (outer->step[matrix] - inner->step[matrix] != (inner->length - 1) * inner->step[matrix])
+            return false;
+    return true;
+}
+
+static bool fold(tk_product *p, int32_t axis, int side) {
+    tk_axis *into = &p->nest.axes[side];
+    const tk_axis before = *into, extra = p->nest.axes[axis];
+    const bool is_inner = before.length == 1 || continues(&extra, &before);
+    if (extra.step[matrix_without[side]] != 0 || (!is_inner && !continues(&before, &extra)))
+        return false;
+    *into = is_inner ? extra : before;
+    into->length = before.length * extra.length;
+    if (!suits_blas(p, TK_A) || !suits_blas(p, TK_B) || !suits_blas(p, TK_C)) {
+        *into = before;
+        return false;
+    }
+    tensork_private_services()->nest_move_axis(&p->nest, axis, p->nest.rank - 1);
+    p->nest.rank--;
+    return true;
+}
+
+static bool fold_any(tk_product *p) {
+    for (int32_t axis = TK_BATCH; axis < p->nest.rank; axis++)
+        for (int side = TK_M; side < TK_BATCH; side++)
+            if (fold(p, axis, side))
+                return true;
+    return false;
+}
+
+tensork_status tk_product_lay_out(tensork_context *ctx, tk_product *p) {
+    p->is_staged = false;
+    for (int matrix = TK_A; matrix < TK_MATRICES; matrix++)
+        if (!suits_blas(p, matrix))
+            TK_TRY(stage(ctx, p, matrix, false));
+    while (fold_any(p))
+        continue;
+    while (!describe_gemm(p))
+        TK_TRY(turn_one(ctx, p));
+    return TENSORK_OK;
+}

@@ -1,0 +1,91 @@
+#include "core/file.h"
+#include "os/paths.h"
+
+#include <fcntl.h>
+#include <inttypes.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum { FIRST_CAPACITY = 16 * TK_KIB };
+
+/* A socket cannot be opened by its descriptor's name, nor can another user's pipe. */
+static int open_for_reading(const char *path) {
+    tk_path target;
+    struct stat info;
+    if (tk_follow_links(&target, path) && target.own_descriptor >= 0 &&
+        fstat(target.own_descriptor, &info) == 0 && !S_ISREG(info.st_mode))
+        return fcntl(target.own_descriptor, F_DUPFD_CLOEXEC, 0);
+    return open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
+}
+
+tensork_status tk_file_open(tk_file *file, const char *function, const char *path,
+                            tk_allocator allocator) {
+    if (!path)
+        return TK_FAIL(TENSORK_ERR_ARGUMENT, function, "path is NULL");
+    *file = (tk_file){function, path, open_for_reading(path), .allocator = allocator};
+    if (file->descriptor < 0)
+        return tk_fail_io(function, "open", path);
+    struct stat info;
+    file->is_stream = fstat(file->descriptor, &info) != 0 || !S_ISREG(info.st_mode);
+    file->remaining = file->is_stream ? 0 : info.st_size;
+    return TENSORK_OK;
+}
+
+void tk_file_close(tk_file *file) {
+    (void)close(file->descriptor);
+    tk_deallocate(&file->allocator, file->held, file->capacity);
+}
+
+/* Reads until *done is `bytes`, or there are no more. */
+static tensork_status read_up_to(const tk_file *file, char *buffer, int64_t bytes, int64_t *done) {
+    for (ssize_t got = -1; *done < bytes && got != 0; *done += tk_max(got, 0)) {
+        got = read(file->descriptor, buffer + *done,
+                   (size_t)tk_min(bytes - *done, TK_LARGEST_TRANSFER));
+        if (got < 0 && !tk_may_retry(file->descriptor, false))
+            return tk_fail_io(file->function, "read", file->path);
+    }
+    return TENSORK_OK;
+}
+
+/* Memory grows only as the bytes arrive, and none is taken that belongs to the next reader. */
+tensork_status tk_file_peek(tk_file *file, int64_t bytes) {
+    for (bool has_more = file->is_stream; has_more && file->remaining < bytes;) {
+        const int64_t capacity = tk_min(tk_max(2 * file->remaining, FIRST_CAPACITY), bytes);
+        char *larger = tk_allocate(&file->allocator, file->function, capacity);
+        if (!larger)
+            return TENSORK_ERR_MEMORY;
+        if (file->held)
+            memcpy(larger, file->held + file->held_at, (size_t)file->remaining);
+        tk_deallocate(&file->allocator, file->held, file->capacity);
+        file->held = larger;
+        file->held_at = 0;
+        file->capacity = capacity;
+        TK_TRY(read_up_to(file, file->held, capacity, &file->remaining));
+        has_more = file->remaining == capacity;
+    }
+    return TENSORK_OK;
+}
+
+static tensork_status fail_truncated(const tk_file *file, int64_t found, int64_t bytes,
+                                     const char *what) {
+    return TK_FAIL(TENSORK_ERR_FORMAT, file->function,
+                   "'%s' is truncated: %" PRId64 " bytes remain for %s, expected %" PRId64,
+                   file->path, found, what, bytes);
+}
+
+tensork_status tk_file_expect(tk_file *file, int64_t bytes, const char *what) {
+    const int64_t proof = file->is_stream ? bytes / 2 : bytes;
+    TK_TRY(tk_file_peek(file, proof));
+    return file->remaining < proof ? fail_truncated(file, file->remaining, bytes, what)
+                                   : TENSORK_OK;
+}
+
+tensork_status tk_file_read(tk_file *file, void *buffer, int64_t bytes, const char *what) {
+    int64_t done = file->held ? tk_min(file->remaining, bytes) : 0;
+    if (done > 0)
+        memcpy(buffer, file->held + file->held_at, (size_t)done);
+    file->held_at += done;
+    file->remaining = tk_max(file->remaining - bytes, 0);
+    TK_TRY(read_up_to(file, buffer, bytes, &done));
+    return done < bytes ? fail_truncated(file, done, bytes, what) : TENSORK_OK;
+}

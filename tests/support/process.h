@@ -1,0 +1,13 @@
+/* Looking at this process from inside, and running part of a test in a child. */
+#ifndef TESTS_PROCESS_H
+#define TESTS_PROCESS_H
+
+#include "check.h"
+
+int count_threads(void);
+
+/* The check must not assert. It fails too if it crashes or hangs. */
+bool holds_in_child(bool (*check)(void));
+#define expect_in_child(check) assert_true(holds_in_child(check))
+
+#endif
