@@ -1,4 +1,4 @@
-add_executable(bench main.c harness.c memory_suites.c plain_copy.c report.c)
+add_executable(bench main.c calls_suite.c harness.c memory_suites.c plain_copy.c report.c)
 target_compile_options(bench PRIVATE ${tensork_warnings})
 target_compile_definitions(bench PRIVATE
   _DEFAULT_SOURCE
@@ -12,7 +12,7 @@ if(OpenMP_C_FOUND)
   target_link_libraries(bench PRIVATE OpenMP::OpenMP_C)
 endif()
 if(TENSORK_WITH_FFTW)
-  target_sources(bench PRIVATE fftw_suite.c)
+  target_sources(bench PRIVATE audio_suite.c fftw_suite.c)
   target_link_libraries(bench PRIVATE tensork::private_fftw)
 endif()
 if(TENSORK_WITH_BLAS)

@@ -66,10 +66,16 @@ def check(lib: ctypes.CDLL, status: int) -> None:
 
 
 def describe(array: Array) -> Tensor:
-    """A tensor over the memory of an array with no negative stride, which it keeps alive."""
-    span = sum((n - 1) * step for n, step in zip(array.shape, array.strides, strict=True))
+    """A tensor over the memory of an array, which it keeps alive."""
+    reaches = [(n - 1) * step for n, step in zip(array.shape, array.strides, strict=True)]
+    before, span = -sum(min(reach, 0) for reach in reaches), sum(map(abs, reaches))
     tensor = Tensor(
-        array.ctypes.data, None, span + array.itemsize, 0, DTYPES[array.dtype.name], array.ndim
+        array.ctypes.data - before,
+        None,
+        span + array.itemsize,
+        before // array.itemsize,
+        DTYPES[array.dtype.name],
+        array.ndim,
     )
     tensor.dims[: array.ndim] = array.shape
     tensor.strides[: array.ndim] = [step // array.itemsize for step in array.strides]

@@ -72,6 +72,8 @@ def random(shape: Sequence[int], dtype: Any) -> Array:
     values = _generator.random(shape, np.float32)
     if array.dtype.kind == "c":
         array[...] = values + 1j * _generator.random(shape, np.float32) - (0.5 + 0.5j)
+    elif array.dtype.kind == "b":
+        array[...] = values < 0.5
     else:
         array[...] = values * 250 if array.dtype.kind in "iu" else values
     return array
@@ -144,6 +146,10 @@ def geometric_mean(values: Sequence[float]) -> float:
 
 
 def print_summary(rows: Sequence[dict[str, Any]]) -> None:
+    print("The worst:")
+    ranked = sorted(enumerate(rows, 1), key=lambda item: item[1]["ratio"] or math.inf)
+    for number, row in ranked[: len(rows) // 10]:
+        print_row(number, row)
     for group in dict.fromkeys(row["group"] for row in rows):
         ratios = [row["ratio"] for row in rows if row["group"] == group and row["ratio"]]
         if ratios:

@@ -54,6 +54,8 @@ void bench_ttc(const settings *s);
 void bench_bandwidth(const settings *s);
 void bench_fftw(const settings *s);
 void bench_lines(const settings *s);
+void bench_audio(const settings *s);
+void bench_chain(const settings *s);
 void bench_threads(const settings *s);
 void bench_gemm(const settings *s);
 void bench_small_calls(const settings *s);

@@ -7,9 +7,9 @@ static const struct {
     const char *name;
     void (*run)(const settings *s);
 } suites[] = {
-    {"ttc", bench_ttc},           {"bandwidth", bench_bandwidth},
+    {"ttc", bench_ttc},         {"bandwidth", bench_bandwidth},
 #if BENCH_HAVE_FFTW
-    {"fftw", bench_fftw},         {"lines", bench_lines},
+    {"fftw", bench_fftw},       {"lines", bench_lines},         {"audio", bench_audio},
 #endif
 #if BENCH_HAVE_OPENMP
     {"threads", bench_threads},
@@ -17,12 +17,13 @@ static const struct {
 #if BENCH_HAVE_BLAS
     {"gemm", bench_gemm},
 #endif
-    {"calls", bench_small_calls},
+    {"chain", bench_chain},     {"calls", bench_small_calls},
 };
 
 int main(int argc, char **argv) {
     static const char usage[] =
-        "usage: bench {all|ttc|bandwidth|fftw|lines|threads|gemm|calls} [--toy] "
+        "usage: bench {all|ttc|bandwidth|fftw|lines|audio|threads|gemm|calls|chain} "
+        "[--toy] "
         "[--table FILE] [--json FILE]";
     settings s = {0};
     const char *json_path = NULL;

@@ -1,6 +1,7 @@
 """The libraries in the benchmark, and the same NumPy memory as each of them takes it."""
 
 import ctypes
+import functools
 import os
 from collections.abc import Callable
 from pathlib import Path
@@ -51,8 +52,11 @@ class Players:
         function = getattr(self.lib, f"tensork_{name}")
         passed = [binding.describe(a).ref if isinstance(a, np.ndarray) else a for a in arguments]
 
+        call = functools.partial(function, None, *passed)
+
         def run() -> Any:
-            binding.check(self.lib, function(None, *passed))
+            if status := call():
+                binding.check(self.lib, status)
             return result
 
         return run

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 import binding
+import ordinary
 from binding import Array
 from contest import OURS, Case, Run, empty, numbers, random
 from players import Players
@@ -293,4 +294,5 @@ def fno(p: Players, row: list[str]) -> Iterator[Case]:
 SUITES = {
     suite.__name__: suite for suite in (transpose, fft, lengths, lerp, arithmetic, matmul, fno)
 }
-RANDOM_ROWS = {"lengths": random_length_rows}
+SUITES |= {"cliffs": ordinary.ordinary, "ordinary": ordinary.ordinary}
+RANDOM_ROWS = {"lengths": random_length_rows, "ordinary": ordinary.random_rows}

@@ -36,11 +36,12 @@ include(${CMAKE_CURRENT_LIST_DIR}/micro_kernels.cmake)
 
 tensork_add_library(tensork tensork
   $<TARGET_OBJECTS:tensork_micro_kernels>
-  src/os/cpus.c src/os/paths.c
+  src/os/caches.c src/os/cpus.c src/os/paths.c
   src/core/context.c src/core/dtype.c src/core/error.c src/core/holder.c src/core/load.c src/core/save.c
-  src/core/memo.c src/core/memory.c src/core/parallel.c src/core/tensor.c
+  src/core/memory.c src/core/parallel.c src/core/tensor.c
   src/strided/call.c src/strided/convert.c src/strided/loop.c src/strided/loop_blocks.c
-  src/strided/loop_sums.c src/strided/move.c src/strided/nest.c src/strided/plane.c
+  src/strided/loop_plan.c src/strided/loop_sums.c src/strided/move.c src/strided/nest.c src/strided/plane.c
+  src/strided/request.c
   src/strided/tiling.c src/strided/transpose.c src/strided/view.c
   src/kernels/arithmetic.c src/kernels/copy.c src/kernels/create.c src/kernels/elementwise.c
   src/kernels/lerp.c src/kernels/services.c

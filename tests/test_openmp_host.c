@@ -66,6 +66,7 @@ static bool works_on_threads(void) {
 }
 
 static void a_child_of_the_host_works(void **state) {
+    skip_under_qemu();
     start_a_team();
     expect_in_child(works_on_threads);
 }

@@ -88,6 +88,7 @@ static bool leaves_signals_to_the_host(void) {
 }
 
 static void the_pool_is_a_good_guest(void **state) {
+    skip_under_qemu();
     assert_true(fills(2, 1 << 20));
     expect_in_child(starts_only_what_it_needs);
     expect_in_child(goes_on_without_threads);

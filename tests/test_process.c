@@ -28,6 +28,7 @@ static void expect_child_works(int64_t side) {
 }
 
 static void fork_after_threaded_work(void **state) {
+    skip_under_qemu();
     expect_ok(tensork_context_set(NULL, TENSORK_OPT_THREADS, 2));
     assert_true(run_workload(NULL, 512, 512));
     expect_child_works(512);
@@ -102,6 +103,7 @@ static bool forks_after_a_transform(void) {
 
 /* On the portable ISA, the default engine would otherwise use FFTW. */
 static void the_host_gives_fftw_threads_and_forks(void **state) {
+    skip_under_qemu();
 #if TESTS_HAVE_FFTW
     expect_in_child(forks_after_a_transform);
 #else

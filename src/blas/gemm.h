@@ -2,7 +2,7 @@
 #ifndef TK_BLAS_GEMM_H
 #define TK_BLAS_GEMM_H
 
-#include "core/dtype.h"
+#include "simd/dtype.h"
 
 /* A matrix as BLAS takes it: rows of adjacent elements, or the transpose of that. */
 typedef struct tk_matrix {

@@ -17,7 +17,7 @@ typedef struct matmul {
 
 static tensork_status check_dtypes(const matmul *m) {
     const tensork_dtype dtype = m->call.arrays[X].dtype;
-    if (dtype < TENSORK_FLOAT32)
+    if (!tk_is_floating(dtype) || tk_is_half(dtype))
         return m->services->fail_dtype(&m->call, X, "float32, float64, complex64 or complex128");
     for (int32_t i = Y; i < m->call.count; i++)
         if (tk_is_present(&m->call, i) && m->call.arrays[i].dtype != dtype)
@@ -103,6 +103,9 @@ static tensork_status prepare(const matmul *m, int32_t result, tk_product *produ
     nest->axes[TK_M] = (tk_axis){a.lengths[0], {[TK_A] = a.steps[0], [TK_C] = c.steps[0]}};
     nest->axes[TK_N] = (tk_axis){b.lengths[1], {[TK_B] = b.steps[1], [TK_C] = c.steps[1]}};
     nest->axes[TK_K] = (tk_axis){a.lengths[1], {[TK_A] = a.steps[1], [TK_B] = b.steps[0]}};
+    product->first[TK_A] = a.batch.first;
+    product->first[TK_B] = b.batch.first;
+    product->first[TK_C] = c.batch.first;
     product->dtype = c.batch.dtype;
     product->is_conjugated[TK_A] = result == DY && tk_is_complex(product->dtype);
     product->is_conjugated[TK_B] = result == DX && tk_is_complex(product->dtype);

@@ -13,8 +13,8 @@ enum {
 
 /* A worker's scratch holds sums in double, their rounding errors, and one chunk's matrix. */
 static int64_t sum_bytes(const tk_product *p) {
-    return tk_whole_lines(tk_size_mul((int64_t)p->gemm.m * p->gemm.n,
-                                      (int64_t)sizeof(double) << tk_is_complex(p->dtype)));
+    return tk_aligned_size(tk_size_mul((int64_t)p->gemm.m * p->gemm.n,
+                                       (int64_t)sizeof(double) << tk_is_complex(p->dtype)));
 }
 
 static int64_t worker_bytes(const tk_product *p) {
@@ -47,7 +47,7 @@ static void store_sums(const tk_simd *simd, const tk_product *p, char *c, double
 }
 
 static char *matrix_at(const tk_product *p, const tk_cursor *batch, int matrix, int64_t k) {
-    return p->nest.first[matrix] + batch->offset[matrix] + k * p->nest.axes[TK_K].step[matrix];
+    return p->first[matrix] + batch->offset[matrix] + k * p->nest.axes[TK_K].step[matrix];
 }
 
 static void sum_in_chunks(const tk_simd *simd, const tk_product *p, tk_cursor *batch, char *sums) {

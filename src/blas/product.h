@@ -11,11 +11,12 @@ enum { TK_M, TK_N, TK_K, TK_BATCH };
 typedef struct tk_product {
     /* Set by the caller: c = a b, over the axes m, n and k and then those of the batch. */
     tk_nest nest;
+    char *first[TK_MATRICES];
     tensork_dtype dtype;
     bool is_conjugated[TK_MATRICES];
 
     tk_gemm gemm;
-    bool is_staged;        /* BLAS cannot write c, so the nest leads to scratch in its place */
+    char *given_c; /* not NULL if BLAS cannot write c, so that scratch has taken its place */
     tk_nest given, staged; /* the nest just before and after that */
     int64_t terms;         /* products in each result; their axes come first in the batch */
     int32_t chunk;         /* of k, if sums are too long to leave to BLAS; or 0 */

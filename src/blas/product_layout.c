@@ -52,8 +52,8 @@ typedef struct stack {
     int32_t axes[TENSORK_MAX_RANK]; /* in the nest */
 } stack;
 
-static const tk_array *stack_of(stack *s, const tk_nest *nest, tensork_dtype dtype, int matrix,
-                                bool is_transposed) {
+static const tk_array *stack_of(stack *s, const tk_nest *nest, char *first, tensork_dtype dtype,
+                                int matrix, bool is_transposed) {
     int32_t rank = 0;
     for (int32_t axis = nest->rank - 1; axis >= TK_BATCH; axis--)
         if (nest->axes[axis].step[matrix] != 0)
@@ -64,7 +64,7 @@ static const tk_array *stack_of(stack *s, const tk_nest *nest, tensork_dtype dty
         s->dims[i] = nest->axes[s->axes[i]].length;
         s->strides[i] = nest->axes[s->axes[i]].step[matrix] / tk_width(dtype);
     }
-    s->array = (tk_array){nest->first[matrix], s->dims, s->strides, rank, dtype};
+    s->array = (tk_array){first, s->dims, s->strides, rank, dtype};
     return &s->array;
 }
 
@@ -72,43 +72,47 @@ static const tk_array *stack_of(stack *s, const tk_nest *nest, tensork_dtype dty
 static tensork_status stage(tensork_context *ctx, tk_product *p, int matrix, bool is_transposed) {
     const tk_services *services = tensork_private_services();
     if (matrix == TK_C) {
-        p->is_staged = true;
+        p->given_c = p->first[TK_C];
         p->given = p->nest;
     }
     stack given, dense;
-    const tk_array *array = stack_of(&given, &p->nest, p->dtype, matrix, is_transposed);
+    const tk_array *array =
+        stack_of(&given, &p->nest, p->first[matrix], p->dtype, matrix, is_transposed);
     int64_t bytes = tk_width(p->dtype);
     for (int32_t i = array->rank - 1; i >= 0; i--) {
         p->nest.axes[given.axes[i]].step[matrix] = bytes;
         bytes *= given.dims[i];
     }
-    p->nest.first[matrix] = services->scratch(ctx, bytes);
-    if (!p->nest.first[matrix])
+    p->first[matrix] = services->scratch(ctx, bytes);
+    if (!p->first[matrix])
         return TENSORK_ERR_MEMORY;
     if (matrix == TK_C)
         p->staged = p->nest;
     else
-        services->move(ctx, stack_of(&dense, &p->nest, p->dtype, matrix, is_transposed), array);
+        services->move(
+            ctx, stack_of(&dense, &p->nest, p->first[matrix], p->dtype, matrix, is_transposed),
+            array);
     return TENSORK_OK;
 }
 
 void tk_product_unstage(const tensork_context *ctx, const tk_product *p) {
     stack given, dense;
-    if (p->is_staged)
-        tensork_private_services()->move(ctx, stack_of(&given, &p->given, p->dtype, TK_C, false),
-                                         stack_of(&dense, &p->staged, p->dtype, TK_C, false));
+    if (p->given_c)
+        tensork_private_services()->move(
+            ctx, stack_of(&given, &p->given, p->given_c, p->dtype, TK_C, false),
+            stack_of(&dense, &p->staged, p->first[TK_C], p->dtype, TK_C, false));
 }
 
 static int64_t elements_of(const tk_product *p, int matrix) {
     stack s;
-    const tk_array *array = stack_of(&s, &p->nest, p->dtype, matrix, false);
+    const tk_array *array = stack_of(&s, &p->nest, p->first[matrix], p->dtype, matrix, false);
     return tk_count(array->rank, array->dims);
 }
 
 /* A conjugated factor lies the same way as c, so the smaller of the two is turned. */
 static tensork_status turn_one(tensork_context *ctx, tk_product *p) {
     const int factor = p->is_conjugated[TK_A] ? TK_A : TK_B;
-    const bool turns_c = !p->is_staged && elements_of(p, TK_C) < elements_of(p, factor);
+    const bool turns_c = !p->given_c && elements_of(p, TK_C) < elements_of(p, factor);
     tk_matrix unused;
     return stage(ctx, p, turns_c ? TK_C : factor,
                  describe(p, turns_c ? factor : TK_C, false, &unused));
@@ -149,7 +153,7 @@ static bool fold_any(tk_product *p) {
 }
 
 tensork_status tk_product_lay_out(tensork_context *ctx, tk_product *p) {
-    p->is_staged = false;
+    p->given_c = NULL;
     for (int matrix = TK_A; matrix < TK_MATRICES; matrix++)
         if (!suits_blas(p, matrix))
             TK_TRY(stage(ctx, p, matrix, false));

@@ -1,6 +1,5 @@
 #include "core/context.h"
 
-#include "core/memo.h"
 #include "core/parallel.h"
 #include "os/cpus.h"
 
@@ -9,13 +8,15 @@
 
 enum { DEFAULT_PLAN_CAPACITY = 256, DEFAULT_PLAN_BYTES = 128 * TK_MIB };
 
-static tensork_context new_context(tk_allocator allocator) {
+static tensork_context new_context(tk_allocator allocator, char *memo_store) {
     return (tensork_context){
         .simd = tk_simd_best(),
         .usable_cpus = tk_usable_cpus(),
         .engine = TENSORK_ENGINE_AUTO,
         .effort = TENSORK_EFFORT_ESTIMATE,
         .allocator = allocator,
+        .memos.store = memo_store,
+        .caches = tk_read_caches(),
         .plans = {.capacity = DEFAULT_PLAN_CAPACITY,
                   .byte_bound = DEFAULT_PLAN_BYTES,
                   .has_default_byte_bound = true},
@@ -25,7 +26,7 @@ static tensork_context new_context(tk_allocator allocator) {
 static void free_plans_and_scratch(tensork_context *ctx) {
     if (ctx->plans.cache)
         ctx->plans.destroy(ctx);
-    tk_memos_free(ctx);
+    tk_memos_forget(&ctx->memos);
     tk_arena_free(&ctx->scratch, &ctx->allocator);
 }
 
@@ -46,10 +47,12 @@ static _Thread_local tensork_context thread_context;
 static pthread_key_t exit_key;
 static atomic_bool has_exit_key;
 
-static void free_thread_context(void *ctx) {
+static void free_thread_context(void *arg) {
+    tensork_context *ctx = arg;
     free_plans_and_scratch(ctx);
+    tk_deallocate(&ctx->allocator, ctx->memos.store, TK_MEMO_BYTES);
     /* Should a later destructor call the library, the context is set up and registered again. */
-    ((tensork_context *)ctx)->simd = NULL;
+    ctx->simd = NULL;
 }
 
 static void create_exit_key(void) {
@@ -65,7 +68,8 @@ __attribute__((destructor)) static void delete_exit_key(void) {
 
 static TK_COLD void start_thread_context(void) {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
-    thread_context = new_context(tk_default_allocator());
+    const tk_allocator allocator = tk_default_allocator();
+    thread_context = new_context(allocator, tk_allocate(&allocator, NULL, TK_MEMO_BYTES));
     (void)pthread_once(&once, create_exit_key);
     if (has_exit_key)
         (void)pthread_setspecific(exit_key, &thread_context);
@@ -90,10 +94,10 @@ tensork_status tensork_context_create(tensork_alloc_fn alloc, tensork_dealloc_fn
                        alloc ? "alloc" : "dealloc");
     const tk_allocator allocator =
         alloc ? (tk_allocator){alloc, dealloc, user} : tk_default_allocator();
-    *result = tk_allocate(&allocator, __func__, sizeof **result);
+    *result = tk_allocate(&allocator, __func__, sizeof **result + TK_MEMO_BYTES);
     if (!*result)
         return TENSORK_ERR_MEMORY;
-    **result = new_context(allocator);
+    **result = new_context(allocator, (char *)(*result + 1));
     return TENSORK_OK;
 }
 
@@ -102,7 +106,7 @@ void tensork_context_destroy(tensork_context *ctx) {
         return;
     const tk_allocator allocator = ctx->allocator;
     free_plans_and_scratch(ctx);
-    tk_deallocate(&allocator, ctx, sizeof *ctx);
+    tk_deallocate(&allocator, ctx, sizeof *ctx + TK_MEMO_BYTES);
 }
 
 tensork_status tensork_context_trim(tensork_context *ctx) {
@@ -186,7 +190,7 @@ static tensork_status get_option(const tensork_context *ctx, int32_t key, int64_
 tensork_status tensork_context_set(tensork_context *ctx, int32_t key, int64_t value) {
     TK_TRY(tk_enter(&ctx, __func__));
     const tensork_status status = set_option(ctx, key, value);
-    tk_memos_forget(ctx);
+    tk_memos_forget(&ctx->memos);
     if (ctx->plans.cache)
         ctx->plans.enforce_bounds(ctx);
     tk_leave(ctx);

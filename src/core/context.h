@@ -2,7 +2,9 @@
 #ifndef TK_CORE_CONTEXT_H
 #define TK_CORE_CONTEXT_H
 
+#include "core/memo.h"
 #include "core/memory.h"
+#include "os/caches.h"
 #include "simd/simd.h"
 
 #include <stdatomic.h>
@@ -28,21 +30,27 @@ struct tensork_context {
     tensork_run_fn scheduler;
     void *scheduler_user;
     tk_plan_slot plans;
-    struct tk_memos *memos;
+    tk_caches caches;
+    tk_memos memos;
 };
 
 TK_COLD tensork_status tk_fail_busy(const char *function, const char *running);
 TK_COLD tensork_status tk_fail_without_fftw(const char *function);
 tensork_context *tk_default_context(void);
 
-/* Replaces a NULL *ctx by the thread's own, and marks it as in use by `function`. */
-static inline tensork_status tk_enter(tensork_context **ctx, const char *function) {
+/* Replaces a NULL *ctx by the thread's own, and marks it as in use by `function`. Returns NULL, or
+ * else the function that is using it already. */
+static inline const char *tk_try_to_enter(tensork_context **ctx, const char *function) {
     if (!*ctx)
         *ctx = tk_default_context();
     const char *running = NULL;
-    return atomic_compare_exchange_strong(&(*ctx)->function, &running, function)
-               ? TENSORK_OK
-               : tk_fail_busy(function, running);
+    atomic_compare_exchange_strong(&(*ctx)->function, &running, function);
+    return running;
+}
+
+static inline tensork_status tk_enter(tensork_context **ctx, const char *function) {
+    const char *running = tk_try_to_enter(ctx, function);
+    return running ? tk_fail_busy(function, running) : TENSORK_OK;
 }
 
 static inline void tk_leave(tensork_context *ctx) {

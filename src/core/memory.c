@@ -80,7 +80,7 @@ static block *block_with_room(block **link, const tk_allocator *allocator, const
 
 void *tk_arena_take(tk_arena *arena, const tk_allocator *allocator, const char *function,
                     int64_t bytes) {
-    bytes = tk_whole_lines(bytes);
+    bytes = tk_aligned_size(bytes);
     if (!arena->current || bytes > arena->current->size - arena->used) {
         block **link = arena->current ? &arena->current->next : &arena->first;
         block *next = block_with_room(link, allocator, function, bytes);

@@ -6,10 +6,7 @@
 #include <fenv.h>
 #include <stdatomic.h>
 
-enum {
-    BYTES_PER_WORKER = 128 * TK_KIB, /* less takes about as long as handing it to a thread */
-    RANGES_PER_WORKER = 8            /* lets the others make up for a worker that is held up */
-};
+enum { RANGES_PER_WORKER = 8 }; /* lets the others make up for a worker that is held up */
 
 int64_t tk_threads_of(const tensork_context *ctx) {
     if (ctx->threads > 0)
@@ -20,11 +17,10 @@ int64_t tk_threads_of(const tensork_context *ctx) {
     return hosts > 0 ? hosts : ctx->usable_cpus;
 }
 
-int32_t tk_workers_for(const tensork_context *ctx, int64_t bytes) {
-    const int64_t worthwhile = bytes / BYTES_PER_WORKER;
-    if (worthwhile < 2 || (!ctx->scheduler && (!tk_can_use_threads() || tk_is_in_openmp_team())))
+int32_t tk_most_workers(const tensork_context *ctx) {
+    if (!ctx->scheduler && (!tk_can_use_threads() || tk_is_in_openmp_team()))
         return 1;
-    return (int32_t)tk_min(worthwhile, tk_min(tk_threads_of(ctx), TK_MOST_TASKS));
+    return (int32_t)tk_min(tk_threads_of(ctx), TK_MOST_TASKS);
 }
 
 /* Each worker has a share of neighbouring ranges, which a repeated call finds in its cache. */

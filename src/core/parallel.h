@@ -11,8 +11,19 @@ typedef void (*tk_range_fn)(void *arg, int64_t begin, int64_t end, int32_t worke
 /* TENSORK_OPT_THREADS. Until it is set, it follows the host's OpenMP. */
 int64_t tk_threads_of(const tensork_context *ctx);
 
-/* How many workers are worth waking for work that touches `bytes` of memory. */
-int32_t tk_workers_for(const tensork_context *ctx, int64_t bytes);
+/* How many workers a call could have just now. */
+int32_t tk_most_workers(const tensork_context *ctx);
+
+enum {
+    TK_BYTES_PER_WORKER = 128 * TK_KIB
+}; /* less takes about as long as handing it to a thread */
+
+/* How many are worth waking for work that touches `bytes` of memory. */
+static inline int32_t tk_workers_for(const tensork_context *ctx, int64_t bytes) {
+    return bytes < 2 * TK_BYTES_PER_WORKER
+               ? 1
+               : (int32_t)tk_min(bytes / TK_BYTES_PER_WORKER, tk_most_workers(ctx));
+}
 
 /* Covers [0, count) with ranges. One worker runs on the calling thread and needs no ctx. */
 void tk_parallel_for(const tensork_context *ctx, int32_t workers, int64_t count, tk_range_fn run,

@@ -121,8 +121,29 @@ static bool is_dense(const tensork_tensor *x) {
     return true;
 }
 
-tensork_status tk_check_in_full(const char *function, const char *name, const tensork_tensor *x,
-                                tk_extent *extent) {
+/* Accepts, in one pass, the sound, dense, non-empty tensors that most calls bring. */
+static bool is_plainly_sound(const tensork_tensor *x, tk_extent *extent) {
+    if (!x || (x->status | x->device | x->reserved[0] | x->reserved[1] | x->reserved[2]) ||
+        x->flags > (TENSORK_OWNER | TENSORK_READONLY) || !tk_dtype_is_known(x->dtype) ||
+        (uint32_t)x->rank > TENSORK_MAX_RANK)
+        return false;
+    int64_t count = 1, end;
+    for (int64_t axis = x->rank - 1; axis >= 0; axis--)
+        if (x->strides[axis] != count || x->dims[axis] < 1 ||
+            __builtin_mul_overflow(count, x->dims[axis], &count))
+            return false;
+    const int64_t width = tk_width(x->dtype);
+    if (x->offset < 0 || __builtin_add_overflow(x->offset, count, &end) ||
+        __builtin_mul_overflow(end, width, &end) || end > x->nbytes || (intptr_t)x->data <= 0 ||
+        ((uintptr_t)x->data & (uintptr_t)(width - 1)))
+        return false;
+    const uintptr_t high = (uintptr_t)x->data + (uintptr_t)end;
+    *extent = (tk_extent){count, high - (uintptr_t)(count * width), high, true};
+    return true;
+}
+
+static __attribute__((noinline)) tensork_status
+check_in_full(const char *function, const char *name, const tensork_tensor *x, tk_extent *extent) {
     TK_TRY(check_fields(function, name, x));
     TK_TRY(check_shape(function, name, x->dtype, x->rank, x->dims));
     if (x->nbytes < 0 || (uint64_t)x->nbytes > UINTPTR_MAX - (uintptr_t)x->data)
@@ -157,6 +178,11 @@ tensork_status tk_check_in_full(const char *function, const char *name, const te
     extent->high = (uintptr_t)x->data + (uintptr_t)needed;
     extent->is_dense = is_dense(x);
     return TENSORK_OK;
+}
+
+tensork_status tk_check_tensor(const char *function, const char *name, const tensork_tensor *x,
+                               tk_extent *extent) {
+    return is_plainly_sound(x, extent) ? TENSORK_OK : check_in_full(function, name, x, extent);
 }
 
 /* ---- Wrapping ---- */

@@ -3,7 +3,7 @@
 #define TK_CORE_TENSOR_H
 
 #include "core/context.h"
-#include "core/dtype.h"
+#include "simd/dtype.h"
 
 /* A checked tensor, cheap to copy: dims and strides are borrowed. An axis of length 1, and every
  * axis of an empty array, may have any stride at all, so read them through tk_step. */
@@ -63,37 +63,9 @@ int64_t tk_dense_strides(int32_t rank, const int64_t *dims, int64_t *strides);
 tensork_status tk_check_shape(const char *function, tensork_dtype dtype, int32_t rank,
                               const int64_t *dims);
 
-/* Accepts, in one pass, the sound, dense, non-empty tensors that most small calls bring. */
-TK_INLINE bool tk_is_plainly_sound(const tensork_tensor *x, tk_extent *extent) {
-    if (!x || (x->status | x->device | x->reserved[0] | x->reserved[1] | x->reserved[2]) ||
-        x->flags > (TENSORK_OWNER | TENSORK_READONLY) || !tk_dtype_is_known(x->dtype) ||
-        (uint32_t)x->rank > TENSORK_MAX_RANK)
-        return false;
-    int64_t count = 1, end;
-    for (int64_t axis = x->rank - 1; axis >= 0; axis--)
-        if (x->strides[axis] != count || x->dims[axis] < 1 ||
-            __builtin_mul_overflow(count, x->dims[axis], &count))
-            return false;
-    const int64_t width = tk_width(x->dtype);
-    if (x->offset < 0 || __builtin_add_overflow(x->offset, count, &end) ||
-        __builtin_mul_overflow(end, width, &end) || end > x->nbytes || (intptr_t)x->data <= 0 ||
-        ((uintptr_t)x->data & (uintptr_t)(width - 1)))
-        return false;
-    const uintptr_t high = (uintptr_t)x->data + (uintptr_t)end;
-    *extent = (tk_extent){count, high - (uintptr_t)(count * width), high, true};
-    return true;
-}
-
-/* Step by step, with a message for each way to fail. */
-tensork_status tk_check_in_full(const char *function, const char *name, const tensork_tensor *x,
-                                tk_extent *extent);
-
 /* Every field of x, and that each element lies within its storage. */
-static inline tensork_status tk_check_tensor(const char *function, const char *name,
-                                             const tensork_tensor *x, tk_extent *extent) {
-    return tk_is_plainly_sound(x, extent) ? TENSORK_OK
-                                          : tk_check_in_full(function, name, x, extent);
-}
+tensork_status tk_check_tensor(const char *function, const char *name, const tensork_tensor *x,
+                               tk_extent *extent);
 
 /* The elements before and after (0, ..., 0) that a non-empty layout reaches; false on overflow. */
 bool tk_reach(int32_t rank, const int64_t *dims, const int64_t *strides, int64_t *before,

@@ -48,7 +48,7 @@ typedef struct tk_dft {
 
 /* The memory that a job needs. */
 static inline int64_t tk_dft_bytes(const tk_dft *dft, int64_t lines, int32_t workers) {
-    return tk_whole_lines(dft->fixed_bytes + lines * dft->bytes_per_line) +
+    return tk_aligned_size(dft->fixed_bytes + lines * dft->bytes_per_line) +
            (workers - 1) * dft->bytes_per_helper;
 }
 
@@ -76,7 +76,7 @@ static inline void tk_set_first_bin(const tk_dft *dft, char *dst, const char *sr
 
 /* The pitch for rows in scratch: aligned, and never such that they compete for cache sets. */
 static inline int64_t tk_padded_pitch(int64_t bytes) {
-    const int64_t pitch = tk_whole_lines(bytes);
+    const int64_t pitch = tk_aligned_size(bytes);
     return pitch % (INT64_C(8) * TK_CACHE_LINE) == 0 ? pitch + TK_CACHE_LINE : pitch;
 }
 

@@ -23,13 +23,9 @@ static const tk_method *const builtin[] = {
 
 const tk_method *const *tk_engine_of(const tensork_context *ctx, int64_t length) {
 #if TK_WITH_FFTW
-    static const tk_method *const fftw[] = {&tk_fftw_rows,
-                                            &tk_widened_rows,
-                                            &tk_columns_as_rows,
-                                            &tk_halved_rows,
-                                            &tk_bluestein,
-                                            &tk_four_step,
-                                            NULL};
+    static const tk_method *const fftw[] = {
+        &tk_fftw_rows, &tk_odd_rows, &tk_columns_as_rows, &tk_halved_rows, &tk_bluestein,
+        &tk_four_step, NULL};
     /* With primes of middle size FFTW is very slow, and Bluestein's algorithm is less accurate. */
     if (ctx->engine == TENSORK_ENGINE_FFTW &&
         (tk_without_factors_to(length, TK_LARGEST_FFTW_FACTOR) == 1 || tk_has_large_primes(length)))

@@ -75,7 +75,7 @@ static void run_first_tiles(void *arg, int64_t begin, int64_t end, int32_t worke
         const int64_t column = tile * self->first_tiles.lines,
                       lines = tk_lines_in_tile(&self->first_tiles, tile);
         const tk_rows src = {line->src + column * src_width, self->second->length * src_width};
-        const tk_rows spectra = {memory, tk_whole_lines(lines * width)};
+        const tk_rows spectra = {memory, tk_aligned_size(lines * width)};
         tk_dft_job step = tk_step_of(line->job, spectra, src, memory + self->tile_bytes);
         step.lines = lines;
         step.sign = line->sign;
@@ -115,7 +115,7 @@ static void run_second_tiles(void *arg, int64_t begin, int64_t end, int32_t work
     for (int64_t tile = begin; tile < end; tile++) {
         const int64_t column = tile * self->second_tiles.lines,
                       lines = tk_lines_in_tile(&self->second_tiles, tile);
-        const tk_rows spectra = is_real(self) ? (tk_rows){memory, tk_whole_lines(lines * width)}
+        const tk_rows spectra = is_real(self) ? (tk_rows){memory, tk_aligned_size(lines * width)}
                                               : (tk_rows){dst.first + column * width, dst.pitch};
         tk_dft_job step =
             tk_step_of(line->job, spectra, middle_of(line, tile), memory + self->tile_bytes);
@@ -148,7 +148,7 @@ static void run(const tk_dft *dft, const tk_dft_job *job) {
     const tk_row_kernels *kernels = dft->kernels.rows;
     const int64_t bins = dft->length / 2 + 1;
     char *spare = job->memory;
-    char *middle = spare + (is_real(self) ? tk_whole_lines(bins * dft->width) : 0);
+    char *middle = spare + (is_real(self) ? tk_aligned_size(bins * dft->width) : 0);
     for (int64_t i = 0; i < job->lines; i++) {
         char *dst = tk_rows_from(job->dst, i).first, *src = tk_rows_from(job->src, i).first;
         if (job->to_real) {
@@ -220,18 +220,18 @@ static const tk_dft *build(tk_planner *planner, tk_dft_spec spec, int64_t height
                                         self->first_tiles.lines, spec.length);
 
     const tk_tiles *tiles = &self->second_tiles;
-    self->middle_pitch = tk_whole_lines(tk_lines_in_tile(tiles, 0) * width);
-    self->last_middle_pitch = tk_whole_lines(tk_lines_in_tile(tiles, tiles->count - 1) * width);
+    self->middle_pitch = tk_aligned_size(tk_lines_in_tile(tiles, 0) * width);
+    self->last_middle_pitch = tk_aligned_size(tk_lines_in_tile(tiles, tiles->count - 1) * width);
     self->middle_bytes =
         breadth * ((tiles->count - 1) * self->middle_pitch + self->last_middle_pitch);
     self->looks_ahead = self->middle_bytes > TK_LARGEST_LOOKAHEAD;
-    self->tile_bytes =
-        tk_max(self->bins * tk_whole_lines(self->first_tiles.most_lines * width),
-               is_real(self) ? breadth * tk_whole_lines(self->second_tiles.most_lines * width) : 0);
+    self->tile_bytes = tk_max(
+        self->bins * tk_aligned_size(self->first_tiles.most_lines * width),
+        is_real(self) ? breadth * tk_aligned_size(self->second_tiles.most_lines * width) : 0);
     self->dft.bytes_per_helper =
         self->tile_bytes + tk_max(tk_tile_bytes(first, &self->first_tiles),
                                   tk_tile_bytes(second, &self->second_tiles));
-    self->dft.fixed_bytes = (is_real(self) ? tk_whole_lines((spec.length / 2 + 1) * width) : 0) +
+    self->dft.fixed_bytes = (is_real(self) ? tk_aligned_size((spec.length / 2 + 1) * width) : 0) +
                             self->middle_bytes + self->dft.bytes_per_helper;
     return self->by_tile.first ? &self->dft : NULL;
 }

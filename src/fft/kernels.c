@@ -1,8 +1,8 @@
 /* The six FFT kernels: check the operands, describe the problem, run it. */
-#include "fft/problem.h"
-#include "strided/call.h"
+#include "fft/run.h"
 
 enum { IN, OUT };
+enum { KIND_BITS = 3, GRADIENT = 4 }; /* of a request's variant */
 
 /* The options describe a forward transform from x to y. A gradient reads an array like y, and
  * writes one like x. `x` and `y` are the indices of those operands. */
@@ -20,8 +20,8 @@ static tensork_status check_dtypes(const tk_call *call, int32_t kind, int32_t x,
         return tk_fail_dtype(call, signal, tensork_dtype_name(spectrum_dtype));
     if (kind == TENSORK_FFT_C2C)
         return TENSORK_OK;
-    const bool is_single = signal_dtype >= TENSORK_FLOAT16 && signal_dtype <= TENSORK_FLOAT32;
-    if (!is_single && signal_dtype != TENSORK_FLOAT64)
+    const bool is_single = !tk_is_double(signal_dtype);
+    if (tk_kind_of(signal_dtype) != TK_REAL)
         return tk_fail_dtype(call, signal, "float16, bfloat16, float32 or float64");
     if (is_single == tk_is_double(spectrum_dtype))
         return tk_fail_dtype(call, spectrum,
@@ -30,8 +30,10 @@ static tensork_status check_dtypes(const tk_call *call, int32_t kind, int32_t x,
     return TENSORK_OK;
 }
 
-static tensork_status transform(tk_call *call, int32_t kind, bool is_gradient,
-                                const tensork_fft_opts *opts) {
+static tensork_status transform(tk_call *call) {
+    const int32_t kind = call->request->variant & KIND_BITS;
+    const bool is_gradient = call->request->variant & GRADIENT;
+    const tensork_fft_opts *opts = call->request->options;
     const int32_t x = is_gradient ? OUT : IN, y = is_gradient ? IN : OUT;
     const tk_array *like_x = &call->arrays[x], *like_y = &call->arrays[y];
     TK_TRY(check_dtypes(call, kind, x, y));
@@ -45,7 +47,7 @@ static tensork_status transform(tk_call *call, int32_t kind, bool is_gradient,
     if (is_gradient)
         tk_fft_take_adjoint(&problem);
     TK_TRY(tk_call_isolate(call, TK_IN_STEP));
-    return tk_fft_run(call->ctx, &problem, &call->arrays[IN], &call->arrays[OUT]);
+    return tk_fft_plan_and_run(call, &problem);
 }
 
 static tensork_status kernel(const char *function, int32_t kind, bool is_gradient,
@@ -53,9 +55,10 @@ static tensork_status kernel(const char *function, int32_t kind, bool is_gradien
                              const tensork_fft_opts *opts, const tensork_tensor *out) {
     const tk_operand operands[] = {{is_gradient ? "dout" : "x", in, TK_INPUT},
                                    {is_gradient ? "dx" : "out", out, TK_OUTPUT}};
-    tk_call call;
-    TK_TRY(tk_call_begin(&call, ctx, function, operands, 2));
-    return tk_call_end(&call, transform(&call, kind, is_gradient, opts));
+    return tk_perform(ctx,
+                      &(tk_request){function, operands, 2, .variant = kind + is_gradient * GRADIENT,
+                                    .options = opts, .option_bytes = opts ? sizeof *opts : 0},
+                      transform);
 }
 
 tensork_status tensork_fft_c2c(tensork_context *ctx, const tensork_tensor *x,

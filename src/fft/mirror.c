@@ -3,7 +3,7 @@
 #include "fft/mirror.h"
 
 #include "simd/fft.h"
-#include "strided/move.h"
+#include "strided/nest.h"
 
 typedef struct mirror {
     const tk_fft_problem *problem;
@@ -49,14 +49,16 @@ static void copy_conjugates(const mirror *m, const box *b) {
     tk_cursor outer;
     tk_cursor_start(&outer, &nest, 2, 0);
     do {
-        const tk_rows image = {nest.first[TK_DST] + outer.offset[TK_DST], rows->step[TK_DST]};
+        const tk_rows image = {b->image + nest.origin[TK_DST] + outer.offset[TK_DST],
+                               rows->step[TK_DST]};
         if (b->first == b->image)
             for (int64_t row = 0; row < rows->length; row++)
                 memset(tk_rows_from(image, row).first + width / 2, 0, (size_t)width / 2);
         else
-            m->kernels->mirror(
-                image, (tk_rows){nest.first[TK_SRC] + outer.offset[TK_SRC], rows->step[TK_SRC]},
-                rows->length, nest.axes[0].length);
+            m->kernels->mirror(image,
+                               (tk_rows){b->first + nest.origin[TK_SRC] + outer.offset[TK_SRC],
+                                         rows->step[TK_SRC]},
+                               rows->length, nest.axes[0].length);
     } while (tk_cursor_next(&outer));
 }
 

@@ -1,7 +1,6 @@
 #include "fft/pass.h"
 
 #include "core/parallel.h"
-#include "strided/move.h"
 #include "strided/plane.h"
 
 enum {
@@ -25,7 +24,8 @@ static bool is_strided(const tk_pass_side *side) {
     return side->step != tk_width(side->dtype);
 }
 
-/* A tile lies along the axis on which lines are nearest, unless only a few lie that way. */
+/* A tile takes neighbouring lines. Where only a few short ones are neighbours, it takes them along
+ * a longer axis instead, so that it still fills the vectors. */
 static void list_lines(tk_pass *pass, const tk_array *src, const tk_array *dst, int32_t axis) {
     tk_nest *lines = &pass->lines;
     int64_t dims[TENSORK_MAX_RANK];
@@ -86,7 +86,7 @@ static int64_t plan_staging(const tk_pass *pass, tk_pass_side *side) {
                       (is_rows ? side->step : side->line_step) != width;
     side->tile_pitch = is_rows
                            ? tk_padded_pitch(tk_max(line_bytes(&pass->src), line_bytes(&pass->dst)))
-                           : tk_whole_lines(pass->tiles.most_lines * width);
+                           : tk_aligned_size(pass->tiles.most_lines * width);
     return side->is_staged
                ? side->tile_pitch * (is_rows ? pass->tiles.most_lines : side->dft_length)
                : 0;

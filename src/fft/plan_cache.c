@@ -1,6 +1,5 @@
 #include "fft/plan_cache.h"
 
-#include "core/memo.h"
 #include "fft/engine.h"
 #include "fft/fnv.h"
 
@@ -71,7 +70,7 @@ static void remove_entry(tensork_context *ctx, entry *e) {
     unlink_entry(plans, e);
     plans->bytes -= e->bytes;
     ctx->plans.count--;
-    tk_memos_forget(ctx); /* they point to plans */
+    tk_memos_forget(&ctx->memos); /* they point to plans */
     free_holdings(ctx, e->holdings);
 }
 

@@ -35,8 +35,4 @@ tensork_status tk_fft_describe(const char *function, int32_t kind, int32_t rank,
 /* Turns a transform into its gradient. */
 void tk_fft_take_adjoint(tk_fft_problem *problem);
 
-/* Gets plans and scratch, then transforms. `in` and `out` are apart, or have the same layout. */
-tensork_status tk_fft_run(tensork_context *ctx, const tk_fft_problem *problem, const tk_array *in,
-                          const tk_array *out);
-
 #endif

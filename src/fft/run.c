@@ -1,4 +1,6 @@
 /* Runs a problem: gets its schedule and its scratch, and then cannot fail. */
+#include "fft/run.h"
+
 #include "core/parallel.h"
 #include "fft/mirror.h"
 #include "fft/schedule.h"
@@ -55,17 +57,15 @@ static void run_chunks(void *arg, int64_t begin, int64_t end, int32_t worker) {
     }
 }
 
-static tensork_status run_stages(tensork_context *ctx, const tk_fft_problem *problem,
-                                 const tk_array *in, const tk_array *out) {
-    const tk_schedule *schedule = NULL;
-    TK_TRY(tk_schedule_get(ctx, problem, in, out, &schedule));
+static tensork_status run_stages(tensork_context *ctx, const tk_schedule *schedule, char *in,
+                                 char *out) {
     char *scratch = tk_scratch(ctx, schedule->work_bytes + schedule->pass_bytes);
     if (!scratch)
         return TENSORK_ERR_MEMORY;
     stage_job job = {ctx,
                      schedule,
                      schedule->stages,
-                     {in->first, schedule->work_bytes > 0 ? scratch : out->first, out->first},
+                     {in, schedule->work_bytes > 0 ? scratch : out, out},
                      scratch + schedule->work_bytes};
     for (; job.stage < schedule->stages + schedule->stage_count; job.stage++) {
         tk_lookahead ahead = tk_idle_lookahead();
@@ -75,18 +75,6 @@ static tensork_status run_stages(tensork_context *ctx, const tk_fft_problem *pro
             tk_parallel_for(ctx, job.stage->workers, tk_nest_count(&job.stage->chunks, 0),
                             run_chunks, &job);
     }
-    return TENSORK_OK;
-}
-
-/* Half of a real signal's spectrum is computed, and the rest is its exact mirror image. */
-static tensork_status run_two_sided(tensork_context *ctx, const tk_fft_problem *problem,
-                                    const tk_array *in, const tk_array *out) {
-    tk_fft_problem one_sided = *problem;
-    tk_fft_axis *halved = &one_sided.axes[problem->naxes - 1];
-    one_sided.is_two_sided = false;
-    halved->out_length = halved->length / 2 + 1;
-    TK_TRY(run_stages(ctx, &one_sided, in, out));
-    tk_mirror_spectrum(ctx, problem, out);
     return TENSORK_OK;
 }
 
@@ -106,22 +94,63 @@ static void zero_the_margins(const tensork_context *ctx, const tk_fft_problem *p
     }
 }
 
-tensork_status tk_fft_run(tensork_context *ctx, const tk_fft_problem *problem, const tk_array *in,
-                          const tk_array *out) {
-    if (tk_count(in->rank, in->dims) == 0 || tk_count(out->rank, out->dims) == 0) {
-        tk_fill(ctx, out, 0);
+typedef struct fft_plan {
+    tk_fft_problem problem;
+    bool
+        mirrors; /* half of a real signal's spectrum is computed, and the rest is its exact image */
+    bool has_margins;
+    tk_schedule schedule; /* last, since more follows it */
+} fft_plan;
+
+static tensork_status run_plan(tk_frame *frame, const void *arg) {
+    const fft_plan *plan = arg;
+    tensork_context *ctx = frame->ctx;
+    if (frame->is_repeat)
+        tk_reuse_plans(ctx, &plan->schedule);
+    TK_TRY(run_stages(ctx, &plan->schedule, frame->firsts[0], frame->firsts[1]));
+    const tensork_tensor *y = frame->request->operands[1].tensor;
+    const tk_array out = {frame->firsts[1], y->dims, y->strides, y->rank, y->dtype};
+    if (plan->mirrors)
+        tk_mirror_spectrum(ctx, &plan->problem, &out);
+    if (plan->has_margins)
+        zero_the_margins(ctx, &plan->problem, &out);
+    return TENSORK_OK;
+}
+
+static tensork_status make_plan(tk_call *call, const tk_fft_problem *problem, fft_plan **result) {
+    const tk_array *out = &call->arrays[1];
+    fft_plan *plan = *result = tk_new_plan(call, (int64_t)offsetof(fft_plan, schedule) +
+                                                     tk_schedule_bytes(problem->naxes));
+    if (!plan)
+        return TENSORK_ERR_MEMORY;
+    plan->problem = *problem;
+    plan->mirrors = problem->kind == TENSORK_FFT_R2C && problem->is_two_sided;
+    plan->has_margins = false;
+    for (const tk_fft_axis *axis = problem->axes; axis < problem->axes + problem->naxes; axis++) {
+        if (axis->length > longest_line)
+            return TK_FAIL(TENSORK_ERR_MEMORY, call->function,
+                           "cannot allocate a line of %" PRId64 " elements", axis->length);
+        plan->has_margins |= axis->out_length < out->dims[axis->axis];
+    }
+    tk_fft_problem computed = *problem;
+    if (plan->mirrors) {
+        tk_fft_axis *halved = &computed.axes[problem->naxes - 1];
+        computed.is_two_sided = false;
+        halved->out_length = halved->length / 2 + 1;
+    }
+    return tk_plan_schedule(call->ctx, &plan->schedule, &computed, &call->arrays[0], out);
+}
+
+tensork_status tk_fft_plan_and_run(tk_call *call, const tk_fft_problem *problem) {
+    if (call->extents[0].count == 0 || call->extents[1].count == 0) {
+        tk_fill(call->ctx, &call->arrays[1], 0);
         return TENSORK_OK;
     }
-    for (int32_t i = 0; i < problem->naxes; i++)
-        if (problem->axes[i].length > longest_line)
-            return TK_FAIL(TENSORK_ERR_MEMORY, ctx->function,
-                           "cannot allocate a line of %" PRId64 " elements",
-                           problem->axes[i].length);
-    const tensork_status status = problem->kind == TENSORK_FFT_R2C && problem->is_two_sided
-                                      ? run_two_sided(ctx, problem, in, out)
-                                      : run_stages(ctx, problem, in, out);
+    fft_plan *plan = NULL;
+    tensork_status status = make_plan(call, problem, &plan);
     if (status == TENSORK_OK)
-        zero_the_margins(ctx, problem, out);
-    tk_plans_enforce_bounds(ctx);
+        status = tk_run_new_plan(call, run_plan, plan,
+                                 (char *)&plan->schedule + tk_schedule_bytes(problem->naxes));
+    tk_plans_enforce_bounds(call->ctx);
     return status;
 }

@@ -1,13 +1,11 @@
 #include "fft/schedule.h"
 
-#include "core/memo.h"
 #include "core/parallel.h"
 
 enum {
     LARGEST_ITEM_BYTES = 2 * TK_MIB,
     SMALL_ITEM_BYTES = 128 * TK_KIB,
     CHUNK_BYTES = 16 * TK_KIB, /* smaller items are taken several at a time */
-    COLD_BYTES = 384 * TK_KIB,
     PADDED_BYTES = 4 * TK_CACHE_LINE,
     PADDED_BYTES_IF_SHARED = 16 * TK_CACHE_LINE, /* it is large, so it may grow by only 6% */
     COST_PER_BYTE = 2                            /* of a transform, relative to a copy */
@@ -162,7 +160,7 @@ static void lay_out_work_array(draft *d, const cut *first_stage) {
         if (dims[*axis] > 1 && bytes > (is_private ? PADDED_BYTES : PADDED_BYTES_IF_SHARED))
             bytes = tk_padded_pitch(bytes);
     }
-    bytes = tk_whole_lines(bytes);
+    bytes = tk_aligned_size(bytes);
     d->schedule->private_work_bytes = is_private ? bytes : 0;
     d->schedule->work_bytes = is_private ? bytes * d->workers : bytes;
     d->arrays[TK_FFT_WORK] =
@@ -250,59 +248,28 @@ static tensork_status plan_stages(tensork_context *ctx, draft *d) {
     return TENSORK_OK;
 }
 
-/* ---- Memos ---- */
-
-_Static_assert(sizeof(tk_schedule) + TENSORK_MAX_RANK * (2 * sizeof(tk_pass) + sizeof(tk_stage)) <=
-                   TK_LARGEST_MEMO,
-               "any schedule must fit a memo");
-
-static TK_COLD tensork_status add_schedule(tensork_context *ctx, const tk_key *key, draft *d) {
-    const int64_t count = d->problem->naxes, passes = count > 1 ? 2 * count : 1;
-    tk_schedule *schedule =
-        tk_memo_begin(ctx, key,
-                      (int64_t)sizeof(tk_schedule) + passes * (int64_t)sizeof(tk_pass) +
-                          count * (int64_t)sizeof(tk_stage));
-    if (!schedule)
-        return TENSORK_ERR_MEMORY;
-    tk_pass *first_pass = (tk_pass *)(schedule + 1);
-    *schedule = (tk_schedule){.pass_count = (int32_t)count,
-                              .passes = first_pass,
-                              .short_passes = first_pass + count,
-                              .stages = (tk_stage *)(first_pass + passes)};
-    d->schedule = schedule;
-    TK_TRY(plan_stages(ctx, d));
-    tk_memo_keep(ctx, key, schedule);
-    return TENSORK_OK;
+tensork_status tk_plan_schedule(tensork_context *ctx, tk_schedule *schedule,
+                                const tk_fft_problem *problem, const tk_array *in,
+                                const tk_array *out) {
+    const int64_t elements = tk_max(tk_count(in->rank, in->dims), tk_count(out->rank, out->dims));
+    tk_stage *stages = (tk_stage *)(schedule + 1);
+    tk_pass *passes = (tk_pass *)(stages + problem->naxes);
+    *schedule = (tk_schedule){.pass_count = problem->naxes,
+                              .passes = passes,
+                              .short_passes = passes + problem->naxes,
+                              .stages = stages};
+    draft d = {.schedule = schedule,
+               .problem = problem,
+               .arrays = {*in, *out, *out},
+               .rank = out->rank,
+               .workers = tk_workers_for(
+                   ctx, tk_size_mul(elements, COST_PER_BYTE * tk_width(work_dtype(problem)))),
+               .is_cold =
+                   tk_should_prefetch(&ctx->caches, tk_size_mul(elements, tk_width(out->dtype)))};
+    return plan_stages(ctx, &d);
 }
 
-static int64_t bits_of(double value) {
-    int64_t bits;
-    memcpy(&bits, &value, sizeof bits);
-    return bits;
-}
-
-static void describe(tk_key *key, const tk_fft_problem *problem, const tk_array *in,
-                     const tk_array *out, int64_t workers) {
-    key->count = 0;
-    tk_key_add(key, workers << 48 | (int64_t)in->rank << 40 | (int64_t)in->dtype << 32 |
-                        (int64_t)out->dtype << 24 | (int64_t)problem->kind << 16 |
-                        (int64_t)problem->is_two_sided << 8 | (problem->sign > 0));
-    tk_key_add(key, bits_of(problem->scale));
-    tk_key_add(key, bits_of(problem->edge_weight));
-    for (int32_t axis = 0; axis < in->rank; axis++) {
-        tk_key_add(key, in->dims[axis]);
-        tk_key_add(key, in->strides[axis]);
-        tk_key_add(key, out->dims[axis]);
-        tk_key_add(key, out->strides[axis]);
-    }
-    for (const tk_fft_axis *axis = problem->axes; axis < problem->axes + problem->naxes; axis++) {
-        tk_key_add(key, axis->length << 8 | axis->axis);
-        tk_key_add(key, axis->in_length);
-        tk_key_add(key, axis->out_length);
-    }
-}
-
-static void reuse_plans(tensork_context *ctx, const tk_schedule *schedule) {
+void tk_reuse_plans(tensork_context *ctx, const tk_schedule *schedule) {
     for (const tk_stage *stage = schedule->stages; stage < schedule->stages + schedule->stage_count;
          stage++) {
         for (int32_t pass = stage->begin; pass < stage->end; pass++) {
@@ -311,27 +278,4 @@ static void reuse_plans(tensork_context *ctx, const tk_schedule *schedule) {
                 tk_plan_reuse(ctx, schedule->short_passes[pass].plan);
         }
     }
-}
-
-tensork_status tk_schedule_get(tensork_context *ctx, const tk_fft_problem *problem,
-                               const tk_array *in, const tk_array *out,
-                               const tk_schedule **result) {
-    const int64_t elements = tk_max(tk_count(in->rank, in->dims), tk_count(out->rank, out->dims));
-    const int32_t workers =
-        tk_workers_for(ctx, tk_size_mul(elements, COST_PER_BYTE * tk_width(work_dtype(problem))));
-    tk_key key;
-    describe(&key, problem, in, out, workers);
-    *result = tk_memo_find(ctx, &key);
-    if (*result) {
-        reuse_plans(ctx, *result);
-        return TENSORK_OK;
-    }
-    draft d = {.problem = problem,
-               .arrays = {*in, *out, *out},
-               .rank = out->rank,
-               .workers = workers,
-               .is_cold = elements * tk_width(out->dtype) > COLD_BYTES};
-    TK_TRY(add_schedule(ctx, &key, &d));
-    *result = d.schedule;
-    return TENSORK_OK;
 }

@@ -40,8 +40,18 @@ static inline int tk_target_of(const tk_schedule *schedule, int32_t pass) {
     return pass == schedule->pass_count - 1 ? TK_FFT_OUT : TK_FFT_WORK;
 }
 
-/* Finds it among the context's memos, or works it out. The arrays are not empty. */
-tensork_status tk_schedule_get(tensork_context *ctx, const tk_fft_problem *problem,
-                               const tk_array *in, const tk_array *out, const tk_schedule **result);
+/* A schedule's passes and stages follow it in memory. */
+static inline int64_t tk_schedule_bytes(int32_t naxes) {
+    return (int64_t)(sizeof(tk_schedule) + (size_t)naxes * sizeof(tk_stage) +
+                     (size_t)(naxes > 1 ? 2 * naxes : 1) * sizeof(tk_pass));
+}
+
+/* The arrays are not empty. */
+tensork_status tk_plan_schedule(tensork_context *ctx, tk_schedule *schedule,
+                                const tk_fft_problem *problem, const tk_array *in,
+                                const tk_array *out);
+
+/* Tells the plan cache that the schedule runs again. */
+void tk_reuse_plans(tensork_context *ctx, const tk_schedule *schedule);
 
 #endif

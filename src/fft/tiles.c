@@ -20,7 +20,7 @@ tk_tiles tk_tiles_of_columns(const tk_dft *dft, int64_t columns) {
 }
 
 static int64_t held_bytes(const tk_dft *dft) {
-    return tk_whole_lines(dft->length * dft->group * dft->width);
+    return tk_aligned_size(dft->length * dft->group * dft->width);
 }
 
 int64_t tk_tile_bytes(const tk_dft *dft, const tk_tiles *tiles) {

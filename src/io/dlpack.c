@@ -4,13 +4,13 @@
 #include <tensork/interchange.h>
 
 static uint8_t type_code(tensork_dtype dtype) {
-    if (dtype == TENSORK_BOOL)
-        return TK_DL_BOOL;
-    if (!tk_is_floating(dtype))
-        return (dtype - TENSORK_INT8) % 2 == 0 ? TK_DL_INT : TK_DL_UINT;
-    return tk_is_complex(dtype)        ? TK_DL_COMPLEX
-           : dtype == TENSORK_BFLOAT16 ? TK_DL_BFLOAT
-                                       : TK_DL_FLOAT;
+    switch (tk_kind_of(dtype)) {
+    case TK_BOOLEAN: return TK_DL_BOOL;
+    case TK_SIGNED: return TK_DL_INT;
+    case TK_UNSIGNED: return TK_DL_UINT;
+    case TK_COMPLEX: return TK_DL_COMPLEX;
+    default: return dtype == TENSORK_BFLOAT16 ? TK_DL_BFLOAT : TK_DL_FLOAT;
+    }
 }
 
 /* ---- Import ---- */

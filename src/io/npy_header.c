@@ -1,22 +1,24 @@
 #include "io/npy_header.h"
 
-#include "core/dtype.h"
+#include "simd/dtype.h"
 
 #include <stdio.h>
 
 static const char native_order = __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ ? '<' : '>';
 
 /* NumPy has no bfloat16, and saves that of ml_dtypes as two opaque bytes. */
-static const char *const type_codes[] = {NULL, "b1", "i1", "u1", "i2", "u2", "i4", "u4",
-                                         "i8", "u8", "f2", "V2", "f4", "f8", "c8", "c16"};
+static char letter_of(tensork_dtype dtype) {
+    return (char)(dtype == TENSORK_BFLOAT16 ? 'V' : tk_kind_of(dtype));
+}
 
 int tk_npy_print(char text[TK_NPY_LONGEST_DICTIONARY], tensork_dtype dtype, int32_t rank,
                  const int64_t *dims) {
     const tk_shape_text shape = tk_show_shape(rank, dims);
     return snprintf(text, TK_NPY_LONGEST_DICTIONARY,
-                    "{'descr': '%c%s', 'fortran_order': False, 'shape': (%.*s%s), }",
-                    tk_width(dtype) == 1 ? '|' : native_order, type_codes[dtype],
-                    (int)strlen(shape.text) - 2, shape.text + 1, rank == 1 ? "," : "");
+                    "{'descr': '%c%c%d', 'fortran_order': False, 'shape': (%.*s%s), }",
+                    tk_width(dtype) == 1 ? '|' : native_order, letter_of(dtype),
+                    (int)tk_width(dtype), (int)strlen(shape.text) - 2, shape.text + 1,
+                    rank == 1 ? "," : "");
 }
 
 /* ---- Tokens ---- */
@@ -148,7 +150,7 @@ static tensork_dtype dtype_named(token code) {
         }
     }
     for (tensork_dtype dtype = TENSORK_BOOL; tk_dtype_is_known(dtype); dtype++)
-        if ((kind == type_codes[dtype][0] && width == tk_width(dtype)) ||
+        if ((kind == letter_of(dtype) && width == tk_width(dtype)) ||
             equals(code, tensork_dtype_name(dtype)))
             return dtype;
     return 0;

@@ -1,28 +1,21 @@
 /* axpby, mul and its gradient, accumulate and dot. */
 #include "kernels/elementwise.h"
-#include "kernels/small_call.h"
 #include "strided/view.h"
 
 #include <tensork/arithmetic.h>
 
 enum { X, Y, DOUT, DX, DY };
 
-static tensork_status axpby(tk_call *call, double a, double b) {
+static tensork_status axpby(tk_call *call) {
     tk_loop loop;
     TK_TRY(tk_check_forward(call, &loop, TK_AXPBY));
-    loop.scalars[0] = a;
-    loop.scalars[1] = b;
     return tk_run_elementwise(call, &loop);
 }
 
 tensork_status tensork_axpby(tensork_context *ctx, double a, const tensork_tensor *x, double b,
                              const tensork_tensor *y, const tensork_tensor *out) {
     const tk_operand operands[] = {{"x", x, TK_INPUT}, {"y", y, TK_INPUT}, {"out", out, TK_OUTPUT}};
-    if (tk_try_small_call(ctx, operands, 3, TK_AXPBY, (const double[]){a, b}))
-        return TENSORK_OK;
-    tk_call call;
-    TK_TRY(tk_call_begin(&call, ctx, __func__, operands, 3));
-    return tk_call_end(&call, axpby(&call, a, b));
+    return tk_perform(ctx, &(tk_request){__func__, operands, 3, .scalars = {a, b}}, axpby);
 }
 
 /* ---- mul ---- */
@@ -47,11 +40,7 @@ static tensork_status mul(tk_call *call) {
 tensork_status tensork_mul(tensork_context *ctx, const tensork_tensor *x, const tensork_tensor *y,
                            const tensork_tensor *out) {
     const tk_operand operands[] = {{"x", x, TK_INPUT}, {"y", y, TK_INPUT}, {"out", out, TK_OUTPUT}};
-    if (tk_try_small_call(ctx, operands, 3, TK_MUL, NULL))
-        return TENSORK_OK;
-    tk_call call;
-    TK_TRY(tk_call_begin(&call, ctx, __func__, operands, 3));
-    return tk_call_end(&call, mul(&call));
+    return tk_perform(ctx, &(tk_request){.function = __func__, operands, 3}, mul);
 }
 
 static tensork_status mul_grad(tk_call *call) {
@@ -74,14 +63,16 @@ tensork_status tensork_mul_grad(tensork_context *ctx, const tensork_tensor *x,
                                    {"dout", dout, TK_INPUT},
                                    {"dx", dx, TK_GRADIENT},
                                    {"dy", dy, TK_GRADIENT}};
-    if (tk_try_small_call(ctx, operands, 5, TK_MUL_GRAD, NULL))
-        return TENSORK_OK;
-    tk_call call;
-    TK_TRY(tk_call_begin(&call, ctx, __func__, operands, 5));
-    return tk_call_end(&call, mul_grad(&call));
+    return tk_perform(ctx, &(tk_request){.function = __func__, operands, 5}, mul_grad);
 }
 
 /* ---- Sums ---- */
+
+/* out = 1 x + 1 out */
+static tensork_status run_addition(tk_frame *frame, const void *plan) {
+    frame->firsts[2] = frame->firsts[1];
+    return tk_run_loop(frame->ctx, plan, frame->firsts, (const double[]){1, 1});
+}
 
 static tensork_status accumulate(tk_call *call) {
     enum { OUT = 1 };
@@ -94,25 +85,20 @@ static tensork_status accumulate(tk_call *call) {
                        tk_show_shape(out->rank, out->dims).text);
     tk_loop loop;
     TK_TRY(tk_check_forward(call, &loop, TK_IDENTITY));
-    if (call->extents[OUT].count == 0)
-        return TENSORK_OK;
+    if (call->extents[OUT].count == 0 || tk_may_overlap_itself(out))
+        return tk_run_elementwise(call, &loop);
+    /* One term for each element needs no accumulators. */
     TK_TRY(tk_call_isolate(call, TK_IN_STEP));
-    if (!tk_may_overlap_itself(&call->arrays[OUT])) {
-        /* One term for each element needs no accumulators: out = 1 x + 1 out. */
-        loop.formula = TK_AXPBY;
-        loop.scalars[0] = loop.scalars[1] = 1;
-        loop.arrays[loop.count++] = &call->arrays[OUT];
-        loop.inputs++;
-    }
-    return tk_loop_run(call->ctx, &loop);
+    loop.formula = TK_AXPBY;
+    loop.arrays[loop.count++] = out;
+    loop.inputs++;
+    return tk_plan_and_run_loop(call, &loop, run_addition);
 }
 
 tensork_status tensork_accumulate(tensork_context *ctx, const tensork_tensor *x,
                                   const tensork_tensor *out) {
     const tk_operand operands[] = {{"x", x, TK_INPUT}, {"out", out, TK_ACCUMULATOR}};
-    tk_call call;
-    TK_TRY(tk_call_begin(&call, ctx, __func__, operands, 2));
-    return tk_call_end(&call, accumulate(&call));
+    return tk_perform(ctx, &(tk_request){.function = __func__, operands, 2}, accumulate);
 }
 
 /* The real parts of a non-empty array, with room for their strides. */
@@ -124,33 +110,40 @@ static void keep_real_parts(tk_array *array, int64_t *strides) {
     array->dtype = tk_part_dtype(array->dtype);
 }
 
-static tensork_status dot(tk_call *call, double *result) {
+/* The result may lie inside an operand, so it is written last. */
+static tensork_status run_dot(tk_frame *frame, const void *plan) {
+    double sum = 0;
+    frame->firsts[2] = (char *)&sum;
+    TK_TRY(tk_run_loop(frame->ctx, plan, frame->firsts, frame->request->scalars));
+    *frame->request->result = sum;
+    return TENSORK_OK;
+}
+
+static tensork_status dot(tk_call *call) {
     tk_array *x = &call->arrays[X], *y = &call->arrays[Y];
-    if (!result)
+    if (!call->request->result)
         return TK_FAIL(TENSORK_ERR_ARGUMENT, call->function, "result is NULL");
     tk_loop loop;
-    TK_TRY(tk_start_loop(call, &loop, TK_DOT, 2));
+    TK_TRY(tk_start_loop(call, &loop, TK_DOT));
     TK_TRY(tk_expect_shape(call, Y, x->rank, x->dims));
-    double sum = 0;
-    if (call->extents[X].count > 0) {
-        int64_t strides[TENSORK_MAX_RANK];
-        if (tk_is_complex(x->dtype) != tk_is_complex(y->dtype)) {
-            keep_real_parts(tk_is_complex(x->dtype) ? x : y, strides);
-            loop.is_complex = false;
-        }
-        const tk_array total = {.first = (char *)&sum, .dtype = TENSORK_FLOAT64};
-        loop.arrays[loop.count++] = &total;
-        loop.shape = x;
-        TK_TRY(tk_loop_run(call->ctx, &loop));
+    if (call->extents[X].count == 0) {
+        *call->request->result = 0;
+        return TENSORK_OK;
     }
-    *result = sum;
-    return TENSORK_OK;
+    int64_t strides[TENSORK_MAX_RANK];
+    if (tk_is_complex(x->dtype) != tk_is_complex(y->dtype)) {
+        keep_real_parts(tk_is_complex(x->dtype) ? x : y, strides);
+        loop.is_complex = false;
+    }
+    const tk_array total = {.dtype = TENSORK_FLOAT64};
+    loop.arrays[loop.count++] = &total;
+    loop.shape = x;
+    return tk_plan_and_run_loop(call, &loop, run_dot);
 }
 
 tensork_status tensork_dot(tensork_context *ctx, const tensork_tensor *x, const tensork_tensor *y,
                            double *result) {
     const tk_operand operands[] = {{"x", x, TK_INPUT}, {"y", y, TK_INPUT}};
-    tk_call call;
-    TK_TRY(tk_call_begin(&call, ctx, __func__, operands, 2));
-    return tk_call_end(&call, dot(&call, result));
+    return tk_perform(
+        ctx, &(tk_request){__func__, operands, 2, .variant = !result, .result = result}, dot);
 }

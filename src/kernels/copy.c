@@ -1,6 +1,6 @@
 /* The kernels that only move elements. Each is a copy between views of its operands. */
-#include "strided/call.h"
 #include "strided/move.h"
+#include "strided/request.h"
 #include "strided/view.h"
 
 #include <tensork/copy.h>
@@ -13,13 +13,29 @@ static tensork_status prepare(tk_call *call) {
     return tk_call_isolate(call, TK_ANY_ORDER);
 }
 
+static tensork_status plan_and_run(tk_call *call, const tk_array *dst, const tk_array *src,
+                                   tk_run_fn run) {
+    if (tk_count(dst->rank, dst->dims) == 0)
+        return TENSORK_OK;
+    tk_move_plan *plan = tk_new_plan(call, sizeof *plan);
+    if (!plan)
+        return TENSORK_ERR_MEMORY;
+    tk_plan_move(call->ctx, plan, dst, src);
+    return tk_run_new_plan(call, run, plan, tk_move_plan_end(plan));
+}
+
+static tensork_status run_move(tk_frame *frame, const void *plan) {
+    tk_run_move(frame->ctx, plan, frame->firsts[OUT], frame->firsts[IN]);
+    return TENSORK_OK;
+}
+
 static tensork_status move_input(tk_call *call) {
     const tk_array *in = &call->arrays[IN], *out = &call->arrays[OUT];
-    if (call->extents[OUT].count > 0 && in->dtype == out->dtype && tk_same_layout(in, out))
+    if (call->extents[OUT].count > 0 && in->first == out->first && in->dtype == out->dtype &&
+        tk_same_layout(in, out))
         return TENSORK_OK;
     TK_TRY(prepare(call));
-    tk_move(call->ctx, out, in);
-    return TENSORK_OK;
+    return plan_and_run(call, out, in, run_move);
 }
 
 static tensork_status copy(tk_call *call) {
@@ -30,46 +46,67 @@ static tensork_status copy(tk_call *call) {
 tensork_status tensork_copy(tensork_context *ctx, const tensork_tensor *x,
                             const tensork_tensor *out) {
     const tk_operand operands[] = {{"x", x, TK_INPUT}, {"out", out, TK_OUTPUT}};
-    tk_call call;
-    TK_TRY(tk_call_begin(&call, ctx, __func__, operands, 2));
-    return tk_call_end(&call, copy(&call));
+    return tk_perform(ctx, &(tk_request){.function = __func__, operands, 2}, copy);
+}
+
+static tensork_status run_fill(tk_frame *frame, const void *plan) {
+    tk_run_fill(frame->ctx, plan, frame->firsts[0], frame->request->scalars[0]);
+    return TENSORK_OK;
+}
+
+static tensork_status fill(tk_call *call) {
+    return plan_and_run(call, call->arrays, &(tk_array){.dtype = call->arrays->dtype}, run_fill);
 }
 
 tensork_status tensork_fill(tensork_context *ctx, double value, const tensork_tensor *out) {
     const tk_operand operands[] = {{"out", out, TK_OUTPUT}};
-    tk_call call;
-    TK_TRY(tk_call_begin(&call, ctx, __func__, operands, 1));
-    tk_fill(call.ctx, &call.arrays[0], value);
-    return tk_call_end(&call, TENSORK_OK);
+    return tk_perform(ctx, &(tk_request){__func__, operands, 1, .scalars = {value}}, fill);
 }
 
 /* ---- Transpose ---- */
 
 /* Permutes one operand, which must then have the other's shape: x forward, and dx backward. */
-static tensork_status transpose(tk_call *call, int32_t permuted, int32_t naxes,
-                                const int32_t *axes) {
+static tensork_status move_permuted(tk_call *call, int32_t permuted) {
     tensork_tensor view = *call->operands[permuted].tensor;
-    TK_TRY(tk_permute(call->function, &view, naxes, axes));
+    TK_TRY(tk_permute(call->function, &view, (int32_t)(call->request->variant >> 1),
+                      call->request->options));
     TK_TRY(tk_expect_shape(call, permuted == IN ? OUT : IN, view.rank, view.dims));
     call->arrays[permuted] = tk_array_of(&view, &call->extents[permuted]);
     return move_input(call);
 }
 
+static tensork_status transpose(tk_call *call) {
+    return move_permuted(call, IN);
+}
+
+static tensork_status transpose_grad(tk_call *call) {
+    return move_permuted(call, OUT);
+}
+
+/* No axes at all reverse the order, where an empty list suits only rank 0. */
+static tk_request request_with_axes(const char *function, const tk_operand *operands, int32_t naxes,
+                                    const int32_t *axes) {
+    return (tk_request){function,
+                        operands,
+                        2,
+                        .variant = INT64_C(2) * naxes + !axes,
+                        .options = axes,
+                        .option_bytes = tk_axes_bytes(naxes, axes)};
+}
+
 tensork_status tensork_transpose(tensork_context *ctx, const tensork_tensor *x, int32_t naxes,
                                  const int32_t *axes, const tensork_tensor *out) {
     const tk_operand operands[] = {{"x", x, TK_INPUT}, {"out", out, TK_OUTPUT}};
-    tk_call call;
-    TK_TRY(tk_call_begin(&call, ctx, __func__, operands, 2));
-    return tk_call_end(&call, transpose(&call, IN, naxes, axes));
+    const tk_request request = request_with_axes(__func__, operands, naxes, axes);
+    return tk_perform(ctx, &request, transpose);
 }
 
 tensork_status tensork_transpose_grad(tensork_context *ctx, const tensork_tensor *dout,
                                       int32_t naxes, const int32_t *axes,
                                       const tensork_tensor *dx) {
     const tk_operand operands[] = {{"dout", dout, TK_INPUT}, {"dx", dx, TK_OUTPUT}};
-    tk_call call;
-    TK_TRY(tk_call_begin(&call, ctx, __func__, operands, 2));
-    return tk_call_end(&call, transpose(&call, OUT, naxes, axes));
+    const tk_request request = request_with_axes(__func__, operands, naxes, axes);
+    return tk_perform(ctx, &request, transpose_grad);
 }
 
 /* ---- Diagonal ---- */

@@ -2,24 +2,18 @@
 
 #include "strided/move.h"
 
-tensork_status tk_start_loop(const tk_call *call, tk_loop *loop, tk_formula formula,
-                             int32_t inputs) {
-    uint32_t dtypes = 0;
+tensork_status tk_start_loop(const tk_call *call, tk_loop *loop, tk_formula formula) {
+    *loop = (tk_loop){.formula = formula, .count = call->count};
     for (int32_t i = 0; i < call->count; i++) {
-        loop->arrays[i] = tk_is_present(call, i) ? &call->arrays[i] : NULL;
-        if (!loop->arrays[i])
+        loop->inputs += call->operands[i].role == TK_INPUT;
+        if (!tk_is_present(call, i))
             continue;
+        loop->arrays[i] = &call->arrays[i];
         if (!tk_is_floating(call->arrays[i].dtype))
             return tk_fail_dtype(call, i, "a real or complex floating dtype");
-        dtypes |= 1U << call->arrays[i].dtype;
+        loop->is_double |= tk_is_double(call->arrays[i].dtype);
+        loop->is_complex |= tk_is_complex(call->arrays[i].dtype);
     }
-    loop->formula = formula;
-    loop->inputs = inputs;
-    loop->count = call->count;
-    loop->is_double = dtypes & (1U << TENSORK_FLOAT64 | 1U << TENSORK_COMPLEX128);
-    loop->is_complex = dtypes & (1U << TENSORK_COMPLEX64 | 1U << TENSORK_COMPLEX128);
-    loop->both_parts = 0;
-    loop->scalars[0] = loop->scalars[1] = 0;
     return TENSORK_OK;
 }
 
@@ -43,15 +37,15 @@ static tensork_status check_result(const tk_call *call, tk_loop *loop, int32_t r
 }
 
 tensork_status tk_check_forward(const tk_call *call, tk_loop *loop, tk_formula formula) {
-    TK_TRY(tk_start_loop(call, loop, formula, call->count - 1));
+    TK_TRY(tk_start_loop(call, loop, formula));
     return check_result(call, loop, call->count - 1);
 }
 
 tensork_status tk_check_gradient(const tk_call *call, tk_loop *loop, tk_formula formula) {
-    const int32_t dout = call->count / 2;
-    TK_TRY(tk_start_loop(call, loop, formula, dout + 1));
+    TK_TRY(tk_start_loop(call, loop, formula));
+    const int32_t dout = loop->inputs - 1;
     TK_TRY(check_result(call, loop, dout));
-    for (int32_t i = 0, gradient = dout + 1; i < dout; i++, gradient++) {
+    for (int32_t i = 0, gradient = dout + 1; gradient < call->count; i++, gradient++) {
         if (!tk_is_present(call, gradient))
             continue;
         TK_TRY(tk_expect_shape(call, gradient, call->arrays[i].rank, call->arrays[i].dims));
@@ -60,8 +54,20 @@ tensork_status tk_check_gradient(const tk_call *call, tk_loop *loop, tk_formula 
     return TENSORK_OK;
 }
 
+tensork_status tk_plan_and_run_loop(tk_call *call, const tk_loop *loop, tk_run_fn run) {
+    tk_loop_plan *plan = tk_new_plan(call, sizeof *plan);
+    if (!plan)
+        return TENSORK_ERR_MEMORY;
+    tk_plan_loop(call->ctx, plan, loop);
+    return tk_run_new_plan(call, run, plan, tk_nest_end(&plan->nest));
+}
+
+static tensork_status run_loop(tk_frame *frame, const void *plan) {
+    return tk_run_loop(frame->ctx, plan, frame->firsts, frame->request->scalars);
+}
+
 tensork_status tk_run_elementwise(tk_call *call, const tk_loop *loop) {
-    if (call->extents[loop->shape - call->arrays].count == 0) {
+    if (tk_count(loop->shape->rank, loop->shape->dims) == 0) {
         /* A gradient may have elements though the loop has none: each is an empty sum. */
         for (int32_t i = loop->inputs; i < loop->count; i++)
             if (loop->arrays[i])
@@ -69,5 +75,5 @@ tensork_status tk_run_elementwise(tk_call *call, const tk_loop *loop) {
         return TENSORK_OK;
     }
     TK_TRY(tk_call_isolate(call, TK_IN_STEP));
-    return tk_loop_run(call->ctx, loop);
+    return tk_plan_and_run_loop(call, loop, run_loop);
 }

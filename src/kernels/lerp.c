@@ -1,5 +1,4 @@
 #include "kernels/elementwise.h"
-#include "kernels/small_call.h"
 
 #include <tensork/arithmetic.h>
 
@@ -23,11 +22,7 @@ static tensork_status lerp_as(const char *function, tensork_context *ctx, const 
                               const tensork_tensor *out) {
     const tk_operand operands[] = {
         {"x", x, TK_INPUT}, {"y", y, TK_INPUT}, {"w", w, TK_INPUT}, {"out", out, TK_OUTPUT}};
-    if (tk_try_small_call(ctx, operands, 4, TK_LERP, NULL))
-        return TENSORK_OK;
-    tk_call call;
-    TK_TRY(tk_call_begin(&call, ctx, function, operands, 4));
-    return tk_call_end(&call, lerp(&call));
+    return tk_perform(ctx, &(tk_request){.function = function, operands, 4}, lerp);
 }
 
 tensork_status tensork_lerp(tensork_context *ctx, const tensork_tensor *x, const tensork_tensor *y,
@@ -36,7 +31,7 @@ tensork_status tensork_lerp(tensork_context *ctx, const tensork_tensor *x, const
 }
 
 static bool holds_doubles(const tensork_tensor *x) {
-    return x && tk_is_double(x->dtype);
+    return x && tk_dtype_is_known(x->dtype) && tk_is_double(x->dtype);
 }
 
 tensork_status tensork_lerp_scalar(tensork_context *ctx, const tensork_tensor *x,
@@ -71,9 +66,5 @@ tensork_status tensork_lerp_grad(tensork_context *ctx, const tensork_tensor *x,
                                    {"w", w, TK_INPUT},      {"dout", dout, TK_INPUT},
                                    {"dx", dx, TK_GRADIENT}, {"dy", dy, TK_GRADIENT},
                                    {"dw", dw, TK_GRADIENT}};
-    if (tk_try_small_call(ctx, operands, 7, TK_LERP_GRAD, NULL))
-        return TENSORK_OK;
-    tk_call call;
-    TK_TRY(tk_call_begin(&call, ctx, __func__, operands, 7));
-    return tk_call_end(&call, lerp_grad(&call));
+    return tk_perform(ctx, &(tk_request){.function = __func__, operands, 7}, lerp_grad);
 }

@@ -56,11 +56,11 @@ static inline int64_t tk_size_add(int64_t a, int64_t b) {
     return __builtin_add_overflow(a, b, &sum) ? INT64_MAX : sum;
 }
 
-static inline int64_t tk_whole_lines(int64_t bytes) {
+static inline int64_t tk_aligned_size(int64_t bytes) {
     return tk_size_add(bytes, TK_CACHE_LINE - 1) & -(int64_t)TK_CACHE_LINE;
 }
 
-static inline int64_t tk_offset_in_line(const void *address) {
+static inline int64_t tk_misalignment(const void *address) {
     return (int64_t)((uintptr_t)address % TK_CACHE_LINE);
 }
 

@@ -11,7 +11,7 @@ typedef struct variant {
     formula_fn formula;
     int inputs, outputs;
     bool has_halves;
-    tk_format format;
+    tensork_dtype half_dtype;
 } variant;
 
 /* One operand's place in a row. A repeated input points at vectors of its own and has width 0, so
@@ -29,11 +29,11 @@ TK_INLINE bool holds_halves(variant v, const place *p) {
 /* `count` is STEP, or at the ends of a row at most VEC_REALS. */
 TK_INLINE void load_step(variant v, const place *p, int64_t count, vec *first, vec *second) {
     if (holds_halves(v, p) && count == STEP) {
-        *first = (vec)halves_load(p->at, v.format);
-        *second = (vec)halves_load(p->at + VEC_BYTES / 2, v.format);
+        *first = (vec)halves_load(p->at, v.half_dtype);
+        *second = (vec)halves_load(p->at + VEC_BYTES / 2, v.half_dtype);
     } else if (holds_halves(v, p)) {
         char held[VEC_BYTES] = {0};
-        *first = (vec)halves_load(memcpy(held, p->at, (size_t)count * HALF_BYTES), v.format);
+        *first = (vec)halves_load(memcpy(held, p->at, (size_t)count * HALF_BYTES), v.half_dtype);
     } else if (count == STEP) {
         *first = (vec)bytes_load(p->at);
         *second = (vec)bytes_load(p->at + VEC_BYTES);
@@ -44,7 +44,7 @@ TK_INLINE void load_step(variant v, const place *p, int64_t count, vec *first, v
 
 TK_INLINE void store_step(variant v, const place *p, int64_t count, vec first, vec second) {
     if (holds_halves(v, p)) {
-        const bytes packed = halves_pack((bytes)first, (bytes)second, v.format);
+        const bytes packed = halves_pack((bytes)first, (bytes)second, v.half_dtype);
         if (count == STEP && p->streams)
             bytes_stream(p->at, packed);
         else
@@ -85,8 +85,8 @@ TK_INLINE void store_results(variant v, place *out, int64_t count, const values 
     }
 }
 
-/* Each step is stored only after the next is loaded. A load waits for an earlier store whose
- * address matches within a page, and arrays allocated in turn often lie just so. */
+/* Each step is stored only after the next is loaded, to avoid 4K aliasing: a load waits for an
+ * earlier store whose address matches within a page, and arrays allocated in turn often lie so. */
 TK_INLINE void take_steps(variant v, place *in, place *out, const vec *scalars, int64_t steps) {
     values inputs, results;
     load_inputs(v, in, STEP, &inputs);
@@ -167,10 +167,10 @@ TK_INLINE void run_variant(variant v, const tk_block *block) {
 
 /* Halves are converted in registers: a pass through a buffer would take longer than the formula. */
 TK_INLINE void run_real(formula_fn formula, int inputs, int outputs, const tk_block *block) {
-    if (REAL_BYTES == 4 && block->half_format == TK_AS_FLOAT16)
-        run_variant((variant){formula, inputs, outputs, true, TK_AS_FLOAT16}, block);
-    else if (REAL_BYTES == 4 && block->half_format == TK_AS_BFLOAT16)
-        run_variant((variant){formula, inputs, outputs, true, TK_AS_BFLOAT16}, block);
+    if (REAL_BYTES == 4 && block->half_dtype == TENSORK_FLOAT16)
+        run_variant((variant){formula, inputs, outputs, true, TENSORK_FLOAT16}, block);
+    else if (REAL_BYTES == 4 && block->half_dtype == TENSORK_BFLOAT16)
+        run_variant((variant){formula, inputs, outputs, true, TENSORK_BFLOAT16}, block);
     else
         run_variant((variant){.formula = formula, .inputs = inputs, .outputs = outputs}, block);
 }

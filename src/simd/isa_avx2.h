@@ -94,12 +94,4 @@ TK_INLINE bytes words_pack(bytes a, bytes b) {
     return _mm256_permute4x64_epi64(_mm256_packus_epi32(a, b), _MM_SHUFFLE(3, 1, 2, 0));
 }
 
-TK_INLINE bytes octets_load(const uint8_t *src) {
-    return _mm256_cvtepu8_epi32(_mm_loadu_si64(src));
-}
-
-TK_INLINE bytes octets_pack(bytes a, bytes b) {
-    return _mm256_permute4x64_epi64(_mm256_packus_epi16(a, b), _MM_SHUFFLE(3, 1, 2, 0));
-}
-
 #endif

@@ -76,12 +76,4 @@ TK_INLINE bytes words_pack(bytes a, bytes b) {
     return packed_in_order(_mm512_packus_epi32(a, b));
 }
 
-TK_INLINE bytes octets_load(const uint8_t *src) {
-    return _mm512_cvtepu8_epi32(_mm_loadu_si128((const __m128i_u *)src));
-}
-
-TK_INLINE bytes octets_pack(bytes a, bytes b) {
-    return packed_in_order(_mm512_packus_epi16(a, b));
-}
-
 #endif

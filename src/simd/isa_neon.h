@@ -50,14 +50,4 @@ TK_INLINE bytes words_pack(bytes a, bytes b) {
     return (bytes)vmovn_high_u32(vmovn_u32((uint32x4_t)a), (uint32x4_t)b);
 }
 
-TK_INLINE bytes octets_load(const uint8_t *src) {
-    uint32_t four;
-    memcpy(&four, src, sizeof four);
-    return (bytes)vmovl_u16(vget_low_u16(vmovl_u8(vcreate_u8(four))));
-}
-
-TK_INLINE bytes octets_pack(bytes a, bytes b) {
-    return (bytes)vmovn_high_u16(vmovn_u16((uint16x8_t)a), (uint16x8_t)b);
-}
-
 #endif

@@ -10,6 +10,15 @@
 typedef float lane_floats __attribute__((vector_size(16)));
 typedef double lane_doubles __attribute__((vector_size(16)));
 
+/* Fast only if the indices are constants that the target has a shuffle for. */
+TK_INLINE bytes bytes_lookup(bytes table, lane indices) {
+    bytes v = {0};
+    TK_UNROLL
+    for (int i = 0; i < 16; i++)
+        v[i] = indices[i] < 16 ? table[indices[i]] : 0;
+    return v;
+}
+
 TK_INLINE bool bytes_any(bytes mask) {
     return (((lane64)mask)[0] | ((lane64)mask)[1]) != 0;
 }
@@ -55,18 +64,6 @@ TK_INLINE bytes words_pack(bytes a, bytes b) {
     for (int i = 0; i < 8; i++)
         v[i] = (uint16_t)((lane32)(i < 4 ? a : b))[i % 4];
     return (bytes)v;
-}
-
-TK_INLINE bytes octets_load(const uint8_t *src) {
-    return (bytes)(lane32){src[0], src[1], src[2], src[3]};
-}
-
-TK_INLINE bytes octets_pack(bytes a, bytes b) {
-    bytes v = {0};
-    TK_UNROLL
-    for (int i = 0; i < 16; i++)
-        v[i] = (uint8_t)((lane16)(i < 8 ? a : b))[i % 8];
-    return v;
 }
 
 #endif

@@ -23,18 +23,43 @@ TK_INLINE void copy_short(char *dst, const char *src, int64_t size) {
     }
 }
 
+/* These two write at least one vector, and the last slides back over its neighbour. */
+TK_INLINE void fill_run(char *dst, const char *src, int64_t size, int64_t width) {
+    char pattern[VEC_BYTES];
+    TK_UNROLL
+    for (int64_t at = 0; at < VEC_BYTES; at += width)
+        memcpy(pattern + at, src, (size_t)width);
+    const bytes v = bytes_load(pattern);
+    TK_UNROLL_BY_4
+    for (int64_t at = 0; at < size - VEC_BYTES; at += VEC_BYTES)
+        bytes_store(dst + at, v);
+    bytes_store(dst + size - VEC_BYTES, v);
+}
+
+TK_INLINE bytes load_reversed(const char *end, int64_t width) {
+    const lane position = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
+    return bytes_lookup(bytes_load_lanes(end - LANE_BYTES, end - VEC_BYTES),
+                        position ^ (uint8_t)(LANE_BYTES - width));
+}
+
+TK_INLINE void reverse_run(char *dst, const char *src_end, int64_t size, int64_t width) {
+    TK_UNROLL_BY_4
+    for (int64_t at = 0; at < size - VEC_BYTES; at += VEC_BYTES)
+        bytes_store(dst + at, load_reversed(src_end - at, width));
+    bytes_store(dst + size - VEC_BYTES, load_reversed(src_end - size + VEC_BYTES, width));
+}
+
 TK_INLINE void copy_strided_as(char *restrict dst, int64_t dst_step, const char *restrict src,
                                int64_t src_step, int64_t count, int64_t width) {
-    /* Filling and reversing get loops of their own, which the compiler vectorises. */
-    if (dst_step == width && src_step == 0) {
-        for (int64_t i = 0; i < count; i++)
-            copy_short(dst + i * width, src, width);
-    } else if (dst_step == width && src_step == -width) {
-        for (int64_t i = 0; i < count; i++)
-            copy_short(dst + i * width, src - i * width, width);
+    const bool writes_vectors = dst_step == width && count * width >= VEC_BYTES;
+    if (writes_vectors && src_step == 0) {
+        fill_run(dst, src, count * width, width);
+    } else if (writes_vectors && src_step == -width) {
+        reverse_run(dst, src + width, count * width, width);
     } else {
+        TK_UNROLL_BY_4
         for (int64_t i = 0; i < count; i++)
-            copy_short(dst + i * dst_step, src + i * src_step, width);
+            memcpy(dst + i * dst_step, src + i * src_step, (size_t)width);
     }
 }
 
@@ -81,8 +106,8 @@ static void stream(const tk_stream *given, tk_prefetcher *ahead) {
     const tk_stream job = *given;
     for (int64_t run = 0; run < job.runs; run++) {
         char *dst = job.dst + job.dst_offsets[run];
-        const int64_t taken = job.has_piece_before ? tk_offset_in_line(dst) : 0;
-        const int64_t left = job.has_piece_after ? tk_offset_in_line(dst + job.bytes) : 0;
+        const int64_t taken = job.has_piece_before ? tk_misalignment(dst) : 0;
+        const int64_t left = job.has_piece_after ? tk_misalignment(dst + job.bytes) : 0;
         stream_run(dst - taken, job.src + run * job.src_step - taken, job.bytes + taken - left,
                    ahead);
     }

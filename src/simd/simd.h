@@ -2,6 +2,7 @@
 #ifndef TK_SIMD_SIMD_H
 #define TK_SIMD_SIMD_H
 
+#include "simd/dtype.h"
 #include "simd/prefetch.h"
 
 /* ---- Movement, by element width ---- */
@@ -31,15 +32,16 @@ typedef struct tk_gather {
     int64_t width; /* any; vector tiles serve 1, 2, 4, 8 and 16 when columns are adjacent */
 } tk_gather;
 
-/* Runs to copy, with every whole cache line bypassing the cache. Where one run of dst is written in
- * pieces, a line that straddles two of them is left to the later one, so that it too is whole. */
+/* Runs to copy with streaming (non-temporal) stores, which are fast only for whole cache lines. A
+ * long run of dst may be written in several pieces, by separate calls. The cache line that two
+ * pieces share is then written whole, by the later piece. */
 typedef struct tk_stream {
     char *dst;
     const int64_t *dst_offsets;
     const char *src;
     int64_t src_step;
     int64_t runs, bytes;
-    bool has_piece_before; /* then src also holds the line's worth of bytes before each run */
+    bool has_piece_before; /* then src also holds a cache line's worth of bytes before each run */
     bool has_piece_after;
 } tk_stream;
 
@@ -56,22 +58,24 @@ typedef struct tk_move_kernels {
     void (*fence)(void);
 } tk_move_kernels;
 
-/* ---- Conversion of adjacent elements, to and from float ---- */
+/* ---- Conversion of adjacent elements ---- */
 
-typedef void (*tk_convert_fn)(void *restrict dst, const void *restrict src, int64_t count);
+enum { TK_CONVERSION_STEP = 64 };
 
-typedef enum tk_format {
-    TK_AS_UINT8,
-    TK_AS_INT16,
-    TK_AS_FLOAT16,
-    TK_AS_BFLOAT16,
-    TK_AS_FLOAT64,
-    TK_FORMAT_COUNT
-} tk_format;
+/* Every dtype converts directly to and from these, except that halves do only with float32. */
+static inline bool tk_is_hub(tensork_dtype dtype) {
+    return dtype == TENSORK_INT32 || dtype == TENSORK_INT64 || dtype == TENSORK_FLOAT32 ||
+           dtype == TENSORK_FLOAT64;
+}
 
 typedef struct tk_convert_kernels {
-    tk_convert_fn to_float[TK_FORMAT_COUNT];
-    tk_convert_fn from_float[TK_FORMAT_COUNT];
+    /* Between two real dtypes, by the rules in tensork/copy.h, for whole TK_CONVERSION_STEPs. */
+    void (*convert)(void *restrict dst, tensork_dtype to, const void *restrict src,
+                    tensork_dtype from, int64_t steps);
+    /* From a 32-bit or 64-bit dtype to float32, rounding to odd: an inexact result gets its last
+     * bit set. Rounding that to a half then gives what rounding the original would. */
+    void (*to_odd_floats)(void *restrict dst, const void *restrict src, tensork_dtype from,
+                          int64_t steps);
 } tk_convert_kernels;
 
 /* ---- Elementwise formulas, in float or double ---- */
@@ -86,6 +90,7 @@ typedef enum tk_formula {
     TK_MUL_GRAD,         /* x, y, dout -> dx, dy */
     TK_COMPLEX_MUL,      /* as TK_MUL, on (real, imaginary) pairs */
     TK_COMPLEX_MUL_GRAD, /* likewise */
+    TK_FORMULA_KERNELS,  /* counts those above */
     TK_DOT,              /* x, y -> two doubles, a running sum and its rounding error */
     TK_IDENTITY,         /* x -> out; has no kernel, and serves sums */
 } tk_formula;
@@ -95,20 +100,20 @@ typedef struct tk_block_operand {
     int64_t row_step;
     int32_t repeats; /* inputs: 0 if a row is a run of values, else 1 or 2 values fill the row */
     bool streams;    /* outputs: bypass the cache */
-    bool is_half;    /* its runs are in the block's half format */
+    bool is_half;    /* its runs are in the block's half_dtype */
 } tk_block_operand;
 
 typedef struct tk_block {
     int64_t rows, columns; /* columns count reals: two for each complex element */
     double scalars[2];
-    tk_format half_format; /* in float, TK_AS_FLOAT16 or _BFLOAT16 if any operand is_half */
+    tensork_dtype half_dtype;                   /* of every operand that is_half; only in float */
     tk_block_operand operands[TK_MAX_OPERANDS]; /* inputs, then outputs */
 } tk_block;
 
 typedef void (*tk_block_fn)(const tk_block *block);
 
 typedef struct tk_formula_kernels {
-    tk_block_fn run[TK_DOT];
+    tk_block_fn run[TK_FORMULA_KERNELS];
 } tk_formula_kernels;
 
 /* ---- Sums ---- */
@@ -127,10 +132,11 @@ typedef struct tk_fold {
 typedef struct tk_sum_kernels {
     void (*fold)(const tk_fold *job);
     tk_block_fn dot;
-    /* In place, between `count` reals and `count` pairs. Expanding gives (v, v) if both_parts, else
-     * (v, 0); collapsing is the adjoint of that. */
-    void (*expand)(void *values, int64_t count, bool both_parts);
-    void (*collapse)(void *values, int64_t count, bool both_parts);
+    /* Between `count` reals and `count` pairs. Expanding gives (v, v) if both_parts, else (v, 0).
+     * Collapsing is the adjoint of that, and may work in place. */
+    void (*expand)(void *restrict pairs, const void *restrict reals, int64_t count,
+                   bool both_parts);
+    void (*collapse)(void *reals, const void *pairs, int64_t count, bool both_parts);
 } tk_sum_kernels;
 
 /* ---- The tables ---- */

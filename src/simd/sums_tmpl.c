@@ -1,12 +1,13 @@
 /* Sums. Float terms are added in double, and double terms with compensation. The order of additions
  * is fixed by LANES, not by the vector width, so every ISA gives the same bits. */
 #include "simd/two_sum.h"
-#include "simd/vec_real.h"
+#include "simd/vec_shuffle.h"
 
 enum {
     LANES = 16,
     BATCH = 16 * LANES, /* terms added plainly before compensating, as in a pairwise sum's leaves */
     FLOAT_BATCH = 1 << 16, /* double has bits to spare for that many floats */
+    SHORT_ROW = 16,
     COMPENSATED = REAL_BYTES == 8
 };
 
@@ -139,19 +140,26 @@ TK_INLINE void fold_run(double *restrict sums, double *restrict errors, const re
     }
 }
 
-/* Each term into a sum of its own. */
-static void fold_elements(const tk_fold *job) {
-    for (int64_t row = 0; row < job->rows; row++) {
-        char *sums = job->sums + row * job->row_step;
-        const real *terms = terms_of(job, row);
-        if (job->step == job->parts * 8) {
-            fold_run((double *)sums, (double *)(sums + job->error_offset), terms,
-                     job->columns * job->parts);
+/* Each term into a sum of its own. The inner loop takes the longer side. */
+static void fold_elements(const tk_fold *given) {
+    const tk_fold job = *given;
+    const int64_t count = job.columns * job.parts;
+    for (int64_t i = 0; count < SHORT_ROW && i < count; i++) {
+        char *sums = job.sums + i / job.parts * job.step + i % job.parts * 8;
+        TK_UNROLL_BY_4
+        for (int64_t row = 0; row < job.rows; row++)
+            add_to(sums + row * job.row_step, job.error_offset, terms_of(&job, row)[i]);
+    }
+    for (int64_t row = 0; count >= SHORT_ROW && row < job.rows; row++) {
+        char *sums = job.sums + row * job.row_step;
+        const real *terms = terms_of(&job, row);
+        if (job.step == job.parts * 8) {
+            fold_run((double *)sums, (double *)(sums + job.error_offset), terms, count);
             continue;
         }
-        for (int64_t column = 0; column < job->columns; column++)
-            for (int64_t part = 0; part < job->parts; part++)
-                add_to(sums + column * job->step + part * 8, job->error_offset, *terms++);
+        for (int64_t column = 0; column < job.columns; column++)
+            for (int64_t part = 0; part < job.parts; part++)
+                add_to(sums + column * job.step + part * 8, job.error_offset, *terms++);
     }
 }
 
@@ -184,34 +192,35 @@ static void dot(const tk_block *block) {
     }
 }
 
-/* Both pass each stretch through a local copy, which lets the compiler vectorise them in place. */
-TK_INLINE void expand_at(real *v, int64_t first, int64_t count, bool both_parts) {
-    real held[LANES];
-    memcpy(held, v + first, (size_t)count * sizeof *v);
-    for (int64_t i = 0; i < count; i++) {
-        v[2 * (first + i)] = held[i];
-        v[2 * (first + i) + 1] = both_parts ? held[i] : 0;
+static void expand(void *restrict pairs, const void *restrict reals, int64_t count,
+                   bool both_parts) {
+    real *dst = pairs;
+    const real *src = reals;
+    const vec_bits kept = (vec_bits){0} - (real_bits)both_parts;
+    int64_t i = 0;
+    for (; i + VEC_REALS <= count; i += VEC_REALS) {
+        vec low, high;
+        vec_zip(vec_load(src + i), (vec)((vec_bits)vec_load(src + i) & kept), &low, &high);
+        vec_store(dst + 2 * i, low);
+        vec_store(dst + 2 * i + VEC_REALS, high);
+    }
+    for (; i < count; i++) {
+        dst[2 * i] = src[i];
+        dst[2 * i + 1] = both_parts ? src[i] : 0;
     }
 }
 
-TK_INLINE void collapse_at(real *v, int64_t first, int64_t count, bool both_parts) {
-    real held[LANES];
-    for (int64_t i = 0; i < count; i++)
-        held[i] = v[2 * (first + i)] + (both_parts ? v[2 * (first + i) + 1] : -(real)0);
-    memcpy(v + first, held, (size_t)count * sizeof *v);
-}
-
-static void expand(void *values, int64_t count, bool both_parts) {
-    for (; count >= LANES; count -= LANES)
-        expand_at(values, count - LANES, LANES, both_parts);
-    expand_at(values, 0, count, both_parts);
-}
-
-static void collapse(void *values, int64_t count, bool both_parts) {
-    int64_t first = 0;
-    for (; first + LANES <= count; first += LANES)
-        collapse_at(values, first, LANES, both_parts);
-    collapse_at(values, first, count - first, both_parts);
+static void collapse(void *reals, const void *pairs, int64_t count, bool both_parts) {
+    real *dst = reals;
+    const real *src = pairs;
+    int64_t i = 0;
+    for (; i + VEC_REALS <= count; i += VEC_REALS) {
+        vec re, im;
+        vec_unzip(vec_load(src + 2 * i), vec_load(src + 2 * i + VEC_REALS), &re, &im);
+        vec_store(dst + i, both_parts ? re + im : re);
+    }
+    for (; i < count; i++)
+        dst[i] = both_parts ? src[2 * i] + src[2 * i + 1] : src[2 * i];
 }
 
 const tk_sum_kernels TK_TABLE = {.fold = fold, .dot = dot, .expand = expand, .collapse = collapse};

@@ -10,13 +10,12 @@
  *     *_multiply_subtract_add          a b - c in even elements, a b + c in odd ones
  *     float16s_load, float16s_pack     float16 values to a vector of floats, and two back into one
  *     words_load, words_pack           the same between 16-bit and 32-bit unsigned integers
- *     octets_load, octets_pack         8-bit integers to 32-bit, and two vectors of 16-bit to 8-bit
  *
  * For move_tmpl.c, which takes vectors of one or two lanes, it also supplies:
  *     bytes_load_lanes, _store_lanes   each lane at its own address; one lane ignores the second
  *     bytes_zip_low, _zip_high         interleave the elements of two half lanes, lane by lane
- *     bytes_lookup                     permute within lanes; index 0x80 gives 0. If VEC_HAS_LOOKUP.
- *     bytes_fence                      orders streaming stores
+ *     bytes_lookup                     permute within lanes; index 0x80 gives 0. Fast if
+ * VEC_HAS_LOOKUP bytes_fence                      orders streaming stores
  */
 #ifndef TK_SIMD_VEC_H
 #define TK_SIMD_VEC_H
@@ -55,8 +54,8 @@ TK_INLINE void fetch_ahead(const void *address) {
 typedef uint32_t words __attribute__((vector_size(VEC_BYTES)));
 typedef float floats __attribute__((vector_size(VEC_BYTES)));
 
-TK_INLINE bytes halves_load(const void *src, tk_format format) {
-    return format == TK_AS_FLOAT16 ? float16s_load(src) : (bytes)((words)words_load(src) << 16);
+TK_INLINE bytes halves_load(const void *src, tensork_dtype dtype) {
+    return dtype == TENSORK_FLOAT16 ? float16s_load(src) : (bytes)((words)words_load(src) << 16);
 }
 
 /* As tk_float_to_bfloat16. */
@@ -66,9 +65,9 @@ TK_INLINE bytes rounded_to_bfloat16(bytes v) {
     return (bytes)((words)bytes_select(is_nan, (bytes)(bits | 0x400000), (bytes)rounded) >> 16);
 }
 
-TK_INLINE bytes halves_pack(bytes a, bytes b, tk_format format) {
-    return format == TK_AS_FLOAT16 ? float16s_pack(a, b)
-                                   : words_pack(rounded_to_bfloat16(a), rounded_to_bfloat16(b));
+TK_INLINE bytes halves_pack(bytes a, bytes b, tensork_dtype dtype) {
+    return dtype == TENSORK_FLOAT16 ? float16s_pack(a, b)
+                                    : words_pack(rounded_to_bfloat16(a), rounded_to_bfloat16(b));
 }
 
 /* ---- Partial stores ---- */

@@ -1,6 +1,5 @@
 #include "strided/call.h"
 
-#include "core/holder.h"
 #include "strided/move.h"
 #include "strided/view.h"
 
@@ -9,11 +8,11 @@
 bool tk_may_overlap_itself(const tk_array *array) {
     tk_nest nest;
     tk_nest_init(&nest, array->rank, array->dims, 1, &array);
-    return tk_nest_tangled_step(&nest, 0) >= 0;
+    return tk_nest_overlapping_step(&nest, 0) >= 0;
 }
 
 bool tk_same_layout(const tk_array *a, const tk_array *b) {
-    if (a->first != b->first || tk_width(a->dtype) != tk_width(b->dtype) ||
+    if (tk_width(a->dtype) != tk_width(b->dtype) ||
         !tk_same_shape(a->rank, a->dims, b->rank, b->dims))
         return false;
     for (int32_t axis = 0; axis < a->rank; axis++)
@@ -56,6 +55,7 @@ tensork_status tk_call_begin(tk_call *call, tensork_context *ctx, const char *fu
     call->function = function;
     call->operands = operands;
     call->count = count;
+    call->access = TK_ANY_ORDER;
     for (int32_t i = 0; i < count; i++) {
         const tk_operand *operand = &operands[i];
         if (!operand->tensor && operand->role == TK_GRADIENT) {
@@ -72,9 +72,8 @@ tensork_status tk_call_begin(tk_call *call, tensork_context *ctx, const char *fu
 }
 
 tensork_status tk_call_end(tk_call *call, tensork_status status) {
-    for (int32_t i = call->count - 1; i >= 0 && call->operands[i].role != TK_INPUT; i--)
-        if (status == TENSORK_OK && tk_is_present(call, i))
-            tk_count_write(call->operands[i].tensor);
+    if (status == TENSORK_OK)
+        tk_count_writes(call->operands, call->count);
     tk_leave(call->ctx);
     return status;
 }
@@ -138,10 +137,11 @@ static void copy_stored(const tensork_context *ctx, const tk_array *dst, const t
 }
 
 tensork_status tk_call_isolate(tk_call *call, tk_access access) {
+    call->access = access;
     for (int32_t out = call->count - 1; call->operands[out].role != TK_INPUT; out--) {
         for (int32_t in = 0; call->operands[in].role == TK_INPUT; in++) {
-            if (!ranges_meet(call, in, out) ||
-                (access == TK_IN_STEP && tk_same_layout(&call->arrays[in], &call->arrays[out])))
+            if (!ranges_meet(call, in, out) || (call->arrays[in].first == call->arrays[out].first &&
+                                                tk_may_coincide(call, in, out)))
                 continue;
             const tk_array original = call->arrays[in];
             TK_TRY(scratch_like(call->ctx, &original, &call->arrays[in]));

@@ -1,17 +1,15 @@
-/* The one checking path. A kernel lists its operands as data, inputs first, and runs between
- * begin and end:
+/* The checks that every kernel shares. A kernel lists its operands as data, inputs first, and runs
+ * between begin and end:
  *
- *     tk_operand operands[] = {{"x", x, TK_INPUT}, {"out", out, TK_OUTPUT}};
- *     tk_call call;
  *     TK_TRY(tk_call_begin(&call, ctx, __func__, operands, 2));
  *     return tk_call_end(&call, run(&call));
  *
  * `run` checks shapes and dtypes, isolates the inputs and takes its scratch. Only then may it
- * write, and after that nothing can fail. */
+ * write, and after that nothing can fail. Most kernels come here by way of request.h. */
 #ifndef TK_STRIDED_CALL_H
 #define TK_STRIDED_CALL_H
 
-#include "core/tensor.h"
+#include "core/holder.h"
 
 typedef enum tk_role {
     TK_INPUT,
@@ -26,6 +24,11 @@ typedef struct tk_operand {
     tk_role role;
 } tk_operand;
 
+typedef enum tk_access {
+    TK_ANY_ORDER,
+    TK_IN_STEP /* an element is read before the same position is written, and not after */
+} tk_access;
+
 typedef struct tk_call {
     tensork_context *ctx; /* entered */
     const char *function;
@@ -33,6 +36,9 @@ typedef struct tk_call {
     int32_t count;
     tk_array arrays[TK_MAX_OPERANDS]; /* what to work on: a staged input points at its copy */
     tk_extent extents[TK_MAX_OPERANDS];
+    tk_access access;
+    const struct tk_request *request;
+    struct tk_memo *memo; /* that is being made */
 } tk_call;
 
 /* Checks each tensor, and that the outputs are writable and share no element; then enters ctx. */
@@ -42,12 +48,8 @@ tensork_status tk_call_begin(tk_call *call, tensork_context *ctx, const char *fu
 /* Counts the writes if `status` is success, leaves the context, and returns `status`. */
 tensork_status tk_call_end(tk_call *call, tensork_status status);
 
-typedef enum tk_access {
-    TK_ANY_ORDER,
-    TK_IN_STEP /* an element is read before the same position is written, and not after */
-} tk_access;
-
-/* Copies to scratch each input that an output could overwrite before it has been read. */
+/* Copies to scratch each input that an output could overwrite before it has been read. It changes
+ * call->arrays, so take views of those only afterwards. */
 tensork_status tk_call_isolate(tk_call *call, tk_access access);
 
 tensork_status tk_expect_shape(const tk_call *call, int32_t operand, int32_t rank,
@@ -59,8 +61,22 @@ static inline bool tk_is_present(const tk_call *call, int32_t operand) {
     return call->operands[operand].tensor != NULL;
 }
 
-/* Whether the two visit the same addresses in the same order. */
+static inline void tk_count_writes(const tk_operand *operands, int32_t count) {
+    for (const tk_operand *out = operands + count - 1; out->role != TK_INPUT; out--) {
+        if (out->tensor)
+            tk_count_write(out->tensor);
+        if (out == operands)
+            break;
+    }
+}
+
+/* Whether the two, if they began at one address, would visit the same ones in the same order. */
 bool tk_same_layout(const tk_array *a, const tk_array *b);
+
+/* Whether an input needs no copy if it begins where an output does. */
+static inline bool tk_may_coincide(const tk_call *call, int32_t in, int32_t out) {
+    return call->access == TK_IN_STEP && tk_same_layout(&call->arrays[in], &call->arrays[out]);
+}
 
 /* Whether two indices of a non-empty array may reach one element. */
 bool tk_may_overlap_itself(const tk_array *array);

@@ -1,191 +1,201 @@
 /* Walks one slab of a loop: stages each block's inputs, calls the kernel, delivers its outputs. */
-#include "strided/convert.h"
-#include "strided/loop_plan.h"
+#include "strided/loop_parts.h"
 #include "strided/plane.h"
 
 static const double zero[2];
 
+/* What an input's buffer holds. A broadcast input finds it there again. */
+typedef struct staged {
+    const char *source;
+    int64_t columns, rows;
+} staged;
+
 typedef struct walk {
+    const tk_slab *slab;
     const tk_loop_plan *plan;
     const tk_axis *axes;
     const tk_sum_kernels *sum_kernels;
-    tensork_dtype working;
-    int64_t extent[TK_BLOCK_RANK]; /* of the current block */
-    char *buffers[TK_MAX_OPERANDS];
-    struct {
-        const char *source;
-        int64_t run, rows;
-    } staged[TK_MAX_OPERANDS]; /* what each input's buffer holds, which a broadcast one reuses */
+    char *pool;
+    int64_t columns, rows; /* of the current block, along axis 0 and the row axis */
+    int64_t run;           /* the elements in each of the kernel's rows */
+    staged staged[TK_MAX_OPERANDS];
+    tk_block block;
 } walk;
 
-static tk_block_fn kernel_of(const tk_simd *simd, const tk_loop *loop) {
-    const tk_real_kernels *kernels = &simd->real[loop->is_double];
-    return loop->formula == TK_DOT ? kernels->sums->dot : kernels->formulas->run[loop->formula];
+/* What a buffer holds outside the kernel: a real operand stays real. */
+static tensork_dtype staged_dtype(const tk_loop_operand *operand) {
+    return tk_is_complex(operand->dtype) ? operand->kernel_dtype
+                                         : tk_part_dtype(operand->kernel_dtype);
 }
 
-/* What an operand's buffer holds outside the kernel: a real operand stays real. */
-static tensork_dtype buffer_dtype(const walk *w, int32_t operand) {
-    return tk_is_complex(w->plan->loop->arrays[operand]->dtype) ? w->working
-                                                                : tk_part_dtype(w->working);
-}
-
-static bool uses_both_parts(const walk *w, int32_t operand) {
-    return w->plan->loop->both_parts >> operand & 1;
-}
-
-/* A block is one plane of rows, or if it has lines, one plane of lines for each row. */
-static int32_t plane_axis(const int64_t *extent) {
-    return extent[TK_LINES] > 1 ? TK_LINES : TK_ROWS;
-}
-
-static void move_block(const walk *w, int32_t operand, char *first, const int64_t *extent) {
-    const tk_loop *loop = w->plan->loop;
-    const int32_t axis = plane_axis(extent);
-    tk_plane memory = {first, w->axes[axis].step[operand], w->axes[TK_COLUMNS].step[operand],
-                       loop->arrays[operand]->dtype};
-    tk_plane buffer =
-        tk_dense_plane(w->buffers[operand], buffer_dtype(w, operand), extent[TK_COLUMNS]);
-    const int64_t planes = axis == TK_LINES ? extent[TK_ROWS] : 1;
-    for (int64_t i = 0; i < planes; i++) {
-        memory.first = first + i * w->axes[TK_ROWS].step[operand];
-        if (operand < loop->inputs)
-            tk_move_plane(w->plan->simd, buffer, memory, extent[axis], extent[TK_COLUMNS], false);
-        else
-            tk_move_plane(w->plan->simd, memory, buffer, extent[axis], extent[TK_COLUMNS],
-                          w->plan->streams[operand]);
-        buffer.first += extent[axis] * buffer.row_step;
+/* The block as a nest over an operand's memory and a dense buffer, which is on the given side. */
+static void describe_box(const walk *w, int32_t operand, int64_t columns, int64_t rows,
+                         int buffer_side, int64_t width, tk_nest *box) {
+    tk_nest_start(box);
+    for (int32_t axis = 0; axis <= w->plan->row_axis; axis++) {
+        const int64_t length = axis == 0                   ? columns
+                               : axis == w->plan->row_axis ? rows
+                               : columns > 1               ? w->axes[axis].length
+                                                           : 1;
+        const int64_t step = w->axes[axis].step[operand];
+        tk_nest_append(box, length, buffer_side == TK_DST ? width : step,
+                       buffer_side == TK_DST ? step : width);
+        width *= length;
     }
 }
 
-static tk_block_operand stage_input(walk *w, int32_t operand, char *first) {
-    const bool repeats = w->plan->repeats[operand], has_rows = w->axes[TK_ROWS].step[operand] != 0;
-    const int64_t extent[] = {repeats ? 1 : w->extent[TK_COLUMNS],
-                              repeats ? 1 : w->extent[TK_LINES], has_rows ? w->extent[TK_ROWS] : 1};
-    const int64_t run = extent[TK_COLUMNS] * extent[TK_LINES];
-    if (w->staged[operand].source != first || w->staged[operand].run != run ||
-        w->staged[operand].rows != extent[TK_ROWS]) {
-        move_block(w, operand, first, extent);
-        if (buffer_dtype(w, operand) != w->working)
-            w->sum_kernels->expand(w->buffers[operand], run * extent[TK_ROWS],
-                                   uses_both_parts(w, operand));
-        w->staged[operand].source = first;
-        w->staged[operand].run = run;
-        w->staged[operand].rows = extent[TK_ROWS];
+/* ---- Inputs ---- */
+
+static void fill_buffer(const walk *w, int32_t index, const staged *wanted, char *buffer) {
+    const tk_loop_operand *operand = &w->plan->operands[index];
+    const tensork_dtype dtype = staged_dtype(operand);
+    tk_nest box;
+    describe_box(w, index, wanted->columns, wanted->rows, TK_DST, tk_width(dtype), &box);
+    tk_nest_merge(&box);
+    const int64_t count = tk_nest_count(&box, 0);
+    const bool expands = dtype != operand->kernel_dtype;
+    const char *values = wanted->source;
+    if (!expands || dtype != operand->dtype || box.rank != 1 ||
+        box.axes[0].step[TK_SRC] != tk_width(dtype)) {
+        char *target = expands ? w->pool + TK_BUFFER_POOL_BYTES - count * tk_width(dtype) : buffer;
+        tk_move_box(w->slab->simd, (tk_box_side){target, dtype},
+                    (tk_box_side){(char *)wanted->source, operand->dtype}, &box, false);
+        values = target;
     }
-    return (tk_block_operand){w->buffers[operand], has_rows ? run * tk_width(w->working) : 0,
-                              repeats ? 1 + tk_is_complex(w->working) : 0, false, false};
+    if (expands)
+        w->sum_kernels->expand(buffer, values, count, operand->both_parts);
 }
 
-static tk_block_operand kernel_operand(walk *w, int32_t operand, char *first) {
-    const tk_loop_plan *plan = w->plan;
-    const bool is_input = operand < plan->loop->inputs;
-    if (plan->routes[operand] == TK_ABSENT)
-        return (tk_block_operand){is_input ? (char *)zero : NULL, 0, 1, false, false};
-    if (!w->buffers[operand]) {
-        const tensork_dtype dtype = plan->loop->arrays[operand]->dtype;
-        return (tk_block_operand){first, w->axes[TK_ROWS].step[operand],
-                                  plan->repeats[operand] ? 1 + tk_is_complex(dtype) : 0,
-                                  plan->streams[operand], dtype == plan->half_dtype};
+static void stage_input(walk *w, int32_t index, const char *first) {
+    const tk_loop_operand *operand = &w->plan->operands[index];
+    const bool has_rows =
+        w->plan->is_joined ? !operand->repeats : w->axes[w->plan->row_axis].step[index] != 0;
+    const staged wanted = {first, operand->repeats ? 1 : w->columns, has_rows ? w->rows : 1};
+    staged *held = &w->staged[index];
+    if (held->source != first || held->columns != wanted.columns || held->rows < wanted.rows) {
+        fill_buffer(w, index, &wanted, w->pool + operand->buffer);
+        *held = wanted;
     }
-    if (is_input)
-        return stage_input(w, operand, first);
-    return (tk_block_operand){w->buffers[operand],
-                              w->extent[TK_COLUMNS] * w->extent[TK_LINES] * tk_width(w->working), 0,
-                              false, false};
+    w->block.operands[index].row_step =
+        has_rows ? wanted.columns * tk_width(operand->kernel_dtype) : 0;
 }
 
-static void fold_block(const walk *w, int32_t operand, char *sums, const char *terms,
+/* ---- Outputs ---- */
+
+static void fold_block(const walk *w, int32_t index, char *sums, const char *terms,
                        int64_t term_row_step) {
-    const tensork_dtype dtype = buffer_dtype(w, operand);
-    const int32_t axis = plane_axis(w->extent);
-    tk_fold job = {
-        .row_step = w->axes[axis].step[operand],
-        .step = w->axes[TK_COLUMNS].step[operand],
-        .error_offset = w->plan->sums[operand].error_offset,
-        .term_row_step = axis == TK_LINES ? w->extent[TK_COLUMNS] * tk_width(dtype) : term_row_step,
-        .rows = w->extent[axis],
-        .columns = w->extent[TK_COLUMNS],
-        .parts = 1 + tk_is_complex(dtype),
-    };
-    const int64_t planes = axis == TK_LINES ? w->extent[TK_ROWS] : 1;
-    for (int64_t i = 0; i < planes; i++) {
-        job.sums = sums + i * w->axes[TK_ROWS].step[operand];
-        job.terms = terms + i * term_row_step;
+    const tensork_dtype dtype = staged_dtype(&w->plan->operands[index]);
+    tk_nest box;
+    describe_box(w, index, w->columns, w->rows, TK_SRC, tk_width(dtype), &box);
+    if (!w->plan->is_joined && w->rows > 1)
+        box.axes[box.rank - 1].step[TK_SRC] = term_row_step;
+    /* The kernel needs adjacent terms along its rows. */
+    if (box.rank > 0 && box.axes[0].step[TK_SRC] != tk_width(dtype))
+        tk_nest_insert_axis(&box, 0);
+    tk_nest_choose_plane(&box);
+    tk_fold job = {.row_step = box.axes[1].step[TK_DST],
+                   .step = box.axes[0].step[TK_DST],
+                   .error_offset = w->plan->sums[index - w->plan->inputs].error_offset,
+                   .term_row_step = box.axes[1].step[TK_SRC],
+                   .rows = box.axes[1].length,
+                   .columns = box.axes[0].length,
+                   .parts = 1 + tk_is_complex(dtype)};
+    tk_cursor outer;
+    tk_cursor_start(&outer, &box, 2, 0);
+    do {
+        job.sums = sums + outer.offset[TK_DST];
+        job.terms = terms + outer.offset[TK_SRC];
         w->sum_kernels->fold(&job);
-    }
+    } while (tk_cursor_next(&outer));
 }
 
-static void deliver_output(const walk *w, int32_t operand, char *first) {
-    const tensork_dtype dtype = buffer_dtype(w, operand);
-    const int64_t run = w->extent[TK_COLUMNS] * w->extent[TK_LINES];
-    if (dtype != w->working)
-        w->sum_kernels->collapse(w->buffers[operand], run * w->extent[TK_ROWS],
-                                 uses_both_parts(w, operand));
-    if (w->plan->routes[operand] == TK_SUMMED)
-        fold_block(w, operand, first, w->buffers[operand], run * tk_width(dtype));
-    else
-        move_block(w, operand, first, w->extent);
-}
-
-static void run_block(walk *w, char *const *firsts) {
-    const tk_loop *loop = w->plan->loop;
-    tk_block block;
-    block.half_format = tk_format_of(w->plan->half_dtype);
-    block.rows = w->extent[TK_ROWS];
-    block.columns = w->extent[TK_COLUMNS] * w->extent[TK_LINES] << loop->is_complex;
-    memcpy(block.scalars, loop->scalars, sizeof block.scalars);
-    for (int32_t i = 0; i < loop->count; i++)
-        block.operands[i] = kernel_operand(w, i, firsts[i]);
-    if (loop->formula == TK_IDENTITY) {
-        assert(loop->count == 2);
-        fold_block(w, 1, firsts[1], block.operands[0].data, block.operands[0].row_step);
+static void deliver_output(const walk *w, int32_t index, char *first) {
+    const tk_loop_operand *operand = &w->plan->operands[index];
+    const tensork_dtype dtype = staged_dtype(operand);
+    char *buffer = w->pool + operand->buffer;
+    if (dtype != operand->kernel_dtype)
+        w->sum_kernels->collapse(buffer, buffer, w->run * w->block.rows, operand->both_parts);
+    if (operand->route == TK_SUMMED) {
+        fold_block(w, index, first, buffer, w->run * tk_width(dtype));
         return;
     }
-    kernel_of(w->plan->simd, loop)(&block);
-    for (int32_t i = loop->inputs; i < loop->count; i++)
-        if (w->buffers[i])
+    tk_nest box;
+    describe_box(w, index, w->columns, w->rows, TK_SRC, tk_width(dtype), &box);
+    tk_move_box(w->slab->simd, (tk_box_side){first, operand->dtype}, (tk_box_side){buffer, dtype},
+                &box, w->slab->streams >> index & 1);
+}
+
+/* ---- Blocks ---- */
+
+static void run_block(walk *w, const int64_t *offsets, int64_t row, int64_t column) {
+    const tk_loop_plan *plan = w->plan;
+    tk_block *block = &w->block;
+    w->run = w->columns;
+    for (int32_t axis = 1; plan->is_joined && axis <= plan->row_axis; axis++)
+        w->run *= axis < plan->row_axis ? w->axes[axis].length : w->rows;
+    block->rows = plan->is_joined ? 1 : w->rows;
+    block->columns = w->run << plan->is_complex;
+
+    char *firsts[TK_MAX_OPERANDS] = {NULL};
+    for (int32_t i = 0; i < plan->count; i++) {
+        const tk_loop_operand *operand = &plan->operands[i];
+        if (operand->route == TK_ABSENT)
+            continue;
+        firsts[i] = w->slab->first[i] + offsets[i] + column * w->axes[0].step[i] +
+                    row * w->axes[plan->row_axis].step[i];
+        if (operand->buffer < 0)
+            block->operands[i].data = firsts[i];
+        else if (i < plan->inputs)
+            stage_input(w, i, firsts[i]);
+        else
+            block->operands[i].row_step = w->run * tk_width(operand->kernel_dtype);
+    }
+    if (plan->formula == TK_IDENTITY) {
+        fold_block(w, 1, firsts[1], block->operands[0].data, block->operands[0].row_step);
+        return;
+    }
+    plan->kernel(block);
+    for (int32_t i = plan->inputs; i < plan->count; i++)
+        if (plan->operands[i].buffer >= 0)
             deliver_output(w, i, firsts[i]);
 }
 
-/* Covers the first three axes at one position of the others. */
-static void run_blocks(walk *w, const tk_nest *slab, const int64_t *outer_offsets) {
-    const int64_t *size = w->plan->block;
-    int64_t at[TK_BLOCK_RANK] = {0};
-    while (at[TK_ROWS] < w->axes[TK_ROWS].length) {
-        char *firsts[TK_MAX_OPERANDS] = {NULL};
-        for (int32_t i = 0; i < slab->operands; i++) {
-            int64_t offset = outer_offsets[i];
-            for (int32_t axis = 0; axis < TK_BLOCK_RANK; axis++)
-                offset += at[axis] * w->axes[axis].step[i];
-            firsts[i] = slab->first[i] ? slab->first[i] + offset : NULL;
-        }
-        for (int32_t axis = 0; axis < TK_BLOCK_RANK; axis++)
-            w->extent[axis] = tk_min(size[axis], w->axes[axis].length - at[axis]);
-        run_block(w, firsts);
-
-        int32_t axis = TK_COLUMNS;
-        while ((at[axis] += w->extent[axis]) == w->axes[axis].length && axis < TK_ROWS)
-            at[axis++] = 0;
+static void start_block(walk *w) {
+    w->block = w->plan->block;
+    memcpy(w->block.scalars, w->slab->scalars, sizeof w->block.scalars);
+    for (int32_t i = 0; i < w->plan->count; i++) {
+        const tk_loop_operand *operand = &w->plan->operands[i];
+        tk_block_operand *given = &w->block.operands[i];
+        w->staged[i].source = NULL;
+        given->streams = operand->buffer < 0 && (w->slab->streams >> i & 1);
+        given->data = operand->buffer >= 0  ? w->pool + operand->buffer
+                      : i < w->plan->inputs ? (char *)zero
+                                            : NULL;
+        if (operand->buffer >= 0 && operand->repeats)
+            given->repeats = 1 + tk_is_complex(operand->kernel_dtype);
     }
 }
 
-void tk_walk_blocks(const tk_loop_plan *plan, const tk_nest *slab) {
-    const tk_loop *loop = plan->loop;
+void tk_walk_blocks(const tk_slab *slab) {
     _Alignas(TK_CACHE_LINE) char pool[TK_BUFFER_POOL_BYTES];
-    walk w = {.plan = plan,
-              .axes = slab->axes,
-              .sum_kernels = plan->simd->real[loop->is_double].sums,
-              .working = tk_working_dtype(loop)};
-    char *unused = pool;
-    for (int32_t i = 0; i < loop->count; i++) {
-        if (tk_needs_buffer(plan, i)) {
-            w.buffers[i] = unused;
-            unused += plan->buffer_bytes;
-        }
-    }
+    const tk_loop_plan *plan = slab->plan;
+    walk w;
+    w.slab = slab;
+    w.plan = plan;
+    w.axes = slab->nest.axes;
+    w.sum_kernels = slab->simd->real[plan->is_double].sums;
+    w.pool = pool;
+    start_block(&w);
+    const int64_t all_columns = w.axes[0].length, all_rows = w.axes[plan->row_axis].length;
     tk_cursor outer;
-    tk_cursor_start(&outer, slab, TK_BLOCK_RANK, 0);
-    do
-        run_blocks(&w, slab, outer.offset);
-    while (tk_cursor_next(&outer));
+    tk_cursor_start(&outer, &slab->nest, plan->row_axis + 1, 0);
+    do {
+        for (int64_t row = 0; row < all_rows; row += w.rows) {
+            w.rows = tk_min(plan->block_rows, all_rows - row);
+            for (int64_t column = 0; column < all_columns; column += w.columns) {
+                w.columns = tk_min(plan->block_columns, all_columns - column);
+                run_block(&w, outer.offset, row, column);
+            }
+        }
+    } while (tk_cursor_next(&outer));
 }

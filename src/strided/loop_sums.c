@@ -1,7 +1,7 @@
 /* The accumulators behind a summed output: one for each distinct element that it reaches. */
 #include "simd/two_sum.h"
-#include "strided/loop_plan.h"
-#include "strided/move.h"
+#include "strided/loop_parts.h"
+#include "strided/plane.h"
 
 static int64_t gcd(int64_t a, int64_t b) {
     while (b != 0) {
@@ -13,25 +13,27 @@ static int64_t gcd(int64_t a, int64_t b) {
 }
 
 static tensork_dtype accumulator_dtype(const tk_loop_plan *plan, int32_t operand) {
-    return tk_floating_dtype(true, tk_is_complex(plan->loop->arrays[operand]->dtype));
+    return tk_floating_dtype(true, tk_is_complex(plan->operands[operand].dtype));
 }
 
-/* Tangled axes keep their proportions, so that they meet where the output's do. The others are
- * packed densely around them. */
-tk_sum tk_sum_layout(const tk_loop_plan *plan, int32_t operand, int32_t split_axis,
+/* Where the output overlaps itself, two indices that reach one element must reach one accumulator.
+ * So the axes that overlap keep their steps, divided by the greatest common divisor of those. The
+ * other axes are packed densely outside them. */
+tk_sum tk_sum_layout(const tk_loop_plan *plan, int32_t operand, int32_t slab_axis,
                      int64_t slab_length) {
     const tk_nest *nest = &plan->nest;
     const int64_t width = tk_width(accumulator_dtype(plan, operand));
-    const int64_t tangled = tk_max(tk_nest_tangled_step(nest, operand), 0);
+    const int64_t overlapping = tk_max(tk_nest_overlapping_step(nest, operand), 0);
     int64_t unit = 0, bytes = width;
     for (int32_t axis = 0; axis < nest->rank; axis++)
-        if (tk_abs(nest->axes[axis].step[operand]) <= tangled)
+        if (tk_abs(nest->axes[axis].step[operand]) <= overlapping)
             unit = gcd(unit, tk_abs(nest->axes[axis].step[operand]));
 
-    tk_sum sum = {.is_local = tk_abs(nest->axes[split_axis].step[operand]) > tangled};
+    tk_sum sum = {.is_local = tk_abs(nest->axes[slab_axis].step[operand]) > overlapping,
+                  .overlaps = unit != 0};
     for (int32_t axis = 0; axis < nest->rank && unit != 0; axis++) {
         const int64_t step = nest->axes[axis].step[operand];
-        if (tk_abs(step) > tangled)
+        if (tk_abs(step) > overlapping)
             continue;
         const int64_t size = tk_size_mul(tk_abs(step) / unit, width);
         const int64_t reach = tk_size_mul(size, nest->axes[axis].length - 1);
@@ -40,53 +42,74 @@ tk_sum tk_sum_layout(const tk_loop_plan *plan, int32_t operand, int32_t split_ax
         bytes = tk_size_add(bytes, reach);
     }
     for (int32_t axis = 0; axis < nest->rank; axis++) {
-        if (tk_abs(nest->axes[axis].step[operand]) > tangled) {
+        if (tk_abs(nest->axes[axis].step[operand]) > overlapping) {
             sum.step[axis] = bytes;
-            bytes = tk_size_mul(bytes, axis == split_axis ? slab_length : nest->axes[axis].length);
+            bytes = tk_size_mul(bytes, axis == slab_axis ? slab_length : nest->axes[axis].length);
         }
     }
-    sum.has_errors = plan->loop->is_double || plan->loop->formula == TK_DOT;
+    sum.has_errors = plan->is_double || plan->formula == TK_DOT;
     sum.error_offset = bytes;
-    sum.copy_bytes = tk_whole_lines(tk_size_mul(bytes, 1 + sum.has_errors));
+    sum.copy_bytes = tk_aligned_size(tk_size_mul(bytes, 1 + sum.has_errors));
     return sum;
 }
 
-/* Copies between the output and its accumulators. Tangled elements are copied more than once. */
-static void exchange(const tk_loop_plan *plan, int32_t operand, const tk_nest *part, char *copy,
-                     bool to_output) {
-    const tk_sum *sum = &plan->sums[operand];
-    const int output = to_output ? TK_DST : TK_SRC, accumulators = to_output ? TK_SRC : TK_DST;
-    const tensork_dtype own = plan->loop->arrays[operand]->dtype,
-                        wide = accumulator_dtype(plan, operand);
-    tk_move_job job = {.simd = plan->simd,
-                       .to = to_output ? own : wide,
-                       .from = to_output ? wide : own,
-                       .workers = 1,
-                       .nest.operands = 2};
-    job.nest.first[output] = part->first[operand];
-    job.nest.first[accumulators] = copy + sum->origin;
-    for (int32_t axis = 0; axis < part->rank; axis++) {
-        if (sum->step[axis] == 0 || part->axes[axis].length == 1)
-            continue;
-        tk_axis *kept = &job.nest.axes[job.nest.rank++];
-        kept->length = part->axes[axis].length;
-        kept->step[output] = part->axes[axis].step[operand];
-        kept->step[accumulators] = sum->step[axis];
+/* Two axes that overlap, with no gap between them, cover what one longer axis does. */
+static bool absorb(tk_axis *fine, const tk_axis *coarse) {
+    const int64_t ratio = coarse->step[TK_DST] / fine->step[TK_DST];
+    if (ratio < 1 || ratio > fine->length || coarse->step[TK_DST] != ratio * fine->step[TK_DST] ||
+        coarse->step[TK_SRC] != ratio * fine->step[TK_SRC])
+        return false;
+    fine->length += (coarse->length - 1) * ratio;
+    return true;
+}
+
+static bool absorb_any(tk_nest *box) {
+    for (int32_t fine = 0; fine < box->rank; fine++) {
+        for (int32_t coarse = 0; coarse < box->rank; coarse++) {
+            if (fine != coarse && absorb(&box->axes[fine], &box->axes[coarse])) {
+                (void)tk_nest_remove_axis(box, coarse);
+                return true;
+            }
+        }
     }
-    tk_move_nest(&job);
+    return false;
 }
 
-void tk_sum_start(const tk_loop_plan *plan, int32_t operand, const tk_nest *part, char *copy,
-                  bool is_first) {
-    memset(copy, 0, (size_t)plan->sums[operand].copy_bytes);
-    if (is_first && plan->loop->formula == TK_IDENTITY)
-        exchange(plan, operand, part, copy, false);
+static const tk_sum *sum_of(const tk_sum_copy *copy) {
+    return &copy->plan->sums[copy->operand - copy->plan->inputs];
 }
 
-void tk_sum_merge(const tk_sum *sum, char *into, const char *copy) {
+/* Copies between the output and its accumulators. It does no harm to copy an element twice. */
+static void exchange(const tk_sum_copy *copy, bool to_output) {
+    const tk_loop_plan *plan = copy->plan;
+    const tk_sum *sum = sum_of(copy);
+    tk_nest box;
+    tk_nest_start(&box);
+    for (int32_t axis = 0; axis < plan->nest.rank; axis++) {
+        const int64_t own = plan->nest.axes[axis].step[copy->operand];
+        if (own != 0)
+            tk_nest_append(&box,
+                           axis == plan->slab_axis ? copy->length : plan->nest.axes[axis].length,
+                           to_output ? own : sum->step[axis], to_output ? sum->step[axis] : own);
+    }
+    while (sum->overlaps && absorb_any(&box))
+        continue;
+    const tk_box_side output = {copy->output, plan->operands[copy->operand].dtype},
+                      sums = {copy->accumulators + sum->origin,
+                              accumulator_dtype(plan, copy->operand)};
+    tk_move_box(copy->simd, to_output ? output : sums, to_output ? sums : output, &box, false);
+}
+
+void tk_sum_start(const tk_sum_copy *copy, bool is_first) {
+    memset(copy->accumulators, 0, (size_t)sum_of(copy)->copy_bytes);
+    if (is_first && copy->plan->formula == TK_IDENTITY)
+        exchange(copy, false);
+}
+
+void tk_sum_merge(const tk_sum *sum, char *into, const char *accumulators) {
     const int64_t count = sum->error_offset / 8;
     double *sums = (double *)into;
-    const double *terms = (const double *)copy;
+    const double *terms = (const double *)accumulators;
     for (int64_t i = 0; i < count; i++) {
         if (sum->has_errors) {
             tk_two_sum(&sums[i], &sums[count + i], terms[i]);
@@ -97,11 +120,11 @@ void tk_sum_merge(const tk_sum *sum, char *into, const char *copy) {
     }
 }
 
-void tk_sum_finish(const tk_loop_plan *plan, int32_t operand, const tk_nest *part, char *copy) {
-    const tk_sum *sum = &plan->sums[operand];
+void tk_sum_finish(const tk_sum_copy *copy) {
+    const tk_sum *sum = sum_of(copy);
     const int64_t count = sum->error_offset / 8;
-    double *sums = (double *)copy;
+    double *sums = (double *)copy->accumulators;
     for (int64_t i = 0; i < count && sum->has_errors; i++)
         sums[i] = tk_two_sum_result(sums[i], sums[count + i]);
-    exchange(plan, operand, part, copy, true);
+    exchange(copy, true);
 }

@@ -1,59 +1,20 @@
-/* A move that is no transposition is a stack of planes, cut into tasks. */
 #include "strided/move.h"
 
 #include "core/parallel.h"
 #include "strided/convert.h"
 #include "strided/plane.h"
 
-enum { TASK_BYTES = 128 * TK_KIB };
+enum {
+    PLANE_BYTES = 128 * TK_KIB,
+    BOX_BYTES =
+        16 * TK_KIB,   /* one of several planes is gone over for each, so it must stay cached */
+    TINY_ELEMENTS = 64 /* too few to be worth tiles */
+};
 
-typedef struct plane_tasks {
-    const tk_move_job *job;
-    int64_t rows, columns; /* of one task */
-    int64_t row_tasks, column_tasks;
-} plane_tasks;
+/* ---- Planning ---- */
 
-static tk_plane plane_of(const tk_nest *nest, const tk_cursor *outer, int operand,
-                         tensork_dtype dtype) {
-    return (tk_plane){nest->first[operand] + outer->offset[operand], nest->axes[1].step[operand],
-                      nest->axes[0].step[operand], dtype};
-}
-
-static void move_planes(void *arg, int64_t begin, int64_t end, int32_t worker) {
-    (void)worker;
-    const plane_tasks *tasks = arg;
-    const tk_move_job *job = tasks->job;
-    const tk_nest *nest = &job->nest;
-    const int64_t per_plane = tasks->row_tasks * tasks->column_tasks;
-    tk_cursor outer;
-    tk_cursor_start(&outer, nest, 2, begin / per_plane);
-    int64_t row = begin % per_plane / tasks->column_tasks * tasks->rows;
-    int64_t column = begin % tasks->column_tasks * tasks->columns;
-    for (int64_t task = begin; task < end; task++) {
-        tk_move_plane(job->simd, tk_plane_at(plane_of(nest, &outer, TK_DST, job->to), row, column),
-                      tk_plane_at(plane_of(nest, &outer, TK_SRC, job->from), row, column),
-                      tk_min(tasks->rows, nest->axes[1].length - row),
-                      tk_min(tasks->columns, nest->axes[0].length - column), job->streams);
-        column += tasks->columns;
-        if (column >= nest->axes[0].length) {
-            column = 0;
-            row += tasks->rows;
-        }
-        if (row >= nest->axes[1].length) {
-            row = 0;
-            (void)tk_cursor_next(&outer);
-        }
-    }
-    if (job->streams)
-        job->simd->move->fence();
-}
-
-void tk_move_nest(tk_move_job *job) {
-    tk_nest *nest = &job->nest;
-    tk_nest_simplify(nest, TK_DST);
-    if (tk_try_transposing(job))
-        return;
-
+static void plan_boxes(tk_move_layout *layout, tk_boxes *boxes) {
+    tk_nest *nest = &layout->nest;
     const int32_t fastest = tk_nest_fastest_axis(nest, TK_SRC, 0);
     const bool crosses = fastest > 0 && nest->axes[0].step[TK_SRC] != 0;
     if (crosses)
@@ -61,34 +22,120 @@ void tk_move_nest(tk_move_job *job) {
     while (nest->rank < 2)
         tk_nest_insert_axis(nest, nest->rank);
 
-    const int64_t capacity = TASK_BYTES / tk_max(tk_width(job->to), tk_width(job->from));
-    const int64_t min_rows = crosses ? TK_MAX_CHANNELS : 1; /* a pixel stays in one task */
-    plane_tasks tasks = {.job = job, .columns = tk_min(nest->axes[0].length, capacity / min_rows)};
-    tasks.rows = capacity / tasks.columns;
-    tasks.row_tasks = tk_ceil_div(nest->axes[1].length, tasks.rows);
-    tasks.column_tasks = tk_ceil_div(nest->axes[0].length, tasks.columns);
-    tk_parallel_for(job->ctx, job->workers,
-                    tasks.row_tasks * tasks.column_tasks * tk_nest_count(nest, 2), move_planes,
-                    &tasks);
+    const bool is_small = nest->axes[0].length * nest->axes[1].length < TK_SMALL_PLANE;
+    const int64_t room =
+        (is_small ? BOX_BYTES : PLANE_BYTES) / tk_max(tk_width(layout->to), tk_width(layout->from));
+    const int64_t min_rows = crosses ? TK_MAX_CHANNELS : 1; /* a pixel stays in one box */
+    boxes->columns = tk_min(nest->axes[0].length, room / min_rows);
+    int64_t inner = boxes->columns;
+    boxes->row_axis = 1;
+    while (is_small && boxes->row_axis + 1 < nest->rank &&
+           inner * nest->axes[boxes->row_axis].length <= room / 2)
+        inner *= nest->axes[boxes->row_axis++].length;
+    boxes->rows = room / inner;
+    boxes->row_boxes = tk_ceil_div(nest->axes[boxes->row_axis].length, boxes->rows);
+    boxes->column_boxes = tk_ceil_div(nest->axes[0].length, boxes->columns);
+    boxes->count =
+        boxes->row_boxes * boxes->column_boxes * tk_nest_count(nest, boxes->row_axis + 1);
+}
+
+void tk_plan_move(const tensork_context *ctx, tk_move_plan *plan, const tk_array *dst,
+                  const tk_array *src) {
+    const int64_t count = tk_count(dst->rank, dst->dims), bytes = count * tk_width(dst->dtype);
+    tk_move_layout *layout = &plan->layout;
+    layout->to = dst->dtype;
+    layout->from = src->dtype;
+    layout->workers = tk_workers_for(ctx, bytes);
+    layout->streams = tk_should_stream(&ctx->caches, bytes);
+    layout->prefetches = tk_should_prefetch(&ctx->caches, bytes);
+    tk_nest_init(&layout->nest, dst->rank, dst->dims, 2, (const tk_array *[]){dst, src});
+    tk_nest_simplify(&layout->nest, TK_DST);
+    plan->is_tiled = count > TINY_ELEMENTS && tk_plan_tiles(&plan->tiling, layout);
+    if (!plan->is_tiled)
+        plan_boxes(layout, &plan->boxes);
+}
+
+/* ---- Running ---- */
+
+typedef struct box_job {
+    const tk_simd *simd;
+    const tk_move_plan *plan;
+    char *first[2];
+} box_job;
+
+static void move_box(const box_job *job, const int64_t *offsets, int64_t row, int64_t column) {
+    const tk_move_layout *layout = &job->plan->layout;
+    const tk_boxes *boxes = &job->plan->boxes;
+    const tk_axis *axes = layout->nest.axes, *rows = &axes[boxes->row_axis];
+    tk_nest box;
+    tk_nest_start(&box);
+    tk_nest_append(&box, tk_min(boxes->columns, axes->length - column), axes->step[TK_DST],
+                   axes->step[TK_SRC]);
+    for (const tk_axis *axis = axes + 1; axis <= rows; axis++)
+        tk_nest_append(&box, axis < rows ? axis->length : tk_min(boxes->rows, axis->length - row),
+                       axis->step[TK_DST], axis->step[TK_SRC]);
+    char *first[2];
+    for (int i = 0; i < 2; i++)
+        first[i] = job->first[i] + offsets[i] + row * rows->step[i] + column * axes->step[i];
+    tk_move_box(job->simd, (tk_box_side){first[TK_DST], layout->to},
+                (tk_box_side){first[TK_SRC], layout->from}, &box, layout->streams);
+}
+
+static void move_boxes(void *arg, int64_t begin, int64_t end, int32_t worker) {
+    (void)worker;
+    const box_job *job = arg;
+    const tk_boxes *boxes = &job->plan->boxes;
+    const tk_nest *nest = &job->plan->layout.nest;
+    const int64_t per_plane = boxes->row_boxes * boxes->column_boxes;
+    tk_cursor outer;
+    tk_cursor_start(&outer, nest, boxes->row_axis + 1, begin > 0 ? begin / per_plane : 0);
+    int64_t row = begin > 0 ? begin % per_plane / boxes->column_boxes * boxes->rows : 0;
+    int64_t column = begin > 0 ? begin % boxes->column_boxes * boxes->columns : 0;
+    for (; begin < end; begin++) {
+        move_box(job, outer.offset, row, column);
+        column += boxes->columns;
+        if (column >= nest->axes[0].length) {
+            column = 0;
+            row += boxes->rows;
+        }
+        if (row >= nest->axes[boxes->row_axis].length) {
+            row = 0;
+            (void)tk_cursor_next(&outer);
+        }
+    }
+    if (job->plan->layout.streams)
+        job->simd->move->fence();
+}
+
+void tk_run_move(const tensork_context *ctx, const tk_move_plan *plan, char *dst, const char *src) {
+    const tk_move_layout *layout = &plan->layout;
+    dst += layout->nest.origin[TK_DST];
+    src += layout->nest.origin[TK_SRC];
+    if (plan->is_tiled)
+        tk_transpose(ctx, layout, &plan->tiling, dst, src);
+    else
+        tk_parallel_for(ctx, layout->workers, plan->boxes.count, move_boxes,
+                        &(box_job){ctx->simd, plan, {dst, (char *)src}});
+}
+
+void tk_run_fill(const tensork_context *ctx, const tk_move_plan *plan, char *dst, double value) {
+    double element[2];
+    tk_convert(ctx->simd, element, plan->layout.to, &value, TENSORK_FLOAT64, 1);
+    tk_run_move(ctx, plan, dst, (const char *)element);
 }
 
 void tk_move(const tensork_context *ctx, const tk_array *dst, const tk_array *src) {
-    const int64_t count = tk_count(dst->rank, dst->dims);
-    if (count == 0)
+    if (tk_count(dst->rank, dst->dims) == 0)
         return;
-    tk_move_job job;
-    job.ctx = ctx;
-    job.simd = ctx->simd;
-    job.to = dst->dtype;
-    job.from = src->dtype;
-    job.workers = tk_workers_for(ctx, count * tk_width(job.to));
-    job.streams = count * tk_width(job.to) >= TK_STREAMING_BYTES;
-    tk_nest_init(&job.nest, dst->rank, dst->dims, 2, (const tk_array *[]){dst, src});
-    tk_move_nest(&job);
+    tk_move_plan plan;
+    tk_plan_move(ctx, &plan, dst, src);
+    tk_run_move(ctx, &plan, dst->first, src->first);
 }
 
 void tk_fill(const tensork_context *ctx, const tk_array *dst, double value) {
-    double element[2];
-    tk_convert(ctx->simd, element, dst->dtype, &value, TENSORK_FLOAT64, 1);
-    tk_move(ctx, dst, &(tk_array){.first = (char *)element, .dtype = dst->dtype});
+    if (tk_count(dst->rank, dst->dims) == 0)
+        return;
+    tk_move_plan plan;
+    tk_plan_move(ctx, &plan, dst, &(tk_array){.dtype = dst->dtype});
+    tk_run_fill(ctx, &plan, dst->first, value);
 }

@@ -1,29 +1,39 @@
-/* Moving whole arrays. Nothing here allocates or fails. */
+/* The copy engine: dst = src, broadcast and converted, on the context's threads. The two must not
+ * overlap. Nothing here allocates or fails. */
 #ifndef TK_STRIDED_MOVE_H
 #define TK_STRIDED_MOVE_H
 
-#include "strided/nest.h"
+#include "strided/tiling.h"
 
-/* dst = src, broadcast and converted, on the context's threads. The two must not overlap. */
+/* A move that is no transposition is cut into boxes: all of the axes inside the row axis, and part
+ * of that one. If those are long, it is part of the innermost too. */
+typedef struct tk_boxes {
+    int32_t row_axis;
+    int64_t rows, columns; /* of one box */
+    int64_t row_boxes, column_boxes, count;
+} tk_boxes;
+
+typedef struct tk_move_plan {
+    bool is_tiled;
+    tk_boxes boxes;
+    tk_move_layout layout;
+    tk_tiling tiling;
+} tk_move_plan;
+
+static inline const char *tk_move_plan_end(const tk_move_plan *plan) {
+    return tk_nest_end(plan->is_tiled ? &plan->tiling.outer : &plan->layout.nest);
+}
+
+/* dst is not empty. Addresses are not used. */
+void tk_plan_move(const tensork_context *ctx, tk_move_plan *plan, const tk_array *dst,
+                  const tk_array *src);
+void tk_run_move(const tensork_context *ctx, const tk_move_plan *plan, char *dst, const char *src);
+
+/* Runs a plan whose src was one element of dst's dtype. */
+void tk_run_fill(const tensork_context *ctx, const tk_move_plan *plan, char *dst, double value);
+
+/* These plan and run. */
 void tk_move(const tensork_context *ctx, const tk_array *dst, const tk_array *src);
-
 void tk_fill(const tensork_context *ctx, const tk_array *dst, double value);
-
-enum { TK_DST, TK_SRC }; /* the operands of a move's nest */
-
-typedef struct tk_move_job {
-    const tensork_context *ctx; /* may be NULL with one worker */
-    const tk_simd *simd;
-    tensork_dtype to, from;
-    int32_t workers;
-    bool streams;
-    tk_nest nest;
-} tk_move_job;
-
-/* Runs a move that the caller has laid out. It reorders the job's nest. */
-void tk_move_nest(tk_move_job *job);
-
-/* For tk_move_nest: runs a simplified nest as a transposition, if it is one that tiles suit. */
-bool tk_try_transposing(const tk_move_job *job);
 
 #endif

@@ -5,7 +5,7 @@ void tk_nest_init(tk_nest *nest, int32_t rank, const int64_t *dims, int32_t oper
     nest->rank = 0;
     nest->operands = operands;
     for (int32_t i = 0; i < operands; i++)
-        nest->first[i] = arrays[i] ? arrays[i]->first : NULL;
+        nest->origin[i] = 0;
     for (int32_t back = 1; back <= rank; back++) {
         if (dims[rank - back] == 1)
             continue;
@@ -57,8 +57,7 @@ void tk_nest_sort(tk_nest *nest, int32_t lead) {
 
 static void flip(tk_nest *nest, tk_axis *axis) {
     for (int32_t i = 0; i < nest->operands; i++) {
-        if (axis->step[i] != 0)
-            nest->first[i] += (axis->length - 1) * axis->step[i];
+        nest->origin[i] += (axis->length - 1) * axis->step[i];
         axis->step[i] = -axis->step[i];
     }
 }
@@ -84,6 +83,16 @@ void tk_nest_simplify(tk_nest *nest, int32_t lead) {
     tk_nest_merge(nest);
 }
 
+void tk_nest_choose_plane(tk_nest *nest) {
+    tk_nest_merge(nest);
+    while (nest->rank < 2)
+        nest->axes[nest->rank++] = (tk_axis){.length = 1};
+    for (int32_t axis = 2; axis < nest->rank; axis++)
+        if (nest->axes[0].length * nest->axes[1].length < TK_SMALL_PLANE &&
+            nest->axes[axis].length > nest->axes[1].length)
+            tk_nest_move_axis(nest, axis, 1);
+}
+
 int32_t tk_nest_fastest_axis(const tk_nest *nest, int32_t operand, int32_t begin) {
     int32_t fastest = -1;
     int64_t smallest = INT64_MAX;
@@ -97,7 +106,7 @@ int32_t tk_nest_fastest_axis(const tk_nest *nest, int32_t operand, int32_t begin
     return fastest;
 }
 
-int64_t tk_nest_tangled_step(const tk_nest *nest, int32_t operand) {
+int64_t tk_nest_overlapping_step(const tk_nest *nest, int32_t operand) {
     int64_t largest = -1;
     for (int32_t axis = 0; axis < nest->rank; axis++) {
         const int64_t step = tk_abs(nest->axes[axis].step[operand]);

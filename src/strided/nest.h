@@ -11,11 +11,18 @@ typedef struct tk_axis {
     int64_t step[TK_MAX_OPERANDS]; /* bytes */
 } tk_axis;
 
+/* It holds no address. */
 typedef struct tk_nest {
     int32_t rank, operands;
-    char *first[TK_MAX_OPERANDS];
+    int64_t
+        origin[TK_MAX_OPERANDS]; /* bytes from an array's first element to where the walk starts */
     tk_axis axes[TK_NEST_RANK];
 } tk_nest;
+
+/* What follows is unused, and need not be copied or kept. */
+static inline const char *tk_nest_end(const tk_nest *nest) {
+    return (const char *)(nest->axes + nest->rank);
+}
 
 /* Broadcasts the arrays to a non-empty shape, leaving out axes of length 1. A NULL array takes up
  * its place with steps of 0. */
@@ -24,6 +31,28 @@ void tk_nest_init(tk_nest *nest, int32_t rank, const int64_t *dims, int32_t oper
 
 /* Reorders the walk to follow operand `lead` forward through memory, and merges what it can. */
 void tk_nest_simplify(tk_nest *nest, int32_t lead);
+
+enum { TK_DST, TK_SRC }; /* the operands, where there are two */
+
+/* These build a nest of two operands, from the inside out. */
+static inline void tk_nest_start(tk_nest *nest) {
+    nest->rank = 0;
+    nest->operands = 2;
+}
+
+static inline void tk_nest_append(tk_nest *nest, int64_t length, int64_t dst_step,
+                                  int64_t src_step) {
+    tk_axis *axis = &nest->axes[nest->rank];
+    axis->length = length;
+    axis->step[TK_DST] = dst_step;
+    axis->step[TK_SRC] = src_step;
+    nest->rank += length > 1;
+}
+
+enum { TK_SMALL_PLANE = 256 }; /* elements: fewer do not pay for a call */
+
+/* Arranges a nest that fits the cache so that its first two axes make a plane worth a call. */
+void tk_nest_choose_plane(tk_nest *nest);
 
 void tk_nest_sort(tk_nest *nest, int32_t lead);
 void tk_nest_merge(tk_nest *nest);
@@ -35,9 +64,10 @@ void tk_nest_insert_axis(tk_nest *nest, int32_t axis);
 /* The axis, from `begin` on, along which an operand takes its smallest nonzero step; or -1. */
 int32_t tk_nest_fastest_axis(const tk_nest *nest, int32_t operand, int32_t begin);
 
-/* An operand's largest step that fails to clear what its smaller steps reach, or -1 if no two
- * indices can meet. Axes with steps up to that are tangled, as overlapping windows are. */
-int64_t tk_nest_tangled_step(const tk_nest *nest, int32_t operand);
+/* Finds where an operand may overlap itself, as the windows of an unfolded signal do. An axis is
+ * safe if its step is larger than the whole span of the axes with smaller steps. Returns the
+ * largest step of an axis that is not, or -1 if all are. */
+int64_t tk_nest_overlapping_step(const tk_nest *nest, int32_t operand);
 
 /* The product of the lengths of the axes from `begin` on. */
 int64_t tk_nest_count(const tk_nest *nest, int32_t begin);

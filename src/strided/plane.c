@@ -5,10 +5,11 @@
 enum {
     BUFFER_BYTES = 4 * TK_KIB,
     MAX_BAND = 64,
-    PREFETCHED_BAND = 16,                /* doubled for bytes, whose tiles are that tall */
-    FAR_STEP = TK_KIB,                   /* rows this far apart are not fetched by the hardware */
-    SHORT_RUN = 16,                      /* elements: fewer do not pay for a call */
-    INLINE_RUN_BYTES = 8 * TK_CACHE_LINE /* above this memcpy is the faster copy */
+    PREFETCHED_BAND = 16, /* doubled for bytes, whose tiles are that tall */
+    FAR_STEP = TK_KIB,    /* rows this far apart are not fetched by the hardware */
+    SHORT_RUN = 16,       /* elements: fewer do not pay for a call */
+    STREAMING_RUN_BYTES = 4 * TK_CACHE_LINE, /* shorter runs have too few whole cache lines */
+    INLINE_RUN_BYTES = 8 * TK_CACHE_LINE     /* above this memcpy is the faster copy */
 };
 
 typedef struct move {
@@ -74,7 +75,7 @@ static void transpose(const tk_move_kernels *kernels, const move *m, int64_t wid
     const int64_t far_step = cuts_src ? m->src.step : m->dst.row_step;
     const char *far_first = cuts_src ? m->src.first : m->dst.first;
     const bool prefetches = tk_abs(far_step) >= FAR_STEP && m->src.row_step == width;
-    const bool is_aligned = (tk_offset_in_line(far_first) | far_step) % TK_CACHE_LINE == 0;
+    const bool is_aligned = (tk_misalignment(far_first) | far_step) % TK_CACHE_LINE == 0;
     const int64_t band = prefetches ? PREFETCHED_BAND << (width == 1)
                          : cuts_src ? MAX_BAND
                                     : length;
@@ -139,8 +140,8 @@ static void copy_plane(const tk_move_kernels *kernels, move m) {
 
 static bool has_long_runs(const tk_plane *plane, const move *m) {
     const int64_t width = tk_width(plane->dtype);
-    return plane->step == width &&
-           (m->columns >= SHORT_RUN || m->rows == 1 || plane->row_step == m->columns * width);
+    return plane->step == width && (m->columns >= TK_CONVERSION_STEP || m->rows == 1 ||
+                                    plane->row_step == m->columns * width);
 }
 
 /* Both sides have adjacent elements along a row. */
@@ -186,8 +187,8 @@ static void move_piece(const tk_simd *simd, move m, bool streams) {
 }
 
 /* The number of units of `unit` bytes, at most `limit`, that ends nearest below the limit on a
- * cache line: a piece cut there shares no line with the next. */
-static int64_t units_to_line_end(const char *start, int64_t unit, int64_t limit) {
+ * cache line: a piece cut there shares no cache line with the next. */
+static int64_t units_to_boundary(const char *start, int64_t unit, int64_t limit) {
     const int64_t fewest = tk_max(limit - TK_CACHE_LINE, limit / 2);
     for (int64_t units = limit; units > fewest; units--)
         if (((uintptr_t)start + (uintptr_t)(units * unit)) % TK_CACHE_LINE == 0)
@@ -198,7 +199,7 @@ static int64_t units_to_line_end(const char *start, int64_t unit, int64_t limit)
 static void move_in_pieces(const tk_simd *simd, const move *m, bool streams) {
     const int64_t src_width = tk_width(m->src.dtype);
     const int64_t capacity = BUFFER_BYTES / tk_max(tk_width(m->dst.dtype), src_width);
-    /* A source that runs down the columns is read a whole line at a time. */
+    /* A source that runs down the columns is read a whole cache line at a time. */
     const bool is_transposed =
         m->src.row_step != 0 && tk_abs(m->src.row_step) < tk_abs(m->src.step);
     const int64_t min_rows = is_transposed ? tk_min(m->rows, TK_CACHE_LINE / src_width) : 1;
@@ -208,12 +209,12 @@ static void move_in_pieces(const tk_simd *simd, const move *m, bool streams) {
     for (int64_t row = 0, rows = 0; row < m->rows; row += rows) {
         rows = tk_min(max_rows, m->rows - row);
         if (streams && row + rows < m->rows && max_columns == m->columns)
-            rows = units_to_line_end(tk_plane_at(m->dst, row, 0).first, m->dst.row_step, rows);
+            rows = units_to_boundary(tk_plane_at(m->dst, row, 0).first, m->dst.row_step, rows);
         for (int64_t column = 0, columns = 0; column < m->columns; column += columns) {
             const tk_plane dst = tk_plane_at(m->dst, row, column);
             columns = tk_min(max_columns, m->columns - column);
             if (streams && column + columns < m->columns)
-                columns = units_to_line_end(dst.first, dst.step, columns);
+                columns = units_to_boundary(dst.first, dst.step, columns);
             move_piece(simd, (move){dst, tk_plane_at(m->src, row, column), rows, columns}, streams);
         }
     }
@@ -225,15 +226,31 @@ void tk_move_plane(const tk_simd *simd, tk_plane dst, tk_plane src, int64_t rows
     const int64_t width = tk_width(dst.dtype), run_bytes = m.columns * width;
     const bool converts = dst.dtype != src.dtype;
     streams = streams && m.dst.step == width &&
-              (run_bytes >= TK_STREAMING_RUN_BYTES || m.dst.row_step == run_bytes);
+              (run_bytes >= STREAMING_RUN_BYTES || m.dst.row_step == run_bytes);
 
     if (!converts && !streams)
         copy_plane(simd->move, m);
     else if (!converts && m.src.step == width && run_bytes >= BUFFER_BYTES)
         stream_rows(simd->move, m);
     else if (!streams && has_long_runs(&m.dst, &m) && has_long_runs(&m.src, &m) &&
-             m.columns >= SHORT_RUN)
+             (m.columns >= TK_CONVERSION_STEP || m.rows == 1))
         convert_rows(simd, m);
     else
         move_in_pieces(simd, &m, streams);
+}
+
+void tk_move_box(const tk_simd *simd, tk_box_side dst, tk_box_side src, tk_nest *box,
+                 bool streams) {
+    tk_nest_choose_plane(box);
+    const tk_axis *columns = &box->axes[0], *rows = &box->axes[1];
+    tk_cursor outer;
+    tk_cursor_start(&outer, box, 2, 0);
+    do
+        tk_move_plane(simd,
+                      (tk_plane){dst.first + outer.offset[TK_DST], rows->step[TK_DST],
+                                 columns->step[TK_DST], dst.dtype},
+                      (tk_plane){src.first + outer.offset[TK_SRC], rows->step[TK_SRC],
+                                 columns->step[TK_SRC], src.dtype},
+                      rows->length, columns->length, streams);
+    while (tk_cursor_next(&outer));
 }

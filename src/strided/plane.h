@@ -2,15 +2,7 @@
 #ifndef TK_STRIDED_PLANE_H
 #define TK_STRIDED_PLANE_H
 
-#include "core/dtype.h"
-#include "simd/simd.h"
-
-enum {
-    /* An output this large leaves the cache before anyone reads it, so it is written around it. */
-    TK_STREAMING_BYTES = 4 * TK_MIB,
-    /* Shorter runs of a gapped output have too few whole lines to gain from that. */
-    TK_STREAMING_RUN_BYTES = 4 * TK_CACHE_LINE
-};
+#include "strided/nest.h"
 
 typedef struct tk_plane {
     char *first;
@@ -31,5 +23,13 @@ static inline tk_plane tk_plane_at(tk_plane plane, int64_t row, int64_t column) 
  * cache, and the caller owes a fence. */
 void tk_move_plane(const tk_simd *simd, tk_plane dst, tk_plane src, int64_t rows, int64_t columns,
                    bool streams);
+
+typedef struct tk_box_side {
+    char *first;
+    tensork_dtype dtype;
+} tk_box_side;
+
+/* The same for a nest of any rank that fits the cache, which it rearranges. */
+void tk_move_box(const tk_simd *simd, tk_box_side dst, tk_box_side src, tk_nest *box, bool streams);
 
 #endif

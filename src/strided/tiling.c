@@ -45,8 +45,8 @@ static void grow_groups(tk_tiling *t) {
 }
 
 /* Matrices too small to be tiles: each becomes one column, gathered through the row table. */
-static void regroup_small_matrices(tk_tiling *t) {
-    t->outer = t->job->nest;
+static void regroup_small_matrices(tk_tiling *t, const tk_nest *nest) {
+    t->outer = *nest;
     if (t->element > 1)
         (void)tk_nest_remove_axis(&t->outer, 0);
     start_group(&t->rows, &t->outer, 0);
@@ -78,25 +78,24 @@ static bool suits_channel_shuffles(const tk_axis *rows, const tk_axis *columns,
            rows->length * columns->length >= TK_MAX_TILE_ROWS;
 }
 
-static bool group_axes(tk_tiling *t) {
-    const tk_move_job *job = t->job;
-    const tk_axis *inner = &job->nest.axes[0];
-    t->src_width = tk_width(job->from);
-    t->dst_width = tk_width(job->to);
+static bool group_axes(tk_tiling *t, const tk_move_layout *layout) {
+    const tk_axis *inner = &layout->nest.axes[0];
+    t->src_width = tk_width(layout->from);
+    t->dst_width = tk_width(layout->to);
     const bool shares_inner_run =
         inner->step[TK_SRC] == t->src_width && inner->step[TK_DST] == t->dst_width;
     t->element = shares_inner_run ? inner->length : 1;
     t->src_width *= t->element;
     t->dst_width *= t->element;
     const int32_t first = t->element > 1;
-    const int32_t fastest = tk_nest_fastest_axis(&job->nest, TK_SRC, first);
-    if (fastest <= first || job->nest.axes[first].step[TK_SRC] == 0 ||
+    const int32_t fastest = tk_nest_fastest_axis(&layout->nest, TK_SRC, first);
+    if (fastest <= first || layout->nest.axes[first].step[TK_SRC] == 0 ||
         tk_max(t->src_width, t->dst_width) > WIDEST_ELEMENT ||
-        suits_channel_shuffles(&job->nest.axes[first], &job->nest.axes[fastest], t))
+        suits_channel_shuffles(&layout->nest.axes[first], &layout->nest.axes[fastest], t))
         return false;
 
     t->has_packed_matrices = false;
-    t->outer = job->nest;
+    t->outer = layout->nest;
     start_group(&t->columns, &t->outer, fastest);
     start_group(&t->rows, &t->outer, first);
     if (t->element > 1)
@@ -105,7 +104,7 @@ static bool group_axes(tk_tiling *t) {
     const int64_t matrix_size = tk_nest_count(&t->rows, 0) * tk_nest_count(&t->columns, 0);
     if (t->outer.rank > 0 && matrix_size <= TK_MAX_TILE_ROWS &&
         matrix_size * t->src_width <= SMALL_MATRIX_BYTES)
-        regroup_small_matrices(t);
+        regroup_small_matrices(t, &layout->nest);
     tk_nest_sort(&t->outer, TK_SRC);
     return true;
 }
@@ -121,48 +120,43 @@ static int64_t rows_per_tile(const tk_tiling *t, int64_t most) {
     return t->row_count < rows + rows / 2 && t->row_count <= most ? t->row_count : rows;
 }
 
-/* Streaming needs whole cache lines. If all columns start alike within a line, shortening the first
- * tile aligns the others. If not, each tile also gathers the rows just before it. */
-static void align_tiles(tk_tiling *t) {
-    const int64_t misalignment = tk_offset_in_line(t->job->nest.first[TK_DST]);
-    t->row_shift = t->lead_rows = 0;
-    if (!t->job->streams || t->tile_rows == t->row_count ||
-        t->rows.axes[0].step[TK_DST] != t->dst_width)
-        return;
-    if (misalignment % t->dst_width == 0 && t->tile_rows * t->dst_width % TK_CACHE_LINE == 0 &&
-        tk_steps_by_whole_lines(&t->columns, TK_DST) && tk_steps_by_whole_lines(&t->outer, TK_DST))
-        t->row_shift = misalignment / t->dst_width;
-    else if (t->dst_width <= TK_CACHE_LINE)
-        t->lead_rows = tk_ceil_div(TK_CACHE_LINE, t->dst_width);
-}
-
-static void size_tiles(tk_tiling *t) {
-    const tk_move_job *job = t->job;
-    const int64_t widest = tk_max(t->src_width, t->dst_width);
+bool tk_plan_tiles(tk_tiling *t, const tk_move_layout *layout) {
+    if (layout->nest.rank < 2 || !group_axes(t, layout))
+        return false;
     t->row_count = tk_nest_count(&t->rows, 0);
     t->column_count = tk_nest_count(&t->columns, 0);
-    t->is_buffered = job->streams || t->has_packed_matrices || job->to != job->from ||
+    t->is_buffered = layout->streams || t->has_packed_matrices || layout->to != layout->from ||
                      t->columns.rank > 1 || t->rows.axes[0].step[TK_DST] != t->dst_width;
-
-    t->tile_rows = rows_per_tile(t, tk_min(TK_MAX_TILE_ROWS, TK_STRIP_BYTES / widest));
-    align_tiles(t);
-    const int64_t row_bytes = tk_min(TK_STRIP_BYTES / t->tile_rows,
-                                     TK_STRIP_BUFFER_BYTES / (t->lead_rows + t->tile_rows));
-    const int64_t fitting = tk_min(row_bytes / widest, TK_MAX_STRIP_COLUMNS);
-    t->strip_columns = fitting > 16 ? fitting - fitting % 16 : fitting;
-
-    const int64_t strips = tk_ceil_div(t->column_count, t->strip_columns);
-    /* Whole source rows are read faster than parts of them, which is worth a larger tile. */
-    const int64_t pieces = strips <= 2 * STRIPS_PER_TILE ? 1 : tk_ceil_div(strips, STRIPS_PER_TILE);
-    t->tile_columns = tk_ceil_div(strips, pieces) * t->strip_columns;
-    t->row_tiles = tk_ceil_div(t->row_count + t->row_shift, t->tile_rows);
-    t->column_tiles = tk_ceil_div(t->column_count, t->tile_columns);
+    t->tile_rows = rows_per_tile(
+        t, tk_min(TK_MAX_TILE_ROWS, TK_STRIP_BYTES / tk_max(t->src_width, t->dst_width)));
+    return true;
 }
 
-bool tk_plan_tiles(tk_tiling *t, const tk_move_job *job) {
-    t->job = job;
-    if (job->nest.rank < 2 || !group_axes(t))
-        return false;
-    size_tiles(t);
-    return true;
+/* Streaming needs whole cache lines. If all columns start alike within one, shortening the first
+ * tile aligns the others. If not, each tile also gathers the rows just before it. */
+static void align_tiles(const tk_tiling *t, int64_t misalignment, tk_tile_grid *grid) {
+    if (misalignment % t->dst_width == 0 && t->tile_rows * t->dst_width % TK_CACHE_LINE == 0 &&
+        tk_keeps_alignment(&t->columns, TK_DST) && tk_keeps_alignment(&t->outer, TK_DST))
+        grid->row_shift = misalignment / t->dst_width;
+    else if (t->dst_width <= TK_CACHE_LINE)
+        grid->lead_rows = tk_ceil_div(TK_CACHE_LINE, t->dst_width);
+}
+
+tk_tile_grid tk_tile_grid_for(const tk_tiling *t, bool streams, int64_t misalignment) {
+    tk_tile_grid grid = {0};
+    if (streams && t->tile_rows < t->row_count && t->rows.axes[0].step[TK_DST] == t->dst_width)
+        align_tiles(t, misalignment, &grid);
+    const int64_t row_bytes = tk_min(TK_STRIP_BYTES / t->tile_rows,
+                                     TK_STRIP_BUFFER_BYTES / (grid.lead_rows + t->tile_rows));
+    const int64_t fitting =
+        tk_min(row_bytes / tk_max(t->src_width, t->dst_width), TK_MAX_STRIP_COLUMNS);
+    grid.strip_columns = fitting > 16 ? fitting - fitting % 16 : fitting;
+
+    const int64_t strips = tk_ceil_div(t->column_count, grid.strip_columns);
+    /* Whole source rows are read faster than parts of them, which is worth a larger tile. */
+    const int64_t pieces = strips <= 2 * STRIPS_PER_TILE ? 1 : tk_ceil_div(strips, STRIPS_PER_TILE);
+    grid.tile_columns = tk_ceil_div(strips, pieces) * grid.strip_columns;
+    grid.row_tiles = tk_ceil_div(t->row_count + grid.row_shift, t->tile_rows);
+    grid.column_tiles = tk_ceil_div(t->column_count, grid.tile_columns);
+    return grid;
 }

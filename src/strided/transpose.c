@@ -23,6 +23,15 @@ static void list_offsets(int64_t *offsets, tk_cursor *cursor, int operand, int64
     }
 }
 
+typedef struct transposition {
+    const tk_simd *simd;
+    const tk_move_layout *layout;
+    const tk_tiling *tiling;
+    tk_tile_grid grid;
+    char *dst;
+    const char *src;
+} transposition;
+
 typedef struct tile {
     char *dst;       /* at the tile's first row, but column 0 */
     const char *src; /* at the tile's first column, but row 0 */
@@ -33,29 +42,30 @@ typedef struct tile {
     int64_t strip_offsets[TK_MAX_STRIP_COLUMNS]; /* in dst, of the columns being written */
 } tile;
 
-static void locate_tile(const tk_tiling *t, int64_t index, tile *found) {
+static void locate_tile(const transposition *job, int64_t index, tile *found) {
+    const tk_tiling *t = job->tiling;
     const int64_t shifted_row =
-        index / t->column_tiles % t->row_tiles * t->tile_rows - t->row_shift;
+        index / job->grid.column_tiles % job->grid.row_tiles * t->tile_rows - job->grid.row_shift;
     const int64_t first_row = tk_max(shifted_row, 0);
-    found->lead_rows = first_row > 0 ? t->lead_rows : 0;
+    found->lead_rows = first_row > 0 ? job->grid.lead_rows : 0;
     found->rows = tk_min(shifted_row + t->tile_rows, t->row_count) - first_row;
     found->is_last = first_row + found->rows == t->row_count;
-    found->first_column = index % t->column_tiles * t->tile_columns;
-    found->columns = tk_min(t->tile_columns, t->column_count - found->first_column);
+    found->first_column = index % job->grid.column_tiles * job->grid.tile_columns;
+    found->columns = tk_min(job->grid.tile_columns, t->column_count - found->first_column);
     tk_cursor cursor;
-    tk_cursor_start(&cursor, &t->outer, 0, index / t->column_tiles / t->row_tiles);
-    found->dst = t->job->nest.first[TK_DST] + cursor.offset[TK_DST] +
-                 first_row * t->rows.axes[0].step[TK_DST];
-    found->src = t->job->nest.first[TK_SRC] + cursor.offset[TK_SRC] +
-                 found->first_column * t->columns.axes[0].step[TK_SRC];
+    tk_cursor_start(&cursor, &t->outer, 0, index / job->grid.column_tiles / job->grid.row_tiles);
+    found->dst = job->dst + cursor.offset[TK_DST] + first_row * t->rows.axes[0].step[TK_DST];
+    found->src =
+        job->src + cursor.offset[TK_SRC] + found->first_column * t->columns.axes[0].step[TK_SRC];
     tk_cursor_start(&cursor, &t->rows, 0, first_row - found->lead_rows);
     list_offsets(found->row_offsets, &cursor, TK_SRC, found->lead_rows + found->rows);
 }
 
-static void write_runs(const tk_tiling *t, const tk_stream *runs, tk_prefetcher *ahead) {
-    const tk_move_kernels *kernels = t->job->simd->move;
+static void write_runs(const transposition *job, const tk_stream *runs, tk_prefetcher *ahead) {
+    const tk_tiling *t = job->tiling;
+    const tk_move_kernels *kernels = job->simd->move;
     const int64_t row_step = t->rows.axes[0].step[TK_DST];
-    if (t->job->streams && row_step == t->dst_width) {
+    if (job->layout->streams && row_step == t->dst_width) {
         kernels->stream(runs, ahead);
         return;
     }
@@ -71,19 +81,20 @@ static void write_runs(const tk_tiling *t, const tk_stream *runs, tk_prefetcher 
 }
 
 /* Writes the next `columns` of a tile from their buffer. Those that adjoin in dst go as one run. */
-static void write_strip(const tk_tiling *t, tile *here, const char *buffer, tk_cursor *cursor,
+static void write_strip(const transposition *job, tile *here, const char *buffer, tk_cursor *cursor,
                         int64_t columns, tk_prefetcher *ahead) {
+    const tk_tiling *t = job->tiling;
     const int64_t run_bytes = here->rows * t->dst_width,
                   lead_bytes = here->lead_rows * t->dst_width;
     tk_stream runs = {
         .dst = here->dst, .dst_offsets = here->strip_offsets, .src = buffer, .runs = 1};
-    if (t->row_tiles == 1 && t->rows.axes[0].step[TK_DST] == t->dst_width &&
+    if (job->grid.row_tiles == 1 && t->rows.axes[0].step[TK_DST] == t->dst_width &&
         t->columns.axes[0].step[TK_DST] == run_bytes) {
         for (int64_t joined = 0; columns > 0; columns -= joined, runs.src += runs.bytes) {
             here->strip_offsets[0] = cursor->offset[TK_DST];
             joined = advance(cursor, TK_DST, columns);
             runs.bytes = joined * run_bytes;
-            write_runs(t, &runs, ahead);
+            write_runs(job, &runs, ahead);
         }
         return;
     }
@@ -93,8 +104,8 @@ static void write_strip(const tk_tiling *t, tile *here, const char *buffer, tk_c
     runs.runs = columns;
     runs.bytes = run_bytes;
     runs.has_piece_before = lead_bytes > 0;
-    runs.has_piece_after = t->lead_rows > 0 && !here->is_last;
-    write_runs(t, &runs, ahead);
+    runs.has_piece_after = job->grid.lead_rows > 0 && !here->is_last;
+    write_runs(job, &runs, ahead);
 }
 
 /* Permutes within small matrices by two vector transposes: the first lines up the same element of
@@ -114,8 +125,8 @@ static void gather_packed_matrices(const tk_move_kernels *kernels, const tk_gath
                     &(tk_prefetcher){0});
 }
 
-static void move_tile(const tk_tiling *t, tile *here, tk_prefetcher *ahead) {
-    const tk_move_job *job = t->job;
+static void move_tile(const transposition *job, tile *here, tk_prefetcher *ahead) {
+    const tk_tiling *t = job->tiling;
     _Alignas(TK_CACHE_LINE) char gathered[TK_STRIP_BUFFER_BYTES], converted[TK_STRIP_BUFFER_BYTES];
     const int64_t column_step = t->columns.axes[0].step[TK_SRC],
                   rows = here->lead_rows + here->rows;
@@ -127,29 +138,30 @@ static void move_tile(const tk_tiling *t, tile *here, tk_prefetcher *ahead) {
         job->simd->move->gather(&gather, ahead);
         return;
     }
-    const bool converts = job->to != job->from;
+    const bool converts = job->layout->to != job->layout->from;
 
     tk_cursor cursor;
     tk_cursor_start(&cursor, &t->columns, 0, here->first_column);
-    for (int64_t done = 0; done < here->columns; done += t->strip_columns) {
+    for (int64_t done = 0; done < here->columns; done += job->grid.strip_columns) {
         gather.src = here->src + done * column_step;
-        gather.columns = tk_min(t->strip_columns, here->columns - done);
-        if (t->has_packed_matrices && t->row_tiles == 1)
+        gather.columns = tk_min(job->grid.strip_columns, here->columns - done);
+        if (t->has_packed_matrices && job->grid.row_tiles == 1)
             gather_packed_matrices(job->simd->move, &gather, converted, ahead);
         else
             job->simd->move->gather(&gather, ahead);
         if (converts)
-            tk_convert(job->simd, converted, job->to, gathered, job->from,
+            tk_convert(job->simd, converted, job->layout->to, gathered, job->layout->from,
                        rows * gather.columns * t->element);
 
-        write_strip(t, here, converts ? converted : gathered, &cursor, gather.columns, ahead);
+        write_strip(job, here, converts ? converted : gathered, &cursor, gather.columns, ahead);
     }
 }
 
-static tk_prefetcher prefetcher_for(const tk_tiling *t, tile *next) {
+static tk_prefetcher prefetcher_for(const transposition *job, tile *next) {
+    const tk_tiling *t = job->tiling;
     const int64_t column_step = t->columns.axes[0].step[TK_SRC],
                   rows = next->lead_rows + next->rows;
-    if (!t->job->streams || column_step <= 0)
+    if (!job->layout->prefetches || column_step <= 0)
         return (tk_prefetcher){0};
     /* A tile with few gaps is fetched as one range, since its rows may share cache lines. */
     const int64_t span =
@@ -162,35 +174,34 @@ static tk_prefetcher prefetcher_for(const tk_tiling *t, tile *next) {
     }
     if (column_step > tk_max(t->src_width, TK_CACHE_LINE))
         return (tk_prefetcher){0};
-    const bool is_aligned =
-        tk_offset_in_line(next->src) == 0 && tk_steps_by_whole_lines(&t->rows, TK_SRC);
+    const bool is_aligned = tk_misalignment(next->src) == 0 && tk_keeps_alignment(&t->rows, TK_SRC);
     return tk_prefetcher_of(next->src, next->row_offsets, rows, next->columns * column_step,
                             is_aligned);
 }
 
 static void move_tiles(void *arg, int64_t begin, int64_t end, int32_t worker) {
     (void)worker;
-    const tk_tiling *t = arg;
+    const transposition *job = arg;
     tile tiles[2];
-    locate_tile(t, begin, &tiles[begin % 2]);
+    locate_tile(job, begin, &tiles[begin % 2]);
     for (int64_t index = begin; index < end; index++) {
         tk_prefetcher ahead = {0};
         if (index + 1 < end) {
-            locate_tile(t, index + 1, &tiles[(index + 1) % 2]);
-            ahead = prefetcher_for(t, &tiles[(index + 1) % 2]);
+            locate_tile(job, index + 1, &tiles[(index + 1) % 2]);
+            ahead = prefetcher_for(job, &tiles[(index + 1) % 2]);
         }
-        move_tile(t, &tiles[index % 2], &ahead);
+        move_tile(job, &tiles[index % 2], &ahead);
         tk_prefetch(&ahead, INT32_MAX); /* whatever is left */
     }
-    if (t->job->streams)
-        t->job->simd->move->fence();
+    if (job->layout->streams)
+        job->simd->move->fence();
 }
 
-bool tk_try_transposing(const tk_move_job *job) {
-    tk_tiling t;
-    if (!tk_plan_tiles(&t, job))
-        return false;
-    tk_parallel_for(job->ctx, job->workers,
-                    t.column_tiles * t.row_tiles * tk_nest_count(&t.outer, 0), move_tiles, &t);
-    return true;
+void tk_transpose(const tensork_context *ctx, const tk_move_layout *layout, const tk_tiling *t,
+                  char *dst, const char *src) {
+    transposition job = {
+        ctx->simd, layout, t, tk_tile_grid_for(t, layout->streams, tk_misalignment(dst)), dst, src};
+    tk_parallel_for(ctx, layout->workers,
+                    job.grid.column_tiles * job.grid.row_tiles * tk_nest_count(&t->outer, 0),
+                    move_tiles, &job);
 }

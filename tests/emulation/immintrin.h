@@ -93,7 +93,6 @@ EMULATED __m512 emulated_from_float16(__m256i v) {
                       _mm256_cvtps_ph((__m256)VIEW(v).halves[1], rounding))
 
 #define _mm512_cvtepu16_epi32(v) ((__m512i) __builtin_convertvector((__v16hu)(v), __v16si))
-#define _mm512_cvtepu8_epi32(v) ((__m512i) __builtin_convertvector((__v16qu)(v), __v16si))
 
 /* Packing works within 16-byte lanes, so it is that of AVX2 on each half. */
 #define BY_HALVES(operation, a, b)                                                                 \
@@ -101,6 +100,5 @@ EMULATED __m512 emulated_from_float16(__m256i v) {
                                 operation(VIEW(a).halves[1], VIEW(b).halves[1])}}                  \
          .whole)
 #define _mm512_packus_epi32(a, b) BY_HALVES(_mm256_packus_epi32, a, b)
-#define _mm512_packus_epi16(a, b) BY_HALVES(_mm256_packus_epi16, a, b)
 
 #endif

@@ -2,29 +2,60 @@
 
 /* ---- Conversions ---- */
 
-static void convert(const variant *v, bool to_float) {
-    static const tensork_dtype dtypes[TK_FORMAT_COUNT] = {
-        TENSORK_UINT8, TENSORK_INT16, TENSORK_FLOAT16, TENSORK_BFLOAT16, TENSORK_FLOAT64};
-    const int64_t format = random_between(0, TK_FORMAT_COUNT - 1), count = random_between(1, 300);
-    const tensork_dtype from = to_float ? dtypes[format] : TENSORK_FLOAT32,
-                        to = to_float ? TENSORK_FLOAT32 : dtypes[format];
-    char *src = fenced(count * width_of(from), from), *dst = fenced(count * width_of(to), to);
+static tensork_dtype random_real_dtype(void) {
+    return (tensork_dtype)random_between(TENSORK_BOOL, TENSORK_FLOAT64);
+}
+
+static char *fenced_numbers(tensork_dtype dtype, int64_t count) {
+    char *numbers = fenced(count * width_of(dtype), dtype);
     for (int64_t i = 0; i < count; i++)
-        put_value(src + i * width_of(from), from,
-                  one_in(50) ? NAN : ldexp(random_real(), (int)random_between(-20, 20)));
+        if (one_in(2))
+            put_value(numbers + i * width_of(dtype), dtype,
+                      one_in(50) ? NAN : ldexp(random_real(), (int)random_between(-20, 70)));
+    return numbers;
+}
+
+static void want_conversion(char *dst, tensork_dtype to, long double number) {
+    char expected[8];
+    encode(expected, to, number);
+    want_value(dst, to, (double)decode(expected, to), 0);
+    if (!isnan(number))
+        want_bytes(dst, expected, width_of(to));
+}
+
+static void convert(const variant *v) {
+    for (int round = 0; round < 3; round++) {
+        tensork_dtype to = 0, from = 0;
+        while (to == from || (tk_is_half(to) || tk_is_half(from)
+                                  ? to != TENSORK_FLOAT32 && from != TENSORK_FLOAT32
+                                  : !tk_is_hub(to) && !tk_is_hub(from))) {
+            to = random_real_dtype();
+            from = random_real_dtype();
+        }
+        const int64_t steps = random_between(1, 2), count = steps * TK_CONVERSION_STEP;
+        char *src = fenced_numbers(from, count), *dst = fenced(count * width_of(to), to);
+        remember_fenced();
+        v->simd->convert->convert(dst, to, src, from, steps);
+        for (int64_t i = 0; i < count; i++)
+            want_conversion(dst + i * width_of(to), to, decode(src + i * width_of(from), from));
+        close_fences();
+    }
+}
+
+static void to_odd_floats(const variant *v) {
+    const tensork_dtype from =
+        one_in(5) ? TENSORK_FLOAT64 : (tensork_dtype)random_between(TENSORK_INT32, TENSORK_UINT64);
+    char *src = fenced_numbers(from, TK_CONVERSION_STEP);
+    float *dst = (float *)fenced(sizeof(float[TK_CONVERSION_STEP]), TENSORK_FLOAT32);
     remember_fenced();
-    (to_float ? v->simd->convert->to_float : v->simd->convert->from_float)[format](dst, src, count);
-    for (int64_t i = 0; i < count; i++)
-        want_value(dst + i * width_of(to), to,
-                   rounded(old_value(src + i * width_of(from), from), to), 0);
-}
-
-static void to_float(const variant *v) {
-    convert(v, true);
-}
-
-static void from_float(const variant *v) {
-    convert(v, false);
+    v->simd->convert->to_odd_floats(dst, src, from, 1);
+    for (int64_t i = 0; i < TK_CONVERSION_STEP; i++) {
+        const long double exact = decode(src + i * width_of(from), from);
+        const float nearest = (float)exact;
+        const bool is_odd = fmodf(ldexpf(frexpf(nearest, &(int){0}), 24), 2) != 0;
+        want_value(&dst[i], TENSORK_FLOAT32,
+                   nearest == exact || is_odd ? nearest : nexttowardf(nearest, exact), 0);
+    }
 }
 
 /* ---- Formulas ---- */
@@ -51,9 +82,9 @@ static char *element_of(const tk_block_operand *operand, tensork_dtype dtype, in
 }
 
 static void formulas(const variant *v) {
-    static const int inputs_of[TK_DOT] = {3, 4, 2, 2, 3, 2, 3},
-                     outputs_of[TK_DOT] = {1, 3, 1, 1, 2, 1, 2};
-    const tk_formula formula = (tk_formula)random_between(0, TK_DOT - 1);
+    static const int inputs_of[TK_FORMULA_KERNELS] = {3, 4, 2, 2, 3, 2, 3},
+                     outputs_of[TK_FORMULA_KERNELS] = {1, 3, 1, 1, 2, 1, 2};
+    const tk_formula formula = (tk_formula)random_between(0, TK_FORMULA_KERNELS - 1);
     const int inputs = inputs_of[formula], count = inputs + outputs_of[formula];
     const int parts = formula == TK_COMPLEX_MUL || formula == TK_COMPLEX_MUL_GRAD ? 2 : 1;
     const int64_t columns = random_between(1, 130);
@@ -68,7 +99,7 @@ static void formulas(const variant *v) {
         operand->streams = i >= inputs && one_in(2);
         operand->is_half = !v->is_double && parts == 1 && !operand->repeats && one_in(4);
         if (operand->is_half)
-            block.half_format = half == TENSORK_FLOAT16 ? TK_AS_FLOAT16 : TK_AS_BFLOAT16;
+            block.half_dtype = half;
         dtypes[i] = operand->is_half ? half : parts == 2 ? v->pair : v->real;
         operand->row_step = (operand->repeats ? 1 : columns) * width_of(dtypes[i]);
         if (i <= inputs || !one_in(4))
@@ -144,11 +175,15 @@ static void expand_or_collapse(const variant *v) {
     const tk_sum_kernels *kernels = v->simd->real[v->is_double].sums;
     const int64_t count = random_between(1, 100);
     const bool expands = one_in(2), both_parts = one_in(2);
-    char *values = fenced(count * v->pair_bytes, v->real);
+    char *pairs = fenced(count * v->pair_bytes, v->real),
+         *reals = expands || one_in(2) ? fenced(count * v->real_bytes, v->real) : pairs;
     remember_fenced();
-    (expands ? kernels->expand : kernels->collapse)(values, count, both_parts);
+    if (expands)
+        kernels->expand(pairs, reals, count, both_parts);
+    else
+        kernels->collapse(reals, pairs, count, both_parts);
     for (int64_t i = 0; i < count; i++) {
-        char *real = values + i * v->real_bytes, *pair = values + i * v->pair_bytes;
+        char *real = reals + i * v->real_bytes, *pair = pairs + i * v->pair_bytes;
         const value z = old_value(pair, v->pair);
         if (expands)
             want_value(pair, v->pair, old_value(real, v->real) * (1 + both_parts * I), 0);
@@ -157,10 +192,11 @@ static void expand_or_collapse(const variant *v) {
     }
 }
 
-_Static_assert(KERNELS_IN(tk_sum_kernels) == 4, "a kernel lacks a check");
+_Static_assert(KERNELS_IN(tk_convert_kernels) == 2 && KERNELS_IN(tk_sum_kernels) == 4,
+               "a kernel lacks a check");
 
-const kernel_check arithmetic_checks[] = {{"to_float", to_float},
-                                          {"from_float", from_float},
+const kernel_check arithmetic_checks[] = {{"convert", convert},
+                                          {"to_odd_floats", to_odd_floats},
                                           {"formulas", formulas},
                                           {"fold", fold},
                                           {"dot", dot},

@@ -1,5 +1,7 @@
 #include "check.h"
 
+#include "core/context.h"
+
 static uint64_t state;
 static int current_case = -1;
 
@@ -119,6 +121,9 @@ static tensork_context *context_with(int index, int engine) {
         expect_ok(tensork_context_set(*ctx, TENSORK_OPT_THREADS, threads[index % THREAD_COUNTS]));
         expect_ok(tensork_context_set(*ctx, TENSORK_OPT_ISA, isas[index / THREAD_COUNTS]));
         expect_ok(tensork_context_set(*ctx, TENSORK_OPT_FFT_ENGINE, engine));
+        /* So that small arrays are streamed and prefetched too. */
+        if ((index + engine) % 2)
+            (*ctx)->caches = (tk_caches){.private_bytes = 1000, .shared_bytes = 4000};
     }
     return *ctx;
 }

@@ -10,4 +10,10 @@ int count_threads(void);
 bool holds_in_child(bool (*check)(void));
 #define expect_in_child(check) assert_true(holds_in_child(check))
 
+/* QEMU 7 aborts if the child of a threaded process starts a thread. */
+static inline void skip_under_qemu(void) {
+    if (getenv("TENSORK_TEST_IN_QEMU"))
+        skip();
+}
+
 #endif

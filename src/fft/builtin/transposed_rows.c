@@ -80,7 +80,7 @@ static const tk_dft *build(tk_planner *planner, tk_dft_spec spec, int64_t unused
     const int64_t group_bytes = self->bins * columns->group * planner->width;
     const int64_t groups = tk_max(TILE_BYTES / group_bytes, 1);
     self->dft.group = groups * columns->group;
-    self->tile_bytes = tk_whole_lines(groups * group_bytes);
+    self->tile_bytes = tk_aligned_size(groups * group_bytes);
     self->dft.fixed_bytes = self->tile_bytes + tk_dft_bytes(columns, self->dft.group, 1);
     return &self->dft;
 }

@@ -24,7 +24,7 @@ static adaptor *new_adaptor(tk_planner *planner, tk_dft_spec spec, tk_dft_spec r
 
 /* A bin and its mirror image add up to twice the real part of either, so bins are doubled and not
  * mirrored. */
-static void widen(const adaptor *self, const tk_dft_job *job, char *dst, const char *src) {
+static void to_complex(const adaptor *self, const tk_dft_job *job, char *dst, const char *src) {
     const tk_row_kernels *kernels = self->dft.kernels.rows;
     const int64_t n = self->dft.length, bins = n / 2 + 1;
     if (!job->to_real) {
@@ -36,7 +36,7 @@ static void widen(const adaptor *self, const tk_dft_job *job, char *dst, const c
     memset(dst + bins * self->dft.width, 0, (size_t)((n - bins) * self->dft.width));
 }
 
-static void narrow(const adaptor *self, const tk_dft_job *job, char *dst, const char *src) {
+static void from_complex(const adaptor *self, const tk_dft_job *job, char *dst, const char *src) {
     const tk_row_kernels *kernels = self->dft.kernels.rows;
     if (job->to_real) {
         kernels->real_parts(dst, src, self->dft.length);
@@ -46,34 +46,36 @@ static void narrow(const adaptor *self, const tk_dft_job *job, char *dst, const 
     tk_set_first_bin(&self->dft, dst, src, job->edge_scale);
 }
 
-static void run_widened(const tk_dft *dft, const tk_dft_job *job) {
+static void run_odd(const tk_dft *dft, const tk_dft_job *job) {
     const adaptor *self = (const adaptor *)dft;
-    const tk_rows wide = {job->memory, self->pitch};
-    tk_dft_job step = tk_step_of(job, wide, wide, tk_rows_from(wide, self->lines).first);
+    const tk_rows rows = {job->memory, self->pitch};
+    tk_dft_job step = tk_step_of(job, rows, rows, tk_rows_from(rows, self->lines).first);
     for (int64_t line = 0; line < job->lines; line += step.lines) {
         step.lines = tk_min(self->lines, job->lines - line);
         for (int64_t i = 0; i < step.lines; i++)
-            widen(self, job, tk_rows_from(wide, i).first, tk_rows_from(job->src, line + i).first);
+            to_complex(self, job, tk_rows_from(rows, i).first,
+                       tk_rows_from(job->src, line + i).first);
         self->rows->run(self->rows, &step);
         for (int64_t i = 0; i < step.lines; i++)
-            narrow(self, job, tk_rows_from(job->dst, line + i).first, tk_rows_from(wide, i).first);
+            from_complex(self, job, tk_rows_from(job->dst, line + i).first,
+                         tk_rows_from(rows, i).first);
     }
 }
 
-static tk_dft_spec widened(tk_dft_spec spec) {
+static tk_dft_spec as_complex(tk_dft_spec spec) {
     spec.form = TK_COMPLEX_ROWS;
     return spec;
 }
 
-static void propose_widened(tk_planner *planner, tk_dft_spec spec, tk_choice *best) {
+static void propose_odd(tk_planner *planner, tk_dft_spec spec, tk_choice *best) {
     if (spec.form == TK_REAL_ROWS && spec.length % 2 == 1)
         tk_offer(best, 0,
-                 tk_cost(planner, widened(spec)) + tk_sweep_cost(planner, spec, spec.length, 3));
+                 tk_cost(planner, as_complex(spec)) + tk_sweep_cost(planner, spec, spec.length, 3));
 }
 
-static const tk_dft *build_widened(tk_planner *planner, tk_dft_spec spec, int64_t unused) {
+static const tk_dft *build_odd(tk_planner *planner, tk_dft_spec spec, int64_t unused) {
     (void)unused;
-    adaptor *self = new_adaptor(planner, spec, widened(spec), run_widened);
+    adaptor *self = new_adaptor(planner, spec, as_complex(spec), run_odd);
     if (!self)
         return NULL;
     self->dft.group = self->lines;
@@ -81,7 +83,7 @@ static const tk_dft *build_widened(tk_planner *planner, tk_dft_spec spec, int64_
     return &self->dft;
 }
 
-const tk_method tk_widened_rows = {propose_widened, build_widened};
+const tk_method tk_odd_rows = {propose_odd, build_odd};
 
 /* ---- Columns, as rows ---- */
 

@@ -1,0 +1,54 @@
+/* Warm calls on 16 elements. They are not timed: scripts/bench counts the instructions of each
+ * small_* function under callgrind. */
+#include "harness.h"
+
+enum { CALLS = 10000 };
+
+static tensork_tensor reals[7], pairs[3], row;
+
+#define COUNTED static __attribute__((noinline)) tensork_status
+
+COUNTED small_dense_lerp(void) {
+    return tensork_lerp(NULL, &reals[0], &reals[1], &reals[2], &reals[3]);
+}
+
+COUNTED small_broadcast_lerp(void) {
+    return tensork_lerp(NULL, &reals[0], &reals[1], &row, &reals[3]);
+}
+
+COUNTED small_lerp_grad(void) {
+    return tensork_lerp_grad(NULL, &reals[0], &reals[1], &reals[2], &reals[3], &reals[4], &reals[5],
+                             &reals[6]);
+}
+
+COUNTED small_complex_mul(void) {
+    return tensork_mul(NULL, &pairs[0], &pairs[1], &pairs[2]);
+}
+
+COUNTED small_copy(void) {
+    return tensork_copy(NULL, &reals[0], &reals[3]);
+}
+
+COUNTED small_transpose(void) {
+    return tensork_transpose(NULL, &reals[0], TENSORK_AXES(1, 0), &reals[3]);
+}
+
+COUNTED small_c2c(void) {
+    return tensork_fft_c2c(NULL, &pairs[0], NULL, &pairs[2]);
+}
+
+COUNTED small_diagonal(void) {
+    return tensork_view_diagonal(&reals[0], 1, 0, 1).status;
+}
+
+void bench_small_calls(const settings *s) {
+    for (int i = 0; i < 7; i++)
+        reals[i] = random_tensor(TENSORK_FLOAT32, TENSORK_DIMS(4, 4));
+    for (int i = 0; i < 3; i++)
+        pairs[i] = random_tensor(TENSORK_COMPLEX64, TENSORK_DIMS(16));
+    row = random_tensor(TENSORK_FLOAT32, TENSORK_DIMS(4));
+    for (int i = 0; i < (s->is_toy ? 2 : CALLS); i++)
+        require_ok(small_dense_lerp() || small_broadcast_lerp() || small_lerp_grad() ||
+                   small_complex_mul() || small_copy() || small_transpose() || small_c2c() ||
+                   small_diagonal());
+}

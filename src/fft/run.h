@@ -1,0 +1,10 @@
+#ifndef TK_FFT_RUN_H
+#define TK_FFT_RUN_H
+
+#include "fft/problem.h"
+#include "strided/request.h"
+
+/* Transforms a call's first operand into its second. They are apart, or have the same layout. */
+tensork_status tk_fft_plan_and_run(tk_call *call, const tk_fft_problem *problem);
+
+#endif

@@ -1,0 +1,25 @@
+/* The sizes of the CPU's caches, and the two decisions that follow from them. */
+#ifndef TK_OS_CACHES_H
+#define TK_OS_CACHES_H
+
+#include "os/base.h"
+
+typedef struct tk_caches {
+    int64_t private_bytes; /* one core's second level */
+    int64_t shared_bytes;  /* as much of the last level as a call can count on */
+} tk_caches;
+
+tk_caches tk_read_caches(void);
+
+/* Whether to write an output with streaming stores, which bypass the cache. One that fits there
+ * beside its inputs is left for the next call to find. */
+static inline bool tk_should_stream(const tk_caches *caches, int64_t output_bytes) {
+    return output_bytes >= caches->shared_bytes / 2;
+}
+
+/* Whether a kernel that works in tiles should fetch each next one ahead. */
+static inline bool tk_should_prefetch(const tk_caches *caches, int64_t array_bytes) {
+    return array_bytes > caches->private_bytes / 2;
+}
+
+#endif
