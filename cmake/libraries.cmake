@@ -41,7 +41,7 @@ tensork_add_library(tensork tensork
   src/core/memory.c src/core/parallel.c src/core/tensor.c
   src/strided/call.c src/strided/convert.c src/strided/loop.c src/strided/loop_blocks.c
   src/strided/loop_plan.c src/strided/loop_sums.c src/strided/move.c src/strided/nest.c src/strided/plane.c
-  src/strided/request.c
+  src/strided/request.c src/strided/shuffling.c
   src/strided/tiling.c src/strided/transpose.c src/strided/view.c
   src/kernels/arithmetic.c src/kernels/copy.c src/kernels/create.c src/kernels/elementwise.c
   src/kernels/lerp.c src/kernels/services.c

@@ -254,9 +254,10 @@ static void a_pipe_that_ends_early_costs_little_memory(void **state) {
         int ends[2];
         assert_true(pipe(ends) == 0 && write(ends[1], bytes, sizeof bytes) == sizeof bytes &&
                     close(ends[1]) == 0);
-        heap h = {.cap = 4 * sizeof bytes};
+        heap h = {0};
         tensork_context *ctx = NULL;
         expect_ok(create_context_on(&h, &ctx));
+        h.cap = h.live_bytes + 3 * (int64_t)sizeof bytes;
         expect_status(tensork_npy_load(ctx, name_of("/dev/fd", ends[0])).status,
                       TENSORK_ERR_FORMAT);
         expect_message("is truncated: 39872 bytes remain");

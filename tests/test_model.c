@@ -427,6 +427,22 @@ static void around_threads_and_slabs(void **state) {
     run_steps(300000000, 150, 5, 60000, 200000);
 }
 
+/* One long axis among short ones, as in batches of small matrices or of pixels. */
+static void small_items(void **state) {
+    static void (*const kinds[])(step *) = {copy_step, transpose_step, transpose_step,
+                                            lerp_step, gradient_step,  accumulate_step};
+    for (int i = 0; i < rounds(600); i++) {
+        start_case(500000000 + i);
+        step s = {.ctx = random_context(),
+                  .whole = SHAPE(random_between(1, 3), random_between(1, 8), random_between(1, 4))};
+        s.whole.dims[s.whole.rank++] = s.whole.dims[i % 4 % 3];
+        s.whole.dims[i % 4 % 3] = 1;
+        s.whole.dims[i % 4 % 3] = random_between(16400, 20000) / count_of(s.whole) + 1;
+        kinds[i / 4 % COUNT(kinds)](&s);
+        finish(&s);
+    }
+}
+
 static void large_tensors(void **state) {
     run_steps(400000000, 10, 4, 1000000, 2500000);
 }
@@ -437,6 +453,7 @@ int main(void) {
         cmocka_unit_test(every_rank),
         cmocka_unit_test(around_tiles_and_buffers),
         cmocka_unit_test(around_threads_and_slabs),
+        cmocka_unit_test(small_items),
         cmocka_unit_test(large_tensors),
         cmocka_unit_test(a_kept_plan_serves_only_the_same_call),
     };

@@ -32,6 +32,14 @@ static inline int64_t tk_count(int32_t rank, const int64_t *dims) {
     return count;
 }
 
+/* Its elements' bytes, counting a broadcast one once. */
+static inline int64_t tk_stored_bytes(const tk_array *array) {
+    int64_t bytes = tk_width(array->dtype);
+    for (int32_t axis = 0; axis < array->rank; axis++)
+        bytes *= array->strides[axis] != 0 ? array->dims[axis] : 1;
+    return bytes;
+}
+
 static inline bool tk_same_shape(int32_t rank, const int64_t *dims, int32_t other_rank,
                                  const int64_t *other_dims) {
     bool same = rank == other_rank;

@@ -12,9 +12,11 @@ typedef struct tk_caches {
 tk_caches tk_read_caches(void);
 
 /* Whether to write an output with streaming stores, which bypass the cache. One that fits there
- * beside its inputs is left for the next call to find. */
-static inline bool tk_should_stream(const tk_caches *caches, int64_t output_bytes) {
-    return output_bytes >= caches->shared_bytes / 2;
+ * with room to spare, or beside its inputs, is left for the next call to find. */
+static inline bool tk_should_stream(const tk_caches *caches, int64_t output_bytes,
+                                    int64_t input_bytes) {
+    return output_bytes >= caches->shared_bytes / 2 &&
+           tk_size_add(output_bytes, input_bytes) >= caches->shared_bytes;
 }
 
 /* Whether a kernel that works in tiles should fetch each next one ahead. */

@@ -80,7 +80,10 @@ TK_INLINE int32_t as_small(number n, tensork_dtype from, int32_t low, int32_t hi
 }
 
 TK_INLINE uint32_t as_uint32(number n, tensork_dtype from) {
+    const float raised = n.single > 0 ? n.single : 0, top = 0x1.fffffep31F;
+    const uint32_t whole = (uint32_t)(raised < top ? raised : top);
     return is_small(from)                ? (uint32_t)as_small(n, from, 0, INT32_MAX)
+           : from == TENSORK_FLOAT32     ? (raised > top ? UINT32_MAX : whole)
            : tk_kind_of(from) == TK_REAL ? (uint32_t)double_to_range(n.real, 0, UINT32_MAX)
                                          : (uint32_t)tk_clamp(n.large, 0, UINT32_MAX);
 }
@@ -133,9 +136,7 @@ typedef struct run {
 /* Whole steps leave the compiler no remainder to write code for. */
 TK_INLINE void convert_as(void *restrict dst, tensork_dtype to, const void *restrict src,
                           tensork_dtype from, int64_t steps) {
-    if (to == from || (!tk_is_hub(to) && !tk_is_hub(from)))
-        return;
-    for (int64_t i = 0; i < steps * TK_CONVERSION_STEP; i++)
+    for (int64_t i = 0; to != from && i < steps * TK_CONVERSION_STEP; i++)
         store(dst, i, to, load(src, i, from), from);
 }
 

@@ -107,8 +107,8 @@ TK_INLINE void take_partial_step(variant v, place *in, place *out, const vec *sc
     store_results(v, out, count, &results);
 }
 
-TK_INLINE place place_of(variant v, const tk_block_operand *operand, int64_t row) {
-    return (place){operand->data ? operand->data + row * operand->row_step : NULL,
+TK_INLINE place place_of(variant v, const tk_block_operand *operand, char *data, int64_t row) {
+    return (place){data ? data + row * operand->row_step : NULL,
                    v.has_halves && operand->is_half ? HALF_BYTES : REAL_BYTES, operand->streams};
 }
 
@@ -128,12 +128,13 @@ TK_INLINE int64_t align_streams(variant v, place *out) {
     return tk_max(head, 0);
 }
 
-TK_INLINE void run_row(variant v, const tk_block *block, const vec *scalars, int64_t row) {
+TK_INLINE void run_row(variant v, const tk_block *block, char *const *data, const vec *scalars,
+                       int64_t row) {
     place in[MAX_INPUTS], out[MAX_OUTPUTS];
     vec repeated[MAX_INPUTS][2];
     TK_UNROLL
     for (int i = 0; i < v.inputs; i++) {
-        in[i] = place_of(v, &block->operands[i], row);
+        in[i] = place_of(v, &block->operands[i], data[i], row);
         if (block->operands[i].repeats) {
             const real *value = (const real *)in[i].at;
             repeated[i][0] = repeated[i][1] =
@@ -143,7 +144,7 @@ TK_INLINE void run_row(variant v, const tk_block *block, const vec *scalars, int
     }
     TK_UNROLL
     for (int o = 0; o < v.outputs; o++)
-        out[o] = place_of(v, &block->operands[v.inputs + o], row);
+        out[o] = place_of(v, &block->operands[v.inputs + o], data[v.inputs + o], row);
 
     /* The head and the tail share one copy of the code for partial steps. */
     for (int64_t left = block->columns, head = align_streams(v, out); left > 0;) {
@@ -159,20 +160,25 @@ TK_INLINE void run_row(variant v, const tk_block *block, const vec *scalars, int
     }
 }
 
-TK_INLINE void run_variant(variant v, const tk_block *block) {
-    const vec scalars[2] = {vec_splat((real)block->scalars[0]), vec_splat((real)block->scalars[1])};
+TK_INLINE void run_variant(variant v, const tk_block *block, char *const *data,
+                           const double *numbers) {
+    const vec scalars[2] = {vec_splat((real)numbers[0]), vec_splat((real)numbers[1])};
     for (int64_t row = 0; row < block->rows; row++)
-        run_row(v, block, scalars, row);
+        run_row(v, block, data, scalars, row);
 }
 
 /* Halves are converted in registers: a pass through a buffer would take longer than the formula. */
-TK_INLINE void run_real(formula_fn formula, int inputs, int outputs, const tk_block *block) {
+TK_INLINE void run_real(formula_fn formula, int inputs, int outputs, const tk_block *block,
+                        char *const *data, const double *numbers) {
     if (REAL_BYTES == 4 && block->half_dtype == TENSORK_FLOAT16)
-        run_variant((variant){formula, inputs, outputs, true, TENSORK_FLOAT16}, block);
+        run_variant((variant){formula, inputs, outputs, true, TENSORK_FLOAT16}, block, data,
+                    numbers);
     else if (REAL_BYTES == 4 && block->half_dtype == TENSORK_BFLOAT16)
-        run_variant((variant){formula, inputs, outputs, true, TENSORK_BFLOAT16}, block);
+        run_variant((variant){formula, inputs, outputs, true, TENSORK_BFLOAT16}, block, data,
+                    numbers);
     else
-        run_variant((variant){.formula = formula, .inputs = inputs, .outputs = outputs}, block);
+        run_variant((variant){.formula = formula, .inputs = inputs, .outputs = outputs}, block,
+                    data, numbers);
 }
 
 /* ---- Formulas ---- */
@@ -228,32 +234,33 @@ TK_INLINE void complex_mul_grad(const vec *in, const vec *scalars, vec *out) {
 
 /* ---- Kernels ---- */
 
-static void run_lerp(const tk_block *block) {
-    run_real(lerp, 3, 1, block);
+static void run_lerp(const tk_block *block, char *const *data, const double *numbers) {
+    run_real(lerp, 3, 1, block, data, numbers);
 }
 
-static void run_lerp_grad(const tk_block *block) {
-    run_real(lerp_grad, 4, 3, block);
+static void run_lerp_grad(const tk_block *block, char *const *data, const double *numbers) {
+    run_real(lerp_grad, 4, 3, block, data, numbers);
 }
 
-static void run_axpby(const tk_block *block) {
-    run_real(axpby, 2, 1, block);
+static void run_axpby(const tk_block *block, char *const *data, const double *numbers) {
+    run_real(axpby, 2, 1, block, data, numbers);
 }
 
-static void run_mul(const tk_block *block) {
-    run_real(mul, 2, 1, block);
+static void run_mul(const tk_block *block, char *const *data, const double *numbers) {
+    run_real(mul, 2, 1, block, data, numbers);
 }
 
-static void run_mul_grad(const tk_block *block) {
-    run_real(mul_grad, 3, 2, block);
+static void run_mul_grad(const tk_block *block, char *const *data, const double *numbers) {
+    run_real(mul_grad, 3, 2, block, data, numbers);
 }
 
-static void run_complex_mul(const tk_block *block) {
-    run_variant((variant){.formula = complex_mul, .inputs = 2, .outputs = 1}, block);
+static void run_complex_mul(const tk_block *block, char *const *data, const double *numbers) {
+    run_variant((variant){.formula = complex_mul, .inputs = 2, .outputs = 1}, block, data, numbers);
 }
 
-static void run_complex_mul_grad(const tk_block *block) {
-    run_variant((variant){.formula = complex_mul_grad, .inputs = 3, .outputs = 2}, block);
+static void run_complex_mul_grad(const tk_block *block, char *const *data, const double *numbers) {
+    run_variant((variant){.formula = complex_mul_grad, .inputs = 3, .outputs = 2}, block, data,
+                numbers);
 }
 
 const tk_formula_kernels TK_TABLE = {{

@@ -351,10 +351,52 @@ static void deinterleave(const tk_channels *job) {
     move_channels(job, false);
 }
 
+/* ---- Any shuffle ---- */
+
+/* Each lane of a vector takes a group of its own. */
+TK_INLINE void shuffle_as(const tk_shuffle *restrict job, char *dst, const char *src,
+                          int64_t groups, int inputs) {
+    for (int64_t group = 0; group < groups; group += VEC_LANES) {
+        const int64_t last = tk_min(group + VEC_LANES, groups) - 1;
+        bytes in[TK_MAX_SHUFFLED_LANES];
+        TK_UNROLL
+        for (int i = 0; i < inputs; i++) {
+            const char *first = src + job->src_offsets[i];
+            fetch_ahead(first + group * job->src_step);
+            in[i] = bytes_load_lanes(first + group * job->src_step, first + last * job->src_step);
+        }
+        for (int o = 0; o < job->outputs; o++) {
+            bytes out = {0};
+            TK_UNROLL
+            for (int i = 0; i < inputs; i++) {
+                lane indices;
+                memcpy(&indices, job->lookups[o][i], sizeof indices);
+                out |= bytes_lookup(in[i], indices);
+            }
+            char *first = dst + job->dst_offsets[o];
+            bytes_store_lanes(first + group * job->dst_step, first + last * job->dst_step, out);
+        }
+    }
+}
+
+static void shuffle(const tk_shuffle *job, char *dst, const char *src, int64_t groups) {
+    switch (job->inputs) {
+    case 1: shuffle_as(job, dst, src, groups, 1); break;
+    case 2: shuffle_as(job, dst, src, groups, 2); break;
+    case 3: shuffle_as(job, dst, src, groups, 3); break;
+    case 4: shuffle_as(job, dst, src, groups, 4); break;
+    case 5: shuffle_as(job, dst, src, groups, 5); break;
+    case 6: shuffle_as(job, dst, src, groups, 6); break;
+    case 7: shuffle_as(job, dst, src, groups, 7); break;
+    default: shuffle_as(job, dst, src, groups, TK_MAX_SHUFFLED_LANES);
+    }
+}
+
 const tk_move_kernels TK_TABLE = {
     .gather = gather,
     .interleave = interleave,
     .deinterleave = deinterleave,
+    .shuffle = VEC_HAS_LOOKUP ? shuffle : NULL,
     .copy_strided = copy_strided,
     .stream = stream,
     .fence = fence,

@@ -20,6 +20,17 @@ typedef struct tk_channels {
     int64_t wanted;   /* deinterleave only: the leading channels that exist and get a plane */
 } tk_channels;
 
+enum { TK_LANE_BYTES = 16, TK_MAX_SHUFFLED_LANES = 8 };
+
+/* Any rearrangement of a few lanes of 16 bytes. Byte b of output o is byte lookups[o][i][b] of the
+ * one input i for which that is not 0x80. */
+typedef struct tk_shuffle {
+    int32_t inputs, outputs;
+    int64_t src_offsets[TK_MAX_SHUFFLED_LANES], dst_offsets[TK_MAX_SHUFFLED_LANES];
+    int64_t dst_step, src_step; /* from one group of lanes to the next */
+    uint8_t lookups[TK_MAX_SHUFFLED_LANES][TK_MAX_SHUFFLED_LANES][TK_LANE_BYTES];
+} tk_shuffle;
+
 /* A transposing gather: run c of dst receives, for each r, the element at
  * src + row_offsets[r] + c * column_step. */
 typedef struct tk_gather {
@@ -51,6 +62,8 @@ typedef struct tk_move_kernels {
     void (*gather)(const tk_gather *job, tk_prefetcher *ahead);
     void (*interleave)(const tk_channels *job);
     void (*deinterleave)(const tk_channels *job);
+    /* NULL if the ISA has no instruction for it. */
+    void (*shuffle)(const tk_shuffle *job, char *dst, const char *src, int64_t groups);
     void (*copy_strided)(char *dst, int64_t dst_step, const char *src, int64_t src_step,
                          int64_t count, int64_t width);
     void (*stream)(const tk_stream *job, tk_prefetcher *ahead);
@@ -62,14 +75,9 @@ typedef struct tk_move_kernels {
 
 enum { TK_CONVERSION_STEP = 64 };
 
-/* Every dtype converts directly to and from these, except that halves do only with float32. */
-static inline bool tk_is_hub(tensork_dtype dtype) {
-    return dtype == TENSORK_INT32 || dtype == TENSORK_INT64 || dtype == TENSORK_FLOAT32 ||
-           dtype == TENSORK_FLOAT64;
-}
-
 typedef struct tk_convert_kernels {
-    /* Between two real dtypes, by the rules in tensork/copy.h, for whole TK_CONVERSION_STEPs. */
+    /* Between two real dtypes, by the rules in tensork/copy.h, for whole TK_CONVERSION_STEPs. A
+     * half converts only to and from float32. */
     void (*convert)(void *restrict dst, tensork_dtype to, const void *restrict src,
                     tensork_dtype from, int64_t steps);
     /* From a 32-bit or 64-bit dtype to float32, rounding to odd: an inexact result gets its last
@@ -96,7 +104,6 @@ typedef enum tk_formula {
 } tk_formula;
 
 typedef struct tk_block_operand {
-    char *data; /* NULL skips an output */
     int64_t row_step;
     int32_t repeats; /* inputs: 0 if a row is a run of values, else 1 or 2 values fill the row */
     bool streams;    /* outputs: bypass the cache */
@@ -104,13 +111,13 @@ typedef struct tk_block_operand {
 } tk_block_operand;
 
 typedef struct tk_block {
-    int64_t rows, columns; /* columns count reals: two for each complex element */
-    double scalars[2];
-    tensork_dtype half_dtype;                   /* of every operand that is_half; only in float */
+    int64_t rows, columns;    /* columns count reals: two for each complex element */
+    tensork_dtype half_dtype; /* of every operand that is_half; only in float */
     tk_block_operand operands[TK_MAX_OPERANDS]; /* inputs, then outputs */
 } tk_block;
 
-typedef void (*tk_block_fn)(const tk_block *block);
+/* `data` has the first element of each operand. NULL skips an output. */
+typedef void (*tk_block_fn)(const tk_block *block, char *const *data, const double scalars[2]);
 
 typedef struct tk_formula_kernels {
     tk_block_fn run[TK_FORMULA_KERNELS];

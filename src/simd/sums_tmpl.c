@@ -8,6 +8,8 @@ enum {
     BATCH = 16 * LANES, /* terms added plainly before compensating, as in a pairwise sum's leaves */
     FLOAT_BATCH = 1 << 16, /* double has bits to spare for that many floats */
     SHORT_ROW = 16,
+    STRIP_ROWS = 8,
+    STRIP_WIDES = 4,
     COMPENSATED = REAL_BYTES == 8
 };
 
@@ -107,25 +109,46 @@ static void fold_rows(const tk_fold *job) {
     }
 }
 
-/* All rows into one run of sums. A few rows are added in registers before memory is touched. */
-static void fold_columns(const tk_fold *job) {
-    const int64_t count = job->columns * job->parts;
-    for (int64_t first = 0; first < job->rows; first += LANES) {
-        const int64_t last = tk_min(first + LANES, job->rows);
+TK_INLINE void add_wide_to(char *sums, int64_t error_offset, wide terms) {
+    const wide sum = (wide)bytes_load(sums), total = sum + terms, kept = total - sum;
+    bytes_store(sums, (bytes)total);
+    if (COMPENSATED) /* as in tk_two_sum */
+        bytes_store(sums + error_offset, (bytes)((wide)bytes_load(sums + error_offset) +
+                                                 ((sum - (total - kept)) + (terms - kept))));
+}
+
+/* Adds a few rows of `count` vectors in registers, and then into their sums. */
+TK_INLINE void fold_strip(const tk_fold *job, int64_t first, int64_t last, int64_t i, int count) {
+    wide totals[STRIP_WIDES];
+    TK_UNROLL
+    for (int k = 0; k < count; k++)
+        totals[k] = load_wide(terms_of(job, first) + i + k * WIDE_DOUBLES);
+    for (int64_t row = first + 1; row < last; row++) {
+        TK_UNROLL
+        for (int k = 0; k < count; k++)
+            totals[k] += load_wide(terms_of(job, row) + i + k * WIDE_DOUBLES);
+    }
+    TK_UNROLL
+    for (int k = 0; k < count; k++)
+        add_wide_to(job->sums + (i + k * WIDE_DOUBLES) * 8, job->error_offset, totals[k]);
+}
+
+/* All rows into one run of sums. */
+static void fold_columns(const tk_fold *given) {
+    const tk_fold job = *given;
+    const int64_t count = job.columns * job.parts;
+    for (int64_t first = 0; first < job.rows; first += STRIP_ROWS) {
+        const int64_t last = tk_min(first + STRIP_ROWS, job.rows);
         int64_t i = 0;
-        for (; i + WIDE_DOUBLES <= count; i += WIDE_DOUBLES) {
-            wide total = load_wide(terms_of(job, first) + i);
-            for (int64_t row = first + 1; row < last; row++)
-                total += load_wide(terms_of(job, row) + i);
-            TK_UNROLL
-            for (int64_t k = 0; k < WIDE_DOUBLES; k++)
-                add_to(job->sums + (i + k) * 8, job->error_offset, total[k]);
-        }
+        for (; i + STRIP_WIDES * WIDE_DOUBLES <= count; i += STRIP_WIDES * WIDE_DOUBLES)
+            fold_strip(&job, first, last, i, STRIP_WIDES);
+        for (; i + WIDE_DOUBLES <= count; i += WIDE_DOUBLES)
+            fold_strip(&job, first, last, i, 1);
         for (; i < count; i++) {
-            double total = terms_of(job, first)[i];
+            double total = terms_of(&job, first)[i];
             for (int64_t row = first + 1; row < last; row++)
-                total += terms_of(job, row)[i];
-            add_to(job->sums + i * 8, job->error_offset, total);
+                total += terms_of(&job, row)[i];
+            add_to(job.sums + i * 8, job.error_offset, total);
         }
     }
 }
@@ -178,12 +201,13 @@ static void fold(const tk_fold *given) {
         fold_elements(&job);
 }
 
-static void dot(const tk_block *block) {
+static void dot(const tk_block *block, char *const *data, const double *scalars) {
+    (void)scalars;
     const tk_block_operand *operands = block->operands;
-    double *sum = (double *)operands[2].data;
+    double *sum = (double *)data[2];
     for (int64_t row = 0; row < block->rows; row++) {
-        const real *x = (const real *)(operands[0].data + row * operands[0].row_step);
-        const real *y = (const real *)(operands[1].data + row * operands[1].row_step);
+        const real *x = (const real *)(data[0] + row * operands[0].row_step);
+        const real *y = (const real *)(data[1] + row * operands[1].row_step);
         for (int64_t i = 0; i < block->columns; i += BATCH) {
             double totals[2];
             sum_batch(x + i, y + i, true, tk_min(BATCH, block->columns - i), totals);

@@ -32,7 +32,7 @@ typedef uint8_t lane __attribute__((vector_size(16)));
 
 #include TK_ISA_HEADER
 
-enum { FETCH_DISTANCE = 512, LANE_BYTES = 16, VEC_LANES = VEC_BYTES / LANE_BYTES };
+enum { FETCH_DISTANCE = 512, LANE_BYTES = TK_LANE_BYTES, VEC_LANES = VEC_BYTES / LANE_BYTES };
 
 TK_INLINE bytes bytes_load(const char *src) {
     bytes v;

@@ -1,26 +1,23 @@
-/* A pair of dtypes that has no kernel goes by way of a hub that changes no result. */
+/* Halves convert by way of float32, and complex numbers part by part. */
 #include "strided/convert.h"
 
 enum { STEP = TK_CONVERSION_STEP, CHUNK = 8 * STEP, WIDEST_REAL = 8 };
 
 static void convert_steps(const tk_convert_kernels *kernels, char *dst, tensork_dtype to,
                           const char *src, tensork_dtype from, int64_t steps) {
-    const bool has_half = tk_is_half(to) || tk_is_half(from);
-    if (has_half ? to == TENSORK_FLOAT32 || from == TENSORK_FLOAT32
-                 : tk_is_hub(to) || tk_is_hub(from)) {
+    if ((!tk_is_half(to) && !tk_is_half(from)) || to == TENSORK_FLOAT32 ||
+        from == TENSORK_FLOAT32) {
         kernels->convert(dst, to, src, from, steps);
         return;
     }
-    const bool is_wide = tk_width(from) >= 4;
-    const tensork_dtype hub = has_half ? TENSORK_FLOAT32 : is_wide ? TENSORK_INT64 : TENSORK_INT32;
     for (int64_t done = 0; done < steps * STEP; done += CHUNK) {
-        _Alignas(TK_CACHE_LINE) char values[CHUNK * WIDEST_REAL];
+        _Alignas(TK_CACHE_LINE) float values[CHUNK];
         const int64_t taken = tk_min(CHUNK, steps * STEP - done) / STEP;
-        if (has_half && is_wide)
+        if (tk_width(from) >= 4)
             kernels->to_odd_floats(values, src + done * tk_width(from), from, taken);
         else
-            kernels->convert(values, hub, src + done * tk_width(from), from, taken);
-        kernels->convert(dst + done * tk_width(to), to, values, hub, taken);
+            kernels->convert(values, TENSORK_FLOAT32, src + done * tk_width(from), from, taken);
+        kernels->convert(dst + done * tk_width(to), to, values, TENSORK_FLOAT32, taken);
     }
 }
 

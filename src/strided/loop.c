@@ -115,10 +115,6 @@ tensork_status tk_run_loop(tensork_context *ctx, const tk_loop_plan *plan, char 
                            const double scalars[2]) {
     if (!plan->is_one_call)
         return run_in_slabs(ctx, plan, firsts, scalars);
-    tk_block block = plan->block;
-    memcpy(block.scalars, scalars, sizeof block.scalars);
-    for (int32_t i = 0; i < plan->count; i++)
-        block.operands[i].data = firsts[i] + plan->nest.origin[i];
-    plan->kernel(&block);
+    plan->kernel(&plan->block, firsts, scalars);
     return TENSORK_OK;
 }

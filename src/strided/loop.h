@@ -73,7 +73,7 @@ typedef struct tk_loop_plan {
     int64_t block_columns, block_rows;
     int32_t slab_axis;
     int64_t slab_length, slabs, sum_bytes;
-    tk_block block; /* the first, without addresses */
+    tk_block block; /* the first */
     tk_loop_operand operands[TK_MAX_OPERANDS];
     tk_sum sums[TK_MAX_OUTPUTS];
     tk_nest nest; /* last, so that only its axes in use are kept */

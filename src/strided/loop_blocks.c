@@ -20,6 +20,7 @@ typedef struct walk {
     int64_t run;           /* the elements in each of the kernel's rows */
     staged staged[TK_MAX_OPERANDS];
     tk_block block;
+    char *data[TK_MAX_OPERANDS];
 } walk;
 
 /* What a buffer holds outside the kernel: a real operand stays real. */
@@ -144,17 +145,17 @@ static void run_block(walk *w, const int64_t *offsets, int64_t row, int64_t colu
         firsts[i] = w->slab->first[i] + offsets[i] + column * w->axes[0].step[i] +
                     row * w->axes[plan->row_axis].step[i];
         if (operand->buffer < 0)
-            block->operands[i].data = firsts[i];
+            w->data[i] = firsts[i];
         else if (i < plan->inputs)
             stage_input(w, i, firsts[i]);
         else
             block->operands[i].row_step = w->run * tk_width(operand->kernel_dtype);
     }
     if (plan->formula == TK_IDENTITY) {
-        fold_block(w, 1, firsts[1], block->operands[0].data, block->operands[0].row_step);
+        fold_block(w, 1, firsts[1], w->data[0], block->operands[0].row_step);
         return;
     }
-    plan->kernel(block);
+    plan->kernel(block, w->data, w->slab->scalars);
     for (int32_t i = plan->inputs; i < plan->count; i++)
         if (plan->operands[i].buffer >= 0)
             deliver_output(w, i, firsts[i]);
@@ -162,15 +163,14 @@ static void run_block(walk *w, const int64_t *offsets, int64_t row, int64_t colu
 
 static void start_block(walk *w) {
     w->block = w->plan->block;
-    memcpy(w->block.scalars, w->slab->scalars, sizeof w->block.scalars);
     for (int32_t i = 0; i < w->plan->count; i++) {
         const tk_loop_operand *operand = &w->plan->operands[i];
         tk_block_operand *given = &w->block.operands[i];
         w->staged[i].source = NULL;
         given->streams = operand->buffer < 0 && (w->slab->streams >> i & 1);
-        given->data = operand->buffer >= 0  ? w->pool + operand->buffer
-                      : i < w->plan->inputs ? (char *)zero
-                                            : NULL;
+        w->data[i] = operand->buffer >= 0  ? w->pool + operand->buffer
+                     : i < w->plan->inputs ? (char *)zero
+                                           : NULL;
         if (operand->buffer >= 0 && operand->repeats)
             given->repeats = 1 + tk_is_complex(operand->kernel_dtype);
     }

@@ -7,7 +7,7 @@ enum {
     SHORTEST_RUN = 16,         /* reals; shorter rows are joined */
     SMALLEST_BLOCK = 128,      /* elements; so are those of a smaller plane */
     FEW_ROWS = 8,              /* unless there are no more than this */
-    BUFFER_BYTES = 4 * TK_KIB, /* for one operand, unless a transposed one needs a taller block */
+    BUFFER_BYTES = 4 * TK_KIB, /* for one operand; a few get more */
     TRANSPOSED_ROWS = 32,
     ALIGNED_ELEMENTS = 16, /* blocks of a multiple of this are all as aligned as the first */
     SLAB_ELEMENTS = 32 * TK_KIB,
@@ -108,7 +108,7 @@ static tensork_dtype first_half_dtype(const tk_loop *loop) {
 
 static void route_operands(const tensork_context *ctx, tk_loop_plan *plan, const tk_loop *loop) {
     plan->block.half_dtype = first_half_dtype(loop);
-    int64_t output_bytes = 0;
+    int64_t input_bytes = 0, output_bytes = 0;
     for (int32_t i = 0; i < loop->count; i++) {
         tk_loop_operand *operand = &plan->operands[i];
         *operand = (tk_loop_operand){.route = TK_ABSENT, .buffer = -1};
@@ -120,14 +120,13 @@ static void route_operands(const tensork_context *ctx, tk_loop_plan *plan, const
         operand->repeats =
             i < loop->inputs && !tk_only_sums(loop->formula) && is_one_run(plan, i, 0);
         operand->route = route_of(plan, i);
-        if (i >= loop->inputs && operand->route != TK_SUMMED)
-            output_bytes =
-                tk_size_add(output_bytes, tk_nest_count(&plan->nest, 0) * tk_width(operand->dtype));
+        int64_t *bytes = i < loop->inputs ? &input_bytes : &output_bytes;
+        *bytes = tk_size_add(*bytes, tk_stored_bytes(loop->arrays[i]));
     }
     for (tk_loop_operand *out = plan->operands + loop->inputs; out < plan->operands + loop->count;
          out++)
         out->may_stream = (out->route == TK_DIRECT || out->route == TK_STAGED) &&
-                          tk_should_stream(&ctx->caches, output_bytes);
+                          tk_should_stream(&ctx->caches, output_bytes, input_bytes);
 }
 
 /* ---- Blocks ---- */
@@ -155,9 +154,9 @@ static void size_blocks(tk_loop_plan *plan) {
         }
     }
     /* The last buffer of the pool is for reals on their way to becoming pairs. */
-    const int64_t bytes = plan->is_transposed && buffers <= 3
-                              ? TK_BUFFER_POOL_BYTES / (buffers <= 1 ? 2 : 4)
-                              : BUFFER_BYTES;
+    const int64_t bytes = buffers > 3                           ? BUFFER_BYTES
+                          : plan->is_transposed && buffers == 1 ? 4 * BUFFER_BYTES
+                                                                : 2 * BUFFER_BYTES;
     for (int32_t i = 0, used = 0; i < plan->count; i++)
         if (needs_buffer(plan, &plan->operands[i]))
             plan->operands[i].buffer = used++ * (int32_t)bytes;
@@ -184,7 +183,8 @@ static void describe_block(tk_loop_plan *plan) {
                        : operand->repeats          ? 1 + tk_is_complex(operand->dtype)
                                                    : 0,
             .is_half = operand->route == TK_DIRECT && tk_is_half(operand->dtype)};
-        plan->is_one_call &= operand->route == TK_DIRECT && !operand->may_stream;
+        plan->is_one_call &=
+            operand->route == TK_DIRECT && !operand->may_stream && plan->nest.origin[i] == 0;
     }
 }
 

@@ -7,8 +7,9 @@
 enum {
     PLANE_BYTES = 128 * TK_KIB,
     BOX_BYTES =
-        16 * TK_KIB,   /* one of several planes is gone over for each, so it must stay cached */
-    TINY_ELEMENTS = 64 /* too few to be worth tiles */
+        16 * TK_KIB, /* one of several planes is gone over for each, so it must stay cached */
+    SHUFFLED_ELEMENTS = 16 * TK_KIB, /* fewer take less time than describing a shuffle */
+    TINY_ELEMENTS = 64               /* too few to be worth tiles */
 };
 
 /* ---- Planning ---- */
@@ -39,6 +40,21 @@ static void plan_boxes(tk_move_layout *layout, tk_boxes *boxes) {
         boxes->row_boxes * boxes->column_boxes * tk_nest_count(nest, boxes->row_axis + 1);
 }
 
+/* A plane move has faster kernels for runs, and for a few channels. */
+static bool suits_shuffles(const tk_simd *simd, const tk_move_layout *layout) {
+    const tk_axis *axes = layout->nest.axes;
+    if (!simd->move->shuffle || layout->to != layout->from || layout->nest.rank < 2 ||
+        tk_nest_count(&layout->nest, 0) < SHUFFLED_ELEMENTS)
+        return false;
+    const int64_t width = tk_width(layout->to);
+    const bool has_few_channels =
+        tk_min(axes[0].length, axes[1].length) <= TK_MAX_CHANNELS &&
+        axes[0].length * axes[1].length >= TK_SMALL_PLANE &&
+        (axes[0].step[TK_SRC] == width) != (axes[1].step[TK_SRC] == width);
+    return !has_few_channels && width < TK_LANE_BYTES &&
+           (axes[0].step[TK_SRC] != width || axes[0].length * width < TK_LANE_BYTES);
+}
+
 void tk_plan_move(const tensork_context *ctx, tk_move_plan *plan, const tk_array *dst,
                   const tk_array *src) {
     const int64_t count = tk_count(dst->rank, dst->dims), bytes = count * tk_width(dst->dtype);
@@ -46,12 +62,17 @@ void tk_plan_move(const tensork_context *ctx, tk_move_plan *plan, const tk_array
     layout->to = dst->dtype;
     layout->from = src->dtype;
     layout->workers = tk_workers_for(ctx, bytes);
-    layout->streams = tk_should_stream(&ctx->caches, bytes);
+    layout->streams = tk_should_stream(&ctx->caches, bytes, tk_stored_bytes(src));
     layout->prefetches = tk_should_prefetch(&ctx->caches, bytes);
     tk_nest_init(&layout->nest, dst->rank, dst->dims, 2, (const tk_array *[]){dst, src});
     tk_nest_simplify(&layout->nest, TK_DST);
-    plan->is_tiled = count > TINY_ELEMENTS && tk_plan_tiles(&plan->tiling, layout);
-    if (!plan->is_tiled)
+    plan->method = count <= TINY_ELEMENTS ? TK_IN_BOXES
+                   : suits_shuffles(ctx->simd, layout) &&
+                           tk_plan_shuffles(&plan->shuffling, &layout->nest, tk_width(layout->to))
+                       ? TK_BY_SHUFFLES
+                   : tk_plan_tiles(&plan->tiling, layout) ? TK_IN_TILES
+                                                          : TK_IN_BOXES;
+    if (plan->method == TK_IN_BOXES)
         plan_boxes(layout, &plan->boxes);
 }
 
@@ -111,8 +132,14 @@ void tk_run_move(const tensork_context *ctx, const tk_move_plan *plan, char *dst
     const tk_move_layout *layout = &plan->layout;
     dst += layout->nest.origin[TK_DST];
     src += layout->nest.origin[TK_SRC];
-    if (plan->is_tiled)
+    if (plan->method == TK_BY_SHUFFLES)
+        tk_run_shuffles(ctx, &plan->shuffling, layout->workers, dst, src);
+    else if (plan->method == TK_IN_TILES)
         tk_transpose(ctx, layout, &plan->tiling, dst, src);
+    else if (plan->boxes.count == 1 && layout->nest.rank == 2 && !layout->streams)
+        tk_move_plane(ctx->simd, tk_plane_of(&layout->nest, TK_DST, dst, layout->to),
+                      tk_plane_of(&layout->nest, TK_SRC, (char *)src, layout->from),
+                      layout->nest.axes[1].length, layout->nest.axes[0].length, false);
     else
         tk_parallel_for(ctx, layout->workers, plan->boxes.count, move_boxes,
                         &(box_job){ctx->simd, plan, {dst, (char *)src}});

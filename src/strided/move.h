@@ -3,9 +3,10 @@
 #ifndef TK_STRIDED_MOVE_H
 #define TK_STRIDED_MOVE_H
 
+#include "strided/shuffling.h"
 #include "strided/tiling.h"
 
-/* A move that is no transposition is cut into boxes: all of the axes inside the row axis, and part
+/* Any other move is cut into boxes: all of the axes inside the row axis, and part
  * of that one. If those are long, it is part of the innermost too. */
 typedef struct tk_boxes {
     int32_t row_axis;
@@ -14,14 +15,19 @@ typedef struct tk_boxes {
 } tk_boxes;
 
 typedef struct tk_move_plan {
-    bool is_tiled;
+    enum { TK_IN_BOXES, TK_IN_TILES, TK_BY_SHUFFLES } method;
     tk_boxes boxes;
     tk_move_layout layout;
-    tk_tiling tiling;
+    union {
+        tk_tiling tiling;
+        tk_shuffling shuffling;
+    };
 } tk_move_plan;
 
 static inline const char *tk_move_plan_end(const tk_move_plan *plan) {
-    return tk_nest_end(plan->is_tiled ? &plan->tiling.outer : &plan->layout.nest);
+    return tk_nest_end(plan->method == TK_IN_TILES      ? &plan->tiling.outer
+                       : plan->method == TK_BY_SHUFFLES ? &plan->shuffling.items
+                                                        : &plan->layout.nest);
 }
 
 /* dst is not empty. Addresses are not used. */

@@ -3,7 +3,7 @@
 #include "strided/convert.h"
 
 enum {
-    BUFFER_BYTES = 4 * TK_KIB,
+    BUFFER_BYTES = 8 * TK_KIB,
     MAX_BAND = 64,
     PREFETCHED_BAND = 16, /* doubled for bytes, whose tiles are that tall */
     FAR_STEP = TK_KIB,    /* rows this far apart are not fetched by the hardware */
@@ -123,10 +123,11 @@ static void copy_plane(const tk_move_kernels *kernels, move m) {
 
     if (writes_runs && m.src.step == width)
         copy_runs(kernels, &m, m.columns * width);
-    else if (writes_runs && reads_columns && m.columns == dst_channels)
+    else if (writes_runs && reads_columns && m.columns == dst_channels && m.rows >= SHORT_RUN)
         kernels->interleave(
             &(tk_channels){m.dst.first, m.src.first, m.src.step, m.rows, width, dst_channels, 0});
-    else if (writes_runs && (reads_columns || m.rows == 1) && m.rows <= src_channels)
+    else if (writes_runs && (reads_columns || m.rows == 1) && m.rows <= src_channels &&
+             m.columns >= SHORT_RUN)
         kernels->deinterleave(&(tk_channels){m.src.first, m.dst.first, m.dst.row_step, m.columns,
                                              width, src_channels, m.rows});
     else if (writes_runs && m.rows > 1 && m.src.row_step != 0 &&
@@ -165,7 +166,19 @@ static void stream_rows(const tk_move_kernels *kernels, move m) {
 
 static void move_piece(const tk_simd *simd, move m, bool streams) {
     _Alignas(TK_CACHE_LINE) char gathered[BUFFER_BYTES], converted[BUFFER_BYTES];
+    const move across = swapped(m);
+    /* Narrower elements are cheaper to rearrange. */
+    if (tk_width(m.dst.dtype) < tk_width(m.src.dtype) && !has_long_runs(&m.src, &m) &&
+        has_long_runs(&across.src, &across)) {
+        const tk_plane dense = tk_dense_plane(converted, m.dst.dtype, across.columns);
+        convert_rows(simd, (move){dense, across.src, across.rows, across.columns});
+        m.src = (tk_plane){converted, dense.step, dense.row_step, dense.dtype};
+    }
     const bool converts = m.dst.dtype != m.src.dtype;
+    if (!converts && !streams) {
+        copy_plane(simd->move, m);
+        return;
+    }
     if (!has_long_runs(&m.src, &m)) {
         const tk_plane dense = tk_dense_plane(gathered, m.src.dtype, m.columns);
         copy_plane(simd->move, (move){dense, m.src, m.rows, m.columns});
@@ -196,6 +209,10 @@ static int64_t units_to_boundary(const char *start, int64_t unit, int64_t limit)
     return limit;
 }
 
+static int64_t in_whole_steps(int64_t count) {
+    return count < TK_CONVERSION_STEP ? count : count - count % TK_CONVERSION_STEP;
+}
+
 static void move_in_pieces(const tk_simd *simd, const move *m, bool streams) {
     const int64_t src_width = tk_width(m->src.dtype);
     const int64_t capacity = BUFFER_BYTES / tk_max(tk_width(m->dst.dtype), src_width);
@@ -203,8 +220,8 @@ static void move_in_pieces(const tk_simd *simd, const move *m, bool streams) {
     const bool is_transposed =
         m->src.row_step != 0 && tk_abs(m->src.row_step) < tk_abs(m->src.step);
     const int64_t min_rows = is_transposed ? tk_min(m->rows, TK_CACHE_LINE / src_width) : 1;
-    const int64_t max_columns = tk_min(m->columns, capacity / min_rows),
-                  max_rows = capacity / max_columns;
+    const int64_t max_columns = tk_min(m->columns, in_whole_steps(capacity / min_rows)),
+                  max_rows = in_whole_steps(capacity / max_columns);
 
     for (int64_t row = 0, rows = 0; row < m->rows; row += rows) {
         rows = tk_min(max_rows, m->rows - row);
@@ -220,6 +237,18 @@ static void move_in_pieces(const tk_simd *simd, const move *m, bool streams) {
     }
 }
 
+/* A source that is constant along its rows has each value converted only once. */
+static void convert_and_repeat(const tk_simd *simd, const move *m, bool streams) {
+    _Alignas(TK_CACHE_LINE) char values[BUFFER_BYTES];
+    const int64_t width = tk_width(m->dst.dtype), most = BUFFER_BYTES / width;
+    for (int64_t row = 0; row < m->rows; row += most) {
+        const int64_t rows = tk_min(most, m->rows - row);
+        const tk_plane column = {values, width, 0, m->dst.dtype};
+        tk_move_plane(simd, column, tk_plane_at(m->src, row, 0), rows, 1, false);
+        tk_move_plane(simd, tk_plane_at(m->dst, row, 0), column, rows, m->columns, streams);
+    }
+}
+
 void tk_move_plane(const tk_simd *simd, tk_plane dst, tk_plane src, int64_t rows, int64_t columns,
                    bool streams) {
     const move m = normalised((move){dst, src, rows, columns});
@@ -230,7 +259,9 @@ void tk_move_plane(const tk_simd *simd, tk_plane dst, tk_plane src, int64_t rows
 
     if (!converts && !streams)
         copy_plane(simd->move, m);
-    else if (!converts && m.src.step == width && run_bytes >= BUFFER_BYTES)
+    else if (converts && m.src.step == 0 && m.columns > 1 && (m.rows == 1 || m.src.row_step != 0))
+        convert_and_repeat(simd, &m, streams);
+    else if (!converts && m.src.step == width && run_bytes >= BUFFER_BYTES / 2)
         stream_rows(simd->move, m);
     else if (!streams && has_long_runs(&m.dst, &m) && has_long_runs(&m.src, &m) &&
              (m.columns >= TK_CONVERSION_STEP || m.rows == 1))
@@ -242,15 +273,11 @@ void tk_move_plane(const tk_simd *simd, tk_plane dst, tk_plane src, int64_t rows
 void tk_move_box(const tk_simd *simd, tk_box_side dst, tk_box_side src, tk_nest *box,
                  bool streams) {
     tk_nest_choose_plane(box);
-    const tk_axis *columns = &box->axes[0], *rows = &box->axes[1];
     tk_cursor outer;
     tk_cursor_start(&outer, box, 2, 0);
     do
-        tk_move_plane(simd,
-                      (tk_plane){dst.first + outer.offset[TK_DST], rows->step[TK_DST],
-                                 columns->step[TK_DST], dst.dtype},
-                      (tk_plane){src.first + outer.offset[TK_SRC], rows->step[TK_SRC],
-                                 columns->step[TK_SRC], src.dtype},
-                      rows->length, columns->length, streams);
+        tk_move_plane(simd, tk_plane_of(box, TK_DST, dst.first + outer.offset[TK_DST], dst.dtype),
+                      tk_plane_of(box, TK_SRC, src.first + outer.offset[TK_SRC], src.dtype),
+                      box->axes[1].length, box->axes[0].length, streams);
     while (tk_cursor_next(&outer));
 }

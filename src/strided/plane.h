@@ -14,6 +14,12 @@ static inline tk_plane tk_dense_plane(void *first, tensork_dtype dtype, int64_t 
     return (tk_plane){first, columns * tk_width(dtype), tk_width(dtype), dtype};
 }
 
+/* An operand along a nest's first two axes. */
+static inline tk_plane tk_plane_of(const tk_nest *nest, int operand, char *first,
+                                   tensork_dtype dtype) {
+    return (tk_plane){first, nest->axes[1].step[operand], nest->axes[0].step[operand], dtype};
+}
+
 static inline tk_plane tk_plane_at(tk_plane plane, int64_t row, int64_t column) {
     plane.first += row * plane.row_step + column * plane.step;
     return plane;

@@ -7,16 +7,18 @@ enum {
     /* The fields of a tensor from its dtype to the last reserved one. */
     FIELDS_AT = offsetof(tensork_tensor, dtype),
     FIELD_WORDS = (offsetof(tensork_tensor, dims) - FIELDS_AT) / sizeof(int64_t),
+    HASHED_OPERANDS = 3,
     MOST_BYTES_PER_ELEMENT = 32 /* that any kernel counts when it asks for workers */
 };
 
-/* An operand that was found to be sound. */
+/* An operand that was found to be sound. All zero if it was absent. */
 typedef struct known_operand {
     int64_t fields[FIELD_WORDS];
-    int64_t before, from_first; /* the elements that it reaches before (0, ..., 0), and the rest */
-    uint8_t width_log2, alignment_mask;
-    bool is_present, is_output;
-    uint32_t may_be;   /* a bit for each input that this output may coincide with */
+    int64_t width, before,
+        from_first; /* the bytes that it reaches before (0, ..., 0), and the rest */
+    uint32_t alignment_mask;
+    uint16_t may_be; /* a bit for each input that this output may coincide with */
+    bool is_output;
     int64_t axes[][2]; /* length and stride */
 } known_operand;
 
@@ -33,9 +35,11 @@ typedef struct tk_memo {
 
 static memo **bucket_of(tensork_context *ctx, const tk_request *request) {
     uint64_t hash = (uintptr_t)request->function + (uint64_t)request->variant;
-    const tensork_tensor *x = request->operands[0].tensor;
-    if (x && x->rank > 0 && x->rank <= TENSORK_MAX_RANK)
-        hash += ((uint64_t)x->dims[0] << 20) + ((uint64_t)x->dims[x->rank - 1] << 8);
+    for (const tk_operand *o = request->operands;
+         o < request->operands + tk_min(request->count, HASHED_OPERANDS); o++)
+        hash = 5 * hash + (o->tensor && o->tensor->rank > 0
+                               ? (uint64_t)(o->tensor->dims[0] + o->tensor->rank)
+                               : 0);
     return &ctx->memos.buckets[hash * UINT64_C(0x9e3779b97f4a7c15) >> (64 - TK_MEMO_BUCKET_BITS)];
 }
 
@@ -53,47 +57,64 @@ static int32_t rank_of(const tensork_tensor *x) {
 
 /* ---- Recalling ---- */
 
-static bool has_layout(const tensork_tensor *x, const known_operand *known) {
-    if (memcmp((const char *)x + FIELDS_AT, known->fields, sizeof known->fields) != 0)
-        return false;
-    for (int64_t axis = 0; axis < x->rank; axis++)
-        if (x->dims[axis] != known->axes[axis][0] || x->strides[axis] != known->axes[axis][1])
-            return false;
-    return true;
+static int64_t word_at(const void *fields, size_t index) {
+    int64_t word;
+    memcpy(&word, (const char *)fields + index * sizeof word, sizeof word);
+    return word;
 }
 
-static bool lies_in_its_storage(const tensork_tensor *x, const known_operand *known) {
+/* Returns the end of `known`, or NULL if x differs. */
+static const void *match_layout(const tensork_tensor *x, const known_operand *known) {
+    TK_UNROLL
+    for (size_t i = 0; i < FIELD_WORDS; i++)
+        if (word_at(x, FIELDS_AT / sizeof(int64_t) + i) != known->fields[i])
+            return NULL;
+    const int64_t(*axis)[2] = known->axes;
+    for (int64_t i = 0; i < x->rank; i++, axis++)
+        if (x->dims[i] != (*axis)[0] || x->strides[i] != (*axis)[1])
+            return NULL;
+    return axis;
+}
+
+/* Returns element (0, ..., 0), or NULL unless all of x lies in sound storage. */
+static char *locate(const tensork_tensor *x, const known_operand *known) {
+    const uintptr_t data = (uintptr_t)x->data;
+    int64_t at;
     uintptr_t end;
-    return x->data && !((uintptr_t)x->data & known->alignment_mask) && x->offset >= known->before &&
-           !__builtin_add_overflow((uintptr_t)x->data, (uint64_t)x->nbytes, &end) &&
-           x->nbytes > 0 && x->offset <= (x->nbytes >> known->width_log2) - known->from_first;
+    if (!data || (data & known->alignment_mask) || x->nbytes < 0 ||
+        __builtin_add_overflow(data, (uint64_t)x->nbytes, &end) ||
+        __builtin_mul_overflow(x->offset, known->width, &at) || at < known->before ||
+        at > x->nbytes - known->from_first)
+        return NULL;
+    return (char *)x->data + at;
 }
 
 /* Any doubt is left to the full checks, which have the messages. */
-static bool operands_match(const memo *m, tk_frame *frame) {
-    const tk_request *request = frame->request;
-    const known_operand *known = first_operand(m);
-    uintptr_t lows[TK_MAX_OPERANDS], highs[TK_MAX_OPERANDS];
-    for (int64_t i = 0; i < request->count; i++) {
-        const tensork_tensor *x = request->operands[i].tensor;
-        if (!x || !known->is_present) {
-            if (x || known++->is_present)
+static __attribute__((noinline)) bool operands_match(const known_operand *known,
+                                                     const tk_operand *operands, int64_t count,
+                                                     char **restrict firsts) {
+    struct {
+        uintptr_t low, high;
+    } ranges[TK_MAX_OPERANDS];
+    for (int64_t i = 0; i < count; i++) {
+        const tensork_tensor *x = operands[i].tensor;
+        if (!x) {
+            ranges[i].low = ranges[i].high = 0;
+            firsts[i] = NULL;
+            if (known++->width != 0)
                 return false;
-            lows[i] = highs[i] = 0;
-            frame->firsts[i] = NULL;
             continue;
         }
-        if (!has_layout(x, known) || !lies_in_its_storage(x, known))
+        const known_operand *next = match_layout(x, known);
+        if (!next || known->width == 0 || !(firsts[i] = locate(x, known)))
             return false;
-        char *first = frame->firsts[i] = (char *)x->data + (x->offset << known->width_log2);
-        const uintptr_t low = lows[i] = (uintptr_t)(first - (known->before << known->width_log2)),
-                        high = highs[i] =
-                            (uintptr_t)(first + (known->from_first << known->width_log2));
-        for (int64_t other = known->is_output ? i - 1 : -1; other >= 0; other--)
-            if (lows[other] < high && low < highs[other] &&
-                (lows[other] != low || !(known->may_be >> other & 1)))
+        const uintptr_t low = ranges[i].low = (uintptr_t)(firsts[i] - known->before),
+                        high = ranges[i].high = (uintptr_t)(firsts[i] + known->from_first);
+        for (int64_t other = 0; known->is_output && other < i; other++)
+            if (ranges[other].low < high && low < ranges[other].high &&
+                (ranges[other].low != low || !(known->may_be >> other & 1)))
                 return false;
-        known = (const known_operand *)&known->axes[x->rank];
+        known = next;
     }
     return true;
 }
@@ -101,12 +122,13 @@ static bool operands_match(const memo *m, tk_frame *frame) {
 static const memo *recall(tk_frame *frame) {
     const tk_request *request = frame->request;
     const memo *m = *bucket_of(frame->ctx, request);
-    while (m && !(m->function == request->function && m->variant == request->variant &&
-                  m->option_bytes == request->option_bytes &&
-                  (m->option_bytes == 0 ||
-                   memcmp((char *)m + padded(sizeof *m), request->options, m->option_bytes) == 0) &&
-                  (m->most_workers == 0 || m->most_workers == tk_most_workers(frame->ctx)) &&
-                  operands_match(m, frame)))
+    while (m &&
+           !(m->function == request->function && m->variant == request->variant &&
+             m->option_bytes == request->option_bytes &&
+             (m->option_bytes == 0 ||
+              memcmp((char *)m + padded(sizeof *m), request->options, m->option_bytes) == 0) &&
+             (m->most_workers == 0 || m->most_workers == tk_most_workers(frame->ctx)) &&
+             operands_match(first_operand(m), request->operands, request->count, frame->firsts)))
         m = m->next;
     return m;
 }
@@ -162,16 +184,18 @@ void *tk_new_plan(tk_call *call, int64_t most_bytes) {
 
 static void describe_operand(const tk_call *call, int32_t index, known_operand *known) {
     const tensork_tensor *x = call->operands[index].tensor;
-    *known = (known_operand){.is_present = x, .is_output = call->operands[index].role != TK_INPUT};
+    *known = (known_operand){0};
     if (!x)
         return;
     memcpy(known->fields, (const char *)x + FIELDS_AT, sizeof known->fields);
-    (void)tk_reach(x->rank, x->dims, x->strides, &known->before, &known->from_first);
-    known->from_first++;
-    known->width_log2 = (uint8_t)__builtin_ctzll((uint64_t)tk_width(x->dtype));
-    known->alignment_mask = (uint8_t)(tk_alignment(x->dtype) - 1);
+    const uintptr_t first = (uintptr_t)tk_array_of(x, &call->extents[index]).first;
+    known->width = tk_width(x->dtype);
+    known->before = (int64_t)(first - call->extents[index].low);
+    known->from_first = (int64_t)(call->extents[index].high - first);
+    known->alignment_mask = (uint32_t)tk_alignment(x->dtype) - 1;
+    known->is_output = call->operands[index].role != TK_INPUT;
     for (int32_t in = 0; known->is_output && call->operands[in].role == TK_INPUT; in++)
-        known->may_be |= (uint32_t)tk_may_coincide(call, in, index) << in;
+        known->may_be |= (uint16_t)(tk_may_coincide(call, in, index) << in);
     for (int32_t axis = 0; axis < x->rank; axis++) {
         known->axes[axis][0] = x->dims[axis];
         known->axes[axis][1] = x->strides[axis];

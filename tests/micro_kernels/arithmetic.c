@@ -26,9 +26,8 @@ static void want_conversion(char *dst, tensork_dtype to, long double number) {
 static void convert(const variant *v) {
     for (int round = 0; round < 3; round++) {
         tensork_dtype to = 0, from = 0;
-        while (to == from || (tk_is_half(to) || tk_is_half(from)
-                                  ? to != TENSORK_FLOAT32 && from != TENSORK_FLOAT32
-                                  : !tk_is_hub(to) && !tk_is_hub(from))) {
+        while (to == from || ((tk_is_half(to) || tk_is_half(from)) && to != TENSORK_FLOAT32 &&
+                              from != TENSORK_FLOAT32)) {
             to = random_real_dtype();
             from = random_real_dtype();
         }
@@ -75,10 +74,9 @@ static void evaluate(tk_formula formula, const value *in, const double *scalars,
     }
 }
 
-static char *element_of(const tk_block_operand *operand, tensork_dtype dtype, int64_t row,
-                        int64_t column) {
-    return operand->data + row * operand->row_step +
-           (operand->repeats ? 0 : column * width_of(dtype));
+static char *element_of(const tk_block_operand *operand, char *data, tensork_dtype dtype,
+                        int64_t row, int64_t column) {
+    return data + row * operand->row_step + (operand->repeats ? 0 : column * width_of(dtype));
 }
 
 static void formulas(const variant *v) {
@@ -89,9 +87,9 @@ static void formulas(const variant *v) {
     const int parts = formula == TK_COMPLEX_MUL || formula == TK_COMPLEX_MUL_GRAD ? 2 : 1;
     const int64_t columns = random_between(1, 130);
     const tensork_dtype half = one_in(2) ? TENSORK_FLOAT16 : TENSORK_BFLOAT16;
-    tk_block block = {.rows = random_between(1, 3),
-                      .columns = columns * parts,
-                      .scalars = {random_real(), random_real()}};
+    tk_block block = {.rows = random_between(1, 3), .columns = columns * parts};
+    const double scalars[] = {random_real(), random_real()};
+    char *data[TK_MAX_OPERANDS] = {NULL};
     tensork_dtype dtypes[TK_MAX_OPERANDS] = {0};
     for (int i = 0; i < count; i++) {
         tk_block_operand *operand = &block.operands[i];
@@ -103,21 +101,23 @@ static void formulas(const variant *v) {
         dtypes[i] = operand->is_half ? half : parts == 2 ? v->pair : v->real;
         operand->row_step = (operand->repeats ? 1 : columns) * width_of(dtypes[i]);
         if (i <= inputs || !one_in(4))
-            operand->data = fenced(block.rows * operand->row_step, dtypes[i]);
+            data[i] = fenced(block.rows * operand->row_step, dtypes[i]);
     }
     remember_fenced();
-    v->simd->real[v->is_double].formulas->run[formula](&block);
+    v->simd->real[v->is_double].formulas->run[formula](&block, data, scalars);
     v->simd->move->fence();
     for (int64_t at = 0; at < block.rows * columns; at++) {
         value in[TK_MAX_OPERANDS], out[TK_MAX_OPERANDS];
         for (int i = 0; i < inputs; i++)
-            in[i] = old_value(element_of(&block.operands[i], dtypes[i], at / columns, at % columns),
-                              dtypes[i]);
-        evaluate(formula, in, block.scalars, out + inputs);
+            in[i] = old_value(
+                element_of(&block.operands[i], data[i], dtypes[i], at / columns, at % columns),
+                dtypes[i]);
+        evaluate(formula, in, scalars, out + inputs);
         for (int i = inputs; i < count; i++)
-            if (block.operands[i].data)
-                want_value(element_of(&block.operands[i], dtypes[i], at / columns, at % columns),
-                           dtypes[i], out[i], 4 * v->epsilon + 2 * epsilon_of(dtypes[i]));
+            if (data[i])
+                want_value(
+                    element_of(&block.operands[i], data[i], dtypes[i], at / columns, at % columns),
+                    dtypes[i], out[i], 4 * v->epsilon + 2 * epsilon_of(dtypes[i]));
     }
 }
 
@@ -157,18 +157,17 @@ static void fold(const variant *v) {
 
 static void dot(const variant *v) {
     tk_block block = {.rows = random_between(1, 3), .columns = random_between(1, 600)};
-    for (int i = 0; i < 2; i++)
-        block.operands[i] =
-            (tk_block_operand){.data = fenced(block.rows * block.columns * v->real_bytes, v->real),
-                               .row_step = block.columns * v->real_bytes};
-    block.operands[2].data = fenced(2 * sizeof(double), TENSORK_FLOAT64);
+    const int64_t row_bytes = block.operands[0].row_step = block.operands[1].row_step =
+        block.columns * v->real_bytes;
+    char *data[3];
+    for (int i = 0; i < 3; i++)
+        data[i] = i < 2 ? fenced(block.rows * row_bytes, v->real) : fenced(16, TENSORK_FLOAT64);
     remember_fenced();
-    v->simd->real[v->is_double].sums->dot(&block);
+    v->simd->real[v->is_double].sums->dot(&block, data, NULL);
     long double sum = 0;
     for (int64_t at = 0; at < block.rows * block.columns * v->real_bytes; at += v->real_bytes)
-        sum += creal(old_value(block.operands[0].data + at, v->real) *
-                     old_value(block.operands[1].data + at, v->real));
-    want_sum(block.operands[2].data, sizeof(double), sum);
+        sum += creal(old_value(data[0] + at, v->real) * old_value(data[1] + at, v->real));
+    want_sum(data[2], sizeof(double), sum);
 }
 
 static void expand_or_collapse(const variant *v) {

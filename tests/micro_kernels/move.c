@@ -63,6 +63,29 @@ static void deinterleave(const variant *v) {
     channels(v, false);
 }
 
+static void shuffle(const variant *v) {
+    if (!v->simd->move->shuffle)
+        return;
+    tk_shuffle job = {.inputs = (int32_t)random_between(1, TK_MAX_SHUFFLED_LANES),
+                      .outputs = (int32_t)random_between(1, TK_MAX_SHUFFLED_LANES)};
+    const int64_t groups = random_between(1, 5);
+    job.src_step = job.inputs * TK_LANE_BYTES;
+    job.dst_step = job.outputs * TK_LANE_BYTES;
+    memset(job.lookups, 0x80, sizeof job.lookups);
+    int64_t sources[TK_MAX_SHUFFLED_LANES * TK_LANE_BYTES] = {0};
+    for (int64_t byte = 0; byte < job.dst_step; byte++) {
+        sources[byte] = random_between(0, job.src_step - 1);
+        job.lookups[byte / 16][sources[byte] / 16][byte % 16] = (uint8_t)(sources[byte] % 16);
+    }
+    for (int i = 0; i < TK_MAX_SHUFFLED_LANES; i++)
+        job.src_offsets[i] = job.dst_offsets[i] = i * TK_LANE_BYTES;
+    char *dst = fenced_bytes(groups * job.dst_step), *src = fenced_bytes(groups * job.src_step);
+    remember_fenced();
+    v->simd->move->shuffle(&job, dst, src, groups);
+    for (int64_t at = 0; at < groups * job.dst_step; at++)
+        want_copy(dst + at, src + at / job.dst_step * job.src_step + sources[at % job.dst_step], 1);
+}
+
 static char *fenced_run(int64_t step, int64_t count, int64_t width) {
     const int64_t reach = (count - 1) * llabs(step);
     return fenced_bytes(reach + width) + (step < 0 ? reach : 0);
@@ -94,11 +117,12 @@ static void stream(const variant *v) {
         want_copy(dst + offsets[run], src + run * bytes, bytes);
 }
 
-_Static_assert(KERNELS_IN(tk_move_kernels) == 6, "a kernel lacks a check");
+_Static_assert(KERNELS_IN(tk_move_kernels) == 7, "a kernel lacks a check");
 
 const kernel_check move_checks[] = {{"gather", gather},
                                     {"interleave", interleave},
                                     {"deinterleave", deinterleave},
+                                    {"shuffle", shuffle},
                                     {"copy_strided", copy_strided},
                                     {"stream and fence", stream},
                                     {0}};
