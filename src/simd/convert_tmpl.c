@@ -62,13 +62,13 @@ TK_INLINE int32_t float_to_range(float value, int32_t low, int32_t high) {
     const float top = high == INT32_MAX ? 0x1.fffffep30F : (float)high;
     const float raised = value > (float)low ? value : (float)low,
                 clamped = raised < top ? raised : top;
-    const int32_t whole = (int32_t)(value == value ? clamped : 0);
+    const int32_t whole = (int32_t)(low == 0 || value == value ? clamped : 0);
     return high == INT32_MAX && value > top ? high : whole;
 }
 
 TK_INLINE double double_to_range(double value, double low, double high) {
     const double raised = value > low ? value : low, clamped = raised < high ? raised : high;
-    return value == value ? clamped : 0;
+    return low == 0 || value == value ? clamped : 0;
 }
 
 TK_INLINE int32_t as_small(number n, tensork_dtype from, int32_t low, int32_t high) {

@@ -63,6 +63,9 @@ void tk_plan_move(const tensork_context *ctx, tk_move_plan *plan, const tk_array
     layout->from = src->dtype;
     layout->workers = tk_workers_for(ctx, bytes);
     layout->streams = tk_should_stream(&ctx->caches, bytes, tk_stored_bytes(src));
+    /* Tiles write short, scattered runs, for which ordinary stores lose sooner. */
+    layout->streams_tiles =
+        tk_should_stream(&ctx->caches, tk_size_mul(bytes, 2), tk_size_mul(tk_stored_bytes(src), 2));
     layout->prefetches = tk_should_prefetch(&ctx->caches, bytes);
     tk_nest_init(&layout->nest, dst->rank, dst->dims, 2, (const tk_array *[]){dst, src});
     tk_nest_simplify(&layout->nest, TK_DST);

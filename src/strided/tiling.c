@@ -125,8 +125,9 @@ bool tk_plan_tiles(tk_tiling *t, const tk_move_layout *layout) {
         return false;
     t->row_count = tk_nest_count(&t->rows, 0);
     t->column_count = tk_nest_count(&t->columns, 0);
-    t->is_buffered = layout->streams || t->has_packed_matrices || layout->to != layout->from ||
-                     t->columns.rank > 1 || t->rows.axes[0].step[TK_DST] != t->dst_width;
+    t->is_buffered = layout->streams_tiles || t->has_packed_matrices ||
+                     layout->to != layout->from || t->columns.rank > 1 ||
+                     t->rows.axes[0].step[TK_DST] != t->dst_width;
     t->tile_rows = rows_per_tile(
         t, tk_min(TK_MAX_TILE_ROWS, TK_STRIP_BYTES / tk_max(t->src_width, t->dst_width)));
     return true;

@@ -33,7 +33,7 @@ enum {
 typedef struct tk_move_layout {
     tensork_dtype to, from;
     int32_t workers;
-    bool streams, prefetches;
+    bool streams, streams_tiles, prefetches;
     tk_nest nest;
 } tk_move_layout;
 

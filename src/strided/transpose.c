@@ -65,7 +65,7 @@ static void write_runs(const transposition *job, const tk_stream *runs, tk_prefe
     const tk_tiling *t = job->tiling;
     const tk_move_kernels *kernels = job->simd->move;
     const int64_t row_step = t->rows.axes[0].step[TK_DST];
-    if (job->layout->streams && row_step == t->dst_width) {
+    if (job->layout->streams_tiles && row_step == t->dst_width) {
         kernels->stream(runs, ahead);
         return;
     }
@@ -193,14 +193,15 @@ static void move_tiles(void *arg, int64_t begin, int64_t end, int32_t worker) {
         move_tile(job, &tiles[index % 2], &ahead);
         tk_prefetch(&ahead, INT32_MAX); /* whatever is left */
     }
-    if (job->layout->streams)
+    if (job->layout->streams_tiles)
         job->simd->move->fence();
 }
 
 void tk_transpose(const tensork_context *ctx, const tk_move_layout *layout, const tk_tiling *t,
                   char *dst, const char *src) {
     transposition job = {
-        ctx->simd, layout, t, tk_tile_grid_for(t, layout->streams, tk_misalignment(dst)), dst, src};
+        ctx->simd, layout, t, tk_tile_grid_for(t, layout->streams_tiles, tk_misalignment(dst)),
+        dst,       src};
     tk_parallel_for(ctx, layout->workers,
                     job.grid.column_tiles * job.grid.row_tiles * tk_nest_count(&t->outer, 0),
                     move_tiles, &job);
