@@ -20,7 +20,7 @@ ENGINES = ("auto", "builtin", "fftw")
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument(
-        "suite", choices=("transpose", "fft", "lengths", "lerp", "arithmetic", "cliffs", "ordinary", "matmul", "fno")
+        "suite", choices=("transpose", "fft", "lengths", "lerp", "arithmetic", "functions", "cliffs", "ordinary", "matmul", "fno")
     )
     parser.add_argument("--build", type=Path, required=True, help="a shared build's folder")
     parser.add_argument("--threads", type=int, default=1)

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 import binding
+import functions
 import ordinary
 from binding import Array
 from contest import OURS, Case, Run, empty, numbers, random
@@ -258,7 +259,7 @@ def _torch_fno_step(torch: Any, leaves: list[Any], target: Any, modes: int, prun
         if prunes
         else torch.fft.irfft2(mixed)
     )
-    return torch.autograd.grad(torch.nn.functional.mse_loss(y, target), leaves)
+    return torch.autograd.grad(torch.nn.functional.mse_loss(y.relu(), target), leaves)
 
 
 def fno(p: Players, row: list[str]) -> Iterator[Case]:
@@ -294,5 +295,5 @@ def fno(p: Players, row: list[str]) -> Iterator[Case]:
 SUITES = {
     suite.__name__: suite for suite in (transpose, fft, lengths, lerp, arithmetic, matmul, fno)
 }
-SUITES |= {"cliffs": ordinary.ordinary, "ordinary": ordinary.ordinary}
-RANDOM_ROWS = {"lengths": random_length_rows, "ordinary": ordinary.random_rows}
+SUITES |= {"functions": functions.functions, "cliffs": ordinary.ordinary, "ordinary": ordinary.ordinary}
+RANDOM_ROWS = {"functions": functions.random_rows, "lengths": random_length_rows, "ordinary": ordinary.random_rows}

@@ -44,7 +44,8 @@ tensork_add_library(tensork tensork
   src/strided/request.c src/strided/shuffling.c
   src/strided/tiling.c src/strided/transpose.c src/strided/view.c
   src/kernels/arithmetic.c src/kernels/copy.c src/kernels/create.c src/kernels/elementwise.c
-  src/kernels/lerp.c src/kernels/services.c
+  src/kernels/arange.c src/kernels/functions.c src/kernels/lerp.c src/kernels/reduce.c
+  src/kernels/reducers.c src/kernels/services.c
   src/fft/bluestein.c src/fft/engine.c src/fft/four_step.c src/fft/halved_rows.c src/fft/kernels.c
   src/fft/mirror.c src/fft/pass.c src/fft/plan_cache.c src/fft/planner.c src/fft/problem.c
   src/fft/roots.c src/fft/run.c src/fft/schedule.c src/fft/tiles.c

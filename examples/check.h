@@ -14,6 +14,22 @@ static inline void check(tensork_status status) {
     }
 }
 
+#define RELEASE_ALL(...) release_all((tensork_tensor *[]){__VA_ARGS__, NULL})
+
+static inline void release_all(tensork_tensor *const *owners) {
+    for (; *owners; owners++)
+        tensork_release(*owners);
+}
+
+/* Fills x with a chirp so fast that its samples look like noise between -1 and 1. */
+static inline void fill_with_noise(const tensork_tensor *x, double seed) {
+    tensork_tensor angles = tensork_empty(NULL, TENSORK_FLOAT64, x->rank, x->dims);
+    check(tensork_arange(NULL, seed, 0.618, &angles));
+    check(tensork_binary_scalar(NULL, TENSORK_OP_POW, &angles, 2.5, &angles));
+    check(tensork_unary(NULL, TENSORK_OP_SIN, &angles, x));
+    tensork_release(&angles);
+}
+
 /* The sum of squares of a - b, which it leaves in `difference`. */
 static inline double squared_distance(const tensork_tensor *a, const tensork_tensor *b,
                                       const tensork_tensor *difference) {

@@ -18,6 +18,7 @@ fno_layer *fno_create(const tensork_tensor *x, int64_t modes) {
         .modes = modes,
         .rows = tensork_zeros(NULL, dtype, TENSORK_DIMS(n[BATCH], n[CHANNELS], n[HEIGHT], bins)),
         .input = tensork_zeros(NULL, dtype, TENSORK_DIMS(n[BATCH], n[CHANNELS], n[HEIGHT], modes)),
+        .linear = tensork_empty_like(NULL, x),
         .y = tensork_empty_like(NULL, x),
         .dy = tensork_empty_like(NULL, x),
     };
@@ -29,10 +30,8 @@ fno_layer *fno_create(const tensork_tensor *x, int64_t modes) {
 }
 
 void fno_destroy(fno_layer *layer) {
-    tensork_tensor *owners[] = {&layer->rows,    &layer->input,    &layer->output, &layer->d_rows,
-                                &layer->d_input, &layer->d_output, &layer->y,      &layer->dy};
-    for (size_t i = 0; i < sizeof owners / sizeof owners[0]; i++)
-        tensork_release(owners[i]);
+    RELEASE_ALL(&layer->rows, &layer->input, &layer->output, &layer->d_rows, &layer->d_input,
+                &layer->d_output, &layer->linear, &layer->y, &layer->dy);
     free(layer);
 }
 
@@ -56,7 +55,8 @@ void fno_forward(fno_layer *layer, const tensork_tensor *x, const tensork_tensor
     check(tensork_fft_r2c(NULL, x, NULL, &layer->rows));
     check(tensork_fft_c2c(NULL, &kept, &along_height, &layer->input));
     check(tensork_matmul(NULL, &in, weights, &out));
-    check(tensork_fft_c2r(NULL, &layer->output, &inverse, &layer->y));
+    check(tensork_fft_c2r(NULL, &layer->output, &inverse, &layer->linear));
+    check(tensork_binary_scalar(NULL, TENSORK_OP_MAX, &layer->linear, 0, &layer->y));
 }
 
 double fno_step(fno_layer *layer, const tensork_tensor *x, const tensork_tensor *weights,
@@ -74,6 +74,8 @@ double fno_step(fno_layer *layer, const tensork_tensor *x, const tensork_tensor 
     const tensork_tensor d_in = corners(layer, &layer->d_input),
                          d_out = corners(layer, &layer->d_output);
     const tensork_fft_opts inverse = padded(x);
+    check(tensork_binary_scalar_grad(NULL, TENSORK_OP_MAX, &layer->linear, 0, &layer->dy,
+                                     &layer->dy));
     check(tensork_fft_c2r_grad(NULL, &layer->dy, &inverse, &layer->d_output));
     check(tensork_matmul_grad(NULL, &in, weights, &d_out, &d_in, d_weights));
     check(tensork_fft_c2c_grad(NULL, &layer->d_input, &along_height, &d_kept));

@@ -1,5 +1,5 @@
 /* The spectral layer of a Fourier neural operator: it mixes the channels of each low frequency by a
- * matrix of its own, and drops the other frequencies. */
+ * matrix of its own, drops the other frequencies, and applies a ReLU. */
 #ifndef EXAMPLES_FNO_LAYER_H
 #define EXAMPLES_FNO_LAYER_H
 
@@ -12,6 +12,7 @@ typedef struct fno_layer {
     tensork_tensor rows;          /* the input transformed along its width */
     tensork_tensor input, output; /* spectra, of the kept columns alone */
     tensork_tensor d_rows, d_input, d_output;
+    tensork_tensor linear; /* y before the ReLU */
     tensork_tensor y, dy;
 } fno_layer;
 

@@ -12,7 +12,7 @@
 enum { RGB = 3, SIDE = 320 };
 
 static _Noreturn void give_up(const char *action, const char *path, const char *reason) {
-    (void)fprintf(stderr, "demo: cannot %s '%s': %s\n", action, path, reason);
+    (void)fprintf(stderr, "cannot %s '%s': %s\n", action, path, reason);
     exit(EXIT_FAILURE);
 }
 

@@ -1,4 +1,4 @@
-/* RGB pictures for the demo, as uint8 owners of shape [height, width, 3]. */
+/* RGB pictures for the examples, as uint8 owners of shape [height, width, 3]. */
 #ifndef EXAMPLES_PICTURES_H
 #define EXAMPLES_PICTURES_H
 

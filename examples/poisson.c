@@ -16,30 +16,19 @@ static tensork_tensor along(int32_t axis, const double *table, int64_t length) {
                               NULL);
 }
 
-/* 1 / |k|^2 for each wave vector, and 0 for the mean. No kernel divides, so this is Newton's
- * iteration r <- 2 r - k^2 r^2, which doubles a small r until it converges. */
-static tensork_tensor inverse_laplacian(void) {
+/* |k|^2 for each wave vector. It is infinite for the mean, which a division then removes. */
+static tensork_tensor squared_wave_numbers(void) {
     double squares[N];
     for (int i = 0; i < N; i++)
         squares[i] = pow(i <= N / 2 ? i : i - N, 2);
     const tensork_tensor kx = along(0, squares, N), ky = along(1, squares, N),
                          kz = along(2, squares, BINS);
-    tensork_tensor k2 = tensork_empty(NULL, TENSORK_FLOAT64, TENSORK_DIMS(N, N, BINS));
-    tensork_tensor r = tensork_empty_like(NULL, &k2), term = tensork_empty_like(NULL, &k2);
-    const tensork_tensor flat = tensork_view_reshape(&r, TENSORK_DIMS(-1)),
-                         mean = tensork_view_select(&flat, 0, 0);
-    check(tensork_axpby(NULL, 1, &kx, 1, &ky, &k2));
-    check(tensork_accumulate(NULL, &kz, &k2));
-    check(tensork_fill(NULL, 1.0 / (N * N), &r));
-    check(tensork_fill(NULL, 0, &mean));
-    for (int doubling = 0; doubling < 2 * log2(N) + 6; doubling++) {
-        check(tensork_mul(NULL, &r, &r, &term));
-        check(tensork_mul(NULL, &term, &k2, &term));
-        check(tensork_axpby(NULL, 2, &r, -1, &term, &r));
-    }
-    tensork_release(&k2);
-    tensork_release(&term);
-    return r;
+    const tensork_tensor k2 = tensork_empty(NULL, TENSORK_FLOAT64, TENSORK_DIMS(N, N, BINS));
+    const tensork_tensor flat = tensork_view_reshape(&k2, TENSORK_DIMS(-1));
+    check(tensork_binary(NULL, TENSORK_OP_ADD, &kx, &ky, &k2));
+    check(tensork_binary(NULL, TENSORK_OP_ADD, &k2, &kz, &k2));
+    check(tensork_fill(NULL, INFINITY, TENSORK_REF(tensork_view_select(&flat, 0, 0))));
+    return k2;
 }
 
 static tensork_tensor interior(tensork_tensor x) {
@@ -52,17 +41,17 @@ static tensork_tensor interior(tensork_tensor x) {
 static void solve(const tensork_tensor *whole) {
     const tensork_fft_opts all_axes = {TENSORK_FFT_AXES(0, 1, 2)};
     const tensork_tensor cells = interior(*whole);
-    tensork_tensor green = inverse_laplacian();
+    tensork_tensor k2 = squared_wave_numbers();
     tensork_tensor spectrum = tensork_empty(NULL, TENSORK_COMPLEX128, TENSORK_DIMS(N, N, BINS));
     check(tensork_fft_r2c(NULL, &cells, &all_axes, &spectrum));
-    check(tensork_mul(NULL, &spectrum, &green, &spectrum));
+    check(tensork_binary(NULL, TENSORK_OP_DIV, &spectrum, &k2, &spectrum));
     check(tensork_fft_c2r(NULL, &spectrum, &all_axes, &cells));
     for (int32_t axis = 0; axis < 3; axis++) {
         const tensork_tensor ghosts = tensork_view_slice(whole, axis, 0, PADDED, N + 1);
         const tensork_tensor faces = tensork_view_slice(whole, axis, N, 0, 1 - N);
         check(tensork_copy(NULL, &faces, &ghosts));
     }
-    tensork_release(&green);
+    tensork_release(&k2);
     tensork_release(&spectrum);
 }
 
@@ -80,7 +69,7 @@ int main(void) {
     check(tensork_mul(NULL, &x, &y, &exact));
     check(tensork_mul(NULL, &exact, &z, &exact));
     const tensork_tensor u = interior(exact), f = interior(whole);
-    check(tensork_axpby(NULL, 14, &u, 0, &u, &f));
+    check(tensork_binary_scalar(NULL, TENSORK_OP_MUL, &u, 14, &f));
 
     solve(&whole);
     const double error = sqrt(squared_distance(&whole, &exact, &exact) / pow(PADDED, 3));

@@ -32,6 +32,7 @@
 #include "tensork/copy.h"
 #include "tensork/dtype.h"
 #include "tensork/fft.h"
+#include "tensork/functions.h"
 #include "tensork/interchange.h"
 #include "tensork/matmul.h"
 #include "tensork/tensor.h"

@@ -1,6 +1,6 @@
 add_library(test_support STATIC
-  support/catalogue.c support/check.c support/fence.c support/files.c support/heap.c
-  support/model.c support/process.c support/workload.c)
+  support/accuracy.c support/catalogue.c support/check.c support/definitions.c support/fence.c
+  support/files.c support/heap.c support/model.c support/process.c support/workload.c)
 target_link_libraries(test_support PUBLIC
   tensork::tensork $<TARGET_NAME_IF_EXISTS:tensork::blas> PkgConfig::TENSORK_CMOCKA Threads::Threads m)
 target_compile_definitions(test_support PUBLIC
@@ -20,19 +20,21 @@ function(tensork_add_test name)
   add_test(NAME ${name} COMMAND test_${name})
 endfunction()
 
-foreach(name abi tensor views copy arithmetic model fft fft_shapes plan_cache descriptors allocation
-             dlpack npy files format threads)
+foreach(name abi tensor views copy arithmetic functions reduce model repeats fft fft_shapes
+             plan_cache descriptors allocation dlpack npy files format threads)
   tensork_add_test(${name})
 endforeach()
 
 tensork_add_test(micro_kernels tensork_micro_kernels)
 target_sources(test_micro_kernels PRIVATE
-  micro_kernels/arithmetic.c micro_kernels/fft.c micro_kernels/move.c)
+  micro_kernels/arithmetic.c micro_kernels/fft.c micro_kernels/functions.c micro_kernels/move.c)
 
 option(TENSORK_SLOW_TESTS "Add the tests labelled slow, which need 13 GiB of memory" OFF)
 if(TENSORK_SLOW_TESTS)
   tensork_add_test(huge)
-  set_tests_properties(huge PROPERTIES LABELS slow RUN_SERIAL ON)
+  tensork_add_test(every_float)
+  set_tests_properties(every_float PROPERTIES TIMEOUT 36000)
+  set_tests_properties(huge every_float PROPERTIES LABELS slow RUN_SERIAL ON)
 endif()
 
 set(fftw $<TARGET_NAME_IF_EXISTS:tensork::private_fftw>)

@@ -68,9 +68,11 @@ static void every_kernel_counts_its_writes(void **state) {
     for (const entry *e = catalogue; e < catalogue + catalogue_size; e++) {
         operands o;
         make_operands(e, &o);
-        expect_ok(e->call(NULL, o.pointers));
-        for (int i = 0; i < o.count; i++)
-            assert_int_equal(tensork_write_count(&o.tensors[i]), i >= o.inputs);
+        for (int calls = 1; calls <= 2; calls++) {
+            expect_ok(e->call(NULL, o.pointers));
+            for (int i = 0; i < o.count; i++)
+                assert_int_equal(tensork_write_count(&o.tensors[i]), i >= o.inputs ? calls : 0);
+        }
         finish_operands(&o, TENSORK_OK);
     }
 }

@@ -14,13 +14,14 @@ static void gradients_match_finite_differences(void **state) {
         value *gradient = values_of(&d[which]);
         for (int64_t i = 0; i < tensork_numel(&in[which]); i++) {
             const value centre = get(&in[which], i), nudge = which ? cexp(I * (double)i) : 1;
-            double losses[2]; /* quadratic in any one element, so a central difference is exact */
+            double losses[2]; /* quadratic between the ReLU's kinks, so only rounding errs */
             for (int side = 0; side < 2; side++) {
-                set(&in[which], i, centre + (2 * side - 1) * nudge);
+                set(&in[which], i, centre + (2 * side - 1) * 0x1p-10 * nudge);
                 losses[side] = fno_step(layer, &in[0], &in[1], &target, &d[0], &d[1]);
             }
             set(&in[which], i, centre);
-            expect_close((losses[1] - losses[0]) / 2, creal(conj(gradient[i]) * nudge), 1e-13);
+            expect_close((losses[1] - losses[0]) / 2, creal(conj(gradient[i]) * nudge) * 0x1p-10,
+                         1e-14);
         }
         free(gradient);
     }

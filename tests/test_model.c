@@ -1,6 +1,6 @@
 /* Random programs of views and kernels, held against the naive model. Operands alias each other,
  * and sizes straddle the tile, threading and streaming thresholds. */
-#include "support/model.h"
+#include "support/definitions.h"
 
 enum { MOST_INPUTS = 4 };
 
@@ -11,6 +11,9 @@ typedef struct step {
     tensork_tensor in[MOST_INPUTS], out[3];
     value *values[MOST_INPUTS];
     char *before[3];
+    int32_t op; /* these three are for functions and reductions */
+    double number;
+    bool is_gradient;
 } step;
 
 /* ---- Operands ---- */
@@ -163,6 +166,15 @@ static void roll_step(step *s) {
     }
 }
 
+static void arange_step(step *s) {
+    const double start = 100 * random_real(), increment = one_in(2) ? 1 : random_real();
+    add_input(s, TENSORK_BOOL, SHAPE(1));
+    const tensork_tensor *out = add_output(s, random_dtype(), s->whole);
+    expect_ok(tensork_arange(s->ctx, start, increment, out));
+    for (int64_t i = 0; i < count_of(s->whole); i++)
+        expect_close(get(out, i), rounded(start + (double)i * increment, out->dtype), 0);
+}
+
 /* ---- Arithmetic ---- */
 
 static double lerp_part(double x, double y, double w, tensork_dtype working) {
@@ -212,7 +224,8 @@ static void expect_sum(const step *s, const tensork_tensor *out, value found,
     const value expected = is_complex(out->dtype) ? (value)sum : (double)creall(sum);
     expect_close(found, expected,
                  epsilon_of(working_dtype(s)) * (16 * sqrt((double)terms) + 4 * cabs(expected)) +
-                     epsilon_of(out->dtype) * (cabs(expected) + 0x1p-14));
+                     epsilon_of(out->dtype) * (cabs(expected) + 0x1p-14) +
+                     s->is_gradient * GRADIENT_ERROR * (double)terms);
 }
 
 typedef value (*term_fn)(const step *s, int output, int64_t position);
@@ -323,85 +336,156 @@ static void dot_step(step *s) {
     expect_close(result, expected, 0x1p-48 * (sqrt((double)count_of(s->whole)) + fabs(expected)));
 }
 
-/* ---- Repeated calls ---- */
+/* ---- Functions and reductions ---- */
 
-enum { ARENA_ELEMENTS = 400 };
-
-/* Changes one thing that a kept plan may have relied on. The result need not be valid. */
-static void change_one_thing(tensork_tensor *t, int count) {
-    tensork_tensor *x = &t[random_between(0, count - 1)];
-    const int64_t axis = random_between(0, 1);
-    switch (random_between(0, 10)) {
-    case 0: x->offset += random_between(-9, 9); break;
-    case 1: x->offset = t[random_between(0, count - 1)].offset; break;
-    case 2: x->offset = random_between(-2, ARENA_ELEMENTS); break;
-    case 3: x->data = (char *)x->data + random_between(0, 2) * 2, x->nbytes -= 4; break;
-    case 4: x->nbytes = (x->offset + random_between(10, 20)) * width_of(x->dtype); break;
-    case 5: x->strides[axis] = random_between(-5, 5); break;
-    case 6: x->dims[axis] = random_between(0, 4); break;
-    case 7: x->flags ^= TENSORK_READONLY; break;
-    case 8: x->dtype = (tensork_dtype)random_between(TENSORK_INT32, TENSORK_COMPLEX64); break;
-    case 9: *(one_in(2) ? &x->device : &x->reserved[2]) = 1; break;
-    default: x->rank = 1;
+static void tame_inputs(step *s, int32_t op) {
+    for (int i = 0; i < s->inputs; i++) {
+        for (int64_t at = 0; at < count_of(shape_of(&s->in[i])); at++) {
+            s->values[i][at] = tame(op, i, s->values[i][at], is_complex(s->in[i].dtype));
+            set(&s->in[i], at, s->values[i][at]);
+        }
     }
 }
 
-static tensork_status call_kind(tensork_context *ctx, int kind, int variant,
-                                const tensork_tensor *t) {
-    switch (kind) {
-    case 0: return tensork_copy(ctx, t, t + 1);
-    case 1: return tensork_transpose(ctx, t, 2, (int32_t[]){variant, 1 - variant}, t + 1);
-    case 2: return tensork_accumulate(ctx, t, t + 1);
-    case 3: return tensork_fft_c2c(ctx, t, &(tensork_fft_opts){TENSORK_FFT_AXES(variant)}, t + 1);
-    case 4: return tensork_axpby(ctx, variant, t, 2, t + 1, t + 2);
-    case 5: return tensork_mul_grad(ctx, t, t + 1, t + 2, t + 3, variant ? t + 4 : NULL);
-    default: return tensork_fill(ctx, variant, t);
-    }
+static value function_term(const step *s, int output, int64_t i) {
+    const value x = input_at(s, 0, i),
+                y = s->inputs - s->is_gradient == 2 ? input_at(s, 1, i) : s->number;
+    return s->is_gradient ? op_gradient(s->op, output, is_complex(s->in[output].dtype), x, y,
+                                        input_at(s, s->inputs - 1, i))
+                          : op_value(s->op, x, y);
 }
 
-/* A context that has just been trimmed plans afresh, and the steps above hold that against the
- * model. All operands lie in one small arena, so that they often overlap. */
-static void a_kept_plan_serves_only_the_same_call(void **state) {
-    static const int counts[] = {2, 2, 2, 2, 3, 5, 1};
-    tensork_context *contexts[2];
+static void function_step(step *s) {
+    const int inputs = 1 + one_in(2);
+    const bool has_number = inputs == 1 && one_in(3);
+    const int32_t op = s->op =
+        (int32_t)(inputs + has_number == 2 ? random_between(TENSORK_OP_ADD, TENSORK_OP_POLAR)
+                                           : random_between(TENSORK_OP_CONJ, TENSORK_OP_COS));
+    s->number = has_number ? 1.2578125 : 0;
+    s->is_gradient = one_in(2);
+    bool any_complex = false;
+    for (int i = 0; i < inputs; i++)
+        any_complex |=
+            is_complex(add_broadcast_input(
+                           s, random_floating(takes_complex(op) && (!takes_reals(op) || one_in(2))))
+                           ->dtype);
+    const tensork_dtype result = like_first_input(s, gives_complex(op, any_complex));
+    if (s->is_gradient)
+        add_input(s, result, s->whole);
+    tame_inputs(s, op);
+    const tensork_tensor *in = s->in, *out[2] = {NULL};
+    if (s->is_gradient) {
+        for (int i = 0; i < inputs; i++)
+            if (!one_in(5))
+                out[i] =
+                    add_output(s, like_first_input(s, is_complex(in[i].dtype)), shape_of(&in[i]));
+        expect_ok(inputs == 2 ? tensork_binary_grad(s->ctx, op, in, in + 1, in + 2, out[0], out[1])
+                  : has_number
+                      ? tensork_binary_scalar_grad(s->ctx, op, in, s->number, in + 1, out[0])
+                      : tensork_unary_grad(s->ctx, op, in, in + 1, out[0]));
+    } else {
+        out[0] = add_output(s, result, s->whole);
+        expect_ok(inputs == 2  ? tensork_binary(s->ctx, op, in, in + 1, out[0])
+                  : has_number ? tensork_binary_scalar(s->ctx, op, in, s->number, out[0])
+                               : tensork_unary(s->ctx, op, in, out[0]));
+    }
     for (int i = 0; i < 2; i++)
-        expect_ok(tensork_context_create(NULL, NULL, NULL, &contexts[i]));
-    for (int round = 0; round < rounds(20000); round++) {
-        start_case(round);
-        const int kind = round % COUNT(counts);
-        static float arena[2 * ARENA_ELEMENTS], given[2 * ARENA_ELEMENTS],
-            fresh[2 * ARENA_ELEMENTS];
-        tensork_tensor t[5];
-        for (int i = 0; i < 5; i++) {
-            t[i] =
-                tensork_wrap(arena, sizeof arena, kind == 3 ? TENSORK_COMPLEX64 : TENSORK_FLOAT32,
-                             TENSORK_DIMS(4, 4), NULL);
-            t[i].offset = 20 + 30 * i;
+        expect_sums(s, out[i], i, function_term);
+}
+
+typedef struct summary {
+    value sum;
+    double squares, best;
+    int64_t terms, place, ties;
+} summary;
+
+/* Tame terms add up exactly. */
+static summary *summarise(const step *s, shape kept) {
+    const double sign = s->op == TENSORK_OP_MIN || s->op == TENSORK_OP_ARGMIN ? -1 : 1;
+    summary *all = allocate((size_t)count_of(kept) * sizeof *all);
+    for (int64_t i = 0; i < count_of(s->whole); i++) {
+        summary *own = &all[broadcast_position(kept, s->whole, i)];
+        const value term = s->values[0][i];
+        if (own->terms == 0 || sign * creal(term) > sign * own->best)
+            own->best = creal(term), own->place = own->terms, own->ties = 0;
+        own->ties += term == own->best;
+        own->sum += term;
+        own->squares += creal(term * conj(term));
+        own->terms++;
+    }
+    return all;
+}
+
+static value reduction_of(int32_t op, const summary *own) {
+    return op == TENSORK_OP_SUM      ? own->sum
+           : op == TENSORK_OP_MEAN   ? own->sum / (double)own->terms
+           : op == TENSORK_OP_NORM   ? sqrt(own->squares)
+           : op >= TENSORK_OP_ARGMAX ? (double)own->place
+                                     : own->best;
+}
+
+static value share_of(int32_t op, const summary *own, value term) {
+    return op == TENSORK_OP_SUM    ? 1
+           : op == TENSORK_OP_MEAN ? 1 / (double)own->terms
+           : op == TENSORK_OP_NORM ? term / sqrt(own->squares)
+                                   : (term == own->best) / (double)own->ties;
+}
+
+static void reduce_step(step *s) {
+    const int32_t op = s->op =
+        (int32_t)(one_in(3) ? TENSORK_OP_MAX + one_in(2)
+                            : random_between(TENSORK_OP_SUM, TENSORK_OP_ARGMIN));
+    const bool adds = op >= TENSORK_OP_SUM && op <= TENSORK_OP_NORM,
+               finds_place = op >= TENSORK_OP_ARGMAX;
+    const tensork_tensor *x = add_input(s, random_floating(adds && one_in(3)), s->whole);
+    tame_inputs(s, op);
+    int32_t axes[TENSORK_MAX_RANK];
+    random_permutation(x->rank, axes);
+    const int32_t naxes = (int32_t)random_between(0, x->rank);
+    shape kept = s->whole, own = {0};
+    uint32_t reduced = 0;
+    for (int32_t i = 0; i < (naxes ? naxes : x->rank); i++) {
+        kept.dims[axes[i]] = 1;
+        reduced |= 1U << axes[i];
+        axes[i] -= one_in(2) ? x->rank : 0;
+    }
+    for (int32_t axis = 0, keeps = one_in(2); axis < x->rank; axis++)
+        if (keeps || !(reduced >> axis & 1))
+            own.dims[own.rank++] = kept.dims[axis];
+    const tensork_dtype dtype =
+        finds_place ? TENSORK_INT64
+                    : like_first_input(s, is_complex(x->dtype) && op != TENSORK_OP_NORM);
+    summary *all = summarise(s, kept);
+    if (finds_place || one_in(2)) {
+        const tensork_tensor *out = add_output(s, dtype, own);
+        expect_ok(tensork_reduce(s->ctx, op, x, naxes, axes, out));
+        for (int64_t i = 0; i < count_of(own); i++) {
+            const value wanted = reduction_of(op, &all[i]);
+            expect_close(get(out, i), rounded(wanted, dtype),
+                         adds && op != TENSORK_OP_SUM ? epsilon_of(dtype) * (cabs(wanted) + 0x1p-14)
+                                                      : 0);
         }
-        for (int i = 0; i < COUNT(given); i++)
-            given[i] = (float)(i % 23);
-        for (int call = 0; call < 4; call++) {
-            const int variant = one_in(4);
-            expect_ok(tensork_context_trim(contexts[0]));
-            memcpy(arena, given, sizeof arena);
-            const tensork_status status = call_kind(contexts[0], kind, variant, t);
-            memcpy(fresh, arena, sizeof arena);
-            memcpy(arena, given, sizeof arena);
-            expect_status(call_kind(contexts[1], kind, variant, t), status);
-            assert_memory_equal(arena, fresh, sizeof arena);
-            change_one_thing(t, counts[kind]);
+    } else {
+        const tensork_tensor *dout = add_input(s, dtype, own),
+                             *dx =
+                                 add_output(s, like_first_input(s, is_complex(x->dtype)), s->whole);
+        expect_ok(tensork_reduce_grad(s->ctx, op, x, naxes, axes, dout, dx));
+        for (int64_t i = 0; i < count_of(s->whole); i++) {
+            const int64_t at = broadcast_position(kept, s->whole, i);
+            const value wanted = s->values[1][at] * share_of(op, &all[at], s->values[0][i]);
+            expect_close(get(dx, i), wanted, 4 * epsilon_of(dx->dtype) * (cabs(wanted) + 0x1p-14));
         }
     }
-    tensork_context_destroy(contexts[0]);
-    tensork_context_destroy(contexts[1]);
+    free(all);
 }
 
 /* ---- Programs ---- */
 
 static void run_steps(int first_case, int cases, int32_t max_rank, int64_t fewest, int64_t most) {
     static void (*const kinds[])(step *) = {
-        copy_step,    transpose_step, transpose_step, roll_step,       lerp_step,
-        product_step, gradient_step,  gradient_step,  accumulate_step, dot_step};
+        copy_step,     transpose_step, transpose_step, roll_step,       lerp_step,
+        product_step,  gradient_step,  gradient_step,  accumulate_step, dot_step,
+        function_step, function_step,  reduce_step,    reduce_step,     arange_step};
     for (int i = 0; i < rounds(cases); i++) {
         start_case(first_case + i);
         step s = {.ctx = random_context(),
@@ -412,26 +496,27 @@ static void run_steps(int first_case, int cases, int32_t max_rank, int64_t fewes
 }
 
 static void tiny_tensors(void **state) {
-    run_steps(0, 20000, 5, 1, 100);
+    run_steps(0, 30000, 5, 1, 100);
 }
 
 static void every_rank(void **state) {
-    run_steps(100000000, 500, TENSORK_MAX_RANK, 100, 10000);
+    run_steps(100000000, 750, TENSORK_MAX_RANK, 100, 10000);
 }
 
 static void around_tiles_and_buffers(void **state) {
-    run_steps(200000000, 2000, 4, 500, 12000);
+    run_steps(200000000, 3000, 4, 500, 12000);
 }
 
 static void around_threads_and_slabs(void **state) {
-    run_steps(300000000, 150, 5, 60000, 200000);
+    run_steps(300000000, 210, 5, 60000, 200000);
 }
 
 /* One long axis among short ones, as in batches of small matrices or of pixels. */
 static void small_items(void **state) {
-    static void (*const kinds[])(step *) = {copy_step, transpose_step, transpose_step,
-                                            lerp_step, gradient_step,  accumulate_step};
-    for (int i = 0; i < rounds(600); i++) {
+    static void (*const kinds[])(step *) = {copy_step,     transpose_step, transpose_step,
+                                            lerp_step,     gradient_step,  accumulate_step,
+                                            function_step, reduce_step};
+    for (int i = 0; i < rounds(800); i++) {
         start_case(500000000 + i);
         step s = {.ctx = random_context(),
                   .whole = SHAPE(random_between(1, 3), random_between(1, 8), random_between(1, 4))};
@@ -444,7 +529,7 @@ static void small_items(void **state) {
 }
 
 static void large_tensors(void **state) {
-    run_steps(400000000, 10, 4, 1000000, 2500000);
+    run_steps(400000000, 15, 4, 1000000, 2500000);
 }
 
 int main(void) {
@@ -455,7 +540,6 @@ int main(void) {
         cmocka_unit_test(around_threads_and_slabs),
         cmocka_unit_test(small_items),
         cmocka_unit_test(large_tensors),
-        cmocka_unit_test(a_kept_plan_serves_only_the_same_call),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -116,6 +116,13 @@ static operands prepared[64];
 static void *call_everything(void *unused) {
     for (int i = 0; i < catalogue_size; i++)
         failures += catalogue[i].call(NULL, prepared[i].pointers) != TENSORK_OK;
+    /* Converting a staged operand goes deepest. */
+    tensork_tensor column = tensork_zeros(NULL, TENSORK_FLOAT16, TENSORK_DIMS(100, 1, 2)),
+                   out = tensork_zeros(NULL, TENSORK_COMPLEX128, TENSORK_DIMS(100, 3, 2));
+    const tensork_tensor x = tensork_view_select(&column, 2, 0),
+                         y = tensork_view_select(&out, 2, 0);
+    failures += tensork_mul(NULL, &x, &y, &y) != TENSORK_OK;
+    release_all(&column, &out);
     failures += !run_workload(NULL, 600, 1031) || !run_workload(NULL, 1, 40009);
     return NULL;
 }

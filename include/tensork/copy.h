@@ -19,6 +19,10 @@ TENSORK_API tensork_status tensork_copy(tensork_context *ctx, const tensork_tens
 TENSORK_API tensork_status tensork_fill(tensork_context *ctx, double value,
                                         const tensork_tensor *out);
 
+/* Element i of out, in row-major order, is start + i step. That is computed in double, unfused. */
+TENSORK_API tensork_status tensork_arange(tensork_context *ctx, double start, double step,
+                                          const tensork_tensor *out);
+
 /* Copies tensork_view_transpose(x, naxes, axes) to out. The gradient takes the same axes. */
 TENSORK_API tensork_status tensork_transpose(tensork_context *ctx, const tensork_tensor *x,
                                              int32_t naxes, const int32_t *axes,

@@ -20,6 +20,10 @@ TENSORK_BEGIN_DECLS
         __VA_ARGS__                                                                                \
     }
 
+/* A view's address, good to the end of the enclosing block. Do not pass an owner, which would leak.
+ *     tensork_fill(NULL, 0, TENSORK_REF(tensork_view_imag(&x))) */
+#define TENSORK_REF(view) ((const tensork_tensor[]){view})
+
 /* What all views of one storage share: a reference count, a write count and a way to free it. */
 typedef struct tensork_holder tensork_holder;
 

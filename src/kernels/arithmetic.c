@@ -6,16 +6,16 @@
 
 enum { X, Y, DOUT, DX, DY };
 
-static tensork_status axpby(tk_call *call) {
+tensork_status tk_plan_axpby(tk_call *call) {
     tk_loop loop;
-    TK_TRY(tk_check_forward(call, &loop, TK_AXPBY));
+    TK_TRY(tk_check_forward(call, &loop, TK_AXPBY, TK_LIKE_INPUTS));
     return tk_run_elementwise(call, &loop);
 }
 
 tensork_status tensork_axpby(tensork_context *ctx, double a, const tensork_tensor *x, double b,
                              const tensork_tensor *y, const tensork_tensor *out) {
     const tk_operand operands[] = {{"x", x, TK_INPUT}, {"y", y, TK_INPUT}, {"out", out, TK_OUTPUT}};
-    return tk_perform(ctx, &(tk_request){__func__, operands, 3, .scalars = {a, b}}, axpby);
+    return tk_perform(ctx, &(tk_request){__func__, operands, 3, .scalars = {a, b}}, tk_plan_axpby);
 }
 
 /* ---- mul ---- */
@@ -30,9 +30,9 @@ static void choose_product(const tk_call *call, tk_loop *loop, tk_formula comple
     loop->both_parts = (x_is_real ? 1U << X | 1U << DX : 0) | (y_is_real ? 1U << Y | 1U << DY : 0);
 }
 
-static tensork_status mul(tk_call *call) {
+tensork_status tk_plan_mul(tk_call *call) {
     tk_loop loop;
-    TK_TRY(tk_check_forward(call, &loop, TK_MUL));
+    TK_TRY(tk_check_forward(call, &loop, TK_MUL, TK_LIKE_INPUTS));
     choose_product(call, &loop, TK_COMPLEX_MUL);
     return tk_run_elementwise(call, &loop);
 }
@@ -40,12 +40,12 @@ static tensork_status mul(tk_call *call) {
 tensork_status tensork_mul(tensork_context *ctx, const tensork_tensor *x, const tensork_tensor *y,
                            const tensork_tensor *out) {
     const tk_operand operands[] = {{"x", x, TK_INPUT}, {"y", y, TK_INPUT}, {"out", out, TK_OUTPUT}};
-    return tk_perform(ctx, &(tk_request){.function = __func__, operands, 3}, mul);
+    return tk_perform(ctx, &(tk_request){.function = __func__, operands, 3}, tk_plan_mul);
 }
 
-static tensork_status mul_grad(tk_call *call) {
+tensork_status tk_plan_mul_grad(tk_call *call) {
     tk_loop loop;
-    TK_TRY(tk_check_gradient(call, &loop, TK_MUL_GRAD));
+    TK_TRY(tk_check_gradient(call, &loop, TK_MUL_GRAD, TK_LIKE_INPUTS));
     choose_product(call, &loop, TK_COMPLEX_MUL_GRAD);
     /* Each factor matters only to the other's gradient. */
     if (!loop.arrays[DX])
@@ -63,7 +63,7 @@ tensork_status tensork_mul_grad(tensork_context *ctx, const tensork_tensor *x,
                                    {"dout", dout, TK_INPUT},
                                    {"dx", dx, TK_GRADIENT},
                                    {"dy", dy, TK_GRADIENT}};
-    return tk_perform(ctx, &(tk_request){.function = __func__, operands, 5}, mul_grad);
+    return tk_perform(ctx, &(tk_request){.function = __func__, operands, 5}, tk_plan_mul_grad);
 }
 
 /* ---- Sums ---- */
@@ -84,7 +84,7 @@ static tensork_status accumulate(tk_call *call) {
                        tk_show_shape(x->rank, x->dims).text,
                        tk_show_shape(out->rank, out->dims).text);
     tk_loop loop;
-    TK_TRY(tk_check_forward(call, &loop, TK_IDENTITY));
+    TK_TRY(tk_check_forward(call, &loop, TK_IDENTITY, TK_LIKE_INPUTS));
     if (call->extents[OUT].count == 0 || tk_may_overlap_itself(out))
         return tk_run_elementwise(call, &loop);
     /* One term for each element needs no accumulators. */

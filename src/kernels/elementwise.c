@@ -17,39 +17,58 @@ tensork_status tk_start_loop(const tk_call *call, tk_loop *loop, tk_formula form
     return TENSORK_OK;
 }
 
-static tensork_status expect_complex(const tk_call *call, int32_t operand, bool is_complex) {
-    if (tk_is_complex(call->arrays[operand].dtype) != is_complex)
-        return tk_fail_dtype(call, operand,
-                             is_complex ? "a complex dtype for a complex input"
-                                        : "a real dtype for real input");
-    return TENSORK_OK;
+tensork_status tk_expect_complex(const tk_call *call, int32_t operand, bool is_complex) {
+    return tk_is_complex(call->arrays[operand].dtype) == is_complex
+               ? TENSORK_OK
+               : tk_fail_dtype(call, operand, is_complex ? "a complex dtype" : "a real dtype");
+}
+
+static bool holds_doubles(const tensork_tensor *x) {
+    return x && tk_dtype_is_known(x->dtype) && tk_is_double(x->dtype);
+}
+
+const tensork_tensor *tk_number_beside(tk_number *number, double value, const tensork_tensor *a,
+                                       const tensork_tensor *b, const tensork_tensor *c) {
+    const tensork_dtype dtype =
+        tk_floating_dtype(holds_doubles(a) || holds_doubles(b) || holds_doubles(c), false);
+    if (dtype == TENSORK_FLOAT64)
+        number->in_double = value;
+    else
+        number->in_float = (float)value;
+    number->tensor =
+        (tensork_tensor){.data = &number->in_float, .nbytes = tk_width(dtype), .dtype = dtype};
+    return &number->tensor;
 }
 
 /* The operands before `result` must broadcast to it, and decide whether it is complex. */
-static tensork_status check_result(const tk_call *call, tk_loop *loop, int32_t result) {
+static tensork_status check_result(const tk_call *call, tk_loop *loop, int32_t result,
+                                   tk_result kind) {
     bool is_complex = false;
     for (int32_t i = 0; i < result; i++) {
         TK_TRY(tk_expect_broadcast(call, i, result));
         is_complex |= tk_is_complex(call->arrays[i].dtype);
     }
     loop->shape = &call->arrays[result];
-    return expect_complex(call, result, is_complex);
+    return tk_expect_complex(call, result,
+                             kind == TK_LIKE_INPUTS ? is_complex : kind == TK_ALWAYS_COMPLEX);
 }
 
-tensork_status tk_check_forward(const tk_call *call, tk_loop *loop, tk_formula formula) {
+tensork_status tk_check_forward(const tk_call *call, tk_loop *loop, tk_formula formula,
+                                tk_result result) {
     TK_TRY(tk_start_loop(call, loop, formula));
-    return check_result(call, loop, call->count - 1);
+    return check_result(call, loop, call->count - 1, result);
 }
 
-tensork_status tk_check_gradient(const tk_call *call, tk_loop *loop, tk_formula formula) {
+tensork_status tk_check_gradient(const tk_call *call, tk_loop *loop, tk_formula formula,
+                                 tk_result result) {
     TK_TRY(tk_start_loop(call, loop, formula));
     const int32_t dout = loop->inputs - 1;
-    TK_TRY(check_result(call, loop, dout));
+    TK_TRY(check_result(call, loop, dout, result));
     for (int32_t i = 0, gradient = dout + 1; gradient < call->count; i++, gradient++) {
         if (!tk_is_present(call, gradient))
             continue;
         TK_TRY(tk_expect_shape(call, gradient, call->arrays[i].rank, call->arrays[i].dims));
-        TK_TRY(expect_complex(call, gradient, tk_is_complex(call->arrays[i].dtype)));
+        TK_TRY(tk_expect_complex(call, gradient, tk_is_complex(call->arrays[i].dtype)));
     }
     return TENSORK_OK;
 }
@@ -62,7 +81,7 @@ tensork_status tk_plan_and_run_loop(tk_call *call, const tk_loop *loop, tk_run_f
     return tk_run_new_plan(call, run, plan, tk_nest_end(&plan->nest));
 }
 
-static tensork_status run_loop(tk_frame *frame, const void *plan) {
+tensork_status tk_run_planned_loop(tk_frame *frame, const void *plan) {
     return tk_run_loop(frame->ctx, plan, frame->firsts, frame->request->scalars);
 }
 
@@ -75,5 +94,5 @@ tensork_status tk_run_elementwise(tk_call *call, const tk_loop *loop) {
         return TENSORK_OK;
     }
     TK_TRY(tk_call_isolate(call, TK_IN_STEP));
-    return tk_plan_and_run_loop(call, loop, run_loop);
+    return tk_plan_and_run_loop(call, loop, tk_run_planned_loop);
 }

@@ -9,16 +9,42 @@
  * loop points to the call's arrays, so that it sees any that are staged later. */
 tensork_status tk_start_loop(const tk_call *call, tk_loop *loop, tk_formula formula);
 
+/* Whether a result is complex. */
+typedef enum tk_result { TK_LIKE_INPUTS, TK_ALWAYS_REAL, TK_ALWAYS_COMPLEX } tk_result;
+
 /* For operands (inputs..., out). */
-tensork_status tk_check_forward(const tk_call *call, tk_loop *loop, tk_formula formula);
+tensork_status tk_check_forward(const tk_call *call, tk_loop *loop, tk_formula formula,
+                                tk_result result);
 
 /* For operands (inputs..., dout, one gradient per input). */
-tensork_status tk_check_gradient(const tk_call *call, tk_loop *loop, tk_formula formula);
+tensork_status tk_check_gradient(const tk_call *call, tk_loop *loop, tk_formula formula,
+                                 tk_result result);
+
+tensork_status tk_expect_complex(const tk_call *call, int32_t operand, bool is_complex);
+
+/* A number as a tensor of rank 0, in the precision of the other operands so that it does not raise
+ * it. It points into itself. */
+typedef struct tk_number {
+    tensork_tensor tensor;
+    union {
+        float in_float;
+        double in_double;
+    };
+} tk_number;
+
+const tensork_tensor *tk_number_beside(tk_number *number, double value, const tensork_tensor *a,
+                                       const tensork_tensor *b, const tensork_tensor *c);
+
+/* The plans of tensork_axpby, tensork_mul and its gradient, which tensork_binary shares. */
+tensork_status tk_plan_axpby(tk_call *call);
+tensork_status tk_plan_mul(tk_call *call);
+tensork_status tk_plan_mul_grad(tk_call *call);
 
 /* Isolates the inputs, plans the loop and runs it with the request's scalars. */
 tensork_status tk_run_elementwise(tk_call *call, const tk_loop *loop);
 
 /* The last step of that, for a kernel that has its own way to run the plan. */
 tensork_status tk_plan_and_run_loop(tk_call *call, const tk_loop *loop, tk_run_fn run);
+tensork_status tk_run_planned_loop(tk_frame *frame, const void *plan);
 
 #endif

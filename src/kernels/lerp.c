@@ -4,15 +4,10 @@
 
 enum { X, Y, W, DOUT, DX, DY, DW };
 
-static tensork_status expect_real_weight(const tk_call *call) {
-    return tk_is_complex(call->arrays[W].dtype) ? tk_fail_dtype(call, W, "a real dtype")
-                                                : TENSORK_OK;
-}
-
 static tensork_status lerp(tk_call *call) {
     tk_loop loop;
-    TK_TRY(expect_real_weight(call));
-    TK_TRY(tk_check_forward(call, &loop, TK_LERP));
+    TK_TRY(tk_expect_complex(call, W, false));
+    TK_TRY(tk_check_forward(call, &loop, TK_LERP, TK_LIKE_INPUTS));
     loop.both_parts = 1U << W;
     return tk_run_elementwise(call, &loop);
 }
@@ -30,25 +25,16 @@ tensork_status tensork_lerp(tensork_context *ctx, const tensork_tensor *x, const
     return lerp_as(__func__, ctx, x, y, w, out);
 }
 
-static bool holds_doubles(const tensork_tensor *x) {
-    return x && tk_dtype_is_known(x->dtype) && tk_is_double(x->dtype);
-}
-
 tensork_status tensork_lerp_scalar(tensork_context *ctx, const tensork_tensor *x,
                                    const tensork_tensor *y, double w, const tensork_tensor *out) {
-    /* The weight takes the working type, so that it does not raise it. */
-    const bool is_double = holds_doubles(x) || holds_doubles(y) || holds_doubles(out);
-    float rounded = (float)w;
-    const tensork_tensor weight = {.data = is_double ? (void *)&w : &rounded,
-                                   .nbytes = is_double ? sizeof w : sizeof rounded,
-                                   .dtype = tk_floating_dtype(is_double, false)};
-    return lerp_as(__func__, ctx, x, y, &weight, out);
+    tk_number weight;
+    return lerp_as(__func__, ctx, x, y, tk_number_beside(&weight, w, x, y, out), out);
 }
 
 static tensork_status lerp_grad(tk_call *call) {
     tk_loop loop;
-    TK_TRY(expect_real_weight(call));
-    TK_TRY(tk_check_gradient(call, &loop, TK_LERP_GRAD));
+    TK_TRY(tk_expect_complex(call, W, false));
+    TK_TRY(tk_check_gradient(call, &loop, TK_LERP_GRAD, TK_LIKE_INPUTS));
     loop.both_parts = 1U << W | 1U << DW;
     /* Leave unread what no wanted gradient depends on. */
     if (!loop.arrays[DW])

@@ -77,6 +77,22 @@ TK_INLINE bytes doubles_multiply_subtract_add(bytes a, bytes b, bytes c) {
     return (bytes)_mm256_fmaddsub_pd((__m256d)a, (__m256d)b, (__m256d)c);
 }
 
+TK_INLINE bytes floats_sqrt(bytes v) {
+    return (bytes)_mm256_sqrt_ps((__m256)v);
+}
+
+TK_INLINE bytes floats_max(bytes a, bytes b) {
+    return (bytes)_mm256_max_ps((__m256)a, (__m256)b);
+}
+
+TK_INLINE bytes doubles_sqrt(bytes v) {
+    return (bytes)_mm256_sqrt_pd((__m256d)v);
+}
+
+TK_INLINE bytes doubles_max(bytes a, bytes b) {
+    return (bytes)_mm256_max_pd((__m256d)a, (__m256d)b);
+}
+
 TK_INLINE bytes float16s_load(const uint16_t *src) {
     return (bytes)_mm256_cvtph_ps(_mm_loadu_si128((const __m128i_u *)src));
 }

@@ -54,6 +54,22 @@ TK_INLINE bytes joined_halves(__m256i low, __m256i high) {
     return _mm512_inserti64x4(_mm512_castsi256_si512(low), high, 1);
 }
 
+TK_INLINE bytes floats_sqrt(bytes v) {
+    return (bytes)_mm512_sqrt_ps((__m512)v);
+}
+
+TK_INLINE bytes floats_max(bytes a, bytes b) {
+    return (bytes)_mm512_max_ps((__m512)a, (__m512)b);
+}
+
+TK_INLINE bytes doubles_sqrt(bytes v) {
+    return (bytes)_mm512_sqrt_pd((__m512d)v);
+}
+
+TK_INLINE bytes doubles_max(bytes a, bytes b) {
+    return (bytes)_mm512_max_pd((__m512d)a, (__m512d)b);
+}
+
 TK_INLINE bytes float16s_load(const uint16_t *src) {
     return (bytes)_mm512_cvtph_ps(_mm256_loadu_si256((const __m256i_u *)src));
 }

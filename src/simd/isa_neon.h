@@ -34,6 +34,22 @@ TK_INLINE bytes doubles_multiply_subtract_add(bytes a, bytes b, bytes c) {
     return (bytes)vfmaq_f64((float64x2_t)c * signs, (float64x2_t)a, (float64x2_t)b);
 }
 
+TK_INLINE bytes floats_sqrt(bytes v) {
+    return (bytes)vsqrtq_f32((float32x4_t)v);
+}
+
+TK_INLINE bytes floats_max(bytes a, bytes b) {
+    return bytes_select((bytes)((float32x4_t)a > (float32x4_t)b), a, b);
+}
+
+TK_INLINE bytes doubles_sqrt(bytes v) {
+    return (bytes)vsqrtq_f64((float64x2_t)v);
+}
+
+TK_INLINE bytes doubles_max(bytes a, bytes b) {
+    return bytes_select((bytes)((float64x2_t)a > (float64x2_t)b), a, b);
+}
+
 TK_INLINE bytes float16s_load(const uint16_t *src) {
     return (bytes)vcvt_f32_f16(vreinterpret_f16_u16(vld1_u16(src)));
 }

@@ -3,6 +3,7 @@
 #define TK_SIMD_ISA_PORTABLE_H
 
 #define VEC_HAS_LOOKUP 0
+#define VEC_LACKS_FMA
 
 #include "simd/half.h"
 #include "simd/isa_one_lane.h"
@@ -37,6 +38,28 @@ TK_INLINE bytes floats_multiply_subtract_add(bytes a, bytes b, bytes c) {
 
 TK_INLINE bytes doubles_multiply_subtract_add(bytes a, bytes b, bytes c) {
     return (bytes)((lane_doubles)a * (lane_doubles)b + (lane_doubles)c * (lane_doubles){-1, 1});
+}
+
+TK_INLINE bytes floats_sqrt(bytes v) {
+    lane_floats x = (lane_floats)v;
+    for (int i = 0; i < 4; i++)
+        x[i] = __builtin_sqrtf(x[i]);
+    return (bytes)x;
+}
+
+TK_INLINE bytes floats_max(bytes a, bytes b) {
+    return bytes_select((bytes)((lane_floats)a > (lane_floats)b), a, b);
+}
+
+TK_INLINE bytes doubles_sqrt(bytes v) {
+    lane_doubles x = (lane_doubles)v;
+    for (int i = 0; i < 2; i++)
+        x[i] = __builtin_sqrt(x[i]);
+    return (bytes)x;
+}
+
+TK_INLINE bytes doubles_max(bytes a, bytes b) {
+    return bytes_select((bytes)((lane_doubles)a > (lane_doubles)b), a, b);
 }
 
 /* These two are long, so they are left out of line. */

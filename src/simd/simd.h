@@ -100,7 +100,8 @@ typedef enum tk_formula {
     TK_COMPLEX_MUL_GRAD, /* likewise */
     TK_FORMULA_KERNELS,  /* counts those above */
     TK_DOT,              /* x, y -> two doubles, a running sum and its rounding error */
-    TK_IDENTITY,         /* x -> out; has no kernel, and serves sums */
+    TK_IDENTITY,         /* x -> out; has no kernel, and serves reductions */
+    TK_FUNCTION,         /* one of those in functions.h */
 } tk_formula;
 
 typedef struct tk_block_operand {
@@ -112,6 +113,7 @@ typedef struct tk_block_operand {
 
 typedef struct tk_block {
     int64_t rows, columns;    /* columns count reals: two for each complex element */
+    int32_t function, inputs; /* for TK_FUNCTION */
     tensork_dtype half_dtype; /* of every operand that is_half; only in float */
     tk_block_operand operands[TK_MAX_OPERANDS]; /* inputs, then outputs */
 } tk_block;
@@ -134,6 +136,9 @@ typedef struct tk_fold {
     int64_t term_row_step;
     int64_t rows, columns;
     int64_t parts; /* 2 for complex terms and sums */
+    /* For the reducers in functions.h. */
+    double sign;
+    int64_t place, place_row_step, place_step;
 } tk_fold;
 
 typedef struct tk_sum_kernels {

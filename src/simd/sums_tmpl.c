@@ -1,77 +1,7 @@
 /* Sums. Float terms are added in double, and double terms with compensation. The order of additions
  * is fixed by LANES, not by the vector width, so every ISA gives the same bits. */
-#include "simd/two_sum.h"
 #include "simd/vec_shuffle.h"
-
-enum {
-    LANES = 16,
-    BATCH = 16 * LANES, /* terms added plainly before compensating, as in a pairwise sum's leaves */
-    FLOAT_BATCH = 1 << 16, /* double has bits to spare for that many floats */
-    SHORT_ROW = 16,
-    STRIP_ROWS = 8,
-    STRIP_WIDES = 4,
-    COMPENSATED = REAL_BYTES == 8
-};
-
-typedef double wide __attribute__((vector_size(VEC_BYTES)));
-enum { WIDE_DOUBLES = VEC_BYTES / 8, WIDES = LANES / WIDE_DOUBLES };
-
-TK_INLINE void add_to(char *sum, int64_t error_offset, double term) {
-    if (COMPENSATED)
-        tk_two_sum((double *)sum, (double *)(sum + error_offset), term);
-    else
-        *(double *)sum += term;
-}
-
-TK_INLINE wide load_wide(const real *src) {
-#if VEC_BYTES == 64
-    return (wide){src[0], src[1], src[2], src[3], src[4], src[5], src[6], src[7]};
-#elif VEC_BYTES == 32
-    return (wide){src[0], src[1], src[2], src[3]};
-#else
-    return (wide){src[0], src[1]};
-#endif
-}
-
-/* Sums x, or x y, into totals[0] for even positions and totals[1] for odd ones. */
-TK_INLINE void sum_batch(const real *x, const real *y, bool products, int64_t count,
-                         double totals[2]) {
-    wide lanes[WIDES] = {{0}};
-    int64_t i = 0;
-    for (; i + LANES <= count; i += LANES) {
-        for (int64_t line = 0; line < LANES; line += TK_CACHE_LINE / REAL_BYTES) {
-            fetch_ahead(x + i + line);
-            if (products)
-                fetch_ahead(y + i + line);
-        }
-        TK_UNROLL
-        for (int64_t k = 0; k < WIDES; k++) {
-            const wide term = load_wide(x + i + k * WIDE_DOUBLES);
-            lanes[k] += products ? term * load_wide(y + i + k * WIDE_DOUBLES) : term;
-        }
-    }
-    TK_UNROLL
-    for (int64_t half = WIDES / 2; half >= 1; half /= 2) {
-        TK_UNROLL
-        for (int64_t k = 0; k < half; k++)
-            lanes[k] += lanes[k + half];
-    }
-    double rest[WIDE_DOUBLES];
-    memcpy(rest, lanes, sizeof rest);
-    TK_UNROLL
-    for (int64_t half = WIDE_DOUBLES / 2; half >= 2; half /= 2) {
-        TK_UNROLL
-        for (int64_t k = 0; k < half; k++)
-            rest[k] += rest[k + half];
-    }
-    memcpy(totals, rest, 2 * sizeof *totals);
-    for (; i < count; i++)
-        totals[i % 2] += products ? (double)x[i] * y[i] : x[i];
-}
-
-TK_INLINE const real *terms_of(const tk_fold *job, int64_t row) {
-    return (const real *)(job->terms + row * job->term_row_step);
-}
+#include "simd/vec_sums.h"
 
 /* Each row into one sum. */
 TK_INLINE void fold_short_rows(const tk_fold *job, int64_t count, int64_t row_step) {
@@ -101,20 +31,13 @@ static void fold_rows(const tk_fold *job) {
         const int64_t batch = COMPENSATED ? BATCH : FLOAT_BATCH;
         for (int64_t i = 0; i < count; i += batch) {
             double totals[2];
-            sum_batch(terms_of(job, row) + i, NULL, false, tk_min(batch, count - i), totals);
+            const real *terms = terms_of(job, row) + i;
+            sum_batch(terms, terms, false, tk_min(batch, count - i), totals);
             add_to(sum, job->error_offset, job->parts == 1 ? totals[0] + totals[1] : totals[0]);
             if (job->parts == 2)
                 add_to(sum + 8, job->error_offset, totals[1]);
         }
     }
-}
-
-TK_INLINE void add_wide_to(char *sums, int64_t error_offset, wide terms) {
-    const wide sum = (wide)bytes_load(sums), total = sum + terms, kept = total - sum;
-    bytes_store(sums, (bytes)total);
-    if (COMPENSATED) /* as in tk_two_sum */
-        bytes_store(sums + error_offset, (bytes)((wide)bytes_load(sums + error_offset) +
-                                                 ((sum - (total - kept)) + (terms - kept))));
 }
 
 /* Adds a few rows of `count` vectors in registers, and then into their sums. */

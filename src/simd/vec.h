@@ -6,7 +6,8 @@
  *     bytes_store_part                 its counterpart, if VEC_HAS_MASKS
  *     bytes_any, bytes_select          on the result of a comparison
  *     bytes_stream                     an aligned store that bypasses the cache
- *     *_multiply_add                   a b + c, fused if the ISA can
+ *     *_multiply_add                   a b + c, fused unless VEC_LACKS_FMA
+ *     *_sqrt, *_max                    the second is a > b ? a : b, so a NaN gives b
  *     *_multiply_subtract_add          a b - c in even elements, a b + c in odd ones
  *     float16s_load, float16s_pack     float16 values to a vector of floats, and two back into one
  *     words_load, words_pack           the same between 16-bit and 32-bit unsigned integers
@@ -14,8 +15,8 @@
  * For move_tmpl.c, which takes vectors of one or two lanes, it also supplies:
  *     bytes_load_lanes, _store_lanes   each lane at its own address; one lane ignores the second
  *     bytes_zip_low, _zip_high         interleave the elements of two half lanes, lane by lane
- *     bytes_lookup                     permute within lanes; index 0x80 gives 0. Fast if
- * VEC_HAS_LOOKUP bytes_fence                      orders streaming stores
+ *     bytes_lookup                     permute within lanes; 0x80 gives 0; see VEC_HAS_LOOKUP
+ *     bytes_fence                      orders streaming stores
  */
 #ifndef TK_SIMD_VEC_H
 #define TK_SIMD_VEC_H

@@ -8,11 +8,15 @@
 #if TK_REAL_BYTES == 4
 typedef float real;
 typedef uint32_t real_bits;
+#define reals_sqrt floats_sqrt
+#define reals_max floats_max
 #define reals_multiply_add floats_multiply_add
 #define reals_multiply_subtract_add floats_multiply_subtract_add
 #else
 typedef double real;
 typedef uint64_t real_bits;
+#define reals_sqrt doubles_sqrt
+#define reals_max doubles_max
 #define reals_multiply_add doubles_multiply_add
 #define reals_multiply_subtract_add doubles_multiply_subtract_add
 #endif
@@ -95,6 +99,39 @@ TK_INLINE void vec_store_some(void *dst, vec v, int64_t count) {
 
 TK_INLINE vec vec_select(vec_bits mask, vec yes, vec no) {
     return (vec)bytes_select((bytes)mask, (bytes)yes, (bytes)no);
+}
+
+TK_INLINE bool vec_any(vec_bits mask) {
+    return bytes_any((bytes)mask);
+}
+
+TK_INLINE vec_bits vec_sign_bits(vec v) {
+    return (vec_bits)v & (vec_bits)vec_splat(-(real)0);
+}
+
+TK_INLINE vec vec_flip_signs(vec v, vec_bits sign_bits) {
+    return (vec)((vec_bits)v ^ sign_bits);
+}
+
+TK_INLINE vec vec_abs(vec v) {
+    return (vec)((vec_bits)v & ~(vec_bits)vec_splat(-(real)0));
+}
+
+TK_INLINE vec vec_sqrt(vec v) {
+    return (vec)reals_sqrt((bytes)v);
+}
+
+/* These two give b if either is NaN. */
+TK_INLINE vec vec_max(vec a, vec b) {
+    return (vec)reals_max((bytes)a, (bytes)b);
+}
+
+TK_INLINE vec vec_min(vec a, vec b) {
+    return -vec_max(-a, -b);
+}
+
+TK_INLINE vec_bits vec_is_nan(vec v) {
+    return (vec_bits)(v != v); // NOLINT(misc-redundant-expression)
 }
 
 /* a b + c, rounded once where the ISA can. */

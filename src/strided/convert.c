@@ -1,7 +1,7 @@
 /* Halves convert by way of float32, and complex numbers part by part. */
 #include "strided/convert.h"
 
-enum { STEP = TK_CONVERSION_STEP, CHUNK = 8 * STEP, WIDEST_REAL = 8 };
+enum { STEP = TK_CONVERSION_STEP, CHUNK = 4 * STEP, WIDEST_REAL = 8 };
 
 static void convert_steps(const tk_convert_kernels *kernels, char *dst, tensork_dtype to,
                           const char *src, tensork_dtype from, int64_t steps) {

@@ -54,6 +54,7 @@ static void run_slab(const loop_job *job, int64_t index, int32_t worker) {
     memcpy(&slab.nest, &plan->nest, (size_t)(tk_nest_end(&plan->nest) - (const char *)&plan->nest));
     tk_axis *cut = &slab.nest.axes[plan->slab_axis];
     cut->length = tk_min(plan->slab_length, cut->length - start);
+    slab.place = plan->has_places ? plan->nest.origin[TK_PLACES] + start * cut->step[TK_PLACES] : 0;
     for (int32_t i = 0; i < plan->count; i++) {
         slab.first[i] = job->first[i] ? job->first[i] + start * cut->step[i] : NULL;
         if (plan->operands[i].route != TK_SUMMED)
@@ -87,7 +88,9 @@ static void finish_shared_sum(const loop_job *job, int32_t operand) {
     const tk_sum *sum = &job->plan->sums[operand - job->plan->inputs];
     const tk_sum_copy first = copy_of(job, operand, 0, 0);
     for (int64_t slab = 1; slab < job->plan->slabs; slab++)
-        tk_sum_merge(sum, first.accumulators, first.accumulators + slab * sum->copy_bytes);
+        job->plan->reducer.merge(&job->plan->reducer, (double *)first.accumulators,
+                                 (double *)(first.accumulators + slab * sum->copy_bytes),
+                                 sum->error_offset / 8);
     tk_sum_finish(&first);
 }
 

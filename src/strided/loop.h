@@ -21,8 +21,24 @@
 
 #include "strided/nest.h"
 
+/* How the terms that land on one element of an output are combined. Its accumulator is a double in
+ * each of several planes of `count`. */
+typedef struct tk_reducer {
+    int32_t planes;
+    double start; /* of the first plane; the second starts at `second_start`, and others at 0 */
+    double second_start;
+    double sign; /* for its fold */
+    void (*fold)(const tk_fold *job);
+    void (*merge)(const struct tk_reducer *self, double *into, const double *other, int64_t count);
+    /* Leaves the results in the first plane. */
+    void (*finish)(const struct tk_reducer *self, double *planes, int64_t count);
+    double divisor; /* for a sum */
+} tk_reducer;
+
+tk_reducer tk_sum_reducer(const tk_simd *simd, bool is_double);
+
 typedef struct tk_loop {
-    tk_formula formula; /* with TK_IDENTITY, the sums start from the output's own values */
+    tk_formula formula;
     int32_t inputs, count;
     const tk_array *shape;                   /* not empty; every operand broadcasts to it */
     const tk_array *arrays[TK_MAX_OPERANDS]; /* NULL: an input reads as 0, an output is skipped */
@@ -30,6 +46,14 @@ typedef struct tk_loop {
     /* A real operand of a complex loop is the real part, unless its bit is set here: then an input
      * stands for both parts, and an output is their sum. */
     uint32_t both_parts;
+    /* For TK_FUNCTION. It takes complex numbers whole, for the operands in `complex_operands`, or
+     * part by part if the loop is_complex. */
+    int32_t function;
+    tk_block_fn function_kernel;
+    uint32_t complex_operands;
+    /* For TK_IDENTITY. Without a reducer, terms are added to the output's own values. */
+    const tk_reducer *reducer;
+    const tk_array *places; /* of bytes; its offsets give each term a place, for the reducer */
 } tk_loop;
 
 /* ---- The plan, which only loop*.c look into ---- */
@@ -53,10 +77,10 @@ typedef struct tk_loop_operand {
     int32_t buffer; /* its place in the pool, or -1 */
 } tk_loop_operand;
 
-/* An output's accumulators: doubles, then in double precision their rounding errors. */
+/* An output's accumulators. */
 typedef struct tk_sum {
     bool is_local; /* slabs reach separate elements, so a worker finishes each slab's by itself */
-    bool has_errors, overlaps;
+    bool overlaps;
     int64_t error_offset, copy_bytes;
     int64_t copies_at; /* in scratch: one for each worker if local, else one for each slab */
     int64_t origin, step[TK_NEST_RANK]; /* where the nest's indices lead, in bytes */
@@ -67,6 +91,8 @@ typedef struct tk_loop_plan {
     tk_block_fn kernel; /* NULL for TK_IDENTITY */
     int32_t inputs, count, workers;
     bool is_double, is_complex;
+    bool has_pairs, has_places, adds_to_output;
+    tk_reducer reducer;
     bool is_joined, is_transposed;
     bool is_one_call; /* of the kernel, with nothing before or after */
     int32_t row_axis; /* a block's outermost axis */

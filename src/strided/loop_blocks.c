@@ -18,6 +18,7 @@ typedef struct walk {
     char *pool;
     int64_t columns, rows; /* of the current block, along axis 0 and the row axis */
     int64_t run;           /* the elements in each of the kernel's rows */
+    int64_t place;         /* of its first term */
     staged staged[TK_MAX_OPERANDS];
     tk_block block;
     char *data[TK_MAX_OPERANDS];
@@ -33,12 +34,15 @@ static tensork_dtype staged_dtype(const tk_loop_operand *operand) {
 static void describe_box(const walk *w, int32_t operand, int64_t columns, int64_t rows,
                          int buffer_side, int64_t width, tk_nest *box) {
     tk_nest_start(box);
+    const bool has_places = w->plan->has_places && operand >= w->plan->inputs;
+    box->operands += has_places;
     for (int32_t axis = 0; axis <= w->plan->row_axis; axis++) {
         const int64_t length = axis == 0                   ? columns
                                : axis == w->plan->row_axis ? rows
                                : columns > 1               ? w->axes[axis].length
                                                            : 1;
         const int64_t step = w->axes[axis].step[operand];
+        box->axes[box->rank].step[TK_PLACES] = w->axes[axis].step[TK_PLACES];
         tk_nest_append(box, length, buffer_side == TK_DST ? width : step,
                        buffer_side == TK_DST ? step : width);
         width *= length;
@@ -85,7 +89,7 @@ static void stage_input(walk *w, int32_t index, const char *first) {
 
 static void fold_block(const walk *w, int32_t index, char *sums, const char *terms,
                        int64_t term_row_step) {
-    const tensork_dtype dtype = staged_dtype(&w->plan->operands[index]);
+    const tensork_dtype dtype = staged_dtype(&w->plan->operands[w->plan->kernel ? index : 0]);
     tk_nest box;
     describe_box(w, index, w->columns, w->rows, TK_SRC, tk_width(dtype), &box);
     if (!w->plan->is_joined && w->rows > 1)
@@ -100,13 +104,20 @@ static void fold_block(const walk *w, int32_t index, char *sums, const char *ter
                    .term_row_step = box.axes[1].step[TK_SRC],
                    .rows = box.axes[1].length,
                    .columns = box.axes[0].length,
-                   .parts = 1 + tk_is_complex(dtype)};
+                   .parts = 1 + tk_is_complex(dtype),
+                   .sign = w->plan->reducer.sign};
+    const bool has_places = w->plan->has_places;
+    if (has_places) {
+        job.place_row_step = box.axes[1].step[TK_PLACES];
+        job.place_step = box.axes[0].step[TK_PLACES];
+    }
     tk_cursor outer;
     tk_cursor_start(&outer, &box, 2, 0);
     do {
         job.sums = sums + outer.offset[TK_DST];
         job.terms = terms + outer.offset[TK_SRC];
-        w->sum_kernels->fold(&job);
+        job.place = has_places ? w->place + outer.offset[TK_PLACES] : 0;
+        w->plan->reducer.fold(&job);
     } while (tk_cursor_next(&outer));
 }
 
@@ -151,6 +162,9 @@ static void run_block(walk *w, const int64_t *offsets, int64_t row, int64_t colu
         else
             block->operands[i].row_step = w->run * tk_width(operand->kernel_dtype);
     }
+    if (plan->has_places)
+        w->place = w->slab->place + offsets[TK_PLACES] + column * w->axes[0].step[TK_PLACES] +
+                   row * w->axes[plan->row_axis].step[TK_PLACES];
     if (plan->formula == TK_IDENTITY) {
         fold_block(w, 1, firsts[1], w->data[0], block->operands[0].row_step);
         return;

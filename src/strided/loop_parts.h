@@ -9,6 +9,8 @@ static inline bool tk_only_sums(tk_formula formula) {
     return formula == TK_DOT || formula == TK_IDENTITY;
 }
 
+enum { TK_PLACES = 2 }; /* their operand in a nest */
+
 /* Part of a loop. For a summed operand, it leads to the accumulators. */
 typedef struct tk_slab {
     const tk_simd *simd;
@@ -16,6 +18,7 @@ typedef struct tk_slab {
     const double *scalars;
     uint32_t streams; /* a bit for each operand */
     char *first[TK_MAX_OPERANDS];
+    int64_t place; /* of its first term */
     tk_nest nest;
 } tk_slab;
 
@@ -39,7 +42,6 @@ typedef struct tk_sum_copy {
 } tk_sum_copy;
 
 void tk_sum_start(const tk_sum_copy *copy, bool is_first);
-void tk_sum_merge(const tk_sum *sum, char *into, const char *accumulators);
 void tk_sum_finish(const tk_sum_copy *copy);
 
 #endif

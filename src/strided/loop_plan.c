@@ -4,8 +4,9 @@
 #include "strided/loop_parts.h"
 
 enum {
-    SHORTEST_RUN = 16,         /* reals; shorter rows are joined */
-    SMALLEST_BLOCK = 128,      /* elements; so are those of a smaller plane */
+    SHORTEST_RUN = 16,    /* reals; shorter rows are joined */
+    SMALLEST_BLOCK = 128, /* elements; so are those of a smaller plane */
+    SHORT_ROW_BYTES = 2 * TK_KIB,
     FEW_ROWS = 8,              /* unless there are no more than this */
     BUFFER_BYTES = 4 * TK_KIB, /* for one operand; a few get more */
     TRANSPOSED_ROWS = 32,
@@ -16,7 +17,7 @@ enum {
 };
 
 static int64_t working_width(const tk_loop_plan *plan) {
-    return tk_width(tk_floating_dtype(plan->is_double, plan->is_complex));
+    return tk_width(tk_floating_dtype(plan->is_double, plan->has_pairs));
 }
 
 /* ---- Axes ---- */
@@ -41,15 +42,31 @@ static int32_t lead_operand(const tk_loop_plan *plan, const tk_loop *loop) {
     return 0;
 }
 
+/* Whether joining rows costs nothing, because each operand either runs on from one to the next, or
+ * is an input that has only one row and so is staged only once. */
+static bool rows_join_freely(const tk_loop_plan *plan, const tk_loop *loop) {
+    const tk_axis *axes = plan->nest.axes;
+    for (int32_t i = 0; i < loop->count; i++)
+        if (loop->arrays[i] &&
+            (is_summed(plan, i) ||
+             (axes[1].step[i] != 0 && axes[1].step[i] != axes[0].length * axes[0].step[i])))
+            return false;
+    return axes[0].length * working_width(plan) < SHORT_ROW_BYTES &&
+           axes[1].length * axes[0].length >= SLAB_ELEMENTS;
+}
+
 static void arrange_axes(tk_loop_plan *plan, const tk_loop *loop) {
     tk_nest *nest = &plan->nest;
-    tk_nest_init(nest, loop->shape->rank, loop->shape->dims, loop->count, loop->arrays);
+    tk_nest_init(nest, loop->shape->rank, loop->shape->dims, loop->count + plan->has_places,
+                 plan->has_places
+                     ? (const tk_array *[]){loop->arrays[0], loop->arrays[1], loop->places}
+                     : loop->arrays);
     tk_nest_simplify(nest, lead_operand(plan, loop));
     while (nest->rank < 2)
         tk_nest_insert_axis(nest, nest->rank);
     const int64_t columns = nest->axes[0].length;
     plan->is_joined = tk_nest_count(nest, 1) > FEW_ROWS &&
-                      (columns < SHORTEST_RUN >> loop->is_complex ||
+                      (columns < SHORTEST_RUN >> loop->is_complex || rows_join_freely(plan, loop) ||
                        (nest->rank > 2 && columns * nest->axes[1].length < SMALLEST_BLOCK));
 
     /* An operand that runs across the rows gets its own fastest axis into the block. */
@@ -100,7 +117,8 @@ static tk_route route_of(const tk_loop_plan *plan, int32_t index) {
 static tensork_dtype first_half_dtype(const tk_loop *loop) {
     for (int32_t i = 0; i < loop->count; i++)
         if (loop->arrays[i] && tk_is_half(loop->arrays[i]->dtype))
-            return loop->is_double || loop->is_complex || tk_only_sums(loop->formula)
+            return loop->is_double || loop->is_complex || tk_only_sums(loop->formula) ||
+                           loop->formula == TK_FUNCTION
                        ? 0
                        : loop->arrays[i]->dtype;
     return 0;
@@ -115,7 +133,8 @@ static void route_operands(const tensork_context *ctx, tk_loop_plan *plan, const
         if (!loop->arrays[i])
             continue;
         operand->dtype = loop->arrays[i]->dtype;
-        operand->kernel_dtype = tk_floating_dtype(loop->is_double, loop->is_complex);
+        operand->kernel_dtype = tk_floating_dtype(
+            loop->is_double, loop->is_complex || (loop->complex_operands >> i & 1));
         operand->both_parts = loop->both_parts >> i & 1;
         operand->repeats =
             i < loop->inputs && !tk_only_sums(loop->formula) && is_one_run(plan, i, 0);
@@ -125,7 +144,8 @@ static void route_operands(const tensork_context *ctx, tk_loop_plan *plan, const
     }
     for (tk_loop_operand *out = plan->operands + loop->inputs; out < plan->operands + loop->count;
          out++)
-        out->may_stream = (out->route == TK_DIRECT || out->route == TK_STAGED) &&
+        out->may_stream = ((out->route == TK_DIRECT && loop->formula != TK_FUNCTION) ||
+                           out->route == TK_STAGED) &&
                           tk_should_stream(&ctx->caches, output_bytes, input_bytes);
 }
 
@@ -179,7 +199,7 @@ static void describe_block(tk_loop_plan *plan) {
         const tk_loop_operand *operand = &plan->operands[i];
         block->operands[i] = (tk_block_operand){
             .row_step = plan->nest.axes[1].step[i],
-            .repeats = operand->route == TK_ABSENT ? 1
+            .repeats = operand->route == TK_ABSENT ? i < plan->inputs
                        : operand->repeats          ? 1 + tk_is_complex(operand->dtype)
                                                    : 0,
             .is_half = operand->route == TK_DIRECT && tk_is_half(operand->dtype)};
@@ -250,13 +270,23 @@ static void lay_out_sums(tk_loop_plan *plan) {
 void tk_plan_loop(const tensork_context *ctx, tk_loop_plan *plan, const tk_loop *loop) {
     const tk_real_kernels *kernels = &ctx->simd->real[loop->is_double];
     plan->formula = loop->formula;
-    plan->kernel = loop->formula == TK_IDENTITY ? NULL
-                   : loop->formula == TK_DOT    ? kernels->sums->dot
-                                                : kernels->formulas->run[loop->formula];
+    plan->kernel = loop->formula == TK_IDENTITY   ? NULL
+                   : loop->formula == TK_FUNCTION ? loop->function_kernel
+                   : loop->formula == TK_DOT      ? kernels->sums->dot
+                                                  : kernels->formulas->run[loop->formula];
     plan->inputs = loop->inputs;
     plan->count = loop->count;
     plan->is_double = loop->is_double;
     plan->is_complex = loop->is_complex;
+    plan->has_pairs = loop->is_complex || loop->complex_operands;
+    plan->has_places = loop->places;
+    plan->adds_to_output = loop->formula == TK_IDENTITY && !loop->reducer;
+    /* Dot adds its batches with compensation in either precision. */
+    plan->reducer = loop->reducer
+                        ? *loop->reducer
+                        : tk_sum_reducer(ctx->simd, loop->is_double || loop->formula == TK_DOT);
+    plan->block.function = loop->function;
+    plan->block.inputs = loop->inputs;
     arrange_axes(plan, loop);
     plan->workers =
         tk_workers_for(ctx, tk_size_mul(tk_nest_count(&plan->nest, 0), working_width(plan)));

@@ -47,9 +47,8 @@ tk_sum tk_sum_layout(const tk_loop_plan *plan, int32_t operand, int32_t slab_axi
             bytes = tk_size_mul(bytes, axis == slab_axis ? slab_length : nest->axes[axis].length);
         }
     }
-    sum.has_errors = plan->is_double || plan->formula == TK_DOT;
     sum.error_offset = bytes;
-    sum.copy_bytes = tk_aligned_size(tk_size_mul(bytes, 1 + sum.has_errors));
+    sum.copy_bytes = tk_aligned_size(tk_size_mul(bytes, plan->reducer.planes));
     return sum;
 }
 
@@ -101,30 +100,49 @@ static void exchange(const tk_sum_copy *copy, bool to_output) {
 }
 
 void tk_sum_start(const tk_sum_copy *copy, bool is_first) {
-    memset(copy->accumulators, 0, (size_t)sum_of(copy)->copy_bytes);
-    if (is_first && copy->plan->formula == TK_IDENTITY)
+    const tk_reducer *reducer = &copy->plan->reducer;
+    const int64_t count = sum_of(copy)->error_offset / 8;
+    double *planes = (double *)copy->accumulators;
+    memset(planes, 0, (size_t)sum_of(copy)->copy_bytes);
+    for (int64_t i = 0; reducer->start != 0 && i < count; i++)
+        planes[i] = reducer->start;
+    for (int64_t i = 0; reducer->second_start != 0 && i < count; i++)
+        planes[count + i] = reducer->second_start;
+    if (is_first && copy->plan->adds_to_output)
         exchange(copy, false);
 }
 
-void tk_sum_merge(const tk_sum *sum, char *into, const char *accumulators) {
-    const int64_t count = sum->error_offset / 8;
-    double *sums = (double *)into;
-    const double *terms = (const double *)accumulators;
-    for (int64_t i = 0; i < count; i++) {
-        if (sum->has_errors) {
-            tk_two_sum(&sums[i], &sums[count + i], terms[i]);
-            sums[count + i] += terms[count + i];
-        } else {
-            sums[i] += terms[i];
+void tk_sum_finish(const tk_sum_copy *copy) {
+    const tk_reducer *reducer = &copy->plan->reducer;
+    reducer->finish(reducer, (double *)copy->accumulators, sum_of(copy)->error_offset / 8);
+    exchange(copy, true);
+}
+
+/* ---- The sum. Planes come in pairs, of sums and their rounding errors, or there is one. ---- */
+
+static void merge_sums(const tk_reducer *self, double *into, const double *other, int64_t count) {
+    for (int64_t i = 0; self->planes == 1 && i < count; i++)
+        into[i] += other[i];
+    for (int32_t pair = 0; pair < self->planes / 2; pair++, into += 2 * count, other += 2 * count) {
+        for (int64_t i = 0; i < count; i++) {
+            tk_two_sum(&into[i], &into[count + i], other[i]);
+            into[count + i] += other[count + i];
         }
     }
 }
 
-void tk_sum_finish(const tk_sum_copy *copy) {
-    const tk_sum *sum = sum_of(copy);
-    const int64_t count = sum->error_offset / 8;
-    double *sums = (double *)copy->accumulators;
-    for (int64_t i = 0; i < count && sum->has_errors; i++)
-        sums[i] = tk_two_sum_result(sums[i], sums[count + i]);
-    exchange(copy, true);
+static void finish_sums(const tk_reducer *self, double *planes, int64_t count) {
+    const double divisor = self->divisor;
+    for (int64_t i = 0; self->planes > 1 && i < count; i++)
+        planes[i] = tk_two_sum_result(planes[i], planes[count + i]);
+    for (int64_t i = 0; divisor != 1 && i < count; i++)
+        planes[i] /= divisor;
+}
+
+tk_reducer tk_sum_reducer(const tk_simd *simd, bool is_double) {
+    return (tk_reducer){.planes = 1 + is_double,
+                        .fold = simd->real[is_double].sums->fold,
+                        .merge = merge_sums,
+                        .finish = finish_sums,
+                        .divisor = 1};
 }

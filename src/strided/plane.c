@@ -165,7 +165,8 @@ static void stream_rows(const tk_move_kernels *kernels, move m) {
 }
 
 static void move_piece(const tk_simd *simd, move m, bool streams) {
-    _Alignas(TK_CACHE_LINE) char gathered[BUFFER_BYTES], converted[BUFFER_BYTES];
+    _Alignas(TK_CACHE_LINE) char gathered[BUFFER_BYTES + TK_CACHE_LINE];
+    char *converted = gathered + tk_aligned_size(m.rows * m.columns * tk_width(m.src.dtype));
     const move across = swapped(m);
     /* Narrower elements are cheaper to rearrange. */
     if (tk_width(m.dst.dtype) < tk_width(m.src.dtype) && !has_long_runs(&m.src, &m) &&
@@ -215,7 +216,8 @@ static int64_t in_whole_steps(int64_t count) {
 
 static void move_in_pieces(const tk_simd *simd, const move *m, bool streams) {
     const int64_t src_width = tk_width(m->src.dtype);
-    const int64_t capacity = BUFFER_BYTES / tk_max(tk_width(m->dst.dtype), src_width);
+    const int64_t capacity =
+        BUFFER_BYTES / (src_width + (m->dst.dtype != m->src.dtype ? tk_width(m->dst.dtype) : 0));
     /* A source that runs down the columns is read a whole cache line at a time. */
     const bool is_transposed =
         m->src.row_step != 0 && tk_abs(m->src.row_step) < tk_abs(m->src.step);
@@ -239,8 +241,8 @@ static void move_in_pieces(const tk_simd *simd, const move *m, bool streams) {
 
 /* A source that is constant along its rows has each value converted only once. */
 static void convert_and_repeat(const tk_simd *simd, const move *m, bool streams) {
-    _Alignas(TK_CACHE_LINE) char values[BUFFER_BYTES];
-    const int64_t width = tk_width(m->dst.dtype), most = BUFFER_BYTES / width;
+    _Alignas(TK_CACHE_LINE) char values[TK_KIB];
+    const int64_t width = tk_width(m->dst.dtype), most = TK_KIB / width;
     for (int64_t row = 0; row < m->rows; row += most) {
         const int64_t rows = tk_min(most, m->rows - row);
         const tk_plane column = {values, width, 0, m->dst.dtype};

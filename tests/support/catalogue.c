@@ -41,6 +41,16 @@ CALLER(mul, tensork_mul(ctx, t[0], t[1], t[2]))
 CALLER(mul_grad, tensork_mul_grad(ctx, t[0], t[1], t[2], t[3], t[4]))
 CALLER(accumulate, tensork_accumulate(ctx, t[0], t[1]))
 CALLER(dot, tensork_dot(ctx, t[0], t[1], &(double){0}))
+CALLER(arange, tensork_arange(ctx, 1, 2, t[0]))
+CALLER(unary, tensork_unary(ctx, TENSORK_OP_ANGLE, t[0], t[1]))
+CALLER(unary_grad, tensork_unary_grad(ctx, TENSORK_OP_EXP, t[0], t[1], t[2]))
+CALLER(binary, tensork_binary(ctx, TENSORK_OP_POW, t[0], t[1], t[2]))
+CALLER(binary_grad, tensork_binary_grad(ctx, TENSORK_OP_DIV, t[0], t[1], t[2], t[3], t[4]))
+CALLER(binary_scalar, tensork_binary_scalar(ctx, TENSORK_OP_SUB, t[0], 2, t[1]))
+CALLER(binary_scalar_grad, tensork_binary_scalar_grad(ctx, TENSORK_OP_MAX, t[0], 0, t[1], t[2]))
+CALLER(reduce, tensork_reduce(ctx, TENSORK_OP_NORM, t[0], TENSORK_AXES(0), t[1]))
+CALLER(reduce_grad, tensork_reduce_grad(ctx, TENSORK_OP_MAX, t[0], TENSORK_AXES(1), t[1], t[2]))
+
 static const tensork_fft_opts both_axes = {.naxes = 2, .axes = {0, 1}};
 
 CALLER(fft_c2c, tensork_fft_c2c(ctx, t[0], &both_axes, t[1]))
@@ -99,6 +109,15 @@ const entry catalogue[] = {
     ENTRY(mul_grad, "cvc>cv"),
     ENTRY(accumulate, "v>r"),
     ENTRY(dot, "rr>"),
+    ENTRY(arange, ">r"),
+    ENTRY(unary, "c>r"),
+    ENTRY(unary_grad, "rr>r"),
+    ENTRY(binary, "rv>r"),
+    ENTRY(binary_grad, "cvc>cv"),
+    ENTRY(binary_scalar, "c>c"),
+    ENTRY(binary_scalar_grad, "rr>r"),
+    ENTRY(reduce, "c>v"),
+    ENTRY(reduce_grad, "rd>r"),
     ENTRY(lerp, "ppp>p"),
     ENTRY(mul_grad, "ppp>pp"),
     ENTRY(fft_c2c, "c>c"),

@@ -1,0 +1,99 @@
+/* Elementwise functions and reductions, with their gradients.
+ *
+ * Shapes, dtypes, rounding and threads are as in arithmetic.h, and a gradient may be NULL. Each op
+ * gives the value and gradient of the PyTorch function named beside it. An op that does not take a
+ * complex or a real operand gives ERR_DTYPE, and one from the wrong group ERR_ARGUMENT.
+ *
+ * Real functions, and ANGLE as atan2, treat zeros, infinities and NaN as C does, and leave errno
+ * alone. SIGN keeps NaN. Do not rely on the sign of a zero from SIGN, MAX, MIN or a reduction; on
+ * complex operands that are not finite, or complex division by 0; or on a gradient where an
+ * operand, the result or the derivative is not finite.
+ *
+ * In the working type, real results are within 2 ulp for any argument, and SQRT, ADD, SUB, MUL and
+ * DIV are correctly rounded. Each part of a complex result is within 8 ulp of its modulus. SUM,
+ * MEAN and NORM are as accurate as pairwise summation.
+ *
+ * ABS, SIGN, NORM and DIV overflow or underflow only if their result does. Other complex results,
+ * sums and gradients may do so on the way. */
+#ifndef TENSORK_FUNCTIONS_H
+#define TENSORK_FUNCTIONS_H
+
+#include "tensor.h"
+
+TENSORK_BEGIN_DECLS
+
+/* Of one input. */
+enum {
+    TENSORK_OP_CONJ = 64,  /* conj; real or complex, and so is the result */
+    TENSORK_OP_SIGN = 65,  /* sgn, which is 0 at 0; likewise */
+    TENSORK_OP_EXP = 66,   /* exp; likewise */
+    TENSORK_OP_ABS = 67,   /* abs; real or complex, with a real result */
+    TENSORK_OP_ABS2 = 68,  /* re^2 + im^2; likewise */
+    TENSORK_OP_ANGLE = 69, /* angle; complex, with a real result */
+    TENSORK_OP_SQRT = 70,  /* these four are real */
+    TENSORK_OP_LOG = 71,
+    TENSORK_OP_SIN = 72,
+    TENSORK_OP_COS = 73
+};
+/* Of two. */
+enum {
+    TENSORK_OP_ADD = 128, /* these four mix real and complex freely */
+    TENSORK_OP_SUB = 129,
+    TENSORK_OP_MUL = 130,
+    TENSORK_OP_DIV = 131,
+    TENSORK_OP_MAX = 132,  /* maximum; real, and NaN wins. As a reduction, amax */
+    TENSORK_OP_MIN = 133,  /* minimum, amin; likewise */
+    TENSORK_OP_POW = 134,  /* pow; real */
+    TENSORK_OP_POLAR = 135 /* polar: x e^(i y); real, with a complex result */
+};
+/* Reductions, with MAX and MIN. */
+enum {
+    TENSORK_OP_SUM = 192,    /* sum; real or complex */
+    TENSORK_OP_MEAN = 193,   /* mean; likewise */
+    TENSORK_OP_NORM = 194,   /* vector_norm; real or complex, with a real result */
+    TENSORK_OP_ARGMAX = 195, /* argmax; real, with an int64 result and no gradient */
+    TENSORK_OP_ARGMIN = 196
+};
+
+/* The gradients of ABS, SIGN and ANGLE are 0 at 0. */
+TENSORK_API tensork_status tensork_unary(tensork_context *ctx, int32_t op, const tensork_tensor *x,
+                                         const tensork_tensor *out);
+TENSORK_API tensork_status tensork_unary_grad(tensork_context *ctx, int32_t op,
+                                              const tensork_tensor *x, const tensork_tensor *dout,
+                                              const tensork_tensor *dx);
+
+/* MAX and MIN split the gradient evenly at a tie. POW's dx is 0 where y is 0, and its dy where x is
+ * 0 and y >= 0. POLAR's gradient is the true one for x <= 0 too, unlike PyTorch's. */
+TENSORK_API tensork_status tensork_binary(tensork_context *ctx, int32_t op, const tensork_tensor *x,
+                                          const tensork_tensor *y, const tensork_tensor *out);
+TENSORK_API tensork_status tensork_binary_grad(tensork_context *ctx, int32_t op,
+                                               const tensork_tensor *x, const tensork_tensor *y,
+                                               const tensork_tensor *dout, const tensork_tensor *dx,
+                                               const tensork_tensor *dy);
+
+/* With a number for y, to scale, shift or clamp. It is rounded to the working type. At a tie x gets
+ * the whole gradient, as in torch.clamp. For a number on the left, use a tensor of rank 0. */
+TENSORK_API tensork_status tensork_binary_scalar(tensork_context *ctx, int32_t op,
+                                                 const tensork_tensor *x, double y,
+                                                 const tensork_tensor *out);
+TENSORK_API tensork_status tensork_binary_scalar_grad(tensork_context *ctx, int32_t op,
+                                                      const tensork_tensor *x, double y,
+                                                      const tensork_tensor *dout,
+                                                      const tensork_tensor *dx);
+
+/* Over the listed axes, or all of them if naxes is 0. out and dout either lack those axes, or keep
+ * them all at length 1. Over no elements, SUM and NORM are 0, MEAN is NaN, and the rest ERR_SHAPE.
+ *
+ * ARGMAX finds the first NaN, or else the first largest value, counting in row-major order over the
+ * reduced axes. Ties share the gradient of MAX and MIN equally, and that of NORM is 0 at 0. */
+TENSORK_API tensork_status tensork_reduce(tensork_context *ctx, int32_t op, const tensork_tensor *x,
+                                          int32_t naxes, const int32_t *axes,
+                                          const tensork_tensor *out);
+TENSORK_API tensork_status tensork_reduce_grad(tensork_context *ctx, int32_t op,
+                                               const tensork_tensor *x, int32_t naxes,
+                                               const int32_t *axes, const tensork_tensor *dout,
+                                               const tensork_tensor *dx);
+
+TENSORK_END_DECLS
+
+#endif

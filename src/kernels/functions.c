@@ -1,0 +1,175 @@
+/* tensork_unary, tensork_binary and their gradients. An op is one row here, and its formulas. */
+#include "kernels/functions.h"
+
+#include <tensork/functions.h>
+
+enum { X, Y };
+
+/* Each pair is a function and its gradient. An op lacks those for operands that it refuses. */
+typedef struct op_facts {
+    int32_t code, inputs;
+    tk_function of_reals[2], of_complex[2];
+    tk_result result;
+    tk_plan_fn shared[2]; /* with another kernel, in their place */
+    double scalar;
+} op_facts;
+
+static const op_facts ops[] = {
+    {TENSORK_OP_CONJ, 1, {TK_COPY, TK_COPY_GRAD}, .of_complex = {TK_CONJ, TK_CONJ_GRAD}},
+    {TENSORK_OP_SIGN,
+     1,
+     {TK_SIGN, TK_SIGN_GRAD},
+     .of_complex = {TK_COMPLEX_SIGN, TK_COMPLEX_SIGN_GRAD}},
+    {TENSORK_OP_EXP, 1, {TK_EXP, TK_EXP_GRAD}, .of_complex = {TK_COMPLEX_EXP, TK_COMPLEX_EXP_GRAD}},
+    {TENSORK_OP_ABS,
+     1,
+     {TK_ABS, TK_ABS_GRAD},
+     {TK_COMPLEX_ABS, TK_COMPLEX_ABS_GRAD},
+     .result = TK_ALWAYS_REAL},
+    {TENSORK_OP_ABS2,
+     1,
+     {TK_SQUARE, TK_SQUARE_GRAD},
+     {TK_COMPLEX_ABS2, TK_COMPLEX_ABS2_GRAD},
+     .result = TK_ALWAYS_REAL},
+    {TENSORK_OP_ANGLE, 1, .of_complex = {TK_ANGLE, TK_ANGLE_GRAD}, .result = TK_ALWAYS_REAL},
+    {TENSORK_OP_SQRT, 1, .of_reals = {TK_SQRT, TK_SQRT_GRAD}},
+    {TENSORK_OP_LOG, 1, .of_reals = {TK_LOG, TK_LOG_GRAD}},
+    {TENSORK_OP_SIN, 1, .of_reals = {TK_SIN, TK_SIN_GRAD}},
+    {TENSORK_OP_COS, 1, .of_reals = {TK_COS, TK_COS_GRAD}},
+    {TENSORK_OP_ADD, 2, {0, TK_ADD_GRAD}, {0, TK_ADD_GRAD}, .shared = {tk_plan_axpby}, .scalar = 1},
+    {TENSORK_OP_SUB,
+     2,
+     {0, TK_ADD_GRAD},
+     {0, TK_ADD_GRAD},
+     .shared = {tk_plan_axpby},
+     .scalar = -1},
+    {TENSORK_OP_MUL, 2, .shared = {tk_plan_mul, tk_plan_mul_grad}},
+    {TENSORK_OP_DIV, 2, {TK_DIV, TK_DIV_GRAD}, .of_complex = {TK_COMPLEX_DIV, TK_COMPLEX_DIV_GRAD}},
+    {TENSORK_OP_MAX, 2, {TK_MAX, TK_MAX_GRAD}, .scalar = 0.5},
+    {TENSORK_OP_MIN, 2, {TK_MIN, TK_MIN_GRAD}, .scalar = 0.5},
+    {TENSORK_OP_POW, 2, .of_reals = {TK_POW, TK_POW_GRAD}},
+    {TENSORK_OP_POLAR, 2, {TK_POLAR, TK_POLAR_GRAD}, .result = TK_ALWAYS_COMPLEX},
+};
+
+static const op_facts *op_with(int64_t code) {
+    for (const op_facts *found = ops; found < ops + sizeof ops / sizeof *ops; found++)
+        if (found->code == code)
+            return found;
+    return NULL;
+}
+
+void tk_use_function(const tk_simd *simd, tk_loop *loop, tk_function function) {
+    loop->formula = TK_FUNCTION;
+    loop->function = (int32_t)function;
+    loop->function_kernel = tk_function_kernels_for(simd, loop->is_double)->run;
+    for (int32_t i = 0; i < loop->count; i++)
+        loop->complex_operands |= (uint32_t)(tk_function_operands[function][i] == 'c') << i;
+    loop->is_complex &= loop->complex_operands == 0;
+}
+
+static tensork_status plan_op(tk_call *call, int32_t inputs, bool is_gradient) {
+    const op_facts *o = op_with(call->request->variant);
+    if (!o || o->inputs != inputs)
+        return TK_FAIL(TENSORK_ERR_ARGUMENT, call->function, "op is %d, expected %s",
+                       (int)call->request->variant,
+                       inputs == 1 ? "TENSORK_OP_CONJ to _COS" : "TENSORK_OP_ADD to _POLAR");
+    if (o->shared[is_gradient])
+        return o->shared[is_gradient](call);
+    for (int32_t i = 0; i < inputs; i++)
+        if (!o->of_reals[is_gradient] || !o->of_complex[is_gradient])
+            TK_TRY(tk_expect_complex(call, i, o->of_complex[is_gradient]));
+    tk_loop loop;
+    TK_TRY(
+        (is_gradient ? tk_check_gradient : tk_check_forward)(call, &loop, TK_FUNCTION, o->result));
+
+    /* A real divisor divides both parts, which is exact and cheaper. */
+    const bool has_real_divisor =
+        o->code == TENSORK_OP_DIV && !tk_is_complex(call->arrays[Y].dtype);
+    const bool has_complex_input = loop.is_complex && o->result != TK_ALWAYS_COMPLEX;
+    if (has_real_divisor)
+        loop.both_parts = 1U << Y | 1U << (loop.inputs + Y);
+    const tk_function function =
+        (has_complex_input && !has_real_divisor ? o->of_complex : o->of_reals)[is_gradient];
+    if (function == TK_ADD_GRAD) /* it depends on neither input */
+        loop.arrays[X] = loop.arrays[Y] = NULL;
+    tk_use_function(call->ctx->simd, &loop, function);
+    return tk_run_elementwise(call, &loop);
+}
+
+static tensork_status unary(tk_call *call) {
+    return plan_op(call, 1, false);
+}
+
+static tensork_status unary_grad(tk_call *call) {
+    return plan_op(call, 1, true);
+}
+
+static tensork_status binary(tk_call *call) {
+    return plan_op(call, 2, false);
+}
+
+static tensork_status binary_grad(tk_call *call) {
+    return plan_op(call, 2, true);
+}
+
+tensork_status tensork_unary(tensork_context *ctx, int32_t op, const tensork_tensor *x,
+                             const tensork_tensor *out) {
+    const tk_operand operands[] = {{"x", x, TK_INPUT}, {"out", out, TK_OUTPUT}};
+    return tk_perform(ctx, &(tk_request){__func__, operands, 2, .variant = op}, unary);
+}
+
+tensork_status tensork_unary_grad(tensork_context *ctx, int32_t op, const tensork_tensor *x,
+                                  const tensork_tensor *dout, const tensork_tensor *dx) {
+    const tk_operand operands[] = {
+        {"x", x, TK_INPUT}, {"dout", dout, TK_INPUT}, {"dx", dx, TK_GRADIENT}};
+    return tk_perform(ctx, &(tk_request){__func__, operands, 3, .variant = op}, unary_grad);
+}
+
+static double scalar_of(int32_t code) {
+    const op_facts *o = op_with(code);
+    return o ? o->scalar : 0;
+}
+
+static tensork_status binary_as(const char *function, tensork_context *ctx, int32_t op,
+                                const tensork_tensor *x, const tensork_tensor *y,
+                                const tensork_tensor *out) {
+    const tk_operand operands[] = {{"x", x, TK_INPUT}, {"y", y, TK_INPUT}, {"out", out, TK_OUTPUT}};
+    return tk_perform(ctx, &(tk_request){function, operands, 3, op, .scalars = {1, scalar_of(op)}},
+                      binary);
+}
+
+tensork_status tensork_binary(tensork_context *ctx, int32_t op, const tensork_tensor *x,
+                              const tensork_tensor *y, const tensork_tensor *out) {
+    return binary_as(__func__, ctx, op, x, y, out);
+}
+
+tensork_status tensork_binary_scalar(tensork_context *ctx, int32_t op, const tensork_tensor *x,
+                                     double y, const tensork_tensor *out) {
+    tk_number number;
+    return binary_as(__func__, ctx, op, x, tk_number_beside(&number, y, x, out, NULL), out);
+}
+
+tensork_status tensork_binary_grad(tensork_context *ctx, int32_t op, const tensork_tensor *x,
+                                   const tensork_tensor *y, const tensork_tensor *dout,
+                                   const tensork_tensor *dx, const tensork_tensor *dy) {
+    const tk_operand operands[] = {{"x", x, TK_INPUT},
+                                   {"y", y, TK_INPUT},
+                                   {"dout", dout, TK_INPUT},
+                                   {"dx", dx, TK_GRADIENT},
+                                   {"dy", dy, TK_GRADIENT}};
+    return tk_perform(ctx, &(tk_request){__func__, operands, 5, op, .scalars = {scalar_of(op)}},
+                      binary_grad);
+}
+
+/* Without dy, the scalar matters only as x's share at a tie. */
+tensork_status tensork_binary_scalar_grad(tensork_context *ctx, int32_t op, const tensork_tensor *x,
+                                          double y, const tensork_tensor *dout,
+                                          const tensork_tensor *dx) {
+    tk_number number;
+    const tk_operand operands[] = {{"x", x, TK_INPUT},
+                                   {"y", tk_number_beside(&number, y, x, dout, dx), TK_INPUT},
+                                   {"dout", dout, TK_INPUT},
+                                   {"dx", dx, TK_GRADIENT},
+                                   {"dy", NULL, TK_GRADIENT}};
+    return tk_perform(ctx, &(tk_request){__func__, operands, 5, op, .scalars = {1}}, binary_grad);
+}

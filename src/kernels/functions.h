@@ -1,0 +1,14 @@
+#ifndef TK_KERNELS_FUNCTIONS_H
+#define TK_KERNELS_FUNCTIONS_H
+
+#include "kernels/elementwise.h"
+#include "simd/functions.h"
+
+/* Makes a started loop apply a function. One that takes no complex operand gets any part by part.
+ */
+void tk_use_function(const tk_simd *simd, tk_loop *loop, tk_function function);
+
+/* For one of the TENSORK_OP_ reductions, over `terms` terms each. */
+tk_reducer tk_reducer_for(const tk_simd *simd, int32_t op, bool is_double, int64_t terms);
+
+#endif

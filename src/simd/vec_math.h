@@ -1,0 +1,277 @@
+/* exp, log, pow, sine, cosine and atan2 on vectors, within 2 ulp, with or without FMA. The rare
+ * lanes that would need much more code go to the C library. */
+#ifndef TK_SIMD_VEC_MATH_H
+#define TK_SIMD_VEC_MATH_H
+
+#include "simd/coefficients.h"
+#include "simd/vec_real.h"
+
+#include <errno.h>
+#include <float.h>
+#include <math.h>
+
+#define BY_PRECISION(in_float, in_double) (REAL_BYTES == 4 ? (real)(in_float) : (real)(in_double))
+#define POLYNOMIAL(x, terms) polynomial(x, terms, sizeof(terms) / sizeof *(terms))
+
+enum { FRACTION_BITS = REAL_BYTES == 4 ? 23 : 52, BIAS = REAL_BYTES == 4 ? 127 : 1023 };
+
+static const real smallest_normal = BY_PRECISION(FLT_MIN, DBL_MIN);
+static const real largest_real = BY_PRECISION(FLT_MAX, DBL_MAX);
+static const real whole_from = BY_PRECISION(0x1p23, 0x1p52); /* no larger number has a fraction */
+/* Adding this rounds to a whole number, and leaves that in the low bits. */
+static const real rounder = BY_PRECISION(0x1.8p23, 0x1.8p52);
+
+/* A number to twice the precision, as a sum. */
+typedef struct fine {
+    vec high, low;
+} fine;
+
+/* ---- Tools ---- */
+
+TK_INLINE vec polynomial(vec x, const real *terms, int count) {
+    vec sum = vec_splat(terms[0]);
+    TK_UNROLL
+    for (int i = 1; i < count; i++)
+        sum = vec_multiply_add(sum, x, vec_splat(terms[i]));
+    return sum;
+}
+
+TK_INLINE vec vec_where(vec_bits mask, vec v) {
+    return (vec)(mask & (vec_bits)v);
+}
+
+/* Exact, if |a| >= |b|. */
+TK_INLINE fine ordered_sum(vec a, vec b) {
+    const vec sum = a + b;
+    return (fine){sum, (a - sum) + b};
+}
+
+/* Exact. Without FMA it is Dekker's, from the products of each factor's upper and lower bits. */
+TK_INLINE fine exact_product(vec a, vec b) {
+    const vec product = a * b;
+#ifdef VEC_LACKS_FMA
+    const real splitter = BY_PRECISION(0x1p12 + 1, 0x1p27 + 1);
+    const vec a1 = a * splitter - (a * splitter - a), b1 = b * splitter - (b * splitter - b);
+    const vec a2 = a - a1, b2 = b - b1;
+    return (fine){product, ((a1 * b1 - product) + a1 * b2 + a2 * b1) + a2 * b2};
+#else
+    return (fine){product, vec_multiply_add(a, b, -product)};
+#endif
+}
+
+/* Times 2^n, for n in the low bits. Two factors reach twice as far as one exponent can. */
+TK_INLINE vec times_power_of_two(vec v, vec_bits n) {
+    const vec_bits half = n >> 1;
+    return v * (vec)((half + BIAS) << FRACTION_BITS) * (vec)((n - half + BIAS) << FRACTION_BITS);
+}
+
+static double sin_of_first(double x, double unused) {
+    (void)unused;
+    return sin(x);
+}
+
+static double cos_of_first(double x, double unused) {
+    (void)unused;
+    return cos(x);
+}
+
+static TK_COLD void mend_lanes(vec *result, const vec *arguments, const vec_bits *lanes,
+                               double (*function)(double, double)) {
+    const int saved = errno;
+    for (int i = 0; i < VEC_REALS; i++)
+        if ((*lanes)[i])
+            (*result)[i] = (real)function(arguments[0][i], arguments[1][i]);
+    errno = saved;
+}
+
+/* `result`, with the given lanes taken from the C library. */
+TK_INLINE vec mended(vec result, vec_bits lanes, double (*function)(double, double), vec a, vec b) {
+    vec copy = result;
+    mend_lanes(&copy, (const vec[]){a, b}, (const vec_bits[]){lanes}, function);
+    return copy;
+}
+
+/* ---- Powers and logarithms ---- */
+
+/* 2^n e^r, with r within half of ln 2. `low` is a small correction to x. */
+TK_INLINE vec exp_of_sum(vec x, vec low) {
+    const real limit = BY_PRECISION(110, 750); /* beyond it, every result is 0 or infinite */
+    x = vec_min(vec_splat(limit), vec_max(vec_splat(-limit), x));
+    const vec rounded = vec_multiply_add(x, vec_splat((real)M_LOG2E), vec_splat(rounder)),
+              n = rounded - rounder;
+    const vec r = vec_multiply_add(n, vec_splat(-ln2_parts[0]), x) +
+                  vec_multiply_add(n, vec_splat(-ln2_parts[1]), low);
+    return times_power_of_two(1 + vec_multiply_add(r * r, POLYNOMIAL(r, exp_terms), r),
+                              (vec_bits)rounded);
+}
+
+TK_INLINE vec vec_exp(vec x) {
+    return exp_of_sum(x, (vec){0});
+}
+
+/* A positive, finite x is m 2^e, with m between the square roots of 1/2 and 2. Returns m. */
+TK_INLINE vec mantissa_of(vec x, bool may_be_subnormal, vec *e) {
+    const vec_bits is_tiny = may_be_subnormal ? (vec_bits)(x < smallest_normal) : (vec_bits){0};
+    const vec_bits lowest = (vec_bits)vec_splat((real)M_SQRT1_2), one = (vec_bits)vec_splat(1);
+    const vec normal =
+        may_be_subnormal ? x * vec_select(is_tiny, vec_splat(whole_from), (vec)one) : x;
+    const vec_bits shifted = (vec_bits)normal + (one - lowest);
+    *e = (vec)(shifted >> FRACTION_BITS | (vec_bits)vec_splat(whole_from)) - (whole_from + BIAS);
+    *e -= vec_where(is_tiny, vec_splat(FRACTION_BITS));
+    return (vec)((shifted & (((real_bits)1 << FRACTION_BITS) - 1)) + lowest);
+}
+
+/* With m = 1 + f and s = f / (2 + f), log m is 2 s + s^3 P(s^2). Writing 2 s as f - s f keeps the
+ * rounding of s out of the leading term. */
+TK_INLINE vec log_of_positive(vec x, bool may_be_subnormal) {
+    vec e;
+    const vec f = mantissa_of(x, may_be_subnormal, &e) - 1, s = f / (2 + f), z = s * s;
+    const vec rest =
+        vec_multiply_add(s, vec_multiply_add(z, POLYNOMIAL(z, log_terms), -f), e * ln2_parts[1]);
+    return vec_multiply_add(e, vec_splat(ln2_parts[0]), f + rest);
+}
+
+TK_INLINE vec vec_log(vec x) {
+    if (__builtin_expect(
+            !vec_any(~((vec_bits)(x >= smallest_normal) & (vec_bits)(x <= largest_real))), 1))
+        return log_of_positive(x, false);
+    const vec_bits is_regular = (vec_bits)(x > 0) & (vec_bits)(x <= largest_real);
+    const vec special = vec_select((vec_bits)(x == 0), vec_splat(-INFINITY),
+                                   vec_select((vec_bits)(x < 0), vec_splat(NAN), x));
+    return vec_select(is_regular, log_of_positive(x, true), special);
+}
+
+/* pow multiplies a logarithm's error by up to 750, so its two leading terms are kept fine. */
+TK_INLINE fine fine_log(vec x) {
+    vec e;
+    const vec m = mantissa_of(x, true, &e), f = m - 1;
+    const fine divisor = ordered_sum(vec_splat(2), f);
+    const vec inverse = 1 / divisor.high, s = f * inverse;
+    const fine back = exact_product(s, divisor.high);
+    const vec s_low = (((f - back.high) - back.low) - s * divisor.low) * inverse;
+
+    const fine square = exact_product(s, s), cube = exact_product(square.high, s);
+    const vec cube_low =
+        vec_multiply_add(3 * square.high, s_low, vec_multiply_add(square.low, s, cube.low));
+    const vec z = vec_multiply_add(2 * s, s_low, square.high);
+    const fine factor = ordered_sum(
+        vec_splat(two_thirds_parts[0]),
+        vec_multiply_add(z, POLYNOMIAL(z, fine_log_terms), vec_splat(two_thirds_parts[1])));
+    const fine term = exact_product(cube.high, factor.high);
+    const vec term_low =
+        vec_multiply_add(cube_low, factor.high, vec_multiply_add(cube.high, factor.low, term.low));
+
+    const fine first = ordered_sum(e * ln2_parts[0], 2 * s),
+               sum = ordered_sum(first.high, term.high);
+    return (fine){sum.high, (first.low + sum.low) +
+                                vec_multiply_add(e, vec_splat(ln2_parts[1]), 2 * s_low + term_low)};
+}
+
+TK_INLINE vec_bits is_whole(vec size) {
+    return (vec_bits)(size >= whole_from) | (vec_bits)(size + whole_from - whole_from == size);
+}
+
+/* Out of line, since it is long and has three callers. */
+static __attribute__((noinline)) void raise_to(vec *base, const vec *exponent) {
+    const vec x = *base, y = *exponent, size = vec_abs(x), reach = vec_splat((real)0x1p70);
+    const vec bounded = vec_min(reach, vec_max(-reach, y));
+    const fine logarithm = fine_log(size), product = exact_product(bounded, logarithm.high);
+    vec result =
+        exp_of_sum(product.high, vec_where((vec_bits)(vec_abs(product.high) < 1000),
+                                           vec_multiply_add(bounded, logarithm.low, product.low)));
+    const vec_bits is_finite =
+        (vec_bits)(size <= largest_real) & (vec_bits)(vec_abs(y) <= largest_real);
+    if (vec_any((vec_bits)(x <= 0) | ~is_finite)) {
+        const vec of_zero = vec_select((vec_bits)(y == 0), vec_splat(1),
+                                       vec_where((vec_bits)(y < 0), vec_splat(INFINITY)));
+        const vec_bits is_integer = is_whole(vec_abs(y)), is_odd = is_integer &
+                                                                   (vec_bits)(vec_abs(y) >= 1) &
+                                                                   ~is_whole(vec_abs(y) / 2);
+        result = vec_flip_signs(vec_select((vec_bits)(x == 0), of_zero, result),
+                                vec_sign_bits(x) & is_odd);
+        result = vec_select((vec_bits)(x < 0) & ~is_integer, vec_splat(NAN), result);
+        if (vec_any(~is_finite))
+            result = mended(result, ~is_finite, pow, x, y);
+    }
+    *base = result;
+}
+
+TK_INLINE vec vec_pow(vec x, vec y) {
+    if (!vec_any((vec_bits)(y != 2)))
+        return x * x;
+    if (!vec_any((vec_bits)(y != 1)))
+        return x;
+    if (!vec_any((vec_bits)(y != (real)0.5) | (vec_bits)(x < 0)))
+        return vec_sqrt(vec_abs(x));
+    raise_to(&x, &y);
+    return x;
+}
+
+/* ---- Angles ---- */
+
+/* x - k pi / 2, for k below 2^20. Marks the lanes in which too many bits cancel. */
+TK_INLINE fine reduced_angle(vec x, vec k, vec_bits *doubtful) {
+#if TK_REAL_BYTES == 4
+    typedef double doubles __attribute__((vector_size(2 * VEC_BYTES)));
+    const doubles turns = __builtin_convertvector(k, doubles);
+    const doubles r = (__builtin_convertvector(x, doubles) - turns * half_pi_parts[0]) -
+                      turns * (half_pi_parts[1] + half_pi_parts[2]);
+    (void)doubtful;
+    return (fine){__builtin_convertvector(r, vec), {0}};
+#else
+    const fine r = ordered_sum(x - k * half_pi_parts[0], k * -half_pi_parts[1]);
+    *doubtful |= (vec_bits)(vec_abs(r.high) < k * 0x1p-60);
+    return ordered_sum(r.high, r.low - k * half_pi_parts[2]);
+#endif
+}
+
+/* Either result may be NULL. */
+TK_INLINE void vec_sincos(vec x, vec *sine, vec *cosine) {
+    const vec size = vec_abs(x);
+    /* Beyond this, k is rounded too coarsely in float, and has too many bits in double. */
+    vec_bits doubtful = ~(vec_bits)(size < BY_PRECISION(2e5, 1.6e6));
+    const vec rounded = vec_multiply_add(size, vec_splat((real)M_2_PI), vec_splat(rounder));
+    const fine r = reduced_angle(size, rounded - rounder, &doubtful);
+    const vec z = r.high * r.high;
+    const vec s = r.high + vec_multiply_add(r.high * z, POLYNOMIAL(z, sin_terms), r.low);
+    const vec c = 1 + vec_multiply_add(
+                          z, vec_multiply_add(z, POLYNOMIAL(z, cos_terms), vec_splat((real)-0.5)),
+                          -(r.high * r.low));
+
+    const vec_bits quadrant = (vec_bits)rounded, is_odd = -(quadrant & 1);
+    enum { TO_SIGN = 8 * REAL_BYTES - 2 };
+    if (sine)
+        *sine =
+            vec_flip_signs(vec_select(is_odd, c, s), (quadrant & 2) << TO_SIGN ^ vec_sign_bits(x));
+    if (cosine)
+        *cosine = vec_flip_signs(vec_select(is_odd, s, c), ((quadrant + 1) & 2) << TO_SIGN);
+    if (__builtin_expect(vec_any(doubtful), 0)) {
+        if (sine)
+            *sine = mended(*sine, doubtful, sin_of_first, x, x);
+        if (cosine)
+            *cosine = mended(*cosine, doubtful, cos_of_first, x, x);
+    }
+}
+
+/* A whole number of eighth turns, plus the arctangent of a t within 1/2. */
+TK_INLINE vec vec_atan2(vec y, vec x) {
+    const vec a = vec_abs(x), b = vec_abs(y), small = vec_min(a, b), large = vec_max(a, b);
+    const vec_bits is_middle = (vec_bits)(small + small > large), is_steep = (vec_bits)(b > a),
+                   is_left = -((vec_bits)x >> (8 * REAL_BYTES - 1));
+    const vec divisor = large + vec_where(is_middle, small);
+    const vec t = vec_flip_signs((small - vec_where(is_middle, large)) /
+                                     vec_select((vec_bits)(large == 0), vec_splat(1), divisor),
+                                 vec_sign_bits((vec)(is_steep ^ is_left)));
+    vec eighths = vec_select(is_middle, vec_splat(1), vec_where(is_steep, vec_splat(2)));
+    eighths = vec_select(is_left, 4 - eighths, eighths);
+
+    const vec z = t * t;
+    const vec rest =
+        t + vec_multiply_add(t * z, POLYNOMIAL(z, atan_terms), eighths * quarter_pi_parts[1]);
+    const vec angle = vec_flip_signs(
+        vec_multiply_add(eighths, vec_splat(quarter_pi_parts[0]), rest), vec_sign_bits(y));
+    const vec_bits doubtful = ~(vec_bits)(a + b <= largest_real);
+    return __builtin_expect(vec_any(doubtful), 0) ? mended(angle, doubtful, atan2, y, x) : angle;
+}
+
+#endif

@@ -1,0 +1,225 @@
+/* The accuracy and the edges of the elementwise functions. The model test has their layouts, dtype
+ * mixes and gradients. */
+#include "support/accuracy.h"
+
+#include <float.h>
+
+enum { SAMPLES = 1000 };
+
+static const shape scalar = {0};
+
+/* ---- Accuracy ---- */
+
+static double any_size(bool in_double) {
+    const int most = in_double ? DBL_MAX_EXP : FLT_MAX_EXP;
+    return ldexp(random_real(), (int)random_between(-most - (in_double ? 50 : 22), most - 1));
+}
+
+/* Each kind fills whole vectors, so that lanes sent to the C library hide nothing. */
+static double sample(int kind, bool in_double) {
+    switch (kind) {
+    case 0: return any_size(in_double);
+    case 1: return ldexp(random_real(), (int)random_between(-3, 3));
+    case 2: return 1 + ldexp(random_real(), (int)random_between(-30, -1));
+    case 3: return random_real() * (in_double ? 760 : 110);
+    case 4: return (double)(random_between(-(1 << 20), 1 << 20) >> random_between(0, 18)) * M_PI_2;
+    case 5: return ldexp(random_real(), (int)random_between(5, 23));
+    default: return (double)random_between(-8, 8) / 2;
+    }
+}
+
+static tensork_tensor samples(tensork_dtype dtype) {
+    const tensork_tensor x = dense_tensor(dtype, SHAPE(SAMPLES));
+    const int kinds[] = {(int)random_between(0, 6), (int)random_between(0, 6)};
+    for (int i = 0; i < SAMPLES; i++)
+        set(&x, i,
+            make_value(sample(kinds[0], is_double(dtype)), sample(kinds[1], is_double(dtype))));
+    return x;
+}
+
+/* The definitions round twice where long double is not much wider than the result. */
+static double bound_for(int32_t op) {
+    return op == TENSORK_OP_SQRT || (op >= TENSORK_OP_ADD && op <= TENSORK_OP_DIV) ? 0.5 + 0x1p-10
+                                                                                   : 2;
+}
+
+static int32_t op_at(int index) {
+    enum { UNARY_OPS = 10, OPS = 18 };
+    return index % OPS < UNARY_OPS ? TENSORK_OP_CONJ + index % OPS
+                                   : TENSORK_OP_ADD + index % OPS - UNARY_OPS;
+}
+
+static void real_results_are_within_2_ulp(void **state) {
+    for (int round = 0; round < rounds(1800); round++) {
+        start_case(round);
+        const int32_t op = op_at(round), in_double = one_in(2);
+        if (op == TENSORK_OP_POLAR)
+            continue;
+        tensork_tensor x = samples((takes_reals(op) ? TENSORK_FLOAT32 : TENSORK_COMPLEX64) +
+                                   in_double),
+                       y = samples(TENSORK_FLOAT32 + in_double);
+        expect_accuracy(op, &x, op >= TENSORK_OP_ADD ? &y : NULL, bound_for(op));
+        release_all(&x, &y);
+    }
+}
+
+/* The hardest powers are those near the ends of the range, of a base near 1. */
+static void large_powers_are_within_2_ulp(void **state) {
+    for (int round = 0; round < rounds(100); round++) {
+        start_case(round);
+        tensork_tensor x = samples(TENSORK_FLOAT32 + round % 2), y = samples(x.dtype);
+        for (int i = 0; i < SAMPLES; i++) {
+            set(&x, i, cabs(get(&x, i)));
+            set(&y, i, sample(3, round % 2) / log(creal(get(&x, i))));
+        }
+        expect_accuracy(TENSORK_OP_POW, &x, &y, 2);
+        release_all(&x, &y);
+    }
+}
+
+static void complex_results_are_within_8_ulp(void **state) {
+    for (int round = 0; round < rounds(1800); round++) {
+        start_case(round);
+        const int32_t op = op_at(round), in_double = one_in(2);
+        if (!takes_complex(op) && op != TENSORK_OP_POLAR)
+            continue;
+        const tensork_dtype real = TENSORK_FLOAT32 + in_double,
+                            pair = TENSORK_COMPLEX64 + in_double;
+        tensork_tensor x = samples(takes_complex(op) ? pair : real),
+                       y = samples(takes_complex(op) && !one_in(4) ? pair : real);
+        const bool keeps_range =
+            op == TENSORK_OP_ABS || op == TENSORK_OP_SIGN || op == TENSORK_OP_DIV;
+        for (int i = 0; i < SAMPLES; i++) {
+            const value z = get(&x, i);
+            if (get(&y, i) == 0 || (op == TENSORK_OP_MUL && cabs(get(&y, i)) > 1e15))
+                set(&y, i, 3);
+            if (!keeps_range && (op == TENSORK_OP_EXP ? fabs(creal(z)) > 80 : cabs(z) > 1e15))
+                set(&x, i, make_value(1, op == TENSORK_OP_EXP ? cimag(z) : 2));
+        }
+        expect_accuracy(op, &x, op >= TENSORK_OP_ADD ? &y : NULL, op == TENSORK_OP_ABS ? 2 : 8);
+        release_all(&x, &y);
+    }
+}
+
+static void zeros_infinities_and_nan_are_as_in_c(void **state) {
+    for (int in_double = 0; in_double < 2; in_double++) {
+        const double largest = in_double ? DBL_MAX : FLT_MAX,
+                     least = in_double ? DBL_TRUE_MIN : FLT_TRUE_MIN;
+        const double sizes[] = {0,          least,      0.5,  1,       2,        3,  2.5,
+                                0x1p23 + 1, 0x1p52 + 1, 1e22, largest, INFINITY, NAN};
+        enum { SIDE = 2 * COUNT(sizes) };
+        tensork_tensor x = dense_tensor(TENSORK_FLOAT32 + in_double, SHAPE((int64_t)SIDE * SIDE)),
+                       y = dense_tensor(x.dtype, shape_of(&x)),
+                       z = dense_tensor(TENSORK_COMPLEX64 + in_double, shape_of(&x));
+        /* In the second order, whole vectors have one y. */
+        for (int order = 0; order < 2; order++) {
+            for (int i = 0; i < SIDE * SIDE; i++) {
+                const int a = order ? i % SIDE : i / SIDE, b = order ? i / SIDE : i % SIDE;
+                set(&z, i,
+                    make_value(copysign(sizes[a / 2], a % 2 - 0.5),
+                               copysign(sizes[b / 2], b % 2 - 0.5)));
+                set(&x, i, creal(get(&z, i)));
+                set(&y, i, cimag(get(&z, i)));
+            }
+            for (int i = 0; op_at(i) != TENSORK_OP_POLAR; i++)
+                expect_accuracy(op_at(i), takes_reals(op_at(i)) ? &x : &z,
+                                op_at(i) >= TENSORK_OP_ADD ? &y : NULL, bound_for(op_at(i)));
+        }
+        release_all(&x, &y, &z);
+    }
+}
+
+/* ---- Edges ---- */
+
+static void gradients_at_zero(void **state) {
+    tensork_tensor one = TENSOR(TENSORK_FLOAT32, SHAPE(1), 1),
+                   zero = TENSOR(TENSORK_FLOAT32, SHAPE(1), 0),
+                   origin = TENSOR(TENSORK_COMPLEX64, SHAPE(1), 0),
+                   i = TENSOR(TENSORK_COMPLEX64, SHAPE(1), I);
+    tensork_tensor dx = dense_tensor(TENSORK_FLOAT32, SHAPE(1)),
+                   dy = dense_tensor(TENSORK_FLOAT32, SHAPE(1)),
+                   dz = dense_tensor(TENSORK_COMPLEX64, SHAPE(1));
+    for (int c = 0; c < context_count(); c += 3) {
+        tensork_context *ctx = context_at(c);
+        const int32_t ops[] = {TENSORK_OP_ABS, TENSORK_OP_SIGN, TENSORK_OP_ANGLE};
+        for (int k = 0; k < COUNT(ops); k++) {
+            randomise(&dz);
+            expect_ok(tensork_unary_grad(ctx, ops[k], &origin,
+                                         ops[k] == TENSORK_OP_SIGN ? &i : &one, &dz));
+            expect_values(&dz, 0, 0);
+        }
+        expect_ok(tensork_unary_grad(ctx, TENSORK_OP_ABS, &zero, &one, &dx));
+        expect_values(&dx, 0, 0);
+        expect_ok(tensork_binary_grad(ctx, TENSORK_OP_POW, &zero, &zero, &one, &dx, &dy));
+        assert_true(get(&dx, 0) == 0 && get(&dy, 0) == 0);
+        expect_ok(tensork_binary_grad(ctx, TENSORK_OP_POW, &zero, &one, &one, &dx, &dy));
+        assert_true(get(&dx, 0) == 1 && get(&dy, 0) == 0);
+        expect_ok(tensork_binary_grad(ctx, TENSORK_OP_POLAR, &zero, &zero, &i, &dx, &dy));
+        assert_true(get(&dx, 0) == 0 && get(&dy, 0) == 0);
+    }
+    release_all(&one, &zero, &origin, &i, &dx, &dy, &dz);
+}
+
+static void a_clamp_passes_the_whole_gradient_at_a_tie(void **state) {
+    tensork_tensor x = TENSOR(TENSORK_FLOAT32, SHAPE(3), 0, 0.1, 1),
+                   dout = TENSOR(TENSORK_FLOAT32, SHAPE(3), 2, 4, 6),
+                   dx = dense_tensor(TENSORK_FLOAT32, SHAPE(3)),
+                   y = TENSOR(TENSORK_FLOAT32, scalar, 0.1),
+                   dy = dense_tensor(TENSORK_FLOAT32, scalar);
+    expect_ok(tensork_binary_scalar_grad(NULL, TENSORK_OP_MAX, &x, 0.1, &dout, &dx));
+    expect_values(&dx, 0, 0, 4, 6);
+    expect_ok(tensork_binary_scalar_grad(NULL, TENSORK_OP_MIN, &x, 0.1, &dout, &dx));
+    expect_values(&dx, 0, 2, 4, 0);
+    expect_ok(tensork_binary_grad(NULL, TENSORK_OP_MAX, &x, &y, &dout, &dx, &dy));
+    expect_values(&dx, 0, 0, 2, 6);
+    expect_values(&dy, 0, 4);
+    release_all(&x, &dout, &dx, &y, &dy);
+}
+
+static void an_op_refuses_what_it_does_not_take(void **state) {
+    tensork_tensor r = dense_tensor(TENSORK_FLOAT32, SHAPE(3)),
+                   c = dense_tensor(TENSORK_COMPLEX64, SHAPE(3)),
+                   n = dense_tensor(TENSORK_INT32, SHAPE(3));
+    for (int i = 0; i < 18 * 4; i++) {
+        const int32_t op = op_at(i);
+        const bool from_complex = i / 18 % 2, to_complex = i / 36;
+        const bool is_right = (from_complex ? takes_complex(op) : takes_reals(op)) &&
+                              to_complex == gives_complex(op, from_complex);
+        const tensork_tensor *x = from_complex ? &c : &r, *out = to_complex ? &c : &r;
+        const tensork_status own = is_right ? TENSORK_OK : TENSORK_ERR_DTYPE,
+                             unary = op < TENSORK_OP_ADD ? own : TENSORK_ERR_ARGUMENT,
+                             binary = op < TENSORK_OP_ADD ? TENSORK_ERR_ARGUMENT : own;
+        expect_status(tensork_unary(NULL, op, x, out), unary);
+        expect_status(tensork_unary_grad(NULL, op, x, out, x), unary);
+        expect_status(tensork_unary_grad(NULL, op, x, out, NULL), unary);
+        expect_status(tensork_binary(NULL, op, &r, x, out), binary);
+        expect_status(tensork_binary_grad(NULL, op, &r, x, out, NULL, x), binary);
+        expect_status(tensork_binary_grad(NULL, op, &r, x, out, NULL, NULL), binary);
+        expect_status(tensork_binary_scalar(NULL, op, x, 2, out), binary);
+        expect_status(tensork_binary_scalar_grad(NULL, op, x, 2, out, x), binary);
+    }
+    expect_status(tensork_unary(NULL, TENSORK_OP_SUM, &r, &r), TENSORK_ERR_ARGUMENT);
+    expect_status(tensork_unary(NULL, TENSORK_OP_ABS, &n, &r), TENSORK_ERR_DTYPE);
+    release_all(&r, &c, &n);
+}
+
+static void a_view_can_be_an_argument(void **state) {
+    tensork_tensor z = TENSOR(TENSORK_COMPLEX64, SHAPE(2), 1 + I, 2 + I);
+    expect_ok(tensork_arange(NULL, 5, -0.5, TENSORK_REF(tensork_view_imag(&z))));
+    expect_values(&z, 0, 1 + 5 * I, 2 + 4.5 * I);
+    tensork_release(&z);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(real_results_are_within_2_ulp),
+        cmocka_unit_test(large_powers_are_within_2_ulp),
+        cmocka_unit_test(complex_results_are_within_8_ulp),
+        cmocka_unit_test(zeros_infinities_and_nan_are_as_in_c),
+        cmocka_unit_test(gradients_at_zero),
+        cmocka_unit_test(a_clamp_passes_the_whole_gradient_at_a_tie),
+        cmocka_unit_test(an_op_refuses_what_it_does_not_take),
+        cmocka_unit_test(a_view_can_be_an_argument),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
