@@ -42,6 +42,7 @@ static void finish_extremes(const tk_reducer *self, double *planes, int64_t coun
 tk_reducer tk_reducer_for(const tk_simd *simd, int32_t op, bool is_double, int64_t terms) {
     const tk_reducer_kernels *kernels = tk_reducer_kernels_for(simd, is_double);
     tk_reducer sum = tk_sum_reducer(simd, is_double);
+    sum.may_round = true;
     const double sign = op == TENSORK_OP_MIN || op == TENSORK_OP_ARGMIN ? -1 : 1;
     switch (op) {
     case TENSORK_OP_SUM: return sum;
@@ -56,6 +57,7 @@ tk_reducer tk_reducer_for(const tk_simd *simd, int32_t op, bool is_double, int64
         return (tk_reducer){.planes = 1,
                             .start = -INFINITY,
                             .sign = sign,
+                            .ignores_order = true,
                             .fold = kernels->extreme,
                             .merge = merge_extremes,
                             .finish = finish_extremes};
@@ -64,6 +66,7 @@ tk_reducer tk_reducer_for(const tk_simd *simd, int32_t op, bool is_double, int64
                             .start = -INFINITY,
                             .second_start = INFINITY,
                             .sign = sign,
+                            .ignores_order = true,
                             .fold = kernels->place_of_extreme,
                             .merge = merge_extremes,
                             .finish = finish_extremes};

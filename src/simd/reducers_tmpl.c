@@ -35,7 +35,7 @@ static void squares_of_rows(const tk_fold *job) {
             const real *terms = terms_of(job, row) + i;
             const int64_t count = tk_min(batch, job->columns * job->parts - i);
             double totals[2];
-            sum_batch(terms, terms, true, count, totals);
+            sum_batch(terms, terms, true, false, count, totals);
             add_squares(job, job->sums + row * job->row_step, totals[0] + totals[1], terms,
                         REAL_BYTES, count);
         }
@@ -181,13 +181,27 @@ TK_INLINE void offer_row(const tk_fold *job, bool has_place) {
           (double)(job->place + column * job->place_step));
 }
 
-TK_INLINE void offer_lanes(double *restrict bests, double *restrict places, bool has_place,
-                           vec terms, vec rows, const tk_fold *job) {
+TK_INLINE void offer_lanes(double *bests, double *places, bool has_place, vec terms, vec rows,
+                           const tk_fold *job) {
     real own[2][VEC_REALS];
-    memcpy(own, (vec[]){terms, rows}, sizeof own);
-    const double place = (double)job->place, step = (double)job->place_row_step;
-    for (int i = 0; i < VEC_REALS; i++)
-        offer(&bests[i], &places[i], has_place, own[0][i], place + own[1][i] * step);
+    vec_store(own[0], terms);
+    vec_store(own[1], rows);
+    TK_UNROLL
+    for (int i = 0; i < VEC_REALS; i += WIDE_DOUBLES) {
+        const wide term = load_wide(own[0] + i), best = (wide)bytes_load((char *)(bests + i));
+        const bytes is_nan = ~(bytes)(term >= -INFINITY);
+        bytes takes_over = (bytes)(term > best) | is_nan;
+        if (has_place) { /* as in tk_takes_over */
+            const wide place =
+                           (double)job->place + load_wide(own[1] + i) * (double)job->place_row_step,
+                       best_place = (wide)bytes_load((char *)(places + i));
+            takes_over = (takes_over & (bytes)(best >= -INFINITY)) |
+                         (((bytes)(term == best) | is_nan) & (bytes)(place < best_place));
+            bytes_store((char *)(places + i),
+                        bytes_select(takes_over, (bytes)place, (bytes)best_place));
+        }
+        bytes_store((char *)(bests + i), bytes_select(takes_over, (bytes)term, (bytes)best));
+    }
 }
 
 /* A few rows that share their accumulators meet in registers first, in the order of their places.

@@ -135,7 +135,8 @@ typedef struct tk_fold {
     const char *terms;
     int64_t term_row_step;
     int64_t rows, columns;
-    int64_t parts; /* 2 for complex terms and sums */
+    int64_t parts;  /* 2 for complex terms and sums */
+    bool may_round; /* a few float terms may be added in float, as in a pairwise sum */
     /* For the reducers in functions.h. */
     double sign;
     int64_t place, place_row_step, place_step;

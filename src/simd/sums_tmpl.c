@@ -32,7 +32,7 @@ static void fold_rows(const tk_fold *job) {
         for (int64_t i = 0; i < count; i += batch) {
             double totals[2];
             const real *terms = terms_of(job, row) + i;
-            sum_batch(terms, terms, false, tk_min(batch, count - i), totals);
+            sum_batch(terms, terms, false, job->may_round, tk_min(batch, count - i), totals);
             add_to(sum, job->error_offset, job->parts == 1 ? totals[0] + totals[1] : totals[0]);
             if (job->parts == 2)
                 add_to(sum + 8, job->error_offset, totals[1]);
@@ -133,7 +133,7 @@ static void dot(const tk_block *block, char *const *data, const double *scalars)
         const real *y = (const real *)(data[1] + row * operands[1].row_step);
         for (int64_t i = 0; i < block->columns; i += BATCH) {
             double totals[2];
-            sum_batch(x + i, y + i, true, tk_min(BATCH, block->columns - i), totals);
+            sum_batch(x + i, y + i, true, false, tk_min(BATCH, block->columns - i), totals);
             tk_two_sum(&sum[0], &sum[1], totals[0] + totals[1]);
         }
     }

@@ -52,10 +52,21 @@ TK_INLINE void pad_terms(real *padded, const real *terms, int64_t count) {
 }
 
 /* Sums x, or x y, into totals[0] for even positions and totals[1] for odd ones. */
-TK_INLINE void sum_batch(const real *x, const real *y, bool products, int64_t count,
+TK_INLINE void sum_batch(const real *x, const real *y, bool products, bool may_round, int64_t count,
                          double totals[2]) {
     wide lanes[WIDES] = {{0}};
     int64_t i = 0;
+    /* Widening is slower than loading, so four rows of lanes are added before it. */
+    for (; !COMPENSATED && may_round && i + 4 * LANES <= count; i += 4 * LANES) {
+        real fours[LANES];
+        TK_UNROLL
+        for (int64_t k = 0; k < LANES; k += VEC_REALS) {
+            const real *at = x + i + k;
+            vec_store(fours + k, (vec_load(at) + vec_load(at + LANES)) +
+                                     (vec_load(at + 2 * LANES) + vec_load(at + 3 * LANES)));
+        }
+        add_lanes(lanes, fours, fours, false);
+    }
     for (; i + LANES <= count; i += LANES) {
         for (int64_t line = 0; line < LANES; line += TK_CACHE_LINE / REAL_BYTES) {
             fetch_ahead(x + i + line);

@@ -27,7 +27,9 @@ typedef struct tk_reducer {
     int32_t planes;
     double start; /* of the first plane; the second starts at `second_start`, and others at 0 */
     double second_start;
-    double sign; /* for its fold */
+    double sign; /* these two are for its fold */
+    bool may_round;
+    bool ignores_order;
     void (*fold)(const tk_fold *job);
     void (*merge)(const struct tk_reducer *self, double *into, const double *other, int64_t count);
     /* Leaves the results in the first plane. */

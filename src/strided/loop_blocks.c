@@ -105,6 +105,7 @@ static void fold_block(const walk *w, int32_t index, char *sums, const char *ter
                    .rows = box.axes[1].length,
                    .columns = box.axes[0].length,
                    .parts = 1 + tk_is_complex(dtype),
+                   .may_round = w->plan->reducer.may_round,
                    .sign = w->plan->reducer.sign};
     const bool has_places = w->plan->has_places;
     if (has_places) {

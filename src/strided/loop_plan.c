@@ -4,9 +4,9 @@
 #include "strided/loop_parts.h"
 
 enum {
-    SHORTEST_RUN = 16,    /* reals; shorter rows are joined */
-    SMALLEST_BLOCK = 128, /* elements; so are those of a smaller plane */
-    SHORT_ROW_BYTES = 2 * TK_KIB,
+    SHORTEST_RUN = 16,         /* reals; shorter rows are joined */
+    SMALLEST_BLOCK = 128,      /* elements; so are those of a smaller plane */
+    SHORT_RUN = 192,           /* reals; shorter rows are joined if that is free */
     FEW_ROWS = 8,              /* unless there are no more than this */
     BUFFER_BYTES = 4 * TK_KIB, /* for one operand; a few get more */
     TRANSPOSED_ROWS = 32,
@@ -51,7 +51,7 @@ static bool rows_join_freely(const tk_loop_plan *plan, const tk_loop *loop) {
             (is_summed(plan, i) ||
              (axes[1].step[i] != 0 && axes[1].step[i] != axes[0].length * axes[0].step[i])))
             return false;
-    return axes[0].length * working_width(plan) < SHORT_ROW_BYTES &&
+    return axes[0].length << plan->has_pairs < SHORT_RUN &&
            axes[1].length * axes[0].length >= SLAB_ELEMENTS;
 }
 
@@ -221,7 +221,9 @@ static int64_t slab_length_along(const tk_loop_plan *plan, int32_t axis) {
         const tk_sum sum = tk_sum_layout(plan, i, axis, length);
         const int64_t terms_per_sum = total / (sum.error_offset / 8);
         if (!sum.is_local)
-            slabs = tk_min(slabs, tk_max(terms_per_sum / 256, tk_min(terms_per_sum / 16, 8)));
+            slabs = tk_min(slabs, plan->reducer.ignores_order
+                                      ? plan->workers
+                                      : tk_max(terms_per_sum / 256, tk_min(terms_per_sum / 16, 8)));
     }
     const int64_t granule = axis == 0                ? NARROWEST_SLAB
                             : axis != plan->row_axis ? 1
