@@ -1,5 +1,5 @@
 add_library(test_support STATIC
-  support/accuracy.c support/catalogue.c support/check.c support/definitions.c support/fence.c
+  support/catalogue.c support/check.c support/definitions.c support/fence.c
   support/files.c support/heap.c support/model.c support/process.c support/workload.c)
 target_link_libraries(test_support PUBLIC
   tensork::tensork $<TARGET_NAME_IF_EXISTS:tensork::blas> PkgConfig::TENSORK_CMOCKA Threads::Threads m)
@@ -73,6 +73,8 @@ if(TENSORK_WITH_BLAS)
   endif()
   if(BUILD_SHARED_LIBS)
     tensork_add_test(mismatch ${CMAKE_DL_LIBS})
+    tensork_add_test(interposed)
+    set_target_properties(test_interposed PROPERTIES ENABLE_EXPORTS ON)
   endif()
 endif()
 if(TARGET fno_layer)

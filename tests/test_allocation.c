@@ -181,6 +181,29 @@ static void a_million_calls_keep_memory_flat(void **state) {
     release_all(&x, &y);
 }
 
+#if TESTS_HAVE_BLAS
+static tensork_status gradient_of_x(tensork_context *ctx, const tensork_tensor *const *t) {
+    return tensork_matmul_grad(ctx, t[0], TENSORK_REF(tensork_view_transpose(t[1], 0, NULL)), t[2],
+                               t[3], NULL);
+}
+#endif
+
+/* BLAS cannot conjugate without transposing, so this product turns a matrix in scratch. */
+static void conjugated_products_survive_each_refusal(void **state) {
+#if TESTS_HAVE_BLAS
+    operands o = {.count = 4, .inputs = 3};
+    for (int i = 0; i < o.count; i++) {
+        o.tensors[i] = dense_tensor(TENSORK_COMPLEX64, SHAPE(120, 120));
+        o.pointers[i] = &o.tensors[i];
+        o.snapshots[i] = snapshot(&o.tensors[i]);
+    }
+    fail_each_request(gradient_of_x, &o, true);
+    finish_operands(&o, TENSORK_OK);
+#else
+    skip();
+#endif
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_function_survives_each_refusal),
@@ -189,6 +212,7 @@ int main(void) {
         cmocka_unit_test(absurd_sizes_are_never_planned),
         cmocka_unit_test(fft_scratch_is_one_spectrum_and_tiles),
         cmocka_unit_test(a_million_calls_keep_memory_flat),
+        cmocka_unit_test(conjugated_products_survive_each_refusal),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

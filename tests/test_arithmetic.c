@@ -265,6 +265,19 @@ static void wrong_operands_are_refused(void **state) {
     release_all(&r, &c, &whole, &single);
 }
 
+/* A signalling NaN would not survive being read as a double and written back. */
+static void gaps_between_windows_are_not_touched(void **state) {
+    const uint32_t signalling = 0x7fa00000;
+    uint32_t bits[11] = {[3] = signalling, [7] = signalling};
+    const tensork_tensor out = tensork_wrap(bits, sizeof bits, TENSORK_FLOAT32,
+                                            TENSORK_DIMS(2, 2, 3), (int64_t[]){4, 4, 1});
+    tensork_tensor one = TENSOR(TENSORK_FLOAT32, scalar, 1);
+    expect_ok(tensork_accumulate(NULL, &one, &out));
+    expect_values(&out, 0, 1, 1, 1, 2, 2, 2, 2, 2, 2, 1, 1, 1);
+    assert_true(bits[3] == signalling && bits[7] == signalling);
+    tensork_release(&one);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(lerp_hits_its_ends),
@@ -281,6 +294,7 @@ int main(void) {
         cmocka_unit_test(a_gradient_needs_no_full_size_temporary),
         cmocka_unit_test(small_dense_operands_may_overlap),
         cmocka_unit_test(wrong_operands_are_refused),
+        cmocka_unit_test(gaps_between_windows_are_not_touched),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -249,6 +249,23 @@ static void rolls_wrap_any_shift(void **state) {
     tensork_release(&x);
 }
 
+static void items_just_short_of_a_lane_keep_their_gaps(void **state) {
+    for (int64_t rows = 2; rows <= 3; rows++) {
+        const int64_t columns = 15 / rows;
+        tensork_tensor x = dense_tensor(TENSORK_UINT8, SHAPE(3000, columns, rows)),
+                       padded = dense_tensor(TENSORK_UINT8, SHAPE(3000, 20));
+        const tensork_tensor part = tensork_view_slice(&padded, 1, 0, rows * columns, 1),
+                             out = tensork_view_reshape(&part, TENSORK_DIMS(3000, rows, columns)),
+                             turned = tensork_view_transpose(&x, TENSORK_AXES(0, 2, 1));
+        char *before = snapshot(&out);
+        expect_ok(tensork_copy(NULL, &turned, &out));
+        for (int64_t i = 0; i < tensork_numel(&x); i++)
+            expect_close(get(&out, i), get(&turned, i), 0);
+        expect_only_elements_changed(&out, before);
+        release_all(&x, &padded);
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_pair_of_dtypes),
@@ -259,6 +276,7 @@ int main(void) {
         cmocka_unit_test(an_output_may_be_its_own_input),
         cmocka_unit_test(diagonal_gradients),
         cmocka_unit_test(rolls_wrap_any_shift),
+        cmocka_unit_test(items_just_short_of_a_lane_keep_their_gaps),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -71,12 +71,34 @@ static void a_child_of_the_host_works(void **state) {
     expect_in_child(works_on_threads);
 }
 
+static void count_tasks(void *count, int32_t ntasks, tensork_task_fn task, void *arg) {
+    *(int32_t *)count = ntasks;
+    while (ntasks-- > 0)
+        task(arg, ntasks);
+}
+
+static void a_repeated_call_follows_the_host(void **state) {
+    tensork_context *ctx = NULL;
+    int32_t tasks = 1;
+    expect_ok(tensork_context_create(NULL, NULL, NULL, &ctx));
+    expect_ok(tensork_context_set_scheduler(ctx, count_tasks, &tasks));
+    tensork_tensor x = tensork_zeros(NULL, TENSORK_FLOAT32, TENSORK_DIMS(1 << 20));
+    for (int round = 0; round < 6; round++, tasks = 1) {
+        omp_set_num_threads(3 - round % 3);
+        expect_ok(tensork_mul(ctx, &x, &x, &x));
+        assert_int_equal(tasks, context_value(ctx, TENSORK_OPT_THREADS));
+    }
+    tensork_release(&x);
+    tensork_context_destroy(ctx);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_default_follows_the_host_until_it_is_set),
         cmocka_unit_test(one_thread_is_used_where_the_host_wants_one),
         cmocka_unit_test(the_pool_is_not_bound_to_the_callers_place),
         cmocka_unit_test(a_child_of_the_host_works),
+        cmocka_unit_test(a_repeated_call_follows_the_host),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -39,7 +39,7 @@ enum {
     TENSORK_ERR_IO = 9,
     TENSORK_ERR_FORMAT = 10, /* what a file contains */
     TENSORK_ERR_UNSUPPORTED = 11,
-    TENSORK_ERR_BUSY = 12 /* a context's callback called back into that context */
+    TENSORK_ERR_BUSY = 12 /* another thread is using the context, or its callback called into it */
 };
 
 /* "major.minor.patch" of the library that is linked, which may be newer than these headers. */
