@@ -49,6 +49,16 @@ class FftOpts(ctypes.Structure):
     )
 
 
+class StftOpts(ctypes.Structure):
+    _fields_ = (
+        ("size", ctypes.c_int64),
+        ("hop", ctypes.c_int64),
+        ("padding", ctypes.c_int32),
+        ("norm", ctypes.c_int32),
+        ("reserved", ctypes.c_int64 * 4),
+    )
+
+
 def load(path: str, flags: int = 0) -> ctypes.CDLL:
     # PyDLL keeps the interpreter's lock, which DLPack deleters need.
     lib = ctypes.PyDLL(path, mode=os.RTLD_NOW | flags)
@@ -85,3 +95,7 @@ def describe(array: Array) -> Tensor:
 
 def axis_list(axes: Sequence[int]) -> "ctypes.Array[ctypes.c_int32]":
     return (ctypes.c_int32 * 16)(*axes)
+
+
+def fft_options(axes: Sequence[int]) -> Any:
+    return ctypes.byref(FftOpts(naxes=len(axes), axes=axis_list(axes)))

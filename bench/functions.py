@@ -5,18 +5,19 @@ A row is an op, a dtype and a shape, and then for a reduction its axes, or for a
 """
 
 import ctypes
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
 
 import binding
 from binding import Array
-from contest import OURS, Case, empty, numbers, random
+from contest import OURS, Case, Run, empty, numbers, random
 from players import Players
 
 # Each op's code, and its function in PyTorch and NumPy.
-UNARY = {
+Ops = dict[str, tuple[int, str, Callable[..., Any]]]
+UNARY: Ops = {
     "conj": (64, "conj_physical", np.conj),
     "sign": (65, "sgn", np.sign),
     "exp": (66, "exp", np.exp),
@@ -28,7 +29,7 @@ UNARY = {
     "sin": (72, "sin", np.sin),
     "cos": (73, "cos", np.cos),
 }
-BINARY = {
+BINARY: Ops = {
     "add": (128, "add", np.add),
     "sub": (129, "sub", np.subtract),
     "mul": (130, "mul", np.multiply),
@@ -38,7 +39,7 @@ BINARY = {
     "pow": (134, "pow", np.power),
     "polar": (135, "polar", lambda x, y, out: np.multiply(x, np.exp(1j * y), out=out)),
 }
-REDUCTIONS = {
+REDUCTIONS: Ops = {
     "amax": (132, "amax", np.max),
     "amin": (133, "amin", np.min),
     "sum": (192, "sum", np.sum),
@@ -70,7 +71,7 @@ def _elementwise(p: Players, row: list[str], x: Array) -> Case:
     else:
         inputs.append(np.array(row[3], real))
         ours = p.ours("binary_scalar", out, code, x, ctypes.c_double(float(row[3])), out)
-    runs = {OURS: ours, "NumPy": lambda: function(*inputs, out=out)}
+    runs: dict[str, Run] = {OURS: ours, "NumPy": lambda: function(*inputs, out=out)}
     if p.torch:
         *tensors, target = (p.for_torch(array) for array in (*inputs, out))
         runs["PyTorch"] = lambda: getattr(p.torch, name)(*tensors, out=target)

@@ -1,8 +1,8 @@
 """Ordinary calls beside NumPy: a table of known cliffs, and calls drawn at random.
 
-A row is a kernel and its operands, each as dtype:shape:layout. A layout is "-" for row-major, or any
-of: p and digits, for the order of the axes in memory; c, cropped from a wider array; s, every other
-element; r, reversed along the last axis.
+A row is a kernel and its operands, each as dtype:shape:layout. A layout is "-" for row-major, or
+any of: p and digits, for the order of the axes in memory; c, cropped from a wider array; s, every
+other element; r, reversed along the last axis.
 """
 
 import ctypes
@@ -114,10 +114,11 @@ def _overlap_add(p: Players, x: Array) -> Contest:
         out.fill(0)
         for tap in np.ndindex(window):
             part = out[tuple(slice(at, at + n) for at, n in zip(tap, x.shape, strict=False))]
-            part += x[(..., *tap)]
+            index: Any = (..., *tap)
+            part += x[index]
         return out
 
-    windows = np.lib.stride_tricks.sliding_window_view(out, window)  # type: ignore[call-overload]
+    windows = np.lib.stride_tricks.sliding_window_view(out, window)
     return _accumulating(p, x, out, windows), theirs
 
 
@@ -139,7 +140,9 @@ def ordinary(p: Players, row: list[str]) -> Iterator[Case]:
     expected = [np.array(part) for part in found] if isinstance(found, list) else np.array(found)
     # NumPy adds in the operands' precision, and it is its result that ours is held against.
     tolerance = 5e-2 if row[0] in ("sum", "mul_grad", "dot") else 2e-3
-    yield Case("ordinary", " ".join(row), ["NumPy"], tolerance, expected, {OURS: ours, "NumPy": theirs})
+    yield Case(
+        "ordinary", " ".join(row), ["NumPy"], tolerance, expected, {OURS: ours, "NumPy": theirs}
+    )
 
 
 # ---- Drawing rows ----
@@ -166,7 +169,9 @@ def _random_operand(
 
 
 def _random_row(generator: np.random.Generator) -> list[str]:
-    kernel = str(generator.choice(["copy"] * 3 + [name for name in KERNELS if name != "overlap_add"]))
+    kernel = str(
+        generator.choice(["copy"] * 3 + [name for name in KERNELS if name != "overlap_add"])
+    )
     shape = _random_shape(generator)
     dtype = str(generator.choice(DTYPES if kernel in ("copy", "fill", "roll") else FLOATS))
     real = np.empty(0, dtype).real.dtype.name
@@ -177,7 +182,9 @@ def _random_row(generator: np.random.Generator) -> list[str]:
     def part(of: str = dtype, chance: float = 0.5) -> str:
         if generator.random() >= chance:
             return whole(of)
-        return _random_operand(generator, of, [n if generator.random() < 0.5 else 1 for n in shape], 0.8)
+        return _random_operand(
+            generator, of, [n if generator.random() < 0.5 else 1 for n in shape], 0.8
+        )
 
     target = str(generator.choice(FLOATS[-2:] if real != dtype else DTYPES))
     operands = {

@@ -1,4 +1,4 @@
-"""Times libtensork beside PyTorch, JAX, NumPy, ducc0 and Paddle, in one process."""
+"""Times libtensork beside PyTorch, JAX, NumPy, SciPy, ducc0 and Paddle, in one process."""
 
 import argparse
 import logging
@@ -13,15 +13,16 @@ TUNABLES = (
     "glibc.malloc.mmap_max=0:glibc.malloc.trim_threshold=68719476736:glibc.malloc.hugetlb=1"
     ":glibc.malloc.arena_max=1"
 )
+SUITE_NAMES = (
+    "transpose fft lengths lerp arithmetic functions cliffs ordinary stft convolve dct matmul fno"
+)
 ISAS = {"portable": 1, "avx2": 2, "neon": 3, "avx512": 4}
 ENGINES = ("auto", "builtin", "fftw")
 
 
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument(
-        "suite", choices=("transpose", "fft", "lengths", "lerp", "arithmetic", "functions", "cliffs", "ordinary", "matmul", "fno")
-    )
+    parser.add_argument("suite", choices=SUITE_NAMES.split())
     parser.add_argument("--build", type=Path, required=True, help="a shared build's folder")
     parser.add_argument("--threads", type=int, default=1)
     parser.add_argument("--table", type=Path, help="shapes to use instead of the suite's own")

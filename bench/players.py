@@ -25,6 +25,7 @@ class Players:
         self.set_option(binding.OPT_THREADS, threads)
         self.torch: Any = optional("torch")
         self.jax: Any = optional("jax")
+        self.scipy: Any = optional("scipy")
         self.ducc0: Any = optional("ducc0")
         self.paddle: Any = optional("paddle")
         self.has_bfloat16 = optional("ml_dtypes") is not None
@@ -41,6 +42,7 @@ class Players:
             "PyTorch": self.torch,
             "JAX": self.jax,
             "NumPy": np,
+            "SciPy": self.scipy,
             "ducc0": self.ducc0,
             "Paddle": self.paddle,
         }

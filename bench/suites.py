@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 import binding
+import dsp
 import functions
 import ordinary
 from binding import Array
@@ -45,10 +46,6 @@ def transpose(p: Players, row: list[str]) -> Iterator[Case]:
     yield case
 
 
-def _fft_options(axes: tuple[int, ...]) -> Any:
-    return ctypes.byref(binding.FftOpts(naxes=len(axes), axes=binding.axis_list(axes)))
-
-
 def _transform(module: Any, name: str, x: Any, lengths: list[int], axes: tuple[int, ...]) -> Any:
     return getattr(module.fft, name)(x, lengths if name == "irfftn" else None, axes)
 
@@ -63,7 +60,7 @@ def _fft_case(p: Players, row: list[str], kind: str, x: Array) -> Case:
     out = empty(expected.shape, row[0] if kind == "c2r" else np.result_type(row[0], np.complex64))
     tolerance = TOLERANCES.get(row[0], FLOAT_TOLERANCE)
     case = Case("fft", f"{kind} {' '.join(row)}", ["PyTorch", "ducc0", "JAX"], tolerance, expected)
-    case.runs[OURS] = p.ours(f"fft_{kind}", out, x, _fft_options(axes), out)
+    case.runs[OURS] = p.ours(f"fft_{kind}", out, x, binding.fft_options(axes), out)
     if p.torch:
         source, target = p.for_torch(x), p.for_torch(out)
         function = getattr(p.torch.fft, name)
@@ -94,7 +91,7 @@ def _fft_gradient_case(p: Players, row: list[str], kind: str, x: Array, dout: Ar
     case = Case(
         "fft gradients", f"{kind}_grad {' '.join(row)}", ["PyTorch", "JAX"], tolerance, [expected]
     )
-    case.runs[OURS] = p.ours(f"fft_{kind}_grad", [dx], dout, _fft_options(axes), dx)
+    case.runs[OURS] = p.ours(f"fft_{kind}_grad", [dx], dout, binding.fft_options(axes), dx)
     p.add_backward(
         case.runs, lambda module, a: _transform(module, name, a, lengths, axes), [x], dout
     )
@@ -293,7 +290,25 @@ def fno(p: Players, row: list[str]) -> Iterator[Case]:
 
 
 SUITES = {
-    suite.__name__: suite for suite in (transpose, fft, lengths, lerp, arithmetic, matmul, fno)
+    suite.__name__: suite
+    for suite in (
+        transpose,
+        fft,
+        lengths,
+        lerp,
+        arithmetic,
+        matmul,
+        fno,
+        functions.functions,
+        ordinary.ordinary,
+        dsp.stft,
+        dsp.convolve,
+        dsp.dct,
+    )
 }
-SUITES |= {"functions": functions.functions, "cliffs": ordinary.ordinary, "ordinary": ordinary.ordinary}
-RANDOM_ROWS = {"functions": functions.random_rows, "lengths": random_length_rows, "ordinary": ordinary.random_rows}
+SUITES["cliffs"] = ordinary.ordinary
+RANDOM_ROWS = {
+    "functions": functions.random_rows,
+    "lengths": random_length_rows,
+    "ordinary": ordinary.random_rows,
+}

@@ -1,7 +1,7 @@
 # The templates in src/simd, compiled for each ISA. They are objects of their own, so that a test can
 # call them though the library hides them.
 add_library(tensork_micro_kernels OBJECT
-  src/simd/dispatch.c src/simd/fft_dispatch.c src/simd/functions_dispatch.c)
+  src/simd/dispatch.c src/simd/dsp_dispatch.c src/simd/fft_dispatch.c src/simd/functions_dispatch.c)
 tensork_set_compile_options(tensork_micro_kernels)
 
 # Compiles a *_tmpl.c file once more, as the table tk_<table>. Templates rely on unrolling and
@@ -30,7 +30,7 @@ function(tensork_add_isa isa)
     tensork_instantiate(simd/move move_${isa} ${settings})
   endif()
   tensork_instantiate(simd/convert convert_${isa} ${settings})
-  foreach(name formulas sums functions reducers fft_butterflies fft_columns fft_rows)
+  foreach(name formulas sums functions reducers fft_butterflies fft_columns fft_rows dsp)
     tensork_instantiate(simd/${name} ${name}_${isa}_float ${settings} TK_REAL_BYTES=4)
     tensork_instantiate(simd/${name} ${name}_${isa}_double ${settings} TK_REAL_BYTES=8)
   endforeach()

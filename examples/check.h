@@ -4,6 +4,7 @@
 
 #include <tensork.h>
 
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -12,6 +13,11 @@ static inline void check(tensork_status status) {
         (void)fprintf(stderr, "%s\n", tensork_last_error());
         exit(EXIT_FAILURE);
     }
+}
+
+static inline _Noreturn void give_up(const char *action, const char *path, const char *reason) {
+    (void)fprintf(stderr, "cannot %s '%s': %s\n", action, path, reason);
+    exit(EXIT_FAILURE);
 }
 
 #define RELEASE_ALL(...) release_all((tensork_tensor *[]){__VA_ARGS__, NULL})
@@ -28,6 +34,15 @@ static inline void fill_with_noise(const tensork_tensor *x, double seed) {
     check(tensork_binary_scalar(NULL, TENSORK_OP_POW, &angles, 2.5, &angles));
     check(tensork_unary(NULL, TENSORK_OP_SIN, &angles, x));
     tensork_release(&angles);
+}
+
+/* The periodic one, sin(pi i / size)^2, as torch.hann_window gives. */
+static inline tensork_tensor hann_window(int64_t size) {
+    const tensork_tensor window = tensork_empty(NULL, TENSORK_FLOAT64, TENSORK_DIMS(size));
+    check(tensork_arange(NULL, 0, acos(-1) / (double)size, &window));
+    check(tensork_unary(NULL, TENSORK_OP_SIN, &window, &window));
+    check(tensork_unary(NULL, TENSORK_OP_ABS2, &window, &window));
+    return window;
 }
 
 /* The sum of squares of a - b, which it leaves in `difference`. */

@@ -11,11 +11,6 @@
 
 enum { RGB = 3, SIDE = 320 };
 
-static _Noreturn void give_up(const char *action, const char *path, const char *reason) {
-    (void)fprintf(stderr, "cannot %s '%s': %s\n", action, path, reason);
-    exit(EXIT_FAILURE);
-}
-
 tensork_tensor load_picture(const char *path) {
     FILE *file = fopen(path, "rb");
     if (!file)

@@ -1,72 +1,81 @@
-/* Cross-fades two tones in the short-time Fourier domain, and turns the result back into sound. */
+/* Recovers a signal from the magnitudes of its STFTs at three resolutions, by gradient descent on
+ * the loss that vocoders are trained with. */
 #include "check.h"
 
 #include <math.h>
 
-enum { FRAME = 512, HOP = FRAME / 4, FRAMES = 120, SAMPLES = FRAME + (FRAMES - 1) * HOP };
+enum { SAMPLES = 4000, RESOLUTIONS = 3, STEPS = 2500 };
 
-static float tones[2][SAMPLES], taper[FRAME], ramp[FRAMES];
+typedef struct resolution {
+    tensork_tensor window, target, spectrum, error;
+} resolution;
 
-/* The window is scaled so that its squares, a hop apart, add up to 1. */
-static void synthesise(void) {
-    for (int i = 0; i < SAMPLES; i++) {
-        tones[0][i] = (float)sin(0.05 * i);
-        tones[1][i] = (float)sin(0.31 * i);
-    }
-    for (int i = 0; i < FRAME; i++)
-        taper[i] = (float)(sin(acos(-1) * i / FRAME) * sqrt(2.0 * HOP / FRAME));
-    for (int i = 0; i < FRAMES; i++)
-        ramp[i] = (float)i / (FRAMES - 1);
+/* This norm gives each resolution the same weight. */
+static const tensork_stft_opts opts = {.padding = TENSORK_PAD_ZERO, .norm = TENSORK_NORM_ORTHO};
+
+static resolution resolution_of(const tensork_tensor *signal, int64_t size) {
+    int64_t frames = 0;
+    check(tensork_stft_frames(SAMPLES, size, &opts, &frames));
+    resolution r = {.window = hann_window(size),
+                    .target =
+                        tensork_empty(NULL, TENSORK_FLOAT32, TENSORK_DIMS(frames, size / 2 + 1))};
+    r.spectrum = tensork_empty(NULL, TENSORK_COMPLEX64, r.target.rank, r.target.dims);
+    r.error = tensork_empty_like(NULL, &r.target);
+    check(tensork_stft(NULL, signal, &r.window, &opts, &r.spectrum));
+    check(tensork_unary(NULL, TENSORK_OP_ABS, &r.spectrum, &r.target));
+    return r;
 }
 
-static tensork_tensor floats(const float *values, size_t nbytes, int32_t rank,
-                             const int64_t *dims) {
-    return tensork_wrap_const(values, nbytes, TENSORK_FLOAT32, rank, dims, NULL);
+/* Half the squared distance between the magnitudes, and its gradient. */
+static double loss_at(const resolution *r, const tensork_tensor *x, const tensork_tensor *dx) {
+    check(tensork_stft(NULL, x, &r->window, &opts, &r->spectrum));
+    check(tensork_unary(NULL, TENSORK_OP_ABS, &r->spectrum, &r->error));
+    const double loss = squared_distance(&r->error, &r->target, &r->error) / 2;
+    check(tensork_unary_grad(NULL, TENSORK_OP_ABS, &r->spectrum, &r->error, &r->spectrum));
+    check(tensork_stft_grad(NULL, &r->spectrum, &r->window, &opts, dx));
+    return loss;
 }
 
-/* Windows the frames in place, and adds them into a new signal. */
-static tensork_tensor overlap_add(const tensork_tensor *frames, const tensork_tensor *window) {
-    const tensork_tensor signal = tensork_zeros(NULL, TENSORK_FLOAT32, TENSORK_DIMS(SAMPLES));
-    const tensork_tensor places = tensork_view_unfold(&signal, 0, FRAME, HOP);
-    check(tensork_mul(NULL, frames, window, frames));
-    check(tensork_accumulate(NULL, frames, &places));
-    return signal;
+/* A rising tone, sin(t^2), that fades in and out. */
+static void fill_with_chirp(const tensork_tensor *x) {
+    tensork_tensor fade = hann_window(SAMPLES);
+    check(tensork_arange(NULL, 10, 0.02, x));
+    check(tensork_unary(NULL, TENSORK_OP_ABS2, x, x));
+    check(tensork_unary(NULL, TENSORK_OP_SIN, x, x));
+    check(tensork_mul(NULL, x, &fade, x));
+    tensork_release(&fade);
 }
 
 int main(void) {
-    synthesise();
-    const tensork_tensor both = floats(&tones[0][0], sizeof tones, TENSORK_DIMS(2, SAMPLES));
-    const tensork_tensor window = floats(taper, sizeof taper, TENSORK_DIMS(FRAME));
-    const tensork_tensor fade = floats(ramp, sizeof ramp, TENSORK_DIMS(FRAMES, 1));
+    tensork_tensor signal = tensork_empty(NULL, TENSORK_FLOAT32, TENSORK_DIMS(SAMPLES)),
+                   x = tensork_empty_like(NULL, &signal), dx = tensork_empty_like(NULL, &signal),
+                   velocity = tensork_zeros(NULL, TENSORK_FLOAT32, TENSORK_DIMS(SAMPLES));
+    fill_with_chirp(&signal);
+    fill_with_noise(&x, 100);
+    resolution resolutions[RESOLUTIONS] = {resolution_of(&signal, 128), resolution_of(&signal, 512),
+                                           resolution_of(&signal, 2048)};
 
-    const tensork_tensor frames = tensork_view_unfold(&both, 1, FRAME, HOP);
-    tensork_tensor windowed = tensork_empty_like(NULL, &frames);
-    tensork_tensor spectra =
-        tensork_empty(NULL, TENSORK_COMPLEX64, TENSORK_DIMS(2, FRAMES, FRAME / 2 + 1));
-    check(tensork_mul(NULL, &frames, &window, &windowed));
-    check(tensork_fft_r2c(NULL, &windowed, NULL, &spectra));
+    for (int step = 0; step <= STEPS; step++) {
+        double loss = 0;
+        check(tensork_binary_scalar(NULL, TENSORK_OP_MUL, &velocity, 0.99, &velocity));
+        for (const resolution *r = resolutions; r < resolutions + RESOLUTIONS; r++) {
+            loss += loss_at(r, &x, &dx);
+            check(tensork_axpby(NULL, 1, &velocity, -0.9, &dx, &velocity));
+        }
+        check(tensork_accumulate(NULL, &velocity, &x));
+        if (step % 500 == 0)
+            printf("step %4d  loss %.2e\n", step, loss);
+    }
 
-    const tensork_tensor from = tensork_view_select(&spectra, 0, 0),
-                         to = tensork_view_select(&spectra, 0, 1);
-    const tensork_tensor pieces = tensork_view_select(&windowed, 0, 0);
-    check(tensork_lerp(NULL, &from, &to, &fade, &from));
-    check(tensork_fft_c2r(NULL, &from, NULL, &pieces));
-    tensork_tensor result = overlap_add(&pieces, &window);
+    /* Magnitudes cannot tell a signal from its negative. */
+    double agreement = 0;
+    check(tensork_dot(NULL, &x, &signal, &agreement));
+    check(tensork_binary_scalar(NULL, TENSORK_OP_MUL, &x, copysign(1, agreement), &x));
+    const double error = sqrt(squared_distance(&x, &signal, &dx) / SAMPLES);
+    printf("root mean square error: %.1e\n", error);
 
-    /* Where four frames overlap, that equals a fade in time by the windowed weights. */
-    const tensork_tensor first = tensork_view_select(&both, 0, 0),
-                         second = tensork_view_select(&both, 0, 1);
-    check(tensork_mul(NULL, &fade, &window, &pieces));
-    tensork_tensor expected = overlap_add(&pieces, &window);
-    check(tensork_lerp(NULL, &first, &second, &expected, &expected));
-    const tensork_tensor got = tensork_view_slice(&result, 0, FRAME, -FRAME, 1),
-                         wanted = tensork_view_slice(&expected, 0, FRAME, -FRAME, 1);
-    const double error = sqrt(squared_distance(&got, &wanted, &wanted) / SAMPLES);
-    printf("root mean square error of the round trip: %.1e\n", error);
-
-    tensork_release(&windowed);
-    tensork_release(&spectra);
-    tensork_release(&result);
-    tensork_release(&expected);
-    return error < 1e-6 ? EXIT_SUCCESS : EXIT_FAILURE;
+    for (resolution *r = resolutions; r < resolutions + RESOLUTIONS; r++)
+        RELEASE_ALL(&r->window, &r->target, &r->spectrum, &r->error);
+    RELEASE_ALL(&signal, &x, &dx, &velocity);
+    return error < 1e-2 ? EXIT_SUCCESS : EXIT_FAILURE; /* the signal's own is 0.43 */
 }

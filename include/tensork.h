@@ -30,6 +30,7 @@
 #include "tensork/base.h"
 #include "tensork/context.h"
 #include "tensork/copy.h"
+#include "tensork/dsp.h"
 #include "tensork/dtype.h"
 #include "tensork/fft.h"
 #include "tensork/functions.h"

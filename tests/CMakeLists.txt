@@ -21,13 +21,14 @@ function(tensork_add_test name)
 endfunction()
 
 foreach(name abi tensor views copy arithmetic functions reduce model repeats fft fft_shapes
-             plan_cache descriptors allocation dlpack npy files format threads)
+             stft convolve dct plan_cache descriptors allocation dlpack npy files format threads)
   tensork_add_test(${name})
 endforeach()
 
 tensork_add_test(micro_kernels tensork_micro_kernels)
 target_sources(test_micro_kernels PRIVATE
-  micro_kernels/arithmetic.c micro_kernels/fft.c micro_kernels/functions.c micro_kernels/move.c)
+  micro_kernels/arithmetic.c micro_kernels/dsp.c micro_kernels/fft.c micro_kernels/functions.c
+  micro_kernels/move.c)
 
 option(TENSORK_SLOW_TESTS "Add the tests labelled slow, which need 13 GiB of memory" OFF)
 if(TENSORK_SLOW_TESTS)

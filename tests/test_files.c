@@ -245,7 +245,7 @@ static void a_named_pipe_stays_one(void **state) {
 }
 
 static void a_pipe_that_ends_early_costs_little_memory(void **state) {
-    static const char *const claims[] = {"(99999999999999,)}", "(60000,)}"};
+    static const char *const claims[] = {"(99999999999999,)}", "(60000,)}", "(39873,)}"};
     for (int i = 0; i < COUNT(claims); i++) {
         static char bytes[40000];
         (void)snprintf(bytes + 10, 119, "{'descr': 'i1', 'fortran_order': False, 'shape': %-69s",

@@ -19,7 +19,7 @@ static void on_every_isa(void **state) {
 
 int main(void) {
     const kernel_check *const lists[] = {move_checks, arithmetic_checks, function_checks,
-                                         fft_checks, NULL};
+                                         fft_checks,  dsp_checks,        NULL};
     struct CMUnitTest tests[100];
     size_t count = 0;
     for (int i = 0; lists[i]; i++)

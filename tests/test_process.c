@@ -111,7 +111,7 @@ static void the_host_gives_fftw_threads_and_forks(void **state) {
 #endif
 }
 
-static operands prepared[64];
+static operands prepared[96];
 
 static void *call_everything(void *unused) {
     for (int i = 0; i < catalogue_size; i++)

@@ -98,8 +98,11 @@ typedef struct job {
 
 static void *take_tasks(void *shared) {
     job *j = shared;
+    /* The host's thread has a floating-point mode of its own, which it must get back. */
+    failures += fesetround(FE_UPWARD) != 0;
     for (int index = j->next++; index < j->ntasks; index = j->next++)
         j->task(j->arg, index);
+    failures += fegetround() != FE_UPWARD;
     return NULL;
 }
 

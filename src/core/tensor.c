@@ -59,6 +59,19 @@ tensork_status tk_fail_axis(const char *function, const char *name, int32_t rank
                    name, axis < 0 ? axis + rank : axis);
 }
 
+tensork_status tk_check_axis_list(const char *function, int32_t rank, int32_t naxes,
+                                  const int32_t *axes, uint32_t *listed) {
+    if (naxes < 0 || naxes > rank)
+        return TK_FAIL(TENSORK_ERR_ARGUMENT, function, "naxes is %d, expected 0 to the rank, %d",
+                       naxes, rank);
+    if (naxes > 0 && !axes)
+        return TK_FAIL(TENSORK_ERR_ARGUMENT, function, "axes is NULL, expected %d axes", naxes);
+    *listed = 0;
+    for (int32_t i = 0; i < naxes; i++)
+        TK_TRY(tk_check_axis(function, "axes", rank, &(int32_t){axes[i]}, listed));
+    return TENSORK_OK;
+}
+
 bool tk_broadcast_with(int32_t *rank, int64_t *dims, int32_t other_rank,
                        const int64_t *other_dims) {
     const int32_t wider = (int32_t)tk_max(*rank, other_rank);

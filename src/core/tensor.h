@@ -93,6 +93,10 @@ static inline tensork_status tk_check_axis(const char *function, const char *nam
     return TENSORK_OK;
 }
 
+/* Gives a bit for each axis in the list. */
+tensork_status tk_check_axis_list(const char *function, int32_t rank, int32_t naxes,
+                                  const int32_t *axes, uint32_t *listed);
+
 /* Widens a shape to broadcast with another; false if they disagree. */
 bool tk_broadcast_with(int32_t *rank, int64_t *dims, int32_t other_rank, const int64_t *other_dims);
 

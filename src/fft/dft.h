@@ -8,17 +8,20 @@
 #include "simd/fft.h"
 
 /* How the lines lie; see simd/fft.h. A real DFT goes either way between a signal and its
- * length / 2 + 1 bins. Paired columns are real ones that hold points 2 j and 2 j + 1 in row j. */
+ * length / 2 + 1 bins. Paired columns are real ones that hold points 2 j and 2 j + 1 in row j. The
+ * last two forms are those of cosine transforms, which have reals on both sides. */
 typedef enum tk_form {
     TK_COMPLEX_ROWS,
     TK_REAL_ROWS,
     TK_COMPLEX_COLUMNS,
     TK_REAL_COLUMNS,
-    TK_PAIRED_COLUMNS
+    TK_PAIRED_COLUMNS,
+    TK_REAL_TO_REAL_ROWS,
+    TK_REAL_TO_REAL_COLUMNS
 } tk_form;
 
 static inline bool tk_is_rows(tk_form form) {
-    return form == TK_COMPLEX_ROWS || form == TK_REAL_ROWS;
+    return form == TK_COMPLEX_ROWS || form == TK_REAL_ROWS || form == TK_REAL_TO_REAL_ROWS;
 }
 
 /* src and dst are apart, or begin at the same address. Rows then have the same pitch too. */
@@ -38,7 +41,7 @@ typedef struct tk_dft {
     void (*run)(const struct tk_dft *dft, const tk_dft_job *job);
     tk_fft_kernels kernels;
     int64_t length;
-    int64_t width; /* of a complex number */
+    int64_t width; /* of a complex number, or of a real if it has only those */
     /* Rows are best given this many at a time. Columns must come in whole groups. */
     int64_t group;
     int64_t fixed_bytes, bytes_per_line;

@@ -4,11 +4,8 @@
 enum { IN, OUT };
 enum { KIND_BITS = 3, GRADIENT = 4 }; /* of a request's variant */
 
-/* The options describe a forward transform from x to y. A gradient reads an array like y, and
- * writes one like x. `x` and `y` are the indices of those operands. */
-static tensork_status check_dtypes(const tk_call *call, int32_t kind, int32_t x, int32_t y) {
-    const int32_t spectrum = kind == TENSORK_FFT_C2R ? x : y,
-                  signal = kind == TENSORK_FFT_C2R ? y : x;
+tensork_status tk_fft_check_dtypes(const tk_call *call, int32_t kind, int32_t signal,
+                                   int32_t spectrum) {
     const tensork_dtype spectrum_dtype = call->arrays[spectrum].dtype,
                         signal_dtype = call->arrays[signal].dtype;
     if (kind == TENSORK_FFT_C2C && !tk_is_complex(signal_dtype))
@@ -30,13 +27,16 @@ static tensork_status check_dtypes(const tk_call *call, int32_t kind, int32_t x,
     return TENSORK_OK;
 }
 
+/* The options describe a forward transform from x to y. A gradient reads an array like y, and
+ * writes one like x. */
 static tensork_status transform(tk_call *call) {
     const int32_t kind = call->request->variant & KIND_BITS;
     const bool is_gradient = call->request->variant & GRADIENT;
     const tensork_fft_opts *opts = call->request->options;
     const int32_t x = is_gradient ? OUT : IN, y = is_gradient ? IN : OUT;
     const tk_array *like_x = &call->arrays[x], *like_y = &call->arrays[y];
-    TK_TRY(check_dtypes(call, kind, x, y));
+    TK_TRY(tk_fft_check_dtypes(call, kind, kind == TENSORK_FFT_C2R ? y : x,
+                               kind == TENSORK_FFT_C2R ? x : y));
     tk_fft_problem problem;
     int64_t dims[TENSORK_MAX_RANK];
     TK_TRY(tk_fft_describe(call->function, kind, like_x->rank, like_x->dims,

@@ -4,19 +4,19 @@
 #include "strided/plane.h"
 
 enum {
-    LONGEST_COLUMNS = 16384, /* longer ones may have two large prime factors, and fit no cache */
     ROW_TILE_BYTES = 16 * TK_KIB,
     SHORT_RUN = 8 /* lines: fewer than this are not worth following through memory */
 };
 
 /* ---- Planning ---- */
 
-static tk_pass_side side_of(const tk_array *array, int32_t axis, bool is_complex, int64_t length) {
+static tk_pass_side side_of(const tk_array *array, int32_t axis, tensork_dtype dft_dtype,
+                            int64_t length) {
     const int64_t given = array->dims[axis];
     return (tk_pass_side){.dtype = array->dtype,
                           .length = given,
                           .step = given > 1 ? tk_step(array, axis) : tk_width(array->dtype),
-                          .dft_dtype = tk_floating_dtype(tk_is_double(array->dtype), is_complex),
+                          .dft_dtype = dft_dtype,
                           .dft_length = length};
 }
 
@@ -47,19 +47,20 @@ static void list_lines(tk_pass *pass, const tk_array *src, const tk_array *dst, 
 /* Strided lines are taken as columns, on the widest vectors that they fill. */
 static tk_dft_spec spec_of(const tensork_context *ctx, const tk_pass *pass, int64_t length) {
     const int64_t lines = pass->lines.axes[0].length;
-    const bool is_real = pass->src.dft_dtype != pass->dst.dft_dtype;
+    static const tk_form as_rows[] = {TK_REAL_TO_REAL_ROWS, TK_REAL_ROWS, TK_COMPLEX_ROWS},
+                         as_columns[] = {TK_REAL_TO_REAL_COLUMNS, TK_REAL_COLUMNS,
+                                         TK_COMPLEX_COLUMNS};
+    const int complex_sides =
+        tk_is_complex(pass->src.dft_dtype) + tk_is_complex(pass->dst.dft_dtype);
+    /* A cosine transform may stand on a DFT of twice its length and 2 more. */
+    const int64_t longest = complex_sides > 0 ? TK_LONGEST_COLUMNS : TK_LONGEST_COLUMNS / 2 - 1;
     const int64_t bytes =
         lines * tk_min(tk_width(pass->src.dft_dtype), tk_width(pass->dst.dft_dtype));
-    if (is_strided(&pass->src) && is_strided(&pass->dst) && length <= LONGEST_COLUMNS && lines > 1)
+    if (is_strided(&pass->src) && is_strided(&pass->dst) && length <= longest && lines > 1)
         for (const tk_simd *simd = ctx->simd; simd; simd = simd->below)
             if (bytes >= simd->vector_bytes)
-                return (tk_dft_spec){length, simd, is_real ? TK_REAL_COLUMNS : TK_COMPLEX_COLUMNS,
-                                     1};
-    /* A few sizes of batch stand for all, so that they share plans. */
-    int32_t batch = 1;
-    while (batch < TK_MANY_LINES && 3 * batch <= 2 * lines && length <= LONGEST_COLUMNS)
-        batch *= 2;
-    return (tk_dft_spec){length, ctx->simd, is_real ? TK_REAL_ROWS : TK_COMPLEX_ROWS, batch};
+                return (tk_dft_spec){length, simd, as_columns[complex_sides], 1};
+    return tk_spec_of_rows(ctx->simd, as_rows[complex_sides], length, lines);
 }
 
 static int64_t line_bytes(const tk_pass_side *side) {
@@ -125,12 +126,15 @@ tensork_status tk_pass_plan(tensork_context *ctx, tk_pass *pass, const tk_fft_pr
                              .edge_scale = scale * problem->edge_weight,
                              .sign = problem->sign,
                              .to_real = kind == TENSORK_FFT_C2R};
-    pass->src =
-        side_of(src, axis->axis, kind != TENSORK_FFT_R2C, kind == TENSORK_FFT_C2R ? bins : n);
-    pass->dst =
-        side_of(dst, axis->axis, kind != TENSORK_FFT_C2R, kind == TENSORK_FFT_R2C ? bins : n);
+    const tensork_dtype real = tk_floating_dtype(problem->is_double, false),
+                        work = tk_work_dtype(problem);
+    pass->src = side_of(src, axis->axis, kind == TENSORK_FFT_R2C ? real : work,
+                        kind == TENSORK_FFT_C2R ? bins : n);
+    pass->dst = side_of(dst, axis->axis, kind == TENSORK_FFT_C2R ? real : work,
+                        kind == TENSORK_FFT_R2C ? bins : n);
     list_lines(pass, src, dst, axis->axis);
-    TK_TRY(tk_plan_get(ctx, spec_of(ctx, pass, n), problem->is_double, &pass->plan));
+    TK_TRY(
+        tk_plan_get(ctx, spec_of(ctx, pass, n), problem->is_double, problem->recipe, &pass->plan));
     plan_tiles(pass, workers);
     pass->looks_ahead =
         is_cold && pass->tiles.lines * line_bytes(&pass->src) <= TK_LARGEST_LOOKAHEAD;

@@ -3,6 +3,8 @@
 #include "fft/engine.h"
 #include "fft/fnv.h"
 
+#include <inttypes.h>
+
 enum {
     BUCKETS = 256,
     LARGEST_PLANS_KEPT = 3, /* the default bound on bytes leaves room for this many */
@@ -12,8 +14,8 @@ enum {
 /* Everything that decides a plan's content, and no padding: it is hashed and compared as bytes. */
 typedef struct plan_key {
     int64_t length;
-    uint16_t lines, form;
-    uint8_t is_double, isa, engine, effort;
+    uint16_t lines;
+    uint8_t form, variant, is_double, isa, engine, effort;
 } plan_key;
 _Static_assert(sizeof(plan_key) == 16, "padding would be hashed");
 
@@ -120,6 +122,9 @@ static tensork_status create_cache(tensork_context *ctx) {
 /* Padding can ask for a line that no memory could hold. That fails here, before any work is spent.
  */
 static tensork_status check_that_a_line_fits(const tensork_context *ctx, const plan_key *key) {
+    if (key->length > TK_LONGEST_LINE)
+        return TK_FAIL(TENSORK_ERR_MEMORY, ctx->function,
+                       "cannot allocate a line of %" PRId64 " elements", key->length);
     const int64_t bytes = key->length * (int64_t)(key->is_double ? sizeof(double) : sizeof(float));
     if (bytes < PROBED_BYTES)
         return TENSORK_OK;
@@ -129,14 +134,14 @@ static tensork_status check_that_a_line_fits(const tensork_context *ctx, const p
 }
 
 static TK_COLD tensork_status add_entry(tensork_context *ctx, const plan_key *key, tk_dft_spec spec,
-                                        entry **result) {
+                                        tk_recipe recipe, entry **result) {
     TK_TRY(check_that_a_line_fits(ctx, key));
     tk_holdings holdings = {0};
     const tk_dft *dft = NULL;
     entry *e = tk_arena_take(&holdings.arena, &ctx->allocator, ctx->function, sizeof *e);
-    const tensork_status status =
-        e ? tk_plan_dft(ctx, tk_engine_of(ctx, spec.length), key->is_double, spec, &holdings, &dft)
-          : TENSORK_ERR_MEMORY;
+    const tensork_status status = e ? tk_plan_dft(ctx, tk_engine_of(ctx, spec.length),
+                                                  key->is_double, spec, recipe, &holdings, &dft)
+                                    : TENSORK_ERR_MEMORY;
     if (status != TENSORK_OK) {
         free_holdings(ctx, holdings);
         return status;
@@ -169,12 +174,14 @@ void tk_plan_reuse(tensork_context *ctx, tk_plan plan) {
     ctx->plans.hits++;
 }
 
-tensork_status tk_plan_get(tensork_context *ctx, tk_dft_spec spec, bool is_double, tk_plan *plan) {
+tensork_status tk_plan_get(tensork_context *ctx, tk_dft_spec spec, bool is_double, tk_recipe recipe,
+                           tk_plan *plan) {
     if (!ctx->plans.cache)
         TK_TRY(create_cache(ctx));
     const plan_key key = (plan_key){.length = spec.length,
                                     .lines = (uint16_t)spec.lines,
-                                    .form = (uint16_t)spec.form,
+                                    .form = (uint8_t)spec.form,
+                                    .variant = recipe.variant,
                                     .is_double = is_double,
                                     .isa = (uint8_t)spec.simd->isa,
                                     .engine = (uint8_t)ctx->engine,
@@ -185,7 +192,7 @@ tensork_status tk_plan_get(tensork_context *ctx, tk_dft_spec spec, bool is_doubl
     if (e)
         tk_plan_reuse(ctx, (tk_plan){e->dft, e});
     else
-        TK_TRY(add_entry(ctx, &key, spec, &e));
+        TK_TRY(add_entry(ctx, &key, spec, recipe, &e));
     *plan = (tk_plan){e->dft, e};
     return TENSORK_OK;
 }

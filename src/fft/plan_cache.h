@@ -13,7 +13,8 @@ typedef struct tk_plan {
     struct tk_plan_entry *entry;
 } tk_plan;
 
-tensork_status tk_plan_get(tensork_context *ctx, tk_dft_spec spec, bool is_double, tk_plan *plan);
+tensork_status tk_plan_get(tensork_context *ctx, tk_dft_spec spec, bool is_double, tk_recipe recipe,
+                           tk_plan *plan);
 
 /* Counts a hit on a plan that a memo has held on to. */
 void tk_plan_reuse(tensork_context *ctx, tk_plan plan);

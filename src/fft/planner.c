@@ -6,6 +6,13 @@ enum { LONGEST_ON_NARROWER_VECTORS = 512 };
 
 /* ---- Choosing ---- */
 
+tk_dft_spec tk_spec_of_rows(const tk_simd *simd, tk_form form, int64_t length, int64_t lines) {
+    int32_t batch = 1;
+    while (batch < TK_MANY_LINES && 3 * batch <= 2 * lines && length <= TK_LONGEST_COLUMNS)
+        batch *= 2;
+    return (tk_dft_spec){length, simd, form, batch};
+}
+
 static bool same_spec(tk_dft_spec a, tk_dft_spec b) {
     return a.length == b.length && a.simd == b.simd && a.form == b.form && a.lines == b.lines;
 }
@@ -112,10 +119,13 @@ void *tk_new_dft(tk_planner *planner, tk_dft_spec spec, int64_t bytes,
     dft->run = run;
     dft->kernels = tk_fft_kernels_for(spec.simd, planner->is_double);
     dft->length = spec.length;
-    dft->width = planner->width;
+    const bool has_only_reals =
+        spec.form == TK_REAL_TO_REAL_ROWS || spec.form == TK_REAL_TO_REAL_COLUMNS;
+    dft->width = planner->width >> has_only_reals;
     dft->form = spec.form;
-    dft->group =
-        tk_is_rows(spec.form) ? 1 : tk_lanes(planner, spec) << (spec.form == TK_REAL_COLUMNS);
+    dft->group = tk_is_rows(spec.form)
+                     ? 1
+                     : tk_lanes(planner, spec) << (spec.form == TK_REAL_COLUMNS || has_only_reals);
     return dft;
 }
 
@@ -151,7 +161,8 @@ const tk_dft *tk_build(tk_planner *planner, tk_dft_spec spec) {
 }
 
 tensork_status tk_plan_dft(tensork_context *ctx, const tk_method *const *methods, bool is_double,
-                           tk_dft_spec spec, tk_holdings *holdings, const tk_dft **dft) {
+                           tk_dft_spec spec, tk_recipe recipe, tk_holdings *holdings,
+                           const tk_dft **dft) {
     tk_planner *planner = tk_allocate(&ctx->allocator, ctx->function, sizeof *planner);
     if (!planner)
         return TENSORK_ERR_MEMORY;
@@ -161,7 +172,7 @@ tensork_status tk_plan_dft(tensork_context *ctx, const tk_method *const *methods
     planner->is_double = is_double;
     planner->width = is_double ? 2 * sizeof(double) : 2 * sizeof(float);
     planner->holdings = holdings;
-    *dft = tk_build(planner, spec);
+    *dft = recipe.build ? recipe.build(planner, spec, recipe.variant) : tk_build(planner, spec);
     const tensork_status status = planner->status;
     tk_deallocate(&ctx->allocator, planner, sizeof *planner);
     return status;

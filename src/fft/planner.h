@@ -9,7 +9,13 @@
 #include "fft/dft.h"
 #include "fft/roots.h"
 
-enum { TK_MANY_LINES = 16 }; /* enough to fill any vector */
+enum {
+    TK_MANY_LINES = 16,        /* enough to fill any vector */
+    TK_LONGEST_COLUMNS = 16384 /* longer ones may have two large prime factors, and fit no cache */
+};
+
+/* No line this long fits in memory, and below it no size computed from a length overflows. */
+#define TK_LONGEST_LINE (INT64_C(1) << 40)
 
 typedef struct tk_dft_spec {
     int64_t length;
@@ -20,6 +26,15 @@ typedef struct tk_dft_spec {
 
 typedef struct tk_planner tk_planner;
 typedef struct tk_method tk_method;
+
+/* For `lines` rows in all. A few sizes of batch stand for the rest, so that they share plans. */
+tk_dft_spec tk_spec_of_rows(const tk_simd *simd, tk_form form, int64_t length, int64_t lines);
+
+/* How a layer above builds a transform of its own from DFTs. All zero for a plain DFT. */
+typedef struct tk_recipe {
+    const tk_dft *(*build)(tk_planner *planner, tk_dft_spec spec, uint8_t variant);
+    uint8_t variant; /* tells it from all others in the plan cache */
+} tk_recipe;
 
 typedef struct tk_choice {
     const tk_method *method; /* NULL if there is none */
@@ -65,7 +80,8 @@ struct tk_planner {
 
 /* Whether or not it succeeds, it adds to `holdings`. */
 tensork_status tk_plan_dft(tensork_context *ctx, const tk_method *const *methods, bool is_double,
-                           tk_dft_spec spec, tk_holdings *holdings, const tk_dft **dft);
+                           tk_dft_spec spec, tk_recipe recipe, tk_holdings *holdings,
+                           const tk_dft **dft);
 
 /* ---- For proposing ---- */
 

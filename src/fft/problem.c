@@ -4,6 +4,18 @@
 #include <inttypes.h>
 #include <math.h>
 
+tensork_status tk_check_norm_and_reserved(const char *function, int32_t norm,
+                                          const int64_t reserved[4]) {
+    if (norm != TENSORK_NORM_BACKWARD && norm != TENSORK_NORM_ORTHO && norm != TENSORK_NORM_FORWARD)
+        return TK_FAIL(TENSORK_ERR_ARGUMENT, function,
+                       "opts->norm is %d, expected TENSORK_NORM_BACKWARD, _ORTHO or _FORWARD",
+                       norm);
+    if (reserved[0] | reserved[1] | reserved[2] | reserved[3])
+        return TK_FAIL(TENSORK_ERR_ARGUMENT, function,
+                       "opts has a nonzero reserved field, expected zeros");
+    return TENSORK_OK;
+}
+
 static tensork_status check_options(const char *function, int32_t kind, int32_t rank,
                                     const tensork_fft_opts *opts) {
     const uint32_t allowed_flags = kind == TENSORK_FFT_R2C ? TENSORK_FFT_TWOSIDED : 0;
@@ -12,18 +24,11 @@ static tensork_status check_options(const char *function, int32_t kind, int32_t 
         return TK_FAIL(TENSORK_ERR_ARGUMENT, function,
                        "opts->direction is %d, expected TENSORK_FFT_DEFAULT, _FORWARD or _INVERSE",
                        opts->direction);
-    if (opts->norm != TENSORK_NORM_BACKWARD && opts->norm != TENSORK_NORM_ORTHO &&
-        opts->norm != TENSORK_NORM_FORWARD)
-        return TK_FAIL(TENSORK_ERR_ARGUMENT, function,
-                       "opts->norm is %d, expected TENSORK_NORM_BACKWARD, _ORTHO or _FORWARD",
-                       opts->norm);
+    TK_TRY(tk_check_norm_and_reserved(function, opts->norm, opts->reserved));
     if (opts->flags & ~allowed_flags)
         return TK_FAIL(TENSORK_ERR_ARGUMENT, function,
                        "opts->flags is 0x%x, expected 0, or for r2c TENSORK_FFT_TWOSIDED",
                        opts->flags);
-    if (opts->reserved[0] | opts->reserved[1] | opts->reserved[2] | opts->reserved[3])
-        return TK_FAIL(TENSORK_ERR_ARGUMENT, function,
-                       "opts has a nonzero reserved field, expected zeros");
     if (rank == 0)
         return TK_FAIL(TENSORK_ERR_SHAPE, function,
                        "the input has rank 0, expected an axis to transform");
@@ -76,12 +81,9 @@ static tensork_status describe_axis(const char *function, const tk_fft_problem *
     return TENSORK_OK;
 }
 
-static double scale_of(const tk_fft_problem *problem, int32_t norm) {
-    if (norm == (problem->sign < 0 ? TENSORK_NORM_BACKWARD : TENSORK_NORM_FORWARD))
+double tk_fft_scale(int32_t norm, int32_t sign, double points) {
+    if (norm == (sign < 0 ? TENSORK_NORM_BACKWARD : TENSORK_NORM_FORWARD))
         return 1;
-    double points = 1;
-    for (int32_t i = 0; i < problem->naxes; i++)
-        points *= (double)problem->axes[i].length;
     return 1 / (norm == TENSORK_NORM_ORTHO ? sqrt(points) : points);
 }
 
@@ -99,10 +101,12 @@ tensork_status tk_fft_describe(const char *function, int32_t kind, int32_t rank,
     problem->sign = is_inverse ? 1 : -1;
     problem->is_two_sided = opts->flags & TENSORK_FFT_TWOSIDED;
     problem->edge_weight = 1;
+    problem->recipe = (tk_recipe){0};
     problem->naxes = opts->naxes > 0 ? opts->naxes : 1;
 
     memcpy(out_dims, dims, (size_t)rank * sizeof *dims);
     uint32_t seen = 0;
+    double points = 1;
     for (int32_t i = 0; i < problem->naxes; i++) {
         tk_fft_axis axis = {.axis = opts->naxes > 0 ? opts->axes[i] : -1};
         TK_TRY(tk_check_axis(function, "opts->axes", rank, &axis.axis, &seen));
@@ -110,8 +114,9 @@ tensork_status tk_fft_describe(const char *function, int32_t kind, int32_t rank,
                              opts->sizes[i], &axis));
         problem->axes[i] = axis;
         out_dims[axis.axis] = axis.out_length;
+        points *= (double)axis.length;
     }
-    problem->scale = scale_of(problem, opts->norm);
+    problem->scale = tk_fft_scale(opts->norm, problem->sign, points);
     return TENSORK_OK;
 }
 

@@ -6,11 +6,6 @@
 #include "fft/schedule.h"
 #include "strided/move.h"
 
-#include <inttypes.h>
-
-/* No line this long fits in memory, and below it no size computed from a length overflows. */
-static const int64_t longest_line = INT64_C(1) << 40;
-
 typedef struct stage_job {
     const tensork_context *ctx;
     const tk_schedule *schedule;
@@ -57,11 +52,8 @@ static void run_chunks(void *arg, int64_t begin, int64_t end, int32_t worker) {
     }
 }
 
-static tensork_status run_stages(tensork_context *ctx, const tk_schedule *schedule, char *in,
-                                 char *out) {
-    char *scratch = tk_scratch(ctx, schedule->work_bytes + schedule->pass_bytes);
-    if (!scratch)
-        return TENSORK_ERR_MEMORY;
+void tk_run_schedule(const tensork_context *ctx, const tk_schedule *schedule, char *in, char *out,
+                     char *scratch) {
     stage_job job = {ctx,
                      schedule,
                      schedule->stages,
@@ -75,7 +67,6 @@ static tensork_status run_stages(tensork_context *ctx, const tk_schedule *schedu
             tk_parallel_for(ctx, job.stage->workers, tk_nest_count(&job.stage->chunks, 0),
                             run_chunks, &job);
     }
-    return TENSORK_OK;
 }
 
 /* A gradient is zero wherever the forward transform cropped its input. */
@@ -107,7 +98,10 @@ static tensork_status run_plan(tk_frame *frame, const void *arg) {
     tensork_context *ctx = frame->ctx;
     if (frame->is_repeat)
         tk_reuse_plans(ctx, &plan->schedule);
-    TK_TRY(run_stages(ctx, &plan->schedule, frame->firsts[0], frame->firsts[1]));
+    char *scratch = tk_scratch(ctx, tk_schedule_scratch_bytes(&plan->schedule));
+    if (!scratch)
+        return TENSORK_ERR_MEMORY;
+    tk_run_schedule(ctx, &plan->schedule, frame->firsts[0], frame->firsts[1], scratch);
     const tensork_tensor *y = frame->request->operands[1].tensor;
     const tk_array out = {frame->firsts[1], y->dims, y->strides, y->rank, y->dtype};
     if (plan->mirrors)
@@ -127,9 +121,6 @@ static tensork_status make_plan(tk_call *call, const tk_fft_problem *problem, ff
     plan->mirrors = problem->kind == TENSORK_FFT_R2C && problem->is_two_sided;
     plan->has_margins = false;
     for (const tk_fft_axis *axis = problem->axes; axis < problem->axes + problem->naxes; axis++) {
-        if (axis->length > longest_line)
-            return TK_FAIL(TENSORK_ERR_MEMORY, call->function,
-                           "cannot allocate a line of %" PRId64 " elements", axis->length);
         plan->has_margins |= axis->out_length < out->dims[axis->axis];
     }
     tk_fft_problem computed = *problem;
@@ -138,7 +129,8 @@ static tensork_status make_plan(tk_call *call, const tk_fft_problem *problem, ff
         computed.is_two_sided = false;
         halved->out_length = halved->length / 2 + 1;
     }
-    return tk_plan_schedule(call->ctx, &plan->schedule, &computed, &call->arrays[0], out);
+    return tk_plan_schedule(call->ctx, &plan->schedule, &computed, &call->arrays[0], out,
+                            INT32_MAX);
 }
 
 tensork_status tk_fft_plan_and_run(tk_call *call, const tk_fft_problem *problem) {

@@ -36,10 +36,6 @@ typedef struct cut {
     int64_t items, item_bytes;
 } cut;
 
-static tensork_dtype work_dtype(const tk_fft_problem *problem) {
-    return tk_floating_dtype(problem->is_double, true);
-}
-
 /* ---- The order of the passes ---- */
 
 static void sort_axes(draft *d) {
@@ -93,7 +89,7 @@ static void shape_before(const draft *d, int32_t pass, int64_t *dims) {
 
 static cut cut_for(const draft *d, int32_t begin, int32_t end) {
     cut c = {
-        .begin = begin, .end = end, .items = 1, .item_bytes = tk_width(work_dtype(d->problem))};
+        .begin = begin, .end = end, .items = 1, .item_bytes = tk_width(tk_work_dtype(d->problem))};
     uint32_t pending = 0;
     for (int32_t pass = begin; pass < end; pass++)
         pending |= 1U << d->order[pass].axis;
@@ -134,7 +130,7 @@ static void restrict_to_chunk(const draft *d, const cut *c, int64_t chunk, int64
 
 static bool output_serves(const draft *d) {
     const tk_array *out = &d->arrays[TK_FFT_OUT];
-    bool has_room = tk_is_complex(out->dtype);
+    bool has_room = out->dtype == tk_work_dtype(d->problem);
     for (int32_t axis = 0; axis < d->rank; axis++)
         has_room &= d->largest[axis] <= out->dims[axis];
     return has_room || d->problem->naxes == 1;
@@ -148,7 +144,7 @@ static bool stays_in_cache(const draft *d, const cut *first_stage) {
 
 /* Long rows are padded, so that vectors of columns are aligned. */
 static void lay_out_work_array(draft *d, const cut *first_stage) {
-    const int64_t width = tk_width(work_dtype(d->problem));
+    const int64_t width = tk_width(tk_work_dtype(d->problem));
     const bool is_private = first_stage->end == d->problem->naxes;
     int64_t dims[TENSORK_MAX_RANK], bytes = width;
     memcpy(dims, d->largest, (size_t)d->rank * sizeof *dims);
@@ -164,7 +160,7 @@ static void lay_out_work_array(draft *d, const cut *first_stage) {
     d->schedule->private_work_bytes = is_private ? bytes : 0;
     d->schedule->work_bytes = is_private ? bytes * d->workers : bytes;
     d->arrays[TK_FFT_WORK] =
-        (tk_array){NULL, d->largest, d->work_strides, d->rank, work_dtype(d->problem)};
+        (tk_array){NULL, d->largest, d->work_strides, d->rank, tk_work_dtype(d->problem)};
 }
 
 /* ---- Passes ---- */
@@ -250,7 +246,7 @@ static tensork_status plan_stages(tensork_context *ctx, draft *d) {
 
 tensork_status tk_plan_schedule(tensork_context *ctx, tk_schedule *schedule,
                                 const tk_fft_problem *problem, const tk_array *in,
-                                const tk_array *out) {
+                                const tk_array *out, int32_t most_workers) {
     const int64_t elements = tk_max(tk_count(in->rank, in->dims), tk_count(out->rank, out->dims));
     tk_stage *stages = (tk_stage *)(schedule + 1);
     tk_pass *passes = (tk_pass *)(stages + problem->naxes);
@@ -258,14 +254,16 @@ tensork_status tk_plan_schedule(tensork_context *ctx, tk_schedule *schedule,
                               .passes = passes,
                               .short_passes = passes + problem->naxes,
                               .stages = stages};
-    draft d = {.schedule = schedule,
-               .problem = problem,
-               .arrays = {*in, *out, *out},
-               .rank = out->rank,
-               .workers = tk_workers_for(
-                   ctx, tk_size_mul(elements, COST_PER_BYTE * tk_width(work_dtype(problem)))),
-               .is_cold =
-                   tk_should_prefetch(&ctx->caches, tk_size_mul(elements, tk_width(out->dtype)))};
+    draft d = {
+        .schedule = schedule,
+        .problem = problem,
+        .arrays = {*in, *out, *out},
+        .rank = out->rank,
+        .workers = (int32_t)tk_min(
+            most_workers,
+            tk_workers_for(
+                ctx, tk_size_mul(elements, COST_PER_BYTE * tk_width(tk_work_dtype(problem))))),
+        .is_cold = tk_should_prefetch(&ctx->caches, tk_size_mul(elements, tk_width(out->dtype)))};
     return plan_stages(ctx, &d);
 }
 

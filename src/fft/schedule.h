@@ -49,7 +49,15 @@ static inline int64_t tk_schedule_bytes(int32_t naxes) {
 /* The arrays are not empty. */
 tensork_status tk_plan_schedule(tensork_context *ctx, tk_schedule *schedule,
                                 const tk_fft_problem *problem, const tk_array *in,
-                                const tk_array *out);
+                                const tk_array *out, int32_t most_workers);
+
+static inline int64_t tk_schedule_scratch_bytes(const tk_schedule *schedule) {
+    return schedule->work_bytes + schedule->pass_bytes;
+}
+
+/* In run.c. */
+void tk_run_schedule(const tensork_context *ctx, const tk_schedule *schedule, char *in, char *out,
+                     char *scratch);
 
 /* Tells the plan cache that the schedule runs again. */
 void tk_reuse_plans(tensork_context *ctx, const tk_schedule *schedule);

@@ -62,15 +62,8 @@ static tensork_status check_arguments(const tk_call *call, reduction *r) {
         return TK_FAIL(TENSORK_ERR_ARGUMENT, call->function,
                        "op is %d, expected TENSORK_OP_SUM, _MEAN, _NORM, _MAX%s", code,
                        is_gradient ? " or _MIN" : ", _MIN, _ARGMAX or _ARGMIN");
-    if (naxes < 0 || naxes > rank)
-        return TK_FAIL(TENSORK_ERR_ARGUMENT, call->function,
-                       "naxes is %d, expected 0 to the rank, %d", naxes, rank);
-    if (naxes > 0 && !axes)
-        return TK_FAIL(TENSORK_ERR_ARGUMENT, call->function, "axes is NULL, expected %d axes",
-                       naxes);
-    r->axes = naxes == 0 ? (1U << rank) - 1 : 0;
-    for (int32_t i = 0; i < naxes; i++)
-        TK_TRY(tk_check_axis(call->function, "axes", rank, &(int32_t){axes[i]}, &r->axes));
+    TK_TRY(tk_check_axis_list(call->function, rank, naxes, axes, &r->axes));
+    r->axes = naxes > 0 ? r->axes : (1U << rank) - 1;
     return TENSORK_OK;
 }
 

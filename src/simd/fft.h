@@ -177,7 +177,6 @@ typedef struct tk_fft_kernels {
     const tk_row_kernels *rows;
 } tk_fft_kernels;
 
-/* Apart from the ISA's own table, so that a static link which calls no FFT leaves these out. */
 tk_fft_kernels tk_fft_kernels_for(const tk_simd *simd, bool is_double);
 
 #endif

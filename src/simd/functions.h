@@ -92,7 +92,6 @@ static inline bool tk_takes_over(double term, double place, double best, double 
            (((term == best) | is_nan) & (place < best_place));
 }
 
-/* Apart from the ISA's own table, so that a static link which calls none leaves them out. */
 const tk_function_kernels *tk_function_kernels_for(const tk_simd *simd, bool is_double);
 const tk_reducer_kernels *tk_reducer_kernels_for(const tk_simd *simd, bool is_double);
 

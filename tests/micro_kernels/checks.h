@@ -21,7 +21,8 @@ typedef struct kernel_check {
 } kernel_check;
 
 /* Each list ends with an empty entry. */
-extern const kernel_check move_checks[], arithmetic_checks[], function_checks[], fft_checks[];
+extern const kernel_check move_checks[], arithmetic_checks[], function_checks[], fft_checks[],
+    dsp_checks[];
 
 /* So that a new kernel does not compile until it has a check. */
 #define KERNELS_IN(table) (sizeof(table) / sizeof(void (*)(void)))

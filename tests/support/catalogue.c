@@ -59,6 +59,18 @@ CALLER(fft_c2r, tensork_fft_c2r(ctx, t[0], &both_axes, t[1]))
 CALLER(fft_c2c_grad, tensork_fft_c2c_grad(ctx, t[0], &both_axes, t[1]))
 CALLER(fft_r2c_grad, tensork_fft_r2c_grad(ctx, t[0], &both_axes, t[1]))
 CALLER(fft_c2r_grad, tensork_fft_c2r_grad(ctx, t[0], &both_axes, t[1]))
+CALLER(dct, tensork_dct(ctx, TENSORK_DCT2, t[0], &both_axes, t[1]))
+CALLER(dct_grad, tensork_dct_grad(ctx, TENSORK_DST4, t[0], &both_axes, t[1]))
+CALLER(convolve, tensork_convolve(ctx, t[0], t[1], TENSORK_CONV_SAME, TENSORK_AXES(0, 1), t[2]))
+CALLER(convolve_grad,
+       tensork_convolve_grad(ctx, t[0], t[1], TENSORK_CONV_CAUSAL, 0, NULL, t[2], t[3], t[4]))
+
+static const tensork_stft_opts six_frames = {.size = 34, .hop = 6};
+
+CALLER(stft, tensork_stft(ctx, t[0], t[1], &six_frames, t[2]))
+CALLER(stft_grad, tensork_stft_grad(ctx, t[0], t[1], &six_frames, t[2]))
+CALLER(istft, tensork_istft(ctx, t[0], t[1], &six_frames, t[2]))
+CALLER(istft_grad, tensork_istft_grad(ctx, t[0], t[1], &six_frames, t[2]))
 #if TESTS_HAVE_BLAS
 CALLER(matmul, tensork_matmul(ctx, t[0], t[1], t[2]))
 CALLER(matmul_grad, tensork_matmul_grad(ctx, t[0], t[1], t[2], t[3], t[4]))
@@ -126,6 +138,14 @@ const entry catalogue[] = {
     ENTRY(fft_c2c_grad, "c>c"),
     ENTRY(fft_r2c_grad, "h>r"),
     ENTRY(fft_c2r_grad, "r>h"),
+    ENTRY(dct, "r>r"),
+    ENTRY(dct_grad, "r>r"),
+    ENTRY(convolve, "rt>r"),
+    ENTRY(convolve_grad, "cvc>cv"),
+    ENTRY(stft, "vd>h"),
+    ENTRY(stft_grad, "hd>v"),
+    ENTRY(istft, "hv>v"),
+    ENTRY(istft_grad, "vv>h"),
 #if TESTS_HAVE_BLAS
     ENTRY(matmul, "rt>s"),
     ENTRY(matmul_grad, "rts>rt"),

@@ -121,7 +121,7 @@ static tk_dft_spec as_rows(tk_dft_spec spec) {
 }
 
 static void propose_columns(tk_planner *planner, tk_dft_spec spec, tk_choice *best) {
-    if (!tk_is_rows(spec.form))
+    if (spec.form == TK_COMPLEX_COLUMNS || spec.form == TK_REAL_COLUMNS)
         tk_offer(best, 0,
                  tk_cost(planner, as_rows(spec)) + tk_sweep_cost(planner, spec, spec.length, 8));
 }
