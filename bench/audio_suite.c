@@ -1,5 +1,4 @@
-/* Filtering one block of audio: r2c, mul and c2r, against FFTW's kept, measured plans and a loop.
- */
+/* Filtering a block of audio: r2c, mul and c2r, against FFTW's kept plans and a loop. */
 #include "harness.h"
 
 #include <math.h>

@@ -9,8 +9,7 @@ enum { STEPS = 100, RGB = 3 };
 
 static const tensork_fft_opts lens = {TENSORK_FFT_AXES(1, 2), .norm = TENSORK_NORM_ORTHO};
 
-/* The wanted amplitude of each colour, [3, height, width], with as much energy as the mask passes.
- */
+/* Each colour's wanted amplitude, [3, height, width], with the energy that the mask passes. */
 static tensork_tensor amplitudes_of(const tensork_tensor *picture) {
     const tensork_tensor planes = tensork_view_transpose(picture, TENSORK_AXES(2, 0, 1));
     tensork_tensor target = tensork_empty(NULL, TENSORK_FLOAT32, planes.rank, planes.dims),

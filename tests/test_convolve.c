@@ -68,7 +68,7 @@ static void expect_definition(const problem *p, int result, const tensork_tensor
         const int64_t position = count <= checks ? i
                                  : i < 2         ? i * (count - 1)
                                                  : random_between(0, count - 1);
-        int64_t index[TENSORK_MAX_RANK];
+        int64_t index[TENSORK_MAX_RANK] = {0};
         for (int64_t axis = s.rank - 1, rest = position; axis >= 0; rest /= s.dims[axis--])
             index[axis] = rest % s.dims[axis];
         const value sum = sum_terms(p, result, index, 0, (int64_t[3]){0}),

@@ -1,6 +1,8 @@
 /* The cosine and sine transforms against the sums in SciPy's manual. */
 #include "support/model.h"
 
+#include <assert.h>
+
 /* The factor of x[j] in y[k], not normalised. */
 static double plain_entry(int32_t type, int64_t n, int64_t k, int64_t j) {
     const int64_t odd_j = 2 * j + 1, odd_k = 2 * k + 1;
@@ -12,6 +14,7 @@ static double plain_entry(int32_t type, int64_t n, int64_t k, int64_t j) {
                  {(k + 1) * (j + 1), n + 1},           {(k + 1) * odd_j, 2 * n},
                  {odd_k * (j + 1), 2 * n, j == n - 1}, {odd_k * odd_j, 4 * n}},
       term = terms[type - TENSORK_DCT1];
+    assert(term.denominator > 0);
     const double angle =
         M_PI * (double)(term.numerator % (2 * term.denominator)) / (double)term.denominator;
     return (term.counts_once ? 1 : 2) * (type < TENSORK_DST1 ? cos(angle) : sin(angle));
@@ -36,15 +39,15 @@ static double entry_of(int32_t type, const tensork_fft_opts *opts, int64_t n, in
 
 /* Replaces the values and their shape by those after a transform of size n along one axis, which
  * then has `length` elements. */
-static value *along_axis(int32_t type, const tensork_fft_opts *opts, bool is_gradient, value *in,
-                         shape *s, int32_t axis, int64_t n, int64_t length) {
+static long double *along_axis(int32_t type, const tensork_fft_opts *opts, bool is_gradient,
+                               long double *in, shape *s, int32_t axis, int64_t n, int64_t length) {
     const int64_t given = s->dims[axis];
     int64_t inner = 1;
     for (int32_t later = axis + 1; later < s->rank; later++)
         inner *= s->dims[later];
     s->dims[axis] = length;
     const int64_t lines = count_of(*s) / length;
-    value *out = allocate((size_t)count_of(*s) * sizeof *out);
+    long double *out = allocate((size_t)count_of(*s) * sizeof *out);
     for (int64_t k = 0; k < length && k < n; k++) {
         for (int64_t j = 0; j < given && j < n; j++) {
             const double factor = entry_of(type, opts, n, is_gradient ? j : k, is_gradient ? k : j);
@@ -61,7 +64,9 @@ static value *along_axis(int32_t type, const tensork_fft_opts *opts, bool is_gra
 static void expect_definition(int32_t type, const tensork_fft_opts *opts, bool is_gradient,
                               const tensork_tensor *in, const tensork_tensor *out) {
     shape s = shape_of(in);
-    value *wanted = values_of(in);
+    long double *wanted = allocate((size_t)count_of(s) * sizeof *wanted);
+    for (int64_t i = 0; i < count_of(s); i++)
+        wanted[i] = creal(get(in, i));
     char *before = snapshot(out);
     expect_ok(
         (is_gradient ? tensork_dct_grad : tensork_dct)(random_context(), type, in, opts, out));
@@ -79,8 +84,9 @@ static void expect_definition(int32_t type, const tensork_fft_opts *opts, bool i
     const double epsilon = epsilon_of(
         is_double(in->dtype) || is_double(out->dtype) ? TENSORK_FLOAT64 : TENSORK_FLOAT32);
     for (int64_t i = 0; i < count_of(s); i++)
-        expect_close(get(out, i), wanted[i],
-                     30 * epsilon * size + epsilon_of(out->dtype) * (cabs(wanted[i]) + 1e-4));
+        expect_close(get(out, i), (double)wanted[i],
+                     30 * epsilon * size +
+                         epsilon_of(out->dtype) * (fabs((double)wanted[i]) + 1e-4));
     free(wanted);
 }
 

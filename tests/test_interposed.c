@@ -9,8 +9,8 @@
 
 static int writes_until_failure;
 
-ssize_t write(int descriptor, const void *bytes,
-              size_t count) { // NOLINT(readability-inconsistent-*)
+// NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name)
+ssize_t write(int descriptor, const void *bytes, size_t count) {
     if (descriptor <= STDERR_FILENO || --writes_until_failure != 0)
         return syscall(SYS_write, descriptor, bytes, count);
     errno = EIO;

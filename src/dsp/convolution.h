@@ -13,8 +13,7 @@
  *     product         ? ? C D E F G H            the first 2, the lead, wrap round and are dropped
  *     out             . . C D E F G H . . .      block of 6
  *
- * One whole transform is the case of one block. A direct sum uses the same blocks, untransformed.
- */
+ * A whole transform is one block. A direct sum uses the same blocks, untransformed. */
 #ifndef TK_DSP_CONVOLUTION_H
 #define TK_DSP_CONVOLUTION_H
 
@@ -60,6 +59,6 @@ typedef struct tk_convolver tk_convolver;
 /* Takes plans and scratch, so that running cannot fail. */
 tensork_status tk_new_convolver(tensork_context *ctx, const tk_convolution *c,
                                 tk_convolver **result);
-void tk_run_convolver(const tk_convolver *convolver);
+void tk_run_convolver(const tk_convolver *v);
 
 #endif

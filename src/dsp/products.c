@@ -39,13 +39,14 @@ static tk_block_fn formula_of(const tk_convolver *v, tk_formula formula) {
 }
 
 static void conjugate(const tk_convolver *v, const tk_block_layout *layout, char *block) {
+    float float_signs[] = {1, -1};
+    double double_signs[] = {1, -1};
     formula_of(v, TK_MUL)(
         &(tk_block){
             .rows = layout->rows,
             .columns = 2 * layout->dims[0],
             .operands = {{.row_step = layout->pitch}, {.repeats = 2}, {.row_step = layout->pitch}}},
-        (char *[]){block, v->c.is_double ? (char *)(double[]){1, -1} : (char *)(float[]){1, -1},
-                   block},
+        (char *[]){block, v->c.is_double ? (char *)double_signs : (char *)float_signs, block},
         (const double[2]){0});
 }
 

@@ -30,7 +30,7 @@ tensork_status tk_fft_check_dtypes(const tk_call *call, int32_t kind, int32_t si
 /* The options describe a forward transform from x to y. A gradient reads an array like y, and
  * writes one like x. */
 static tensork_status transform(tk_call *call) {
-    const int32_t kind = call->request->variant & KIND_BITS;
+    const int32_t kind = (int32_t)(call->request->variant & KIND_BITS);
     const bool is_gradient = call->request->variant & GRADIENT;
     const tensork_fft_opts *opts = call->request->options;
     const int32_t x = is_gradient ? OUT : IN, y = is_gradient ? IN : OUT;

@@ -119,8 +119,7 @@ static tensork_status create_cache(tensork_context *ctx) {
     return TENSORK_OK;
 }
 
-/* Padding can ask for a line that no memory could hold. That fails here, before any work is spent.
- */
+/* Padding can ask for a line that no memory could hold. That fails here, before any work. */
 static tensork_status check_that_a_line_fits(const tensork_context *ctx, const plan_key *key) {
     if (key->length > TK_LONGEST_LINE)
         return TK_FAIL(TENSORK_ERR_MEMORY, ctx->function,

@@ -1,8 +1,7 @@
 /* The planner chooses and builds a DFT, without timing anything.
  *
  * An engine is a list of methods. Each method proposes the ways in which it could compute a
- * transform, with a cost that includes the shorter transforms it would use. The cheapest is built.
- */
+ * transform, with a cost that includes the shorter transforms it uses. The cheapest is built. */
 #ifndef TK_FFT_PLANNER_H
 #define TK_FFT_PLANNER_H
 

@@ -1,5 +1,4 @@
-/* Columns are transformed a tile at a time, so that the levels after the first work in the cache.
- */
+/* Columns are transformed a tile at a time, so that later levels work in the cache. */
 #ifndef TK_FFT_TILES_H
 #define TK_FFT_TILES_H
 

@@ -4,8 +4,7 @@
 #include "kernels/elementwise.h"
 #include "simd/functions.h"
 
-/* Makes a started loop apply a function. One that takes no complex operand gets any part by part.
- */
+/* Makes a started loop apply a function. A real function takes complex operands part by part. */
 void tk_use_function(const tk_simd *simd, tk_loop *loop, tk_function function);
 
 /* For one of the TENSORK_OP_ reductions, over `terms` terms each. */

@@ -1,6 +1,5 @@
 /* Transforms of a few points, held in registers. Each vector carries one point of VEC_PAIRS
- * separate transforms. The radix must be a constant, so that the loops unroll and the roots fold.
- */
+ * separate transforms. The radix must be a constant, so that loops unroll and roots fold. */
 #ifndef TK_SIMD_BUTTERFLY_H
 #define TK_SIMD_BUTTERFLY_H
 

@@ -48,8 +48,7 @@ typedef struct tk_butterflies {
 
 /* Forward butterflies of an odd radix on real columns. Output 0 is real, and goes to `sums`.
  * Outputs 1 to radix / 2 are the legs of dst, whose rows are twice as long. The rest are their
- * conjugates. `roots` is needed at every radix, `row_bytes` is that of src, and there is one block.
- */
+ * conjugates. Every radix needs `roots`, `row_bytes` is src's, and there is one block. */
 typedef struct tk_real_butterflies {
     tk_butterflies of;
     tk_rows sums;

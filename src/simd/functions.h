@@ -78,8 +78,7 @@ typedef struct tk_reducer_kernels {
     void (*place_of_extreme)(const tk_fold *job);
 } tk_reducer_kernels;
 
-/* Sums of squares of doubles are kept in three ranges. Terms of the outer two are scaled by this.
- */
+/* Sums of squares of doubles are kept in three ranges. This scales the outer two's terms. */
 #define TK_RANGE_SCALE 0x1p600
 enum { TK_MIDDLE_RANGE, TK_HIGH_RANGE, TK_LOW_RANGE, TK_RANGES };
 

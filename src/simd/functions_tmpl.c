@@ -96,7 +96,7 @@ static void run_row(const tk_block *block, char *const *data, run *r, int64_t ro
         r->steps[count] = moves ? VEC_BYTES << (kinds[count] == 'c') : 0;
     }
     r->vectors = block->columns / VEC_REALS;
-    run_vectors(block->function, r);
+    run_vectors((tk_function)block->function, r);
 
     const int64_t left = block->columns % VEC_REALS;
     if (left == 0)
@@ -111,7 +111,7 @@ static void run_row(const tk_block *block, char *const *data, run *r, int64_t ro
         }
     }
     r->vectors = 1;
-    run_vectors(block->function, r);
+    run_vectors((tk_function)block->function, r);
     for (int i = block->inputs; i < count; i++)
         if (r->steps[i] > 0)
             release(ends[i], own[i], left * r->steps[i] / VEC_BYTES);

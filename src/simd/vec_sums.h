@@ -103,11 +103,13 @@ TK_INLINE const real *terms_of(const tk_fold *job, int64_t row) {
 }
 
 TK_INLINE void add_wide_to(char *sums, int64_t error_offset, wide terms) {
-    const wide sum = (wide)bytes_load(sums), total = sum + terms, kept = total - sum;
+    const wide sum = (wide)bytes_load(sums), total = sum + terms;
     bytes_store(sums, (bytes)total);
-    if (COMPENSATED) /* as in tk_two_sum */
+    if (COMPENSATED) { /* as in tk_two_sum */
+        const wide kept = total - sum;
         bytes_store(sums + error_offset, (bytes)((wide)bytes_load(sums + error_offset) +
                                                  ((sum - (total - kept)) + (terms - kept))));
+    }
 }
 
 #endif

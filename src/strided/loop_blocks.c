@@ -177,6 +177,7 @@ static void run_block(walk *w, const int64_t *offsets, int64_t row, int64_t colu
 }
 
 static void start_block(walk *w) {
+    assert(w->plan->count >= 2);
     w->block = w->plan->block;
     for (int32_t i = 0; i < w->plan->count; i++) {
         const tk_loop_operand *operand = &w->plan->operands[i];

@@ -44,8 +44,7 @@ typedef struct tk_frame {
 /* It may fail only for lack of scratch, and then before writing. */
 typedef tensork_status (*tk_run_fn)(tk_frame *frame, const void *plan);
 
-/* Room for a plan, which must hold no address of an operand or of scratch. NULL if there is none.
- */
+/* Room for a plan, or NULL. A plan must hold no address of an operand or of scratch. */
 void *tk_new_plan(tk_call *call, int64_t most_bytes);
 /* Nothing of the plan is kept from `end` on. */
 tensork_status tk_run_new_plan(tk_call *call, tk_run_fn run, const void *plan, const void *end);

@@ -1,6 +1,5 @@
 /* Stands in for the compiler's header when the AVX-512 templates are built for a CPU that has only
- * AVX2. Vectors are the compiler's generic ones, and each intrinsic is a loop over their elements.
- */
+ * AVX2. Vectors are the compiler's generic ones, and each intrinsic loops over their elements. */
 #ifndef TESTS_EMULATION_IMMINTRIN_H
 #define TESTS_EMULATION_IMMINTRIN_H
 

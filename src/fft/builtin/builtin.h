@@ -7,8 +7,7 @@
 extern const tk_method tk_mixed_radix, tk_rader, tk_even_columns, tk_odd_columns, tk_real_rader,
     tk_transposed_rows, tk_headed_rows;
 
-/* Runs a job on complex columns `count` times, moving src and dst on by the steps. It spoils src.
- */
+/* Runs a job on complex columns `count` times, moving on by the steps. It spoils src. */
 void tk_run_blocks(const tk_dft *dft, const tk_dft_job *job, int64_t count, int64_t src_step,
                    int64_t dst_step);
 
@@ -41,8 +40,7 @@ static inline void tk_put_twiddle(const tk_planner *planner, tk_twiddles twiddle
 
 /* ---- Shared by those for real columns of odd length ---- */
 
-/* Each finds the bins of a forward transform in an order of its own, and some as their conjugates.
- */
+/* Each finds a forward transform's bins in its own order, and some as their conjugates. */
 typedef struct tk_odd_dft {
     tk_dft dft;
     /* Takes a job's src to length / 2 + 1 rows at the start of its memory. */

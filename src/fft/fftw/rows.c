@@ -56,8 +56,7 @@ static bool is_grouped(tk_dft_spec spec) {
 }
 
 /* FFTW's estimated plans are quickest for powers of two, and use no vectors where few twos are
- * left.
- */
+ * left. */
 static void propose(tk_planner *planner, tk_dft_spec spec, tk_choice *best) {
     const int64_t n = spec.length;
     if (spec.form != TK_COMPLEX_ROWS || n * planner->width > LONGEST_BYTES ||
