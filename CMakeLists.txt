@@ -9,6 +9,7 @@ project(tensork VERSION ${version} LANGUAGES C
 
 option(TENSORK_WITH_FFTW "Add FFTW (GPL) as a second FFT engine" ON)
 option(TENSORK_WITH_BLAS "Build libtensork_blas, on OpenBLAS" ON)
+option(TENSORK_WITH_CUDA "Build libtensork_cuda, with nvcc" OFF)
 set(TENSORK_WITH_OPENMP "" CACHE STRING
     "Threads: empty for the library's own pool, ON for OpenMP's, OFF for none")
 option(TENSORK_STATIC_FFTW "Link a private, static copy of FFTW" OFF)

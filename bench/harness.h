@@ -58,6 +58,7 @@ void bench_audio(const settings *s);
 void bench_chain(const settings *s);
 void bench_threads(const settings *s);
 void bench_gemm(const settings *s);
+void bench_gpu(const settings *s);
 void bench_small_calls(const settings *s);
 
 #endif

@@ -14,6 +14,9 @@ static const struct {
 #if BENCH_HAVE_OPENMP
     {"threads", bench_threads},
 #endif
+#if BENCH_HAVE_CUDA
+    {"gpu", bench_gpu},
+#endif
 #if BENCH_HAVE_BLAS
     {"gemm", bench_gemm},
 #endif
@@ -22,9 +25,8 @@ static const struct {
 
 int main(int argc, char **argv) {
     static const char usage[] =
-        "usage: bench {all|ttc|bandwidth|fftw|lines|audio|threads|gemm|calls|chain} "
-        "[--toy] "
-        "[--table FILE] [--json FILE]";
+        "usage: bench {all|ttc|bandwidth|fftw|lines|audio|threads|gemm|gpu|calls|chain} "
+        "[--toy] [--table FILE] [--json FILE]";
     settings s = {0};
     const char *json_path = NULL;
     require(argc > 1, usage);

@@ -35,7 +35,21 @@ if(TENSORK_WITH_BLAS)
   endif()
 endif()
 
-if(TENSORK_BUILD_TESTS)
+# Only headers and tools are needed, so this asks for less than FindCUDAToolkit does.
+if(TENSORK_WITH_CUDA)
+  find_program(TENSORK_NVCC nvcc HINTS ${CUDAToolkit_ROOT} ENV CUDA_PATH PATHS /usr/local/cuda
+               PATH_SUFFIXES bin)
+  file(REAL_PATH ${TENSORK_NVCC} toolkit)
+  cmake_path(GET toolkit PARENT_PATH toolkit)
+  find_program(TENSORK_BIN2C bin2c HINTS ${toolkit})
+  find_path(TENSORK_CUDA_INCLUDE cufft.h HINTS ${toolkit}/../include)
+  if(NOT TENSORK_NVCC OR NOT TENSORK_BIN2C OR NOT TENSORK_CUDA_INCLUDE)
+    tensork_missing("the CUDA toolkit" nvidia-cuda-toolkit TENSORK_WITH_CUDA)
+  endif()
+endif()
+
+# Our scripts set _TENSORK_BARE_TESTS where there is no CMocka. It is no option for users.
+if(TENSORK_BUILD_TESTS AND NOT _TENSORK_BARE_TESTS)
   if(PKG_CONFIG_FOUND)
     pkg_check_modules(TENSORK_CMOCKA QUIET IMPORTED_TARGET cmocka)
   endif()

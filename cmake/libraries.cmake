@@ -1,4 +1,4 @@
-# The two libraries.
+# The libraries.
 
 set(tensork_warnings -Wall -Wextra -Wconversion -Wshadow -Wstrict-prototypes -Wmissing-prototypes
                      -Wvla $<$<BOOL:${TENSORK_WERROR}>:-Werror>)
@@ -19,6 +19,7 @@ endfunction()
 function(tensork_add_library target exported_name)
   add_library(${target} ${ARGN})
   add_library(tensork::${exported_name} ALIAS ${target})
+  set(tensork_libraries ${tensork_libraries} ${target} PARENT_SCOPE)
   tensork_set_compile_options(${target})
   set_target_properties(${target} PROPERTIES
     EXPORT_NAME ${exported_name}
@@ -32,13 +33,14 @@ function(tensork_add_library target exported_name)
   endif()
 endfunction()
 
+set(tensork_libraries "")
 include(${CMAKE_CURRENT_LIST_DIR}/micro_kernels.cmake)
 
 tensork_add_library(tensork tensork
   $<TARGET_OBJECTS:tensork_micro_kernels>
   src/os/caches.c src/os/cpus.c src/os/paths.c
   src/core/context.c src/core/dtype.c src/core/error.c src/core/holder.c src/core/load.c src/core/save.c
-  src/core/memory.c src/core/parallel.c src/core/tensor.c
+  src/core/memory.c src/core/parallel.c src/core/plan_cache.c src/core/tensor.c
   src/strided/call.c src/strided/convert.c src/strided/loop.c src/strided/loop_blocks.c
   src/strided/loop_plan.c src/strided/loop_sums.c src/strided/move.c src/strided/nest.c src/strided/plane.c
   src/strided/request.c src/strided/shuffling.c
@@ -47,7 +49,7 @@ tensork_add_library(tensork tensork
   src/kernels/arange.c src/kernels/functions.c src/kernels/lerp.c src/kernels/reduce.c
   src/kernels/reducers.c src/kernels/services.c
   src/fft/bluestein.c src/fft/engine.c src/fft/four_step.c src/fft/halved_rows.c src/fft/kernels.c
-  src/fft/mirror.c src/fft/pass.c src/fft/plan_cache.c src/fft/planner.c src/fft/problem.c
+  src/fft/mirror.c src/fft/pass.c src/fft/plans.c src/fft/planner.c src/fft/problem.c
   src/fft/roots.c src/fft/run.c src/fft/schedule.c src/fft/tiles.c
   src/fft/builtin/even_columns.c src/fft/builtin/headed_rows.c src/fft/builtin/mixed_radix.c
   src/fft/builtin/odd_columns.c src/fft/builtin/rader.c src/fft/builtin/radices.c
@@ -84,4 +86,8 @@ if(TENSORK_WITH_BLAS)
   tensork_add_library(tensork_blas blas
     src/blas/gemm.c src/blas/matmul.c src/blas/product.c src/blas/product_layout.c)
   target_link_libraries(tensork_blas PUBLIC tensork PRIVATE PkgConfig::TENSORK_OPENBLAS)
+endif()
+
+if(TENSORK_WITH_CUDA)
+  include(${CMAKE_CURRENT_LIST_DIR}/cuda.cmake)
 endif()

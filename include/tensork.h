@@ -12,8 +12,9 @@
  *    inputs had been read first. An output must not overlap itself or another output. Slices,
  *    transposes, reshapes, diagonals and disjoint windows of a dense array always qualify; other
  *    interleaved strides, and outputs whose address ranges meet, may get TENSORK_ERR_OVERLAP.
- * 4. On failure no element has been written. The library does not print, abort or exit. FFTW and
- *    OpenBLAS allocate outside its allocator, and abort or hang when they run out.
+ * 4. On any failure but TENSORK_ERR_DEVICE, no element has been written. The library does not
+ *    print, abort or exit. FFTW and OpenBLAS allocate outside its allocator, and abort or hang
+ *    when they run out.
  * 5. One thread uses a context at a time; a second gets TENSORK_ERR_BUSY. A NULL context is the
  *    calling thread's default one.
  *
@@ -34,6 +35,7 @@
 #include "tensork/dtype.h"
 #include "tensork/fft.h"
 #include "tensork/functions.h"
+#include "tensork/gpu.h"
 #include "tensork/interchange.h"
 #include "tensork/matmul.h"
 #include "tensork/tensor.h"

@@ -1,8 +1,15 @@
+if(_TENSORK_BARE_TESTS)
+  add_library(cmocka STATIC bare/cmocka.c)
+  target_include_directories(cmocka PUBLIC bare)
+else()
+  add_library(cmocka ALIAS PkgConfig::TENSORK_CMOCKA)
+endif()
+
 add_library(test_support STATIC
   support/catalogue.c support/check.c support/definitions.c support/fence.c
   support/files.c support/heap.c support/model.c support/process.c support/workload.c)
 target_link_libraries(test_support PUBLIC
-  tensork::tensork $<TARGET_NAME_IF_EXISTS:tensork::blas> PkgConfig::TENSORK_CMOCKA Threads::Threads m)
+  tensork::tensork $<TARGET_NAME_IF_EXISTS:tensork::blas> cmocka Threads::Threads m)
 target_compile_definitions(test_support PUBLIC
   _GNU_SOURCE
   TESTS_DATA="${CMAKE_CURRENT_SOURCE_DIR}/data"
@@ -78,6 +85,9 @@ if(TENSORK_WITH_BLAS)
     set_target_properties(test_interposed PROPERTIES ENABLE_EXPORTS ON)
   endif()
 endif()
+if(TENSORK_WITH_CUDA)
+  add_subdirectory(cuda)
+endif()
 if(TARGET fno_layer)
   tensork_add_test(fno fno_layer)
 endif()
@@ -89,18 +99,16 @@ if(BUILD_SHARED_LIBS)
   target_compile_definitions(test_loading PRIVATE _GNU_SOURCE
     TESTS_LIBRARY="$<TARGET_FILE:tensork>" TESTS_HAVE_FFTW=$<BOOL:${TENSORK_WITH_FFTW}>)
   target_link_libraries(test_loading PRIVATE
-    PkgConfig::TENSORK_CMOCKA Threads::Threads ${CMAKE_DL_LIBS} ${fftw})
+    cmocka Threads::Threads ${CMAKE_DL_LIBS} ${fftw})
   add_test(NAME loading COMMAND test_loading)
   if(tensork_threads STREQUAL pool)
     set_tests_properties(loading PROPERTIES ENVIRONMENT OMP_PROC_BIND=true)
   endif()
 
-  set(libraries $<TARGET_FILE:tensork>)
-  if(TENSORK_WITH_BLAS)
-    list(APPEND libraries $<TARGET_FILE:tensork_blas>)
-  endif()
+  set(libraries ${tensork_libraries})
+  list(TRANSFORM libraries REPLACE "^.+$" "$<TARGET_FILE:\\0>")
   add_test(NAME exports COMMAND ${CMAKE_COMMAND} -DNM=${CMAKE_NM} "-DLIBRARIES=${libraries}"
-           -DWITH_BLAS=${TENSORK_WITH_BLAS} -P ${CMAKE_CURRENT_SOURCE_DIR}/check_exports.cmake)
+           -P ${CMAKE_CURRENT_SOURCE_DIR}/check_exports.cmake)
 
   # A Python with NumPy. A sanitized or cross-compiled library cannot be loaded into it.
   set(TENSORK_PYTHON python3 /usr/bin/python3 CACHE STRING "Pythons to try for the NumPy test")

@@ -1,8 +1,13 @@
-# Holds the shared libraries' symbols against exports.txt. Takes NM, LIBRARIES, WITH_BLAS.
+# Holds the shared libraries' symbols against exports.txt. Takes NM and LIBRARIES.
 file(STRINGS ${CMAKE_CURRENT_LIST_DIR}/exports.txt expected)
-if(NOT WITH_BLAS)
-  list(FILTER expected EXCLUDE REGEX "^tensork_matmul")
-endif()
+set(prefix_of_blas matmul)
+set(prefix_of_cuda cuda_)
+set(prefix_of_mpi mpi_)
+foreach(name blas cuda mpi)
+  if(NOT LIBRARIES MATCHES "libtensork_${name}")
+    list(FILTER expected EXCLUDE REGEX "^tensork_${prefix_of_${name}}")
+  endif()
+endforeach()
 
 execute_process(COMMAND ${NM} --dynamic --defined-only ${LIBRARIES}
                 OUTPUT_VARIABLE listing COMMAND_ERROR_IS_FATAL ANY)

@@ -62,7 +62,7 @@ static void read_only_and_reversed(void **state) {
 static tensork_status spoil(tk_dl_tensor *t, int fault) {
     static int64_t negative = -1, vast = INT64_MAX / 4, backward = -(INT64_C(1) << 58);
     switch (fault) {
-    case 0: t->device_type = 2; return TENSORK_ERR_UNSUPPORTED;
+    case 0: t->device_type = 10; return TENSORK_ERR_UNSUPPORTED;
     case 1: t->lanes = 2; return TENSORK_ERR_DTYPE;
     case 2: t->bits = 8; return TENSORK_ERR_DTYPE;
     case 3: t->ndim = 17; return TENSORK_ERR_LIMIT;

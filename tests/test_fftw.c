@@ -1,5 +1,5 @@
 /* What only the FFTW engine has: planning efforts, and tuning files. */
-#include "../src/fft/fnv.h"
+#include "../src/core/fnv.h"
 #include "support/files.h"
 #include "support/model.h"
 

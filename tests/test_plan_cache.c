@@ -1,5 +1,5 @@
 /* The plan cache. */
-#include "../src/fft/fnv.h"
+#include "../src/core/fnv.h"
 #include "support/heap.h"
 #include "support/model.h"
 

@@ -39,7 +39,8 @@ enum {
     TENSORK_ERR_IO = 9,
     TENSORK_ERR_FORMAT = 10, /* what a file contains */
     TENSORK_ERR_UNSUPPORTED = 11,
-    TENSORK_ERR_BUSY = 12 /* another thread is using the context, or its callback called into it */
+    TENSORK_ERR_BUSY = 12, /* another thread is using the context, or its callback called into it */
+    TENSORK_ERR_DEVICE = 13 /* a device, its driver or MPI failed, and outputs may hold anything */
 };
 
 /* "major.minor.patch" of the library that is linked, which may be newer than these headers. */

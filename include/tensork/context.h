@@ -27,7 +27,8 @@ enum {
     TENSORK_STAT_PLAN_HITS = 256,  /* the statistics cannot be set */
     TENSORK_STAT_PLAN_MISSES = 257,
     TENSORK_STAT_PLAN_EVICTIONS = 258,
-    TENSORK_STAT_PLAN_COUNT = 259
+    TENSORK_STAT_PLAN_COUNT = 259,
+    TENSORK_STAT_DEVICE = 260 /* where the context computes, as in tensork_tensor.device */
 };
 /* Every one that the CPU has can be selected. AVX512 stands for its F, BW, DQ and VL parts. */
 enum {
@@ -58,6 +59,10 @@ TENSORK_API tensork_status tensork_context_get(tensork_context *ctx, int32_t key
  * contexts take no scheduler. */
 TENSORK_API tensork_status tensork_context_set_scheduler(tensork_context *ctx, tensork_run_fn run,
                                                          void *user);
+
+/* Waits for the work that a device's context has queued, and returns its first failure. A host
+ * context has none. */
+TENSORK_API tensork_status tensork_context_synchronize(tensork_context *ctx);
 
 /* Gives back all plans and scratch memory. */
 TENSORK_API tensork_status tensork_context_trim(tensork_context *ctx);

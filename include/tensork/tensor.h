@@ -29,6 +29,11 @@ typedef struct tensork_holder tensork_holder;
 
 enum { TENSORK_OWNER = 1, TENSORK_READONLY = 2 };
 
+/* A tensor's device is DLPack's device type times 65536, plus an ordinal. Any but these is
+ * ERR_UNSUPPORTED. To wrap a GPU's memory, set the field after tensork_wrap; see gpu.h. */
+#define TENSORK_DEVICE_HOST 0
+#define TENSORK_DEVICE_CUDA(ordinal) (0x20000 + (ordinal))
+
 /* You may set offset, rank, dims and strides yourself: each call checks them against nbytes. */
 typedef struct tensork_tensor {
     void *data;             /* the storage's first byte */
@@ -39,13 +44,14 @@ typedef struct tensork_tensor {
     int32_t rank;
     uint32_t flags;
     tensork_status status;
-    int32_t device;      /* must be 0, host memory, or calls return ERR_UNSUPPORTED */
+    int32_t device;      /* where data lies; see above */
     int32_t reserved[3]; /* must be 0 */
     int64_t dims[TENSORK_MAX_RANK];
     int64_t strides[TENSORK_MAX_RANK]; /* in elements, of any sign */
 } tensork_tensor;
 
-/* New owners: row-major and 64-byte aligned. Negative lengths are ERR_SHAPE. */
+/* New owners on the context's device, row-major and 64-byte aligned. Negative lengths are
+ * ERR_SHAPE. */
 TENSORK_API tensork_tensor tensork_empty(tensork_context *ctx, tensork_dtype dtype, int32_t rank,
                                          const int64_t *dims);
 TENSORK_API tensork_tensor tensork_zeros(tensork_context *ctx, tensork_dtype dtype, int32_t rank,

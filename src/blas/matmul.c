@@ -144,7 +144,7 @@ static tensork_status kernel(const char *function, tensork_context *ctx, const t
     matmul m;
     m.services = tensork_private_services();
     if (m.services->version != TK_SERVICES_VERSION)
-        return tk_fail_mismatch(m.services, function);
+        return tk_fail_mismatch(m.services, function, "libtensork_blas");
     TK_TRY(m.services->call_begin(&m.call, ctx, function, operands, count));
     return m.services->call_end(&m.call, run(&m));
 }

@@ -1,6 +1,7 @@
 #include "core/context.h"
 
 #include "core/parallel.h"
+#include "core/plan_cache.h"
 #include "os/cpus.h"
 
 #include <inttypes.h>
@@ -24,8 +25,9 @@ static tensork_context new_context(tk_allocator allocator, char *memo_store) {
 }
 
 static void free_plans_and_scratch(tensork_context *ctx) {
-    if (ctx->plans.cache)
-        ctx->plans.destroy(ctx);
+    tk_plans_free(ctx);
+    if (ctx->device)
+        ctx->device->backend->free_scratch(ctx);
     tk_memos_forget(&ctx->memos);
     tk_arena_free(&ctx->scratch, &ctx->allocator);
 }
@@ -106,6 +108,8 @@ void tensork_context_destroy(tensork_context *ctx) {
         return;
     const tk_allocator allocator = ctx->allocator;
     free_plans_and_scratch(ctx);
+    if (ctx->device)
+        ctx->device->backend->destroy(ctx);
     tk_deallocate(&allocator, ctx, sizeof *ctx + TK_MEMO_BYTES);
 }
 
@@ -114,6 +118,30 @@ tensork_status tensork_context_trim(tensork_context *ctx) {
     free_plans_and_scratch(ctx);
     tk_leave(ctx);
     return TENSORK_OK;
+}
+
+/* ---- Devices ---- */
+
+tensork_status tk_begin_work(tensork_context **ctx, const char *function) {
+    TK_TRY(tk_enter(ctx, function));
+    const tensork_status status =
+        (*ctx)->device ? (*ctx)->device->backend->begin(*ctx) : TENSORK_OK;
+    if (status != TENSORK_OK)
+        tk_leave(*ctx);
+    return status;
+}
+
+void tk_end_work(tensork_context *ctx) {
+    if (ctx->device)
+        ctx->device->backend->end(ctx);
+    tk_leave(ctx);
+}
+
+tensork_status tensork_context_synchronize(tensork_context *ctx) {
+    TK_TRY(tk_begin_work(&ctx, __func__));
+    const tensork_status status = ctx->device ? ctx->device->backend->synchronize(ctx) : TENSORK_OK;
+    tk_end_work(ctx);
+    return status;
 }
 
 /* ---- Options ---- */
@@ -180,6 +208,7 @@ static tensork_status get_option(const tensork_context *ctx, int32_t key, int64_
     case TENSORK_STAT_PLAN_MISSES: *value = ctx->plans.misses; break;
     case TENSORK_STAT_PLAN_EVICTIONS: *value = ctx->plans.evictions; break;
     case TENSORK_STAT_PLAN_COUNT: *value = ctx->plans.count; break;
+    case TENSORK_STAT_DEVICE: *value = tk_device_of(ctx); break;
     default:
         return TK_FAIL(TENSORK_ERR_ARGUMENT, ctx->function,
                        "key is %d, expected a TENSORK_OPT_ or TENSORK_STAT_ constant", key);
@@ -191,8 +220,7 @@ tensork_status tensork_context_set(tensork_context *ctx, int32_t key, int64_t va
     TK_TRY(tk_enter(&ctx, __func__));
     const tensork_status status = set_option(ctx, key, value);
     tk_memos_forget(&ctx->memos);
-    if (ctx->plans.cache)
-        ctx->plans.enforce_bounds(ctx);
+    tk_plans_enforce_bounds(ctx);
     tk_leave(ctx);
     return status;
 }

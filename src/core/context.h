@@ -2,19 +2,15 @@
 #ifndef TK_CORE_CONTEXT_H
 #define TK_CORE_CONTEXT_H
 
+#include "core/device.h"
 #include "core/memo.h"
-#include "core/memory.h"
 #include "os/caches.h"
 #include "simd/simd.h"
 
 #include <stdatomic.h>
 
-/* The FFT layer owns the cache and installs the hooks, so that a static link which calls no FFT
- * needs no FFTW. */
 typedef struct tk_plan_slot {
-    struct tk_plan_cache *cache;
-    void (*enforce_bounds)(tensork_context *ctx);
-    void (*destroy)(tensork_context *ctx);
+    struct tk_plan_cache *cache; /* NULL until the first plan */
     int64_t capacity, byte_bound;
     bool has_default_byte_bound; /* which gives way to very large plans */
     int64_t hits, misses, evictions, count;
@@ -25,6 +21,7 @@ struct tensork_context {
     const char *_Atomic function; /* the public call in progress, or NULL */
     int64_t threads;              /* 0 until it is set */
     int64_t usable_cpus, engine, effort;
+    tk_device *device; /* NULL for the host. The next two are host memory in any case */
     tk_allocator allocator;
     tk_arena scratch;
     tensork_run_fn scheduler;
@@ -57,6 +54,14 @@ static inline void tk_leave(tensork_context *ctx) {
     tk_arena_reset(&ctx->scratch);
     atomic_store_explicit(&ctx->function, NULL, memory_order_release);
 }
+
+static inline int32_t tk_device_of(const tensork_context *ctx) {
+    return ctx && ctx->device ? ctx->device->id : TENSORK_DEVICE_HOST;
+}
+
+/* As tk_enter and tk_leave, for a call that may give the context's device work. */
+tensork_status tk_begin_work(tensork_context **ctx, const char *function);
+void tk_end_work(tensork_context *ctx);
 
 /* Cache-line aligned memory that lasts until tk_leave, or NULL with the failure recorded. */
 static inline void *tk_scratch(tensork_context *ctx, int64_t bytes) {

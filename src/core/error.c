@@ -21,8 +21,8 @@ const char *tensork_status_name(tensork_status status) {
         "TENSORK_ERR_DTYPE",    "TENSORK_ERR_LAYOUT",   "TENSORK_ERR_OVERLAP",
         "TENSORK_ERR_READONLY", "TENSORK_ERR_LIMIT",    "TENSORK_ERR_MEMORY",
         "TENSORK_ERR_IO",       "TENSORK_ERR_FORMAT",   "TENSORK_ERR_UNSUPPORTED",
-        "TENSORK_ERR_BUSY"};
-    return status >= TENSORK_OK && status <= TENSORK_ERR_BUSY ? names[status] : "unknown status";
+        "TENSORK_ERR_BUSY",     "TENSORK_ERR_DEVICE"};
+    return status >= TENSORK_OK && status <= TENSORK_ERR_DEVICE ? names[status] : "unknown status";
 }
 
 void tk_set_error(const char *function, const char *format, ...) {

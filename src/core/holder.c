@@ -15,8 +15,30 @@ static tensork_holder *new_holder(const tensork_context *ctx, int64_t data_bytes
     return holder;
 }
 
-tensork_tensor tk_new_tensor(tensork_context *ctx, tensork_dtype dtype, int32_t rank,
-                             const int64_t *dims) {
+/* On a device, what follows the holder only says how to free the elements. */
+typedef struct device_block {
+    tk_allocator allocator;
+    void *data;
+    int64_t bytes;
+} device_block;
+
+static void free_device_block(void *arg) {
+    const device_block *block = arg;
+    tk_deallocate(&block->allocator, block->data, block->bytes);
+}
+
+static tensork_status allocate_on_device(const tensork_context *ctx, tensork_tensor *x) {
+    device_block *block = x->data;
+    x->device = ctx->device->id;
+    x->data = x->nbytes > 0 ? tk_allocate(&ctx->device->allocator, ctx->function, x->nbytes) : NULL;
+    *block = (device_block){ctx->device->allocator, x->data, x->nbytes};
+    x->holder->done = free_device_block;
+    x->holder->done_user = block;
+    return x->data || x->nbytes == 0 ? TENSORK_OK : TENSORK_ERR_MEMORY;
+}
+
+tensork_tensor tk_new_tensor(tensork_context *ctx, bool is_on_device, tensork_dtype dtype,
+                             int32_t rank, const int64_t *dims) {
     const tensork_status status = tk_check_shape(ctx->function, dtype, rank, dims);
     if (status != TENSORK_OK)
         return tk_failed_tensor(status);
@@ -24,11 +46,14 @@ tensork_tensor tk_new_tensor(tensork_context *ctx, tensork_dtype dtype, int32_t 
     for (int32_t axis = 0; axis < rank; axis++)
         x.dims[axis] = dims[axis];
     x.nbytes = tk_dense_strides(rank, x.dims, x.strides) * tk_width(dtype);
-    x.holder = new_holder(ctx, x.nbytes);
+    x.holder = new_holder(ctx, is_on_device ? (int64_t)sizeof(device_block) : x.nbytes);
     if (!x.holder)
         return tk_failed_tensor(TENSORK_ERR_MEMORY);
     x.data = (char *)x.holder + HOLDER_BYTES;
-    return x;
+    if (!is_on_device || allocate_on_device(ctx, &x) == TENSORK_OK)
+        return x;
+    tensork_release(&x);
+    return tk_failed_tensor(TENSORK_ERR_MEMORY);
 }
 
 static tensork_status holder_for(tensork_context *ctx, const char *function,

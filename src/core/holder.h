@@ -17,8 +17,8 @@ struct tensork_holder {
 };
 
 /* A row-major owner with unset elements, from a context that has been entered. */
-tensork_tensor tk_new_tensor(tensork_context *ctx, tensork_dtype dtype, int32_t rank,
-                             const int64_t *dims);
+tensork_tensor tk_new_tensor(tensork_context *ctx, bool is_on_device, tensork_dtype dtype,
+                             int32_t rank, const int64_t *dims);
 
 /* tensork_adopt, reporting as `function`. */
 tensork_tensor tk_adopt(tensork_context *ctx, const char *function, const tensork_tensor *wrapped,

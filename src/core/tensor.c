@@ -105,9 +105,10 @@ static tensork_status check_fields(const char *function, const char *name,
     if (x->reserved[0] | x->reserved[1] | x->reserved[2])
         return TK_FAIL(TENSORK_ERR_ARGUMENT, function,
                        "%s has a nonzero reserved field, expected zeros", name);
-    if (x->device != 0)
+    if (x->device != TENSORK_DEVICE_HOST && !tk_is_cuda(x->device))
         return TK_FAIL(TENSORK_ERR_UNSUPPORTED, function,
-                       "%s is on device %d, expected 0 (host memory)", name, x->device);
+                       "%s is on device %d, expected TENSORK_DEVICE_HOST or _CUDA(ordinal)", name,
+                       x->device);
     return TENSORK_OK;
 }
 
@@ -196,6 +197,23 @@ check_in_full(const char *function, const char *name, const tensork_tensor *x, t
 tensork_status tk_check_tensor(const char *function, const char *name, const tensork_tensor *x,
                                tk_extent *extent) {
     return is_plainly_sound(x, extent) ? TENSORK_OK : check_in_full(function, name, x, extent);
+}
+
+tensork_status tk_fail_device(const char *function, const char *name, const tensork_tensor *x,
+                              int32_t expected) {
+    const int32_t ordinal = x->device % TK_DEVICE_ORDINALS;
+    if (expected == TENSORK_DEVICE_HOST)
+        return TK_FAIL(TENSORK_ERR_UNSUPPORTED, function,
+                       "%s is on CUDA device %d, expected host memory; a CUDA context's "
+                       "tensork_copy can fetch it",
+                       name, ordinal);
+    if (x->device == TENSORK_DEVICE_HOST)
+        return TK_FAIL(TENSORK_ERR_ARGUMENT, function,
+                       "%s is in host memory, expected it on the context's CUDA device, %d", name,
+                       expected % TK_DEVICE_ORDINALS);
+    return TK_FAIL(TENSORK_ERR_ARGUMENT, function,
+                   "%s is on CUDA device %d, expected the context's, %d", name, ordinal,
+                   expected % TK_DEVICE_ORDINALS);
 }
 
 /* ---- Wrapping ---- */

@@ -75,6 +75,15 @@ tensork_status tk_check_shape(const char *function, tensork_dtype dtype, int32_t
 tensork_status tk_check_tensor(const char *function, const char *name, const tensork_tensor *x,
                                tk_extent *extent);
 
+TK_COLD tensork_status tk_fail_device(const char *function, const char *name,
+                                      const tensork_tensor *x, int32_t expected);
+
+/* For a tensor that has been checked. */
+static inline tensork_status tk_expect_device(const char *function, const char *name,
+                                              const tensork_tensor *x, int32_t device) {
+    return x->device == device ? TENSORK_OK : tk_fail_device(function, name, x, device);
+}
+
 /* The elements before and after (0, ..., 0) that a non-empty layout reaches; false on overflow. */
 bool tk_reach(int32_t rank, const int64_t *dims, const int64_t *strides, int64_t *before,
               int64_t *after);

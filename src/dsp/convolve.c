@@ -1,6 +1,6 @@
 /* tensork_convolve and its gradient: check the operands, describe the problems, run them. */
 #include "dsp/convolution.h"
-#include "fft/plan_cache.h"
+#include "fft/plans.h"
 #include "kernels/elementwise.h"
 #include "strided/move.h"
 

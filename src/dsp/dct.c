@@ -16,6 +16,7 @@ static tk_cosine cosine_of(int32_t type, bool is_inverse, bool is_orthogonal) {
 static tensork_status transform(tk_call *call, bool is_gradient) {
     const int32_t type = (int32_t)call->request->variant;
     const tensork_fft_opts *opts = call->request->options;
+    TK_TRY(tk_expect_host(call->ctx, call->function));
     if (type < TENSORK_DCT1 || type > TENSORK_DST4)
         return TK_FAIL(TENSORK_ERR_ARGUMENT, call->function,
                        "type is %d, expected TENSORK_DCT1 to _DCT4, or _DST1 to _DST4", type);
@@ -56,20 +57,24 @@ static tensork_status dct_grad(tk_call *call) {
     return transform(call, true);
 }
 
+/* A device's context is refused as such, wherever the operands are. */
+static tensork_status perform(tensork_context *ctx, const char *function,
+                              const tk_operand *operands, int32_t type,
+                              const tensork_fft_opts *opts, tk_plan_fn plan) {
+    return tk_perform(ctx,
+                      &(tk_request){function, operands, 2, type, opts, opts ? sizeof *opts : 0,
+                                    .may_be_on_host = 1U << IN | 1U << OUT},
+                      plan);
+}
+
 tensork_status tensork_dct(tensork_context *ctx, int32_t type, const tensork_tensor *x,
                            const tensork_fft_opts *opts, const tensork_tensor *out) {
     const tk_operand operands[] = {{"x", x, TK_INPUT}, {"out", out, TK_OUTPUT}};
-    return tk_perform(
-        ctx,
-        &(tk_request){__func__, operands, 2, type, opts, .option_bytes = opts ? sizeof *opts : 0},
-        dct);
+    return perform(ctx, __func__, operands, type, opts, dct);
 }
 
 tensork_status tensork_dct_grad(tensork_context *ctx, int32_t type, const tensork_tensor *dout,
                                 const tensork_fft_opts *opts, const tensork_tensor *dx) {
     const tk_operand operands[] = {{"dout", dout, TK_INPUT}, {"dx", dx, TK_OUTPUT}};
-    return tk_perform(
-        ctx,
-        &(tk_request){__func__, operands, 2, type, opts, .option_bytes = opts ? sizeof *opts : 0},
-        dct_grad);
+    return perform(ctx, __func__, operands, type, opts, dct_grad);
 }

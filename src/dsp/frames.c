@@ -1,7 +1,7 @@
 /* Analysis and synthesis, a tile of frames at a time. Frames exist only in that tile. */
 #include "core/parallel.h"
 #include "dsp/windows.h"
-#include "fft/plan_cache.h"
+#include "fft/plans.h"
 #include "fft/tiles.h"
 #include "strided/plane.h"
 

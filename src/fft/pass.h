@@ -4,7 +4,7 @@
 #ifndef TK_FFT_PASS_H
 #define TK_FFT_PASS_H
 
-#include "fft/plan_cache.h"
+#include "fft/plans.h"
 #include "fft/problem.h"
 #include "fft/tiles.h"
 #include "strided/nest.h"

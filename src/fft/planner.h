@@ -5,6 +5,7 @@
 #ifndef TK_FFT_PLANNER_H
 #define TK_FFT_PLANNER_H
 
+#include "core/plan_cache.h"
 #include "fft/dft.h"
 #include "fft/roots.h"
 
@@ -48,19 +49,6 @@ struct tk_method {
     /* Returns NULL after setting the planner's status. */
     const tk_dft *(*build)(tk_planner *planner, tk_dft_spec spec, int64_t parameter);
 };
-
-/* Something that a DFT holds outside its arena. */
-typedef struct tk_resource {
-    struct tk_resource *next;
-    void (*release)(struct tk_resource *resource);
-    int64_t bytes;
-} tk_resource;
-
-/* All that a tree of DFTs holds. */
-typedef struct tk_holdings {
-    tk_arena arena;
-    tk_resource *resources;
-} tk_holdings;
 
 enum { TK_REMEMBERED_CHOICES = 512 };
 

@@ -4,7 +4,7 @@
 #include "core/parallel.h"
 #include "fft/mirror.h"
 #include "fft/schedule.h"
-#include "strided/move.h"
+#include "strided/submit.h"
 
 typedef struct stage_job {
     const tensork_context *ctx;
@@ -87,8 +87,7 @@ static void zero_the_margins(const tensork_context *ctx, const tk_fft_problem *p
 
 typedef struct fft_plan {
     tk_fft_problem problem;
-    bool
-        mirrors; /* half of a real signal's spectrum is computed, and the rest is its exact image */
+    bool mirrors; /* half of a real signal's spectrum is computed, and the rest is its image */
     bool has_margins;
     tk_schedule schedule; /* last, since more follows it */
 } fft_plan;
@@ -133,16 +132,20 @@ static tensork_status make_plan(tk_call *call, const tk_fft_problem *problem, ff
                             INT32_MAX);
 }
 
-tensork_status tk_fft_plan_and_run(tk_call *call, const tk_fft_problem *problem) {
-    if (call->extents[0].count == 0 || call->extents[1].count == 0) {
-        tk_fill(call->ctx, &call->arrays[1], 0);
-        return TENSORK_OK;
-    }
+static tensork_status run_on_host(tk_call *call, const tk_fft_problem *problem) {
     fft_plan *plan = NULL;
-    tensork_status status = make_plan(call, problem, &plan);
-    if (status == TENSORK_OK)
-        status = tk_run_new_plan(call, run_plan, plan,
-                                 (char *)&plan->schedule + tk_schedule_bytes(problem->naxes));
-    tk_plans_enforce_bounds(call->ctx);
+    TK_TRY(make_plan(call, problem, &plan));
+    return tk_run_new_plan(call, run_plan, plan,
+                           (char *)&plan->schedule + tk_schedule_bytes(problem->naxes));
+}
+
+tensork_status tk_fft_plan_and_run(tk_call *call, const tk_fft_problem *problem) {
+    tensork_context *ctx = call->ctx;
+    if (call->extents[0].count == 0 || call->extents[1].count == 0)
+        return tk_submit_fill(ctx, &call->arrays[1], 0);
+    const tensork_status status =
+        ctx->device ? ctx->device->backend->fft(ctx, problem, &call->arrays[0], &call->arrays[1])
+                    : run_on_host(call, problem);
+    tk_plans_enforce_bounds(ctx);
     return status;
 }

@@ -271,9 +271,9 @@ void tk_reuse_plans(tensork_context *ctx, const tk_schedule *schedule) {
     for (const tk_stage *stage = schedule->stages; stage < schedule->stages + schedule->stage_count;
          stage++) {
         for (int32_t pass = stage->begin; pass < stage->end; pass++) {
-            tk_plan_reuse(ctx, schedule->passes[pass].plan);
+            tk_plans_reuse(ctx, schedule->passes[pass].plan.entry);
             if (stage->has_short_chunk)
-                tk_plan_reuse(ctx, schedule->short_passes[pass].plan);
+                tk_plans_reuse(ctx, schedule->short_passes[pass].plan.entry);
         }
     }
 }

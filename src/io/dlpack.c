@@ -33,10 +33,14 @@ static bool is_host_memory(int32_t device_type) {
 /* DLPack gives no size, so the storage is taken to be exactly what the strides reach. */
 static tensork_status describe_import(const char *function, const tk_dl_tensor *src,
                                       tensork_tensor *x) {
-    if (!is_host_memory(src->device_type))
+    if (src->device_type == TK_DL_CUDA && src->device_id >= 0 &&
+        src->device_id < TK_DEVICE_ORDINALS)
+        x->device = TENSORK_DEVICE_CUDA(src->device_id);
+    else if (!is_host_memory(src->device_type))
         return TK_FAIL(TENSORK_ERR_UNSUPPORTED, function,
-                       "src is on device type %d, expected host memory (1, 3, 11 or 13)",
-                       src->device_type);
+                       "src is on device %d of type %d, expected host memory (type 1, 3, 11 or 13) "
+                       "or a CUDA device (2)",
+                       src->device_id, src->device_type);
     TK_TRY(find_dtype(function, src, &x->dtype));
     TK_TRY(tk_check_shape(function, x->dtype, src->ndim, src->shape));
     x->rank = src->ndim;
@@ -162,7 +166,8 @@ static tk_dl_tensor describe_export(tensork_tensor *x) {
         x->strides[axis] = is_empty || x->dims[axis] == 1 ? dense[axis] : x->strides[axis];
     return (tk_dl_tensor){
         .data = tensork_data(x),
-        .device_type = TK_DL_CPU,
+        .device_type = tk_is_cuda(x->device) ? TK_DL_CUDA : TK_DL_CPU,
+        .device_id = x->device % TK_DEVICE_ORDINALS,
         .ndim = x->rank,
         .code = type_code(x->dtype),
         .bits = (uint8_t)(8 * tk_width(x->dtype)),

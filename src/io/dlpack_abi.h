@@ -5,7 +5,13 @@
 
 #include <stdint.h>
 
-enum { TK_DL_CPU = 1, TK_DL_CUDA_HOST = 3, TK_DL_ROCM_HOST = 11, TK_DL_CUDA_MANAGED = 13 };
+enum {
+    TK_DL_CPU = 1,
+    TK_DL_CUDA = 2,
+    TK_DL_CUDA_HOST = 3,
+    TK_DL_ROCM_HOST = 11,
+    TK_DL_CUDA_MANAGED = 13
+};
 enum {
     TK_DL_INT = 0,
     TK_DL_UINT = 1,

@@ -147,7 +147,9 @@ static void put_tensor(printer *p, const tensork_tensor *x, const tk_extent *ext
 size_t tensork_format(const tensork_tensor *x, char *buffer, size_t size) {
     printer p = {.buffer = buffer, .size = buffer ? size : 0};
     tk_extent extent;
-    const tensork_status status = tk_check_tensor(NULL, "x", x, &extent);
+    tensork_status status = tk_check_tensor(NULL, "x", x, &extent);
+    if (status == TENSORK_OK)
+        status = tk_expect_device(NULL, "x", x, TENSORK_DEVICE_HOST);
     if (status == TENSORK_OK) {
         put_tensor(&p, x, &extent);
     } else {

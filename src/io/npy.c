@@ -135,7 +135,7 @@ static tensork_status read_fortran_data(tensork_context *ctx, tk_file *file,
 static tensork_status read_file(tensork_context *ctx, tk_file *file, tensork_tensor *x) {
     tk_npy_header header;
     TK_TRY(read_header(ctx, file, &header));
-    *x = tk_new_tensor(ctx, header.dtype, header.rank, header.dims);
+    *x = tk_new_tensor(ctx, false, header.dtype, header.rank, header.dims);
     TK_TRY(x->status);
     TK_TRY(header.is_fortran && x->nbytes > 0 ? read_fortran_data(ctx, file, x)
                                               : tk_file_read(file, x->data, x->nbytes, "the data"));
@@ -197,6 +197,7 @@ static tensork_status write_file(const tk_file *file, void *arg) {
 tensork_status tensork_npy_save(tensork_context *ctx, const tensork_tensor *x, const char *path) {
     const tk_operand operands[] = {{"x", x, TK_INPUT}};
     tk_call call;
-    TK_TRY(tk_call_begin(&call, ctx, __func__, operands, 1));
-    return tk_call_end(&call, tk_file_save(__func__, path, write_file, &call));
+    TK_TRY(tk_call_begin_anywhere(&call, ctx, __func__, operands, 1, 1));
+    const tensork_status status = tk_expect_device(__func__, "x", x, TENSORK_DEVICE_HOST);
+    return tk_call_end(&call, status ? status : tk_file_save(__func__, path, write_file, &call));
 }

@@ -66,8 +66,11 @@ tensork_status tensork_arange(tensork_context *ctx, double start, double step,
                               const tensork_tensor *out) {
     const tk_operand operands[] = {{"out", out, TK_OUTPUT}};
     tk_call call;
-    TK_TRY(tk_call_begin(&call, ctx, __func__, operands, 1));
-    if (call.extents[0].count > 0)
+    TK_TRY(tk_call_begin_anywhere(&call, ctx, __func__, operands, 1, 0));
+    tensork_status status = TENSORK_OK;
+    if (call.extents[0].count > 0 && call.ctx->device)
+        status = call.ctx->device->backend->arange(call.ctx, &call.arrays[0], start, step);
+    else if (call.extents[0].count > 0)
         arange(call.ctx, &call.arrays[0], start, step);
-    return tk_call_end(&call, TENSORK_OK);
+    return tk_call_end(&call, status);
 }

@@ -71,7 +71,7 @@ tensork_status tensork_mul_grad(tensork_context *ctx, const tensork_tensor *x,
 /* out = 1 x + 1 out */
 static tensork_status run_addition(tk_frame *frame, const void *plan) {
     frame->firsts[2] = frame->firsts[1];
-    return tk_run_loop(frame->ctx, plan, frame->firsts, (const double[]){1, 1});
+    return tk_run_planned_loop(frame, plan);
 }
 
 static tensork_status accumulate(tk_call *call) {
@@ -98,7 +98,7 @@ static tensork_status accumulate(tk_call *call) {
 tensork_status tensork_accumulate(tensork_context *ctx, const tensork_tensor *x,
                                   const tensork_tensor *out) {
     const tk_operand operands[] = {{"x", x, TK_INPUT}, {"out", out, TK_ACCUMULATOR}};
-    return tk_perform(ctx, &(tk_request){.function = __func__, operands, 2}, accumulate);
+    return tk_perform(ctx, &(tk_request){__func__, operands, 2, .scalars = {1, 1}}, accumulate);
 }
 
 /* The real parts of a non-empty array, with room for their strides. */
@@ -135,7 +135,8 @@ static tensork_status dot(tk_call *call) {
         keep_real_parts(tk_is_complex(x->dtype) ? x : y, strides);
         loop.is_complex = false;
     }
-    const tk_array total = {.dtype = TENSORK_FLOAT64};
+    const tk_array total = {.first = (char *)call->request->result, .dtype = TENSORK_FLOAT64};
+    loop.on_host = 1U << loop.count;
     loop.arrays[loop.count++] = &total;
     loop.shape = x;
     return tk_plan_and_run_loop(call, &loop, run_dot);

@@ -1,6 +1,6 @@
 /* The kernels that only move elements. Each is a copy between views of its operands. */
-#include "strided/move.h"
 #include "strided/request.h"
+#include "strided/submit.h"
 #include "strided/view.h"
 
 #include <tensork/copy.h>
@@ -29,13 +29,22 @@ static tensork_status run_move(tk_frame *frame, const void *plan) {
     return TENSORK_OK;
 }
 
+static bool is_on_host(const tk_call *call, int32_t operand) {
+    return call->operands[operand].tensor->device == TENSORK_DEVICE_HOST;
+}
+
 static tensork_status move_input(tk_call *call) {
     const tk_array *in = &call->arrays[IN], *out = &call->arrays[OUT];
     if (call->extents[OUT].count > 0 && in->first == out->first && in->dtype == out->dtype &&
         tk_same_layout(in, out))
         return TENSORK_OK;
     TK_TRY(prepare(call));
-    return plan_and_run(call, out, in, run_move);
+    if (!call->ctx->device)
+        return plan_and_run(call, out, in, run_move);
+    return tk_submit_move(call->ctx, out, in,
+                          is_on_host(call, IN)    ? TK_FROM_HOST
+                          : is_on_host(call, OUT) ? TK_TO_HOST
+                                                  : TK_WITHIN);
 }
 
 static tensork_status copy(tk_call *call) {
@@ -46,7 +55,10 @@ static tensork_status copy(tk_call *call) {
 tensork_status tensork_copy(tensork_context *ctx, const tensork_tensor *x,
                             const tensork_tensor *out) {
     const tk_operand operands[] = {{"x", x, TK_INPUT}, {"out", out, TK_OUTPUT}};
-    return tk_perform(ctx, &(tk_request){.function = __func__, operands, 2}, copy);
+    /* With a device, either may be on the host, but not both. */
+    const int32_t other = x && x->device == TENSORK_DEVICE_HOST ? IN : OUT;
+    return tk_perform(ctx, &(tk_request){__func__, operands, 2, .may_be_on_host = 1U << other},
+                      copy);
 }
 
 static tensork_status run_fill(tk_frame *frame, const void *plan) {
@@ -55,6 +67,8 @@ static tensork_status run_fill(tk_frame *frame, const void *plan) {
 }
 
 static tensork_status fill(tk_call *call) {
+    if (call->ctx->device)
+        return tk_submit_fill(call->ctx, call->arrays, call->request->scalars[0]);
     return plan_and_run(call, call->arrays, &(tk_array){.dtype = call->arrays->dtype}, run_fill);
 }
 
@@ -117,16 +131,15 @@ static tensork_status diagonal_grad(tk_call *call, int64_t k, int32_t axis1, int
     TK_TRY(tk_expect_shape(call, IN, view.rank, view.dims));
     TK_TRY(prepare(call));
     const tk_array diagonal = tk_array_of(&view, &call->extents[IN]);
-    tk_fill(call->ctx, &call->arrays[OUT], 0);
-    tk_move(call->ctx, &diagonal, &call->arrays[IN]);
-    return TENSORK_OK;
+    TK_TRY(tk_submit_fill(call->ctx, &call->arrays[OUT], 0));
+    return tk_submit_move(call->ctx, &diagonal, &call->arrays[IN], TK_WITHIN);
 }
 
 tensork_status tensork_diagonal_grad(tensork_context *ctx, const tensork_tensor *dout, int64_t k,
                                      int32_t axis1, int32_t axis2, const tensork_tensor *dx) {
     const tk_operand operands[] = {{"dout", dout, TK_INPUT}, {"dx", dx, TK_OUTPUT}};
     tk_call call;
-    TK_TRY(tk_call_begin(&call, ctx, __func__, operands, 2));
+    TK_TRY(tk_call_begin_anywhere(&call, ctx, __func__, operands, 2, 0));
     return tk_call_end(&call, diagonal_grad(&call, k, axis1, axis2));
 }
 
@@ -134,7 +147,8 @@ tensork_status tensork_diagonal_grad(tensork_context *ctx, const tensork_tensor 
 
 /* Each shifted axis is two pieces that swap places. A bit of `wrapped` picks the piece that passes
  * the end of that axis. */
-static void move_rolled_piece(const tk_call *call, const int64_t *shifts, uint32_t wrapped) {
+static tensork_status move_rolled_piece(const tk_call *call, const int64_t *shifts,
+                                        uint32_t wrapped) {
     int64_t dims[TENSORK_MAX_RANK];
     tk_array in = call->arrays[IN], out = call->arrays[OUT];
     for (int32_t axis = 0; axis < in.rank; axis++) {
@@ -148,7 +162,7 @@ static void move_rolled_piece(const tk_call *call, const int64_t *shifts, uint32
         }
     }
     in.dims = out.dims = dims;
-    tk_move(call->ctx, &out, &in);
+    return tk_submit_move(call->ctx, &out, &in, TK_WITHIN);
 }
 
 static tensork_status roll(tk_call *call, int32_t nshifts, const int64_t *shifts) {
@@ -173,7 +187,7 @@ static tensork_status roll(tk_call *call, int32_t nshifts, const int64_t *shifts
     }
     uint32_t subset = 0;
     do {
-        move_rolled_piece(call, reduced, subset);
+        TK_TRY(move_rolled_piece(call, reduced, subset));
         subset = (subset - shifted) & shifted; /* the next subset of the shifted axes */
     } while (subset != 0);
     return TENSORK_OK;
@@ -183,6 +197,6 @@ tensork_status tensork_roll(tensork_context *ctx, const tensork_tensor *x, int32
                             const int64_t *shifts, const tensork_tensor *out) {
     const tk_operand operands[] = {{"x", x, TK_INPUT}, {"out", out, TK_OUTPUT}};
     tk_call call;
-    TK_TRY(tk_call_begin(&call, ctx, __func__, operands, 2));
+    TK_TRY(tk_call_begin_anywhere(&call, ctx, __func__, operands, 2, 0));
     return tk_call_end(&call, roll(&call, nshifts, shifts));
 }

@@ -1,6 +1,6 @@
 /* The constructors that allocate. */
 #include "core/holder.h"
-#include "strided/move.h"
+#include "strided/submit.h"
 
 #include <tensork/tensor.h>
 
@@ -8,28 +8,33 @@ typedef enum content { UNSET, ZEROS, COPY } content;
 
 static tensork_tensor create(tensork_context *ctx, const char *function, tensork_dtype dtype,
                              int32_t rank, const int64_t *dims, content wanted,
-                             const tk_array *source) {
-    const tensork_status status = tk_enter(&ctx, function);
+                             const tensork_tensor *source) {
+    tensork_status status = tk_begin_work(&ctx, function);
     if (status != TENSORK_OK)
         return tk_failed_tensor(status);
-    const tensork_tensor x = tk_new_tensor(ctx, dtype, rank, dims);
+    tensork_tensor x = tk_new_tensor(ctx, ctx->device != NULL, dtype, rank, dims);
     const tk_array array = {x.data, x.dims, x.strides, x.rank, x.dtype};
     if (x.status == TENSORK_OK && wanted == ZEROS)
-        tk_fill(ctx, &array, 0);
+        status = tk_submit_fill(ctx, &array, 0);
     if (x.status == TENSORK_OK && wanted == COPY)
-        tk_move(ctx, &array, source);
-    tk_leave(ctx);
-    return x;
+        status = tk_submit_move(
+            ctx, &array, &(tk_array){tensork_data(source), dims, source->strides, rank, dtype},
+            source->device == x.device ? TK_WITHIN : TK_FROM_HOST);
+    tk_end_work(ctx);
+    if (status == TENSORK_OK)
+        return x;
+    tensork_release(&x);
+    return tk_failed_tensor(status);
 }
 
 static tensork_tensor create_like(tensork_context *ctx, const char *function,
                                   const tensork_tensor *x, content wanted) {
     tk_extent extent;
-    const tensork_status status = tk_check_tensor(function, "x", x, &extent);
-    if (status != TENSORK_OK)
-        return tk_failed_tensor(status);
-    const tk_array source = tk_array_of(x, &extent);
-    return create(ctx, function, x->dtype, x->rank, x->dims, wanted, &source);
+    tensork_status status = tk_check_tensor(function, "x", x, &extent);
+    if (status == TENSORK_OK && x->device != TENSORK_DEVICE_HOST)
+        status = tk_expect_device(function, "x", x, tk_device_of(ctx));
+    return status == TENSORK_OK ? create(ctx, function, x->dtype, x->rank, x->dims, wanted, x)
+                                : tk_failed_tensor(status);
 }
 
 tensork_tensor tensork_empty(tensork_context *ctx, tensork_dtype dtype, int32_t rank,

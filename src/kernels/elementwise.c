@@ -1,9 +1,9 @@
 #include "kernels/elementwise.h"
 
-#include "strided/move.h"
+#include "strided/submit.h"
 
 tensork_status tk_start_loop(const tk_call *call, tk_loop *loop, tk_formula formula) {
-    *loop = (tk_loop){.formula = formula, .count = call->count};
+    *loop = (tk_loop){.formula = formula, .count = call->count, .on_host = call->may_be_on_host};
     for (int32_t i = 0; i < call->count; i++) {
         loop->inputs += call->operands[i].role == TK_INPUT;
         if (!tk_is_present(call, i))
@@ -74,6 +74,8 @@ tensork_status tk_check_gradient(const tk_call *call, tk_loop *loop, tk_formula 
 }
 
 tensork_status tk_plan_and_run_loop(tk_call *call, const tk_loop *loop, tk_run_fn run) {
+    if (call->ctx->device)
+        return call->ctx->device->backend->loop(call->ctx, loop, call->request->scalars);
     tk_loop_plan *plan = tk_new_plan(call, sizeof *plan);
     if (!plan)
         return TENSORK_ERR_MEMORY;
@@ -90,7 +92,7 @@ tensork_status tk_run_elementwise(tk_call *call, const tk_loop *loop) {
         /* A gradient may have elements though the loop has none: each is an empty sum. */
         for (int32_t i = loop->inputs; i < loop->count; i++)
             if (loop->arrays[i])
-                tk_fill(call->ctx, loop->arrays[i], 0);
+                TK_TRY(tk_submit_fill(call->ctx, loop->arrays[i], 0));
         return TENSORK_OK;
     }
     TK_TRY(tk_call_isolate(call, TK_IN_STEP));

@@ -43,7 +43,7 @@ tensork_status tk_plan_mul_grad(tk_call *call);
 /* Isolates the inputs, plans the loop and runs it with the request's scalars. */
 tensork_status tk_run_elementwise(tk_call *call, const tk_loop *loop);
 
-/* The last step of that, for a kernel that has its own way to run the plan. */
+/* The last step of that, for a kernel that has its own way to run a plan on the host. */
 tensork_status tk_plan_and_run_loop(tk_call *call, const tk_loop *loop, tk_run_fn run);
 tensork_status tk_run_planned_loop(tk_frame *frame, const void *plan);
 

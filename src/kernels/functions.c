@@ -132,21 +132,24 @@ static double scalar_of(int32_t code) {
 
 static tensork_status binary_as(const char *function, tensork_context *ctx, int32_t op,
                                 const tensork_tensor *x, const tensork_tensor *y,
-                                const tensork_tensor *out) {
+                                const tensork_tensor *out, uint32_t numbers) {
     const tk_operand operands[] = {{"x", x, TK_INPUT}, {"y", y, TK_INPUT}, {"out", out, TK_OUTPUT}};
-    return tk_perform(ctx, &(tk_request){function, operands, 3, op, .scalars = {1, scalar_of(op)}},
+    return tk_perform(ctx,
+                      &(tk_request){function, operands, 3, op, .scalars = {1, scalar_of(op)},
+                                    .may_be_on_host = numbers},
                       binary);
 }
 
 tensork_status tensork_binary(tensork_context *ctx, int32_t op, const tensork_tensor *x,
                               const tensork_tensor *y, const tensork_tensor *out) {
-    return binary_as(__func__, ctx, op, x, y, out);
+    return binary_as(__func__, ctx, op, x, y, out, 0);
 }
 
 tensork_status tensork_binary_scalar(tensork_context *ctx, int32_t op, const tensork_tensor *x,
                                      double y, const tensork_tensor *out) {
     tk_number number;
-    return binary_as(__func__, ctx, op, x, tk_number_beside(&number, y, x, out, NULL), out);
+    return binary_as(__func__, ctx, op, x, tk_number_beside(&number, y, x, out, NULL), out,
+                     1U << Y);
 }
 
 tensork_status tensork_binary_grad(tensork_context *ctx, int32_t op, const tensork_tensor *x,
@@ -171,5 +174,7 @@ tensork_status tensork_binary_scalar_grad(tensork_context *ctx, int32_t op, cons
                                    {"dout", dout, TK_INPUT},
                                    {"dx", dx, TK_GRADIENT},
                                    {"dy", NULL, TK_GRADIENT}};
-    return tk_perform(ctx, &(tk_request){__func__, operands, 5, op, .scalars = {1}}, binary_grad);
+    return tk_perform(
+        ctx, &(tk_request){__func__, operands, 5, op, .scalars = {1}, .may_be_on_host = 1U << Y},
+        binary_grad);
 }

@@ -14,21 +14,21 @@ static tensork_status lerp(tk_call *call) {
 
 static tensork_status lerp_as(const char *function, tensork_context *ctx, const tensork_tensor *x,
                               const tensork_tensor *y, const tensork_tensor *w,
-                              const tensork_tensor *out) {
+                              const tensork_tensor *out, uint32_t numbers) {
     const tk_operand operands[] = {
         {"x", x, TK_INPUT}, {"y", y, TK_INPUT}, {"w", w, TK_INPUT}, {"out", out, TK_OUTPUT}};
-    return tk_perform(ctx, &(tk_request){.function = function, operands, 4}, lerp);
+    return tk_perform(ctx, &(tk_request){function, operands, 4, .may_be_on_host = numbers}, lerp);
 }
 
 tensork_status tensork_lerp(tensork_context *ctx, const tensork_tensor *x, const tensork_tensor *y,
                             const tensork_tensor *w, const tensork_tensor *out) {
-    return lerp_as(__func__, ctx, x, y, w, out);
+    return lerp_as(__func__, ctx, x, y, w, out, 0);
 }
 
 tensork_status tensork_lerp_scalar(tensork_context *ctx, const tensork_tensor *x,
                                    const tensork_tensor *y, double w, const tensork_tensor *out) {
     tk_number weight;
-    return lerp_as(__func__, ctx, x, y, tk_number_beside(&weight, w, x, y, out), out);
+    return lerp_as(__func__, ctx, x, y, tk_number_beside(&weight, w, x, y, out), out, 1U << W);
 }
 
 static tensork_status lerp_grad(tk_call *call) {

@@ -1,6 +1,6 @@
 /* tensork_reduce and its gradient: loops over x, in which the result is broadcast. */
 #include "kernels/functions.h"
-#include "strided/move.h"
+#include "strided/submit.h"
 
 #include <tensork/functions.h>
 
@@ -164,9 +164,7 @@ static tensork_status reduce(tk_call *call) {
     const double part = r.op->code == TENSORK_OP_MEAN ? NAN : 0;
     const tk_array of_nothing = {.first = (char *)(double[]){part, part},
                                  .dtype = tk_floating_dtype(true, tk_is_complex(out->dtype))};
-    if (call->extents[RESULT].count > 0)
-        tk_move(call->ctx, out, &of_nothing);
-    return TENSORK_OK;
+    return tk_submit_move(call->ctx, out, &of_nothing, TK_FROM_HOST);
 }
 
 tensork_status tensork_reduce(tensork_context *ctx, int32_t op, const tensork_tensor *x,
@@ -181,12 +179,15 @@ tensork_status tensork_reduce(tensork_context *ctx, int32_t op, const tensork_te
 /* ---- The gradient ---- */
 
 static tensork_status run_now(tensork_context *ctx, const tk_loop *loop, double scalar) {
+    const double scalars[] = {scalar, 0};
+    if (ctx->device)
+        return ctx->device->backend->loop(ctx, loop, scalars);
     char *firsts[TK_MAX_OPERANDS];
     for (int32_t i = 0; i < loop->count; i++)
         firsts[i] = loop->arrays[i] ? loop->arrays[i]->first : NULL;
     tk_loop_plan plan;
     tk_plan_loop(ctx, &plan, loop);
-    return tk_run_loop(ctx, &plan, firsts, (const double[]){scalar, 0});
+    return tk_run_loop(ctx, &plan, firsts, scalars);
 }
 
 /* A real array like the result, in scratch and in the working precision. */
@@ -194,8 +195,8 @@ static tensork_status new_result(const tk_call *call, const reduction *r, shaped
     const tensork_dtype dtype = tk_floating_dtype(r->is_double, false);
     *s = r->result;
     const int64_t count = tk_dense_strides(s->array.rank, s->dims, s->strides);
-    return shaped_as(s, tk_scratch(call->ctx, tk_size_mul(count, tk_width(dtype))), s->array.rank,
-                     dtype)
+    return shaped_as(s, tk_operand_scratch(call->ctx, tk_size_mul(count, tk_width(dtype))),
+                     s->array.rank, dtype)
                    ->first
                ? TENSORK_OK
                : TENSORK_ERR_MEMORY;

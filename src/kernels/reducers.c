@@ -48,13 +48,15 @@ tk_reducer tk_reducer_for(const tk_simd *simd, int32_t op, bool is_double, int64
     case TENSORK_OP_SUM: return sum;
     case TENSORK_OP_MEAN: sum.divisor = (double)terms; return sum;
     case TENSORK_OP_NORM:
-        return (tk_reducer){.planes = is_double ? 2 * TK_RANGES : 1,
+        return (tk_reducer){.op = op,
+                            .planes = is_double ? 2 * TK_RANGES : 1,
                             .fold = kernels->squares,
                             .merge = sum.merge,
                             .finish = finish_norms};
     case TENSORK_OP_MAX:
     case TENSORK_OP_MIN:
-        return (tk_reducer){.planes = 1,
+        return (tk_reducer){.op = op,
+                            .planes = 1,
                             .start = -INFINITY,
                             .sign = sign,
                             .ignores_order = true,
@@ -62,7 +64,8 @@ tk_reducer tk_reducer_for(const tk_simd *simd, int32_t op, bool is_double, int64
                             .merge = merge_extremes,
                             .finish = finish_extremes};
     default:
-        return (tk_reducer){.planes = 2,
+        return (tk_reducer){.op = op,
+                            .planes = 2,
                             .start = -INFINITY,
                             .second_start = INFINITY,
                             .sign = sign,

@@ -5,7 +5,7 @@
 static tensork_status refuse(void *call, tensork_context *ctx, const char *function,
                              const void *operands, int32_t count) {
     (void)call, (void)ctx, (void)operands, (void)count;
-    return tk_fail_mismatch(tensork_private_services(), function);
+    return tk_fail_mismatch(tensork_private_services(), function, "libtensork_blas");
 }
 
 const tk_services *tensork_private_services(void) {
@@ -30,6 +30,16 @@ const tk_services *tensork_private_services(void) {
         .fill = tk_fill,
         .workers_for = tk_workers_for,
         .parallel_for = tk_parallel_for,
+        .begin_work = tk_begin_work,
+        .end_work = tk_end_work,
+        .allocate = tk_allocate,
+        .arena_take = tk_arena_take,
+        .dense_strides = tk_dense_strides,
+        .nest_simplify = tk_nest_simplify,
+        .nest_merge = tk_nest_merge,
+        .nest_fastest_axis = tk_nest_fastest_axis,
+        .nest_overlapping_step = tk_nest_overlapping_step,
+        .plans_find = tk_plans_find,
     };
     return &services;
 }

@@ -1,17 +1,19 @@
-/* What libtensork_blas borrows from libtensork, so that both check and schedule in one way. */
+/* What our other libraries borrow from libtensork, so that all check and schedule in one way. */
 #ifndef TK_KERNELS_SERVICES_H
 #define TK_KERNELS_SERVICES_H
 
 #include "core/parallel.h"
+#include "core/plan_cache.h"
 #include "strided/call.h"
-#include "strided/nest.h"
+#include "strided/loop.h"
 #include "strided/plane.h"
 
-/* Raise the number with any change to the table, or to what its functions take and do. The sizes
- * catch most changes that forget to. */
+/* Raise the number with any change to this table or tk_backend, or to what their functions take and
+ * do. The sizes catch most changes that forget to. */
 #define TK_SERVICES_VERSION                                                                        \
-    (2 + 64 * (sizeof(tk_services) + 3 * sizeof(tk_call) + 5 * sizeof(tensork_context) +           \
-               7 * sizeof(tk_nest) + 11 * sizeof(tk_simd)))
+    (3 + 64 * (sizeof(tk_services) + 3 * sizeof(tk_call) + 5 * sizeof(tensork_context) +           \
+               7 * sizeof(tk_nest) + 11 * sizeof(tk_simd) + 13 * sizeof(tk_backend) +              \
+               17 * sizeof(tk_loop)))
 
 typedef struct tk_services {
     /* These places never change. A library from before there were versions begins every call
@@ -39,13 +41,26 @@ typedef struct tk_services {
     void (*fill)(const tensork_context *, const tk_array *, double);
     int32_t (*workers_for)(const tensork_context *, int64_t);
     void (*parallel_for)(const tensork_context *, int32_t, int64_t, tk_range_fn, void *);
+    tensork_status (*begin_work)(tensork_context **, const char *);
+    void (*end_work)(tensork_context *);
+    void *(*allocate)(const tk_allocator *, const char *, int64_t);
+    void *(*arena_take)(tk_arena *, const tk_allocator *, const char *, int64_t);
+    int64_t (*dense_strides)(int32_t, const int64_t *, int64_t *);
+    void (*nest_simplify)(tk_nest *, int32_t);
+    void (*nest_merge)(tk_nest *);
+    int32_t (*nest_fastest_axis)(const tk_nest *, int32_t, int32_t);
+    int64_t (*nest_overlapping_step)(const tk_nest *, int32_t);
+    tensork_status (*plans_find)(tensork_context *, const tk_plan_order *, tk_plan_entry **);
 } tk_services;
 
 TENSORK_API const tk_services *tensork_private_services(void);
 
-static inline tensork_status tk_fail_mismatch(const tk_services *services, const char *function) {
-    services->set_error(function, "libtensork_blas and libtensork come from different releases; "
-                                  "install both from the same one");
+static inline tensork_status tk_fail_mismatch(const tk_services *services, const char *function,
+                                              const char *library) {
+    services->set_error(function,
+                        "%s and libtensork come from different releases; install both from the "
+                        "same one",
+                        library);
     return TENSORK_ERR_UNSUPPORTED;
 }
 

@@ -8,12 +8,20 @@
 #include <stdint.h>
 #include <string.h>
 
-/* For functions whose constant arguments must reach the loops inside them. */
+/* For functions whose constant arguments must reach the loops inside them, and for those that a
+ * device compiles too. */
+#ifdef __CUDACC__
+#define TK_INLINE static __host__ __device__ __forceinline__
+#define restrict __restrict__
+#else
 #define TK_INLINE static inline __attribute__((always_inline))
+#endif
 #define TK_COLD __attribute__((cold, noinline))
 /* For loops over an array of vectors, which stays in registers only if they are unrolled. Given a
  * count, clang would unroll before inlining has made the loop's length a constant. */
-#ifdef __clang__
+#if defined(__CUDACC__)
+#define TK_UNROLL _Pragma("unroll")
+#elif defined(__clang__)
 #define TK_UNROLL _Pragma("clang loop unroll(full)")
 #else
 #define TK_UNROLL _Pragma("GCC unroll 32")
@@ -24,11 +32,11 @@
 
 enum { TK_CACHE_LINE = 64, TK_KIB = 1024, TK_MIB = 1024 * 1024 };
 
-static inline int64_t tk_min(int64_t a, int64_t b) {
+TK_INLINE int64_t tk_min(int64_t a, int64_t b) {
     return a < b ? a : b;
 }
 
-static inline int64_t tk_max(int64_t a, int64_t b) {
+TK_INLINE int64_t tk_max(int64_t a, int64_t b) {
     return a > b ? a : b;
 }
 

@@ -15,13 +15,14 @@ TK_INLINE void copy_one_way(char *in_rows, char *in_columns, int64_t size, bool 
 /* A square of lines, which lie at the given offsets. */
 TK_INLINE void transpose_square(char *rows, const int64_t *offsets, tk_rows columns, int64_t width,
                                 bool to_rows) {
+    const int64_t side = VEC_BYTES / width;
     vec v[VEC_REALS];
     TK_UNROLL
-    for (int64_t i = 0; i < VEC_BYTES / width; i++)
+    for (int64_t i = 0; i < side; i++)
         v[i] = vec_load(to_rows ? row_at(columns, i) : rows + offsets[i]);
     vec_transpose(v, width);
     TK_UNROLL
-    for (int64_t i = 0; i < VEC_BYTES / width; i++)
+    for (int64_t i = 0; i < side; i++)
         vec_store(to_rows ? rows + offsets[i] : row_at(columns, i), v[i]);
 }
 

@@ -1,5 +1,7 @@
-/* The elementwise formulas, and the one loop that applies any of them to a block. */
+/* The one loop that applies any arithmetic formula to a block. */
 #include "simd/vec_real.h"
+
+#include "simd/arithmetic_formulas.h"
 
 /* A step is two vectors: what one vector of halves widens to. */
 enum { MAX_INPUTS = 4, MAX_OUTPUTS = 3, STEP = 2 * VEC_REALS, HALF_BYTES = 2 };
@@ -181,45 +183,7 @@ TK_INLINE void run_real(formula_fn formula, int inputs, int outputs, const tk_bl
                     data, numbers);
 }
 
-/* ---- Formulas ---- */
-
-TK_INLINE void lerp(const vec *in, const vec *scalars, vec *out) {
-    (void)scalars;
-    const vec x = in[0], y = in[1], w = in[2];
-    const vec d = y - x, rest = 1 - w;
-    out[0] = vec_select((vec_bits)(w < (real)0.5), x + w * d, y - rest * d);
-
-    const vec infinity = vec_splat((real)__builtin_inf());
-    const vec exponent = (vec)((vec_bits)d & (vec_bits)infinity);
-    const vec_bits not_finite = (vec_bits)(exponent == infinity);
-    if (__builtin_expect(bytes_any((bytes)not_finite), 0)) {
-        const vec inside = vec_select((vec_bits)(w == 1), y, rest * x + w * y);
-        out[0] = vec_select(not_finite, vec_select((vec_bits)(w == 0), x, inside), out[0]);
-    }
-}
-
-TK_INLINE void lerp_grad(const vec *in, const vec *scalars, vec *out) {
-    (void)scalars;
-    const vec x = in[0], y = in[1], w = in[2], dout = in[3];
-    out[0] = dout * (1 - w);
-    out[1] = dout * w;
-    out[2] = dout * (y - x);
-}
-
-TK_INLINE void axpby(const vec *in, const vec *scalars, vec *out) {
-    out[0] = scalars[0] * in[0] + scalars[1] * in[1];
-}
-
-TK_INLINE void mul(const vec *in, const vec *scalars, vec *out) {
-    (void)scalars;
-    out[0] = in[0] * in[1];
-}
-
-TK_INLINE void mul_grad(const vec *in, const vec *scalars, vec *out) {
-    (void)scalars;
-    out[0] = in[2] * in[1];
-    out[1] = in[2] * in[0];
-}
+/* ---- The formulas on pairs ---- */
 
 TK_INLINE void complex_mul(const vec *in, const vec *scalars, vec *out) {
     (void)scalars;

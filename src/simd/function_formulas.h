@@ -1,8 +1,7 @@
-/* The formula of each function in functions.h. Gradients follow PyTorch's. */
+/* The formula of each function in operations.h. Gradients follow PyTorch's.
+ * Include vec_math.h first, or a device's scalar.h. So use a comparison's result only as a mask. */
 #ifndef TK_SIMD_FUNCTION_FORMULAS_H
 #define TK_SIMD_FUNCTION_FORMULAS_H
-
-#include "simd/vec_math.h"
 
 /* A vector of numbers with their parts apart. Real ones use only the first. */
 typedef struct number {
@@ -38,10 +37,9 @@ TK_INLINE vec squared_size(number a) {
 /* Divides by a power of two near the larger part, so that squares stay in range. Returns that. */
 TK_INLINE vec normalise(number *a) {
     const vec larger = vec_max(vec_max(vec_abs(a->re), vec_abs(a->im)), vec_splat(smallest_normal));
-    const vec_bits unit =
-        (vec_bits)vec_min(larger, vec_splat(1 / smallest_normal)) & (vec_bits)vec_splat(INFINITY);
-    *a = scaled(*a, (vec)(2 * (vec_bits)vec_splat(1) - unit));
-    return (vec)unit;
+    const vec unit = power_of_two_below(vec_min(larger, vec_splat(1 / smallest_normal)));
+    *a = scaled(*a, inverse_of_power(unit));
+    return unit;
 }
 
 TK_INLINE vec inverse_or_zero(vec size) {
@@ -52,16 +50,14 @@ TK_INLINE vec inverse_or_zero(vec size) {
 /* a / |a|, and 1 / |a|. Both are 0 at 0. */
 TK_INLINE number direction_of(number a, vec *inverse_size) {
     const vec unit = normalise(&a), inverse = inverse_or_zero(vec_sqrt(squared_size(a)));
-    *inverse_size = inverse * (vec)(2 * (vec_bits)vec_splat(1) - (vec_bits)unit);
+    *inverse_size = inverse * inverse_of_power(unit);
     return scaled(a, inverse);
 }
 
 TK_INLINE number quotient(number a, number b) {
-    const vec_bits above = (vec_bits)normalise(&a) >> FRACTION_BITS,
-                   below = (vec_bits)normalise(&b) >> FRACTION_BITS;
-    const vec_bits exponent = above - below + (1 << 20); /* kept positive */
+    const vec above = normalise(&a), below = normalise(&b);
     const number q = scaled(product(a, conjugated(b)), 1 / squared_size(b));
-    return (number){times_power_of_two(q.re, exponent), times_power_of_two(q.im, exponent)};
+    return (number){times_ratio(q.re, above, below), times_ratio(q.im, above, below)};
 }
 
 TK_INLINE number turn(vec angle) {
@@ -90,7 +86,8 @@ TK_INLINE void sign(values *v) {
 }
 
 TK_INLINE void complex_sign(values *v) {
-    v->out = direction_of(v->x, &(vec){0});
+    vec inverse;
+    v->out = direction_of(v->x, &inverse);
 }
 
 TK_INLINE void real_exp(values *v) {
@@ -179,7 +176,7 @@ TK_INLINE void conjugate_grad(values *v) {
 }
 
 TK_INLINE void sign_grad(values *v) {
-    v->out.re = (vec){0};
+    v->out.re = vec_splat(0);
 }
 
 TK_INLINE void complex_sign_grad(values *v) {
@@ -202,7 +199,8 @@ TK_INLINE void abs_grad(values *v) {
 }
 
 TK_INLINE void complex_abs_grad(values *v) {
-    v->out = scaled(direction_of(v->x, &(vec){0}), v->y.re);
+    vec inverse;
+    v->out = scaled(direction_of(v->x, &inverse), v->y.re);
 }
 
 TK_INLINE void square_grad(values *v) {
@@ -251,18 +249,18 @@ TK_INLINE void divide_grad(values *v) {
 }
 
 TK_INLINE void complex_divide_grad(values *v) {
-    const number inverse = quotient((number){vec_splat(1), {0}}, v->y);
+    const number inverse = quotient((number){vec_splat(1), vec_splat(0)}, v->y);
     v->out = product(v->z, conjugated(inverse));
     v->second = scaled(product(v->out, conjugated(product(v->x, inverse))), vec_splat(-1));
 }
 
 /* The scalar is x's share at a tie. */
 TK_INLINE void maximum_grad(values *v) {
-    const vec_bits is_tie = (vec_bits)(v->x.re == v->y.re);
-    v->out.re =
-        vec_select(is_tie, v->scalar * v->z.re, vec_where(~(vec_bits)(v->x.re < v->y.re), v->z.re));
-    v->second.re =
-        vec_select(is_tie, v->out.re, vec_where(~(vec_bits)(v->x.re > v->y.re), v->z.re));
+    const vec x = v->x.re, y = v->y.re;
+    const vec_bits is_tie = (vec_bits)(x == y), x_loses = (vec_bits)(x < y),
+                   y_loses = (vec_bits)(x > y);
+    v->out.re = vec_select(is_tie, v->scalar * v->z.re, vec_where(~x_loses, v->z.re));
+    v->second.re = vec_select(is_tie, v->out.re, vec_where(~y_loses, v->z.re));
 }
 
 TK_INLINE void minimum_grad(values *v) {

@@ -1,7 +1,9 @@
 /* The loops around the functions: one for each over whole vectors, and one for all over a block. */
-#include "simd/function_formulas.h"
 #include "simd/functions.h"
+#include "simd/vec_math.h"
 #include "simd/vec_shuffle.h"
+
+#include "simd/function_formulas.h"
 
 enum { MOST_OPERANDS = 5 };
 

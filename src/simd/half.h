@@ -4,28 +4,28 @@
 
 #include "os/base.h"
 
-static inline uint32_t tk_float_bits(float value) {
+TK_INLINE uint32_t tk_float_bits(float value) {
     uint32_t bits;
     memcpy(&bits, &value, sizeof bits);
     return bits;
 }
 
-static inline float tk_float_from_bits(uint32_t bits) {
+TK_INLINE float tk_float_from_bits(uint32_t bits) {
     float value;
     memcpy(&value, &bits, sizeof value);
     return value;
 }
 
 /* Shifts right, rounding to nearest and ties to even. */
-static inline uint32_t tk_round_shift(uint32_t bits, uint32_t shift) {
+TK_INLINE uint32_t tk_round_shift(uint32_t bits, uint32_t shift) {
     return (bits + (1U << (shift - 1)) - 1 + (bits >> shift & 1)) >> shift;
 }
 
-static inline float tk_bfloat16_to_float(uint16_t half) {
+TK_INLINE float tk_bfloat16_to_float(uint16_t half) {
     return tk_float_from_bits((uint32_t)half << 16);
 }
 
-static inline uint16_t tk_float_to_bfloat16(float value) {
+TK_INLINE uint16_t tk_float_to_bfloat16(float value) {
     const uint32_t bits = tk_float_bits(value);
     const bool is_nan = (int32_t)(bits & 0x7fffffff) > 0x7f800000;
     return (uint16_t)(is_nan ? bits >> 16 | 0x40 : tk_round_shift(bits, 16));
@@ -33,7 +33,7 @@ static inline uint16_t tk_float_to_bfloat16(float value) {
 
 enum { TK_FLOAT16_REBIAS = (127 - 15) << 23 };
 
-static inline float tk_float16_to_float(uint16_t half) {
+TK_INLINE float tk_float16_to_float(uint16_t half) {
     const uint32_t sign = (uint32_t)(half & 0x8000) << 16;
     const uint32_t magnitude = half & 0x7fffU;
     if (magnitude < 0x400)
@@ -43,7 +43,7 @@ static inline float tk_float16_to_float(uint16_t half) {
     return tk_float_from_bits(sign | ((magnitude << 13) + TK_FLOAT16_REBIAS));
 }
 
-static inline uint16_t tk_float_to_float16(float value) {
+TK_INLINE uint16_t tk_float_to_float16(float value) {
     const uint32_t sign = tk_float_bits(value) >> 16 & 0x8000;
     const uint32_t magnitude = tk_float_bits(value) & 0x7fffffff;
     const uint32_t exponent = magnitude >> 23;

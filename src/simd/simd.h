@@ -3,6 +3,7 @@
 #define TK_SIMD_SIMD_H
 
 #include "simd/dtype.h"
+#include "simd/operations.h"
 #include "simd/prefetch.h"
 
 /* ---- Movement, by element width ---- */
@@ -87,22 +88,6 @@ typedef struct tk_convert_kernels {
 } tk_convert_kernels;
 
 /* ---- Elementwise formulas, in float or double ---- */
-
-enum { TK_MAX_OPERANDS = 7 };
-
-typedef enum tk_formula {
-    TK_LERP,             /* x, y, w -> out */
-    TK_LERP_GRAD,        /* x, y, w, dout -> dx, dy, dw */
-    TK_AXPBY,            /* x, y -> out */
-    TK_MUL,              /* x, y -> out */
-    TK_MUL_GRAD,         /* x, y, dout -> dx, dy */
-    TK_COMPLEX_MUL,      /* as TK_MUL, on (real, imaginary) pairs */
-    TK_COMPLEX_MUL_GRAD, /* likewise */
-    TK_FORMULA_KERNELS,  /* counts those above */
-    TK_DOT,              /* x, y -> two doubles, a running sum and its rounding error */
-    TK_IDENTITY,         /* x -> out; has no kernel, and serves reductions */
-    TK_FUNCTION,         /* one of those in functions.h */
-} tk_formula;
 
 typedef struct tk_block_operand {
     int64_t row_step;

@@ -2,9 +2,11 @@
 #ifndef TK_SIMD_TWO_SUM_H
 #define TK_SIMD_TWO_SUM_H
 
+#include "os/base.h"
+
 #include <math.h>
 
-static inline void tk_two_sum(double *restrict sum, double *restrict error, double term) {
+TK_INLINE void tk_two_sum(double *restrict sum, double *restrict error, double term) {
     const double total = *sum + term;
     const double term_kept = total - *sum;
     *error += (*sum - (total - term_kept)) + (term - term_kept);
@@ -12,7 +14,7 @@ static inline void tk_two_sum(double *restrict sum, double *restrict error, doub
 }
 
 /* After an infinite term the error is NaN, and the plain sum is the answer. */
-static inline double tk_two_sum_result(double sum, double error) {
+TK_INLINE double tk_two_sum_result(double sum, double error) {
     return isfinite(error) ? sum + error : sum;
 }
 

@@ -65,6 +65,20 @@ TK_INLINE vec times_power_of_two(vec v, vec_bits n) {
     return v * (vec)((half + BIAS) << FRACTION_BITS) * (vec)((n - half + BIAS) << FRACTION_BITS);
 }
 
+/* These three take or give positive, normal powers of two. */
+TK_INLINE vec power_of_two_below(vec v) {
+    return (vec)((vec_bits)v & (vec_bits)vec_splat(INFINITY));
+}
+
+TK_INLINE vec inverse_of_power(vec power) {
+    return (vec)(2 * (vec_bits)vec_splat(1) - (vec_bits)power);
+}
+
+TK_INLINE vec times_ratio(vec v, vec above, vec below) {
+    const vec_bits n = ((vec_bits)above >> FRACTION_BITS) - ((vec_bits)below >> FRACTION_BITS);
+    return times_power_of_two(v, n + (1 << 20)); /* kept positive */
+}
+
 static double sin_of_first(double x, double unused) {
     (void)unused;
     return sin(x);

@@ -134,6 +134,11 @@ TK_INLINE vec_bits vec_is_nan(vec v) {
     return (vec_bits)(v != v); // NOLINT(misc-redundant-expression)
 }
 
+TK_INLINE vec_bits vec_is_not_finite(vec v) {
+    const vec infinity = vec_splat((real)__builtin_inf());
+    return (vec_bits)((vec)((vec_bits)v & (vec_bits)infinity) == infinity);
+}
+
 /* a b + c, rounded once where the ISA can. */
 TK_INLINE vec vec_multiply_add(vec a, vec b, vec c) {
     return (vec)reals_multiply_add((bytes)a, (bytes)b, (bytes)c);

@@ -1,6 +1,6 @@
 #include "strided/call.h"
 
-#include "strided/move.h"
+#include "strided/submit.h"
 #include "strided/view.h"
 
 /* ---- Overlap ---- */
@@ -47,14 +47,21 @@ static tensork_status check_output(const tk_call *call, int32_t index) {
     return TENSORK_OK;
 }
 
-tensork_status tk_call_begin(tk_call *call, tensork_context *ctx, const char *function,
-                             const tk_operand *operands, int32_t count) {
+static tensork_status first_status(const tk_operand *operands, int32_t count) {
     for (int32_t i = 0; i < count; i++)
         if (operands[i].tensor)
             TK_TRY(operands[i].tensor->status);
+    return TENSORK_OK;
+}
+
+tensork_status tk_call_begin_anywhere(tk_call *call, tensork_context *ctx, const char *function,
+                                      const tk_operand *operands, int32_t count,
+                                      uint32_t may_be_on_host) {
+    TK_TRY(first_status(operands, count));
     call->function = function;
     call->operands = operands;
     call->count = count;
+    call->may_be_on_host = may_be_on_host;
     call->access = TK_ANY_ORDER;
     for (int32_t i = 0; i < count; i++) {
         const tk_operand *operand = &operands[i];
@@ -63,18 +70,34 @@ tensork_status tk_call_begin(tk_call *call, tensork_context *ctx, const char *fu
             continue;
         }
         TK_TRY(tk_check_tensor(function, operand->name, operand->tensor, &call->extents[i]));
+        if (operand->tensor->device != TENSORK_DEVICE_HOST || !(may_be_on_host >> i & 1))
+            TK_TRY(tk_expect_device(function, operand->name, operand->tensor, tk_device_of(ctx)));
         call->arrays[i] = tk_array_of(operand->tensor, &call->extents[i]);
         if (operand->role != TK_INPUT)
             TK_TRY(check_output(call, i));
     }
     call->ctx = ctx;
-    return tk_enter(&call->ctx, function);
+    return tk_begin_work(&call->ctx, function);
+}
+
+tensork_status tk_expect_host(const tensork_context *ctx, const char *function) {
+    if (tk_device_of(ctx) != TENSORK_DEVICE_HOST)
+        return TK_FAIL(TENSORK_ERR_UNSUPPORTED, function,
+                       "ctx computes on a device, and this kernel runs only on the host");
+    return TENSORK_OK;
+}
+
+tensork_status tk_call_begin(tk_call *call, tensork_context *ctx, const char *function,
+                             const tk_operand *operands, int32_t count) {
+    TK_TRY(first_status(operands, count));
+    TK_TRY(tk_expect_host(ctx, function));
+    return tk_call_begin_anywhere(call, ctx, function, operands, count, 0);
 }
 
 tensork_status tk_call_end(tk_call *call, tensork_status status) {
     if (status == TENSORK_OK)
         tk_count_writes(call->operands, call->count);
-    tk_leave(call->ctx);
+    tk_end_work(call->ctx);
     return status;
 }
 
@@ -120,20 +143,20 @@ static tensork_status scratch_like(tensork_context *ctx, const tk_array *model, 
     int64_t *strides = tk_scratch(ctx, sizeof dims);
     if (!strides)
         return TENSORK_ERR_MEMORY;
-    char *first =
-        tk_scratch(ctx, tk_dense_strides(model->rank, dims, strides) * tk_width(model->dtype));
+    char *first = tk_operand_scratch(ctx, tk_dense_strides(model->rank, dims, strides) *
+                                              tk_width(model->dtype));
     for (int32_t axis = 0; axis < model->rank; axis++)
         strides[axis] = dims[axis] < model->dims[axis] ? 0 : strides[axis];
     *result = (tk_array){first, model->dims, strides, model->rank, model->dtype};
     return first ? TENSORK_OK : TENSORK_ERR_MEMORY;
 }
 
-static void copy_stored(const tensork_context *ctx, const tk_array *dst, const tk_array *src) {
+static tensork_status copy_stored(tensork_context *ctx, const tk_array *dst, const tk_array *src) {
     int64_t dims[TENSORK_MAX_RANK];
     stored_dims(dst, dims);
     tk_array stored_dst = *dst, stored_src = *src;
     stored_dst.dims = stored_src.dims = dims;
-    tk_move(ctx, &stored_dst, &stored_src);
+    return tk_submit_move(ctx, &stored_dst, &stored_src, TK_WITHIN);
 }
 
 tensork_status tk_call_isolate(tk_call *call, tk_access access) {
@@ -145,7 +168,7 @@ tensork_status tk_call_isolate(tk_call *call, tk_access access) {
                 continue;
             const tk_array original = call->arrays[in];
             TK_TRY(scratch_like(call->ctx, &original, &call->arrays[in]));
-            copy_stored(call->ctx, &call->arrays[in], &original);
+            TK_TRY(copy_stored(call->ctx, &call->arrays[in], &original));
             call->extents[in].low = call->extents[in].high = 0; /* it meets nothing now */
         }
     }

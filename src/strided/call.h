@@ -5,7 +5,7 @@
  *     return tk_call_end(&call, run(&call));
  *
  * `run` checks shapes and dtypes, isolates the inputs and takes its scratch. Only then may it
- * write, and after that nothing can fail. Most kernels come here by way of request.h. */
+ * write, and after that only a device can fail. Most kernels come by way of request.h. */
 #ifndef TK_STRIDED_CALL_H
 #define TK_STRIDED_CALL_H
 
@@ -34,6 +34,7 @@ typedef struct tk_call {
     const char *function;
     const tk_operand *operands;
     int32_t count;
+    uint32_t may_be_on_host;
     tk_array arrays[TK_MAX_OPERANDS]; /* what to work on: a staged input points at its copy */
     tk_extent extents[TK_MAX_OPERANDS];
     tk_access access;
@@ -41,7 +42,13 @@ typedef struct tk_call {
     struct tk_memo *memo; /* that is being made */
 } tk_call;
 
-/* Checks each tensor, and that the outputs are writable and share no element; then enters ctx. */
+/* Checks each tensor, and that the outputs are writable and share no element; then enters ctx.
+ * Operands must be where ctx computes, unless they have a bit in `may_be_on_host`. */
+tensork_status tk_call_begin_anywhere(tk_call *call, tensork_context *ctx, const char *function,
+                                      const tk_operand *operands, int32_t count,
+                                      uint32_t may_be_on_host);
+
+/* The same, for a kernel that has no code for devices. */
 tensork_status tk_call_begin(tk_call *call, tensork_context *ctx, const char *function,
                              const tk_operand *operands, int32_t count);
 
@@ -55,6 +62,7 @@ tensork_status tk_call_isolate(tk_call *call, tk_access access);
 tensork_status tk_expect_shape(const tk_call *call, int32_t operand, int32_t rank,
                                const int64_t *dims);
 tensork_status tk_expect_broadcast(const tk_call *call, int32_t operand, int32_t target);
+tensork_status tk_expect_host(const tensork_context *ctx, const char *function);
 TK_COLD tensork_status tk_fail_dtype(const tk_call *call, int32_t operand, const char *expected);
 
 static inline bool tk_is_present(const tk_call *call, int32_t operand) {

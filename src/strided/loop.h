@@ -24,6 +24,7 @@
 /* How the terms that land on one element of an output are combined. Its accumulator is a double in
  * each of several planes of `count`. */
 typedef struct tk_reducer {
+    int32_t op; /* one of the TENSORK_OP_ reductions, for a device; 0 is a sum */
     int32_t planes;
     double start; /* of the first plane; the second starts at `second_start`, and others at 0 */
     double second_start;
@@ -56,6 +57,7 @@ typedef struct tk_loop {
     /* For TK_IDENTITY. Without a reducer, terms are added to the output's own values. */
     const tk_reducer *reducer;
     const tk_array *places; /* of bytes; its offsets give each term a place, for the reducer */
+    uint32_t on_host; /* for a device: a bit for each operand that is one number in host memory */
 } tk_loop;
 
 /* ---- The plan, which only loop*.c look into ---- */

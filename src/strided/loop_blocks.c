@@ -201,6 +201,7 @@ void tk_walk_blocks(const tk_slab *slab) {
     w.axes = slab->nest.axes;
     w.sum_kernels = slab->simd->real[plan->is_double].sums;
     w.pool = pool;
+    w.place = 0;
     start_block(&w);
     const int64_t all_columns = w.axes[0].length, all_rows = w.axes[plan->row_axis].length;
     tk_cursor outer;

@@ -38,7 +38,7 @@ static memo **bucket_of(tensork_context *ctx, const tk_request *request) {
     for (const tk_operand *o = request->operands;
          o < request->operands + tk_min(request->count, HASHED_OPERANDS); o++)
         hash = 5 * hash + (o->tensor && o->tensor->rank > 0
-                               ? (uint64_t)(o->tensor->dims[0] + o->tensor->rank)
+                               ? (uint64_t)o->tensor->dims[0] + (uint64_t)o->tensor->rank
                                : 0);
     return &ctx->memos.buckets[hash * UINT64_C(0x9e3779b97f4a7c15) >> (64 - TK_MEMO_BUCKET_BITS)];
 }
@@ -136,7 +136,8 @@ static const memo *recall(tk_frame *frame) {
 static __attribute__((noinline)) tensork_status
 check_and_plan(tensork_context *ctx, const tk_request *request, tk_plan_fn plan) {
     tk_call call;
-    TK_TRY(tk_call_begin(&call, ctx, request->function, request->operands, request->count));
+    TK_TRY(tk_call_begin_anywhere(&call, ctx, request->function, request->operands, request->count,
+                                  request->may_be_on_host));
     call.request = request;
     return tk_call_end(&call, plan(&call));
 }

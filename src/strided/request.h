@@ -6,7 +6,7 @@
  * The first time, that begins a call as in call.h. `plan_it` checks shapes and dtypes, isolates the
  * inputs, fills in a tk_new_plan and ends with tk_run_new_plan. The context keeps the plan in a
  * memo, with everything about the operands but their addresses. A request that matches the memo has
- * only its addresses checked, and goes straight to the plan. */
+ * only its addresses checked, and goes straight to the plan. A device gets no plans or memos. */
 #ifndef TK_STRIDED_REQUEST_H
 #define TK_STRIDED_REQUEST_H
 
@@ -23,6 +23,7 @@ typedef struct tk_request {
     /* These reach only the run. */
     double scalars[2];
     double *result;
+    uint32_t may_be_on_host; /* as in tk_call_begin_anywhere */
 } tk_request;
 
 typedef tensork_status (*tk_plan_fn)(tk_call *call);

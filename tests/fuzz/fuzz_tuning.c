@@ -1,6 +1,6 @@
 /* Any bytes load or are refused. Each input is also tried with its last length and its checksum
  * mended, so that mutations reach FFTW's own parser. */
-#include "../../src/fft/fnv.h"
+#include "../../src/core/fnv.h"
 #include "memory_file.h"
 
 #include <tensork.h>

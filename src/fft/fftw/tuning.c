@@ -4,9 +4,9 @@
  *
  * Each wisdom is FFTW's text, with its terminating zero counted in its length. */
 #include "core/file.h"
+#include "core/fnv.h"
 #include "fft/fftw/library.h"
 #include "fft/fftw/wisdom.h"
-#include "fft/fnv.h"
 
 #include <tensork/fft.h>
 

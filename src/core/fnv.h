@@ -1,6 +1,6 @@
 /* The 32-bit FNV-1a hash. */
-#ifndef TK_FFT_FNV_H
-#define TK_FFT_FNV_H
+#ifndef TK_CORE_FNV_H
+#define TK_CORE_FNV_H
 
 #include <stddef.h>
 #include <stdint.h>

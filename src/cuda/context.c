@@ -1,0 +1,133 @@
+/* The public calls, and a context's scratch. */
+#include "cuda/backend.h"
+
+#include <tensork/gpu.h>
+
+static tk_cuda *cuda_of(const tensork_context *ctx) {
+    return (tk_cuda *)ctx->device;
+}
+
+/* ---- Scratch ---- */
+
+static void free_pieces(tk_cuda *cuda, int32_t begin, int32_t end) {
+    const tk_allocator *allocator = &cuda->device.allocator;
+    for (int32_t i = begin; i < end; i++) {
+        if (cuda->pieces[i].memory)
+            allocator->dealloc(allocator->user, cuda->pieces[i].memory,
+                               (size_t)cuda->pieces[i].bytes);
+        cuda->pieces[i].memory = NULL;
+    }
+}
+
+void *tk_cuda_scratch(tensork_context *ctx, int64_t bytes) {
+    tk_cuda *cuda = cuda_of(ctx);
+    const int32_t next = cuda->pieces_in_use++;
+    assert(next < TK_SCRATCH_PIECES);
+    if (cuda->pieces[next].memory && cuda->pieces[next].bytes >= bytes)
+        return cuda->pieces[next].memory;
+    bytes = tk_aligned_size(tk_max(bytes, 1));
+    free_pieces(cuda, next, next + 1);
+    void *memory = tk_core()->allocate(&cuda->device.allocator, NULL, bytes);
+    if (!memory) {
+        free_pieces(cuda, next, TK_SCRATCH_PIECES);
+        memory = tk_core()->allocate(&cuda->device.allocator, ctx->function, bytes);
+    }
+    cuda->pieces[next].bytes = bytes;
+    return cuda->pieces[next].memory = memory;
+}
+
+static void free_scratch(tensork_context *ctx) {
+    free_pieces(cuda_of(ctx), 0, TK_SCRATCH_PIECES);
+}
+
+/* ---- The table ---- */
+
+static tensork_status begin(tensork_context *ctx) {
+    cuda_of(ctx)->pieces_in_use = 0;
+    return tk_gpu_enter(tk_gpu_of(ctx), ctx->function);
+}
+
+static void end(tensork_context *ctx) {
+    (void)ctx;
+    tk_gpu_leave();
+}
+
+static tensork_status synchronize(tensork_context *ctx) {
+    return tk_gpu_wait(tk_gpu_of(ctx));
+}
+
+static void destroy(tensork_context *ctx) {
+    tk_gpu_close(tk_gpu_of(ctx));
+    ctx->allocator.dealloc(ctx->allocator.user, ctx->device, sizeof(tk_cuda));
+}
+
+static const tk_backend backend = {.begin = begin,
+                                   .end = end,
+                                   .scratch = tk_cuda_scratch,
+                                   .move = tk_cuda_move,
+                                   .arange = tk_cuda_arange,
+                                   .loop = tk_cuda_loop,
+                                   .fft = tk_cuda_fft,
+                                   .synchronize = synchronize,
+                                   .free_scratch = free_scratch,
+                                   .destroy = destroy};
+
+/* ---- Public calls ---- */
+
+static tensork_status check_version(const char *function) {
+    return tk_core()->version == TK_SERVICES_VERSION
+               ? TENSORK_OK
+               : tk_fail_mismatch(tk_core(), function, "libtensork_cuda");
+}
+
+int32_t tensork_cuda_device_count(void) {
+    int32_t count = 0;
+    return check_version(__func__) || tk_gpu_count(__func__, &count) ? 0 : count;
+}
+
+static tensork_status attach(tensork_context *ctx, const char *function, int32_t ordinal,
+                             tk_allocator allocator) {
+    tk_cuda *cuda = tk_core()->allocate(&ctx->allocator, function, sizeof *cuda);
+    if (!cuda)
+        return TENSORK_ERR_MEMORY;
+    *cuda = (tk_cuda){.device = {.backend = &backend, .allocator = allocator}};
+    ctx->device = &cuda->device;
+    TK_TRY(tk_gpu_open(&cuda->gpu, function, ordinal));
+    cuda->device.id = TENSORK_DEVICE_CUDA(ordinal);
+    return TENSORK_OK;
+}
+
+tensork_status tensork_cuda_context_create(int32_t ordinal, tensork_alloc_fn alloc,
+                                           tensork_dealloc_fn dealloc, void *user,
+                                           tensork_context **result) {
+    if (!result)
+        return TK_GPU_FAIL(TENSORK_ERR_ARGUMENT, __func__, "result is NULL");
+    *result = NULL;
+    TK_TRY(check_version(__func__));
+    if (!alloc != !dealloc)
+        return TK_GPU_FAIL(TENSORK_ERR_ARGUMENT, __func__,
+                           "only %s is given, expected both alloc and dealloc or neither",
+                           alloc ? "alloc" : "dealloc");
+    tensork_context *ctx = NULL;
+    TK_TRY(tensork_context_create(NULL, NULL, NULL, &ctx));
+    const tensork_status status =
+        attach(ctx, __func__, ordinal,
+               alloc ? (tk_allocator){alloc, dealloc, user} : tk_gpu_allocator(ordinal));
+    if (status == TENSORK_OK)
+        *result = ctx;
+    else
+        tensork_context_destroy(ctx);
+    return status;
+}
+
+tensork_status tensork_cuda_set_stream(tensork_context *ctx, void *stream) {
+    TK_TRY(check_version(__func__));
+    if (!tk_is_cuda(tk_device_of(ctx)))
+        return TK_GPU_FAIL(
+            TENSORK_ERR_ARGUMENT, __func__,
+            "ctx computes on the host, expected one from tensork_cuda_context_create");
+    TK_TRY(tk_core()->begin_work(&ctx, __func__));
+    const tensork_status status = tk_gpu_switch_stream(tk_gpu_of(ctx), stream);
+    tk_core()->end_work(ctx);
+    return status;
+}

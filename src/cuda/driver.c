@@ -1,0 +1,249 @@
+#include "cuda/driver.h"
+
+#include "cuda/kernels/jobs.h"
+#include "cuda/library.h"
+
+#include <cuda.h>
+#include <inttypes.h>
+#include <pthread.h>
+
+/* ---- Opening the driver ---- */
+
+#define CALLS(ROW)                                                                                 \
+    ROW(cuInit)                                                                                    \
+    ROW(cuGetErrorName)                                                                            \
+    ROW(cuDeviceGetCount)                                                                          \
+    ROW(cuDeviceGet)                                                                               \
+    ROW(cuDevicePrimaryCtxRetain)                                                                  \
+    ROW(cuDevicePrimaryCtxRelease)                                                                 \
+    ROW(cuCtxPushCurrent)                                                                          \
+    ROW(cuCtxPopCurrent)                                                                           \
+    ROW(cuCtxSynchronize)                                                                          \
+    ROW(cuModuleLoadData)                                                                          \
+    ROW(cuModuleUnload)                                                                            \
+    ROW(cuModuleGetFunction)                                                                       \
+    ROW(cuMemAlloc)                                                                                \
+    ROW(cuMemFree)                                                                                 \
+    ROW(cuMemcpyHtoDAsync)                                                                         \
+    ROW(cuMemcpyDtoHAsync)                                                                         \
+    ROW(cuLaunchKernel)                                                                            \
+    ROW(cuStreamSynchronize)                                                                       \
+    ROW(cuStreamWaitEvent)                                                                         \
+    ROW(cuEventCreate)                                                                             \
+    ROW(cuEventRecord)                                                                             \
+    ROW(cuEventDestroy)
+
+static struct { CALLS(TK_POINTER_TO) } driver;
+static tk_library library = {.file = "libcuda.so.1"};
+
+static void open_driver(void) {
+    tk_open_library(&library, (const char *[]){CALLS(TK_NAME_OF) NULL}, &driver);
+}
+
+static tensork_status check(const char *function, const char *action, CUresult result) {
+    if (result == CUDA_SUCCESS)
+        return TENSORK_OK;
+    const char *name = NULL;
+    (void)driver.cuGetErrorName(result, &name);
+    return TK_GPU_FAIL(TENSORK_ERR_DEVICE, function, "CUDA cannot %s: %s (%d)", action,
+                       name ? name : "unknown error", (int)result);
+}
+
+/* For a step that comes before any write. */
+static tensork_status check_setup(const char *function, const char *action, CUresult result) {
+    const tensork_status status = check(function, action, result);
+    return result == CUDA_ERROR_OUT_OF_MEMORY ? TENSORK_ERR_MEMORY : status;
+}
+
+tensork_status tk_gpu_count(const char *function, int32_t *count) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    (void)pthread_once(&once, open_driver);
+    *count = 0;
+    if (library.failure[0])
+        return TK_GPU_FAIL(TENSORK_ERR_DEVICE, function, "there is no usable CUDA driver: %s",
+                           library.failure);
+    TK_TRY(check(function, "start", driver.cuInit(0)));
+    return check(function, "count devices", driver.cuDeviceGetCount(count));
+}
+
+/* ---- The primary context ---- */
+
+static void release(int32_t ordinal) {
+    CUdevice device = 0;
+    if (driver.cuDeviceGet(&device, ordinal) == CUDA_SUCCESS)
+        (void)driver.cuDevicePrimaryCtxRelease(device);
+}
+
+static tensork_status retain(tk_gpu *gpu) {
+    CUdevice device = 0;
+    CUcontext context = NULL;
+    TK_TRY(check(gpu->function, "find the device", driver.cuDeviceGet(&device, gpu->ordinal)));
+    TK_TRY(check_setup(gpu->function, "open the device",
+                       driver.cuDevicePrimaryCtxRetain(&context, device)));
+    gpu->context = context;
+    return TENSORK_OK;
+}
+
+tensork_status tk_gpu_enter(tk_gpu *gpu, const char *function) {
+    gpu->function = function;
+    return check(function, "enter its context", driver.cuCtxPushCurrent(gpu->context));
+}
+
+void tk_gpu_leave(void) {
+    (void)driver.cuCtxPopCurrent(&(CUcontext){NULL});
+}
+
+/* ---- Kernels ---- */
+
+/* The build makes these from the files in kernels/. */
+extern const unsigned long long tk_moves_double[], tk_sums_double[], tk_loops_float[],
+    tk_loops_double[], tk_spectra_float[], tk_spectra_double[];
+
+static tensork_status load_kernels(tk_gpu *gpu) {
+    enum { MOVES, SUMS, LOOPS, SPECTRA = LOOPS + 2 };
+    static const void *const images[TK_MODULES] = {tk_moves_double,  tk_sums_double,
+                                                   tk_loops_float,   tk_loops_double,
+                                                   tk_spectra_float, tk_spectra_double};
+    static const struct {
+        int module;
+        const char *name;
+    } kernels[TK_KERNELS] = {
+        [TK_KERNEL_COPY] = {MOVES, "tk_copy_double"},
+        [TK_KERNEL_TRANSPOSE] = {MOVES, "tk_transpose_double"},
+        [TK_KERNEL_CONVERT] = {MOVES, "tk_convert_double"},
+        [TK_KERNEL_MERGE] = {SUMS, "tk_merge_double"},
+        [TK_KERNEL_FINISH] = {SUMS, "tk_finish_double"},
+        [TK_KERNEL_OVERLAP_ADD] = {SUMS, "tk_overlap_add_double"},
+        [TK_KERNEL_MAP_REALS] = {LOOPS, "tk_map_reals_float"},
+        {LOOPS + 1, "tk_map_reals_double"},
+        [TK_KERNEL_MAP_PAIRS] = {LOOPS, "tk_map_pairs_float"},
+        {LOOPS + 1, "tk_map_pairs_double"},
+        [TK_KERNEL_MAP_FUNCTION] = {LOOPS, "tk_map_function_float"},
+        {LOOPS + 1, "tk_map_function_double"},
+        [TK_KERNEL_FOLD_ARITHMETIC] = {LOOPS, "tk_fold_arithmetic_float"},
+        {LOOPS + 1, "tk_fold_arithmetic_double"},
+        [TK_KERNEL_FOLD_FUNCTION] = {LOOPS, "tk_fold_function_float"},
+        {LOOPS + 1, "tk_fold_function_double"},
+        [TK_KERNEL_ADJUST] = {SPECTRA, "tk_adjust_float"},
+        {SPECTRA + 1, "tk_adjust_double"},
+    };
+    for (int i = 0; i < TK_MODULES; i++) {
+        CUmodule module = NULL;
+        TK_TRY(check_setup(gpu->function, "load our kernels",
+                           driver.cuModuleLoadData(&module, images[i])));
+        gpu->modules[i] = module;
+    }
+    for (int i = 0; i < TK_KERNELS; i++) {
+        CUfunction kernel = NULL;
+        TK_TRY(check_setup(
+            gpu->function, "load a kernel",
+            driver.cuModuleGetFunction(&kernel, gpu->modules[kernels[i].module], kernels[i].name)));
+        gpu->kernels[i] = kernel;
+    }
+    return TENSORK_OK;
+}
+
+tensork_status tk_gpu_open(tk_gpu *gpu, const char *function, int32_t ordinal) {
+    *gpu = (tk_gpu){.ordinal = ordinal, .function = function};
+    int32_t count = 0;
+    TK_TRY(tk_gpu_count(function, &count));
+    if (ordinal < 0 || ordinal >= count)
+        return TK_GPU_FAIL(TENSORK_ERR_DEVICE, function,
+                           "ordinal is %d, expected one of the %d CUDA devices", ordinal, count);
+    TK_TRY(retain(gpu));
+    TK_TRY(tk_gpu_enter(gpu, function));
+    const tensork_status status = load_kernels(gpu);
+    tk_gpu_leave();
+    return status;
+}
+
+void tk_gpu_close(tk_gpu *gpu) {
+    if (!gpu->context)
+        return;
+    if (tk_gpu_enter(gpu, NULL) == TENSORK_OK) {
+        (void)tk_gpu_wait(gpu);
+        for (int i = 0; i < TK_MODULES && gpu->modules[i]; i++)
+            (void)driver.cuModuleUnload(gpu->modules[i]);
+        tk_gpu_leave();
+    }
+    release(gpu->ordinal);
+}
+
+/* ---- Memory ---- */
+
+static void *allocate(void *user, size_t nbytes, size_t align) {
+    (void)align; /* the driver gives 256 bytes */
+    tk_gpu gpu = {.ordinal = (int32_t)(intptr_t)user};
+    CUdeviceptr memory = 0;
+    if (retain(&gpu) != TENSORK_OK)
+        return NULL;
+    if (tk_gpu_enter(&gpu, NULL) == TENSORK_OK) {
+        if (driver.cuMemAlloc(&memory, nbytes) != CUDA_SUCCESS)
+            memory = 0;
+        tk_gpu_leave();
+    }
+    if (!memory)
+        release(gpu.ordinal);
+    return (void *)(uintptr_t)memory;
+}
+
+/* The memory may be in use on any stream, and cuMemFree does not promise to wait. */
+static void deallocate(void *user, void *memory, size_t nbytes) {
+    (void)nbytes;
+    tk_gpu gpu = {.ordinal = (int32_t)(intptr_t)user};
+    if (retain(&gpu) != TENSORK_OK)
+        return;
+    release(gpu.ordinal); /* the memory holds it too */
+    if (tk_gpu_enter(&gpu, NULL) == TENSORK_OK) {
+        (void)driver.cuCtxSynchronize();
+        (void)driver.cuMemFree((uintptr_t)memory);
+        tk_gpu_leave();
+    }
+    release(gpu.ordinal);
+}
+
+tk_allocator tk_gpu_allocator(int32_t ordinal) {
+    return (tk_allocator){allocate, deallocate, (void *)(intptr_t)ordinal};
+}
+
+/* ---- Work ---- */
+
+tensork_status tk_gpu_launch(const tk_gpu *gpu, tk_kernel kernel, int64_t threads,
+                             const void *job) {
+    const int64_t blocks = tk_ceil_div(threads, TK_BLOCK_THREADS);
+    if (blocks > INT32_MAX)
+        return TK_GPU_FAIL(TENSORK_ERR_DEVICE, gpu->function,
+                           "CUDA cannot launch %" PRId64 " threads at once", threads);
+    return check(gpu->function, "launch a kernel",
+                 driver.cuLaunchKernel(gpu->kernels[kernel], (unsigned)blocks, 1, 1,
+                                       TK_BLOCK_THREADS, 1, 1, 0, gpu->stream,
+                                       (void *[]){(void *)job}, NULL));
+}
+
+tensork_status tk_gpu_wait(const tk_gpu *gpu) {
+    return check(gpu->function, "finish its work", driver.cuStreamSynchronize(gpu->stream));
+}
+
+tensork_status tk_gpu_transfer(const tk_gpu *gpu, void *dst, const void *src, int64_t bytes,
+                               tk_crossing crossing) {
+    TK_TRY(check(gpu->function, "copy",
+                 crossing == TK_FROM_HOST
+                     ? driver.cuMemcpyHtoDAsync((uintptr_t)dst, src, (size_t)bytes, gpu->stream)
+                     : driver.cuMemcpyDtoHAsync(dst, (uintptr_t)src, (size_t)bytes, gpu->stream)));
+    return tk_gpu_wait(gpu);
+}
+
+tensork_status tk_gpu_switch_stream(tk_gpu *gpu, void *stream) {
+    if (stream == gpu->stream)
+        return TENSORK_OK;
+    CUevent event = NULL;
+    TK_TRY(check_setup(gpu->function, "make an event",
+                       driver.cuEventCreate(&event, CU_EVENT_DISABLE_TIMING)));
+    CUresult result = driver.cuEventRecord(event, gpu->stream);
+    if (result == CUDA_SUCCESS)
+        result = driver.cuStreamWaitEvent(stream, event, 0);
+    (void)driver.cuEventDestroy(event);
+    TK_TRY(check(gpu->function, "order the streams", result));
+    gpu->stream = stream;
+    return TENSORK_OK;
+}

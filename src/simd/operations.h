@@ -1,0 +1,92 @@
+/* The operations that a loop can apply. The host and devices both compile this. */
+#ifndef TK_SIMD_OPERATIONS_H
+#define TK_SIMD_OPERATIONS_H
+
+#include "os/base.h"
+
+enum { TK_MAX_OPERANDS = 7 };
+
+typedef enum tk_formula {
+    TK_LERP,             /* x, y, w -> out */
+    TK_LERP_GRAD,        /* x, y, w, dout -> dx, dy, dw */
+    TK_AXPBY,            /* x, y -> out */
+    TK_MUL,              /* x, y -> out */
+    TK_MUL_GRAD,         /* x, y, dout -> dx, dy */
+    TK_COMPLEX_MUL,      /* as TK_MUL, on (real, imaginary) pairs */
+    TK_COMPLEX_MUL_GRAD, /* likewise */
+    TK_FORMULA_KERNELS,  /* counts those above */
+    TK_DOT,              /* x, y -> two doubles, a running sum and its rounding error */
+    TK_IDENTITY,         /* x -> out; has no kernel, and serves reductions */
+    TK_FUNCTION,         /* one of those below */
+} tk_formula;
+
+/* Each function's name, its inputs and outputs as real or complex, and its formula in
+ * function_formulas.h. A gradient takes the inputs and then dout. */
+#define TK_FUNCTIONS(ROW)                                                                          \
+    ROW(TK_COPY, "r", "r", copy)                                                                   \
+    ROW(TK_CONJ, "c", "c", conjugate)                                                              \
+    ROW(TK_SIGN, "r", "r", sign)                                                                   \
+    ROW(TK_COMPLEX_SIGN, "c", "c", complex_sign)                                                   \
+    ROW(TK_EXP, "r", "r", real_exp)                                                                \
+    ROW(TK_COMPLEX_EXP, "c", "c", complex_exp)                                                     \
+    ROW(TK_ABS, "r", "r", real_abs)                                                                \
+    ROW(TK_COMPLEX_ABS, "c", "r", complex_abs)                                                     \
+    ROW(TK_SQUARE, "r", "r", square)                                                               \
+    ROW(TK_COMPLEX_ABS2, "c", "r", complex_abs2)                                                   \
+    ROW(TK_ANGLE, "c", "r", angle)                                                                 \
+    ROW(TK_SQRT, "r", "r", square_root)                                                            \
+    ROW(TK_LOG, "r", "r", logarithm)                                                               \
+    ROW(TK_SIN, "r", "r", sine)                                                                    \
+    ROW(TK_COS, "r", "r", cosine)                                                                  \
+    ROW(TK_DIV, "rr", "r", divide)                                                                 \
+    ROW(TK_COMPLEX_DIV, "cc", "c", complex_divide)                                                 \
+    ROW(TK_MAX, "rr", "r", maximum)                                                                \
+    ROW(TK_MIN, "rr", "r", minimum)                                                                \
+    ROW(TK_POW, "rr", "r", power)                                                                  \
+    ROW(TK_POLAR, "rr", "c", polar)                                                                \
+    ROW(TK_EQUAL, "rr", "r", equal)                                                                \
+    ROW(TK_COPY_GRAD, "rr", "r", copy_grad)                                                        \
+    ROW(TK_CONJ_GRAD, "cc", "c", conjugate_grad)                                                   \
+    ROW(TK_SIGN_GRAD, "rr", "r", sign_grad)                                                        \
+    ROW(TK_COMPLEX_SIGN_GRAD, "cc", "c", complex_sign_grad)                                        \
+    ROW(TK_EXP_GRAD, "rr", "r", exp_grad)                                                          \
+    ROW(TK_COMPLEX_EXP_GRAD, "cc", "c", complex_exp_grad)                                          \
+    ROW(TK_ABS_GRAD, "rr", "r", abs_grad)                                                          \
+    ROW(TK_COMPLEX_ABS_GRAD, "cr", "c", complex_abs_grad)                                          \
+    ROW(TK_SQUARE_GRAD, "rr", "r", square_grad)                                                    \
+    ROW(TK_COMPLEX_ABS2_GRAD, "cr", "c", complex_abs2_grad)                                        \
+    ROW(TK_ANGLE_GRAD, "cr", "c", angle_grad)                                                      \
+    ROW(TK_SQRT_GRAD, "rr", "r", sqrt_grad)                                                        \
+    ROW(TK_LOG_GRAD, "rr", "r", log_grad)                                                          \
+    ROW(TK_SIN_GRAD, "rr", "r", sin_grad)                                                          \
+    ROW(TK_COS_GRAD, "rr", "r", cos_grad)                                                          \
+    ROW(TK_ADD_GRAD, "rrr", "rr", add_grad)                                                        \
+    ROW(TK_DIV_GRAD, "rrr", "rr", divide_grad)                                                     \
+    ROW(TK_COMPLEX_DIV_GRAD, "ccc", "cc", complex_divide_grad)                                     \
+    ROW(TK_MAX_GRAD, "rrr", "rr", maximum_grad)                                                    \
+    ROW(TK_MIN_GRAD, "rrr", "rr", minimum_grad)                                                    \
+    ROW(TK_POW_GRAD, "rrr", "rr", power_grad)                                                      \
+    ROW(TK_POLAR_GRAD, "rrc", "rr", polar_grad)                                                    \
+    ROW(TK_NORM_GRAD, "rrr", "r", norm_grad)                                                       \
+    ROW(TK_EXTREME_GRAD, "rrrr", "r", extreme_grad)
+
+#define TK_FUNCTION_NAME(name, inputs, outputs, formula) name,
+typedef enum tk_function {
+    TK_NO_FUNCTION,
+    TK_FUNCTIONS(TK_FUNCTION_NAME) TK_FUNCTION_END
+} tk_function;
+
+/* Sums of squares of doubles are kept in three ranges. This scales the outer two's terms. */
+#define TK_RANGE_SCALE 0x1p600
+enum { TK_MIDDLE_RANGE, TK_HIGH_RANGE, TK_LOW_RANGE, TK_RANGES };
+
+/* Whether a term at some place takes over from the best so far: NaN wins, then size, then the
+ * earlier place. */
+TK_INLINE bool tk_takes_over(double term, double place, double best, double best_place) {
+    const bool is_nan = term != term,
+               best_is_nan = best != best; // NOLINT(misc-redundant-expression)
+    return (term > best) | (is_nan & !best_is_nan) |
+           (((term == best) | is_nan) & (place < best_place));
+}
+
+#endif

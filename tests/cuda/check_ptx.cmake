@@ -1,0 +1,35 @@
+# Checks what nvcc made of the kernels. Takes NVCC, FOLDER, and TABLE, the source that names them.
+file(READ ${TABLE} table)
+string(REGEX MATCHALL "\"tk_[a-z_]+\"" missing "${table}")
+string(REPLACE "\"" "" missing "${missing}")
+if(NOT missing)
+  message(FATAL_ERROR "${TABLE} names no kernel")
+endif()
+
+file(GLOB modules ${FOLDER}/*.ptx)
+foreach(module IN LISTS modules)
+  file(STRINGS ${module} lines REGEX "^\\.visible|^\\.func|\t(fma|mad|add|sub|mul|atom|red)\\.|\\.ftz")
+  foreach(line IN LISTS lines)
+    if(line MATCHES "\\.entry ([a-z_]+)")
+      set(kernel ${CMAKE_MATCH_1})
+      list(REMOVE_ITEM missing ${kernel})
+    elseif(line MATCHES "^\\.func")
+      set(kernel tk_function)
+    elseif(line MATCHES "\t(atom|red)\\.")
+      message(SEND_ERROR "${kernel} uses atomics: ${line}")
+    elseif(NOT kernel MATCHES "function"
+           AND line MATCHES "\\.ftz|\t(fma|mad)[.a-z]*\\.f[0-9]|\t(add|sub|mul)\\.f[0-9]")
+      # The assembler may fuse any operation that names no rounding.
+      message(SEND_ERROR "${kernel} fuses or flushes: ${line}")
+    endif()
+  endforeach()
+
+  execute_process(COMMAND ${NVCC} --cubin -arch=sm_90 --fmad=false -Xptxas=-v ${module} -o ${module}.cubin
+                  ERROR_VARIABLE report COMMAND_ERROR_IS_FATAL ANY)
+  if(NOT report MATCHES " 0 bytes spill stores" OR report MATCHES "[1-9][0-9]* bytes spill")
+    message(SEND_ERROR "${module} spills registers:\n${report}")
+  endif()
+endforeach()
+if(missing)
+  message(FATAL_ERROR "No module has ${missing}")
+endif()

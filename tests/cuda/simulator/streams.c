@@ -1,0 +1,135 @@
+/* Streams and events. */
+#include "simulator.h"
+
+#include <cuda.h>
+#include <stdlib.h>
+
+enum { MOST_STREAMS = 256 };
+
+/* The first are the devices' default streams. */
+static struct CUstream_st {
+    sim_work *first, *last;
+    int64_t queued, done;
+    int device;
+    bool exists;
+} streams[MOST_STREAMS];
+
+struct CUevent_st {
+    CUstream stream;
+    int64_t position;
+};
+
+static CUstream stream_of(CUstream handle) {
+    if (!handle || handle == CU_STREAM_LEGACY)
+        return &streams[sim_device()];
+    if (handle < streams || handle >= streams + MOST_STREAMS || !handle->exists ||
+        handle->device != sim_device())
+        sim_die("a stream is destroyed, or belongs to another device");
+    return handle;
+}
+
+static void run_up_to(CUstream stream, int64_t position) {
+    while (stream->done < position) {
+        sim_work *work = stream->first;
+        stream->first = work->next;
+        stream->done++;
+        sim_start_work(work->device);
+        work->run(work);
+        free(work);
+    }
+}
+
+void sim_queue(void *stream, sim_work *work) {
+    CUstream s = stream_of(stream);
+    work->device = sim_device();
+    *(s->first ? &s->last->next : &s->first) = work;
+    s->last = work;
+    s->queued++;
+}
+
+void sim_expect_unused(const void *object, const char *what) {
+    for (int i = 0; i < MOST_STREAMS; i++)
+        for (const sim_work *work = streams[i].first; work; work = work->next)
+            if (work->uses == object)
+                sim_die("%s is destroyed while work that uses it is queued", what);
+}
+
+CUresult cuStreamCreate(CUstream *phStream, unsigned int Flags) {
+    SIM_CALL(SIM_NEEDS_CONTEXT, CUDA_ERROR_OUT_OF_MEMORY);
+    for (CUstream s = streams + SIM_DEVICES; s < streams + MOST_STREAMS; s++) {
+        if (!s->exists && !s->first) {
+            s->exists = true;
+            s->device = sim_device();
+            sim_count(1);
+            *phStream = s;
+            return CUDA_SUCCESS;
+        }
+    }
+    return CUDA_ERROR_OUT_OF_MEMORY;
+}
+
+CUresult cuStreamDestroy(CUstream hStream) {
+    SIM_CALL(SIM_GIVES_BACK, CUDA_SUCCESS);
+    stream_of(hStream)->exists = false;
+    sim_count(-1);
+    return CUDA_SUCCESS;
+}
+
+/* A failure here stands for that of some work, after which nothing is queued any more. */
+CUresult cuStreamSynchronize(CUstream hStream) {
+    {
+        SIM_CALL(SIM_GIVES_BACK, CUDA_SUCCESS);
+        run_up_to(stream_of(hStream), stream_of(hStream)->queued);
+    }
+    SIM_CALL(SIM_PLAIN, CUDA_ERROR_LAUNCH_FAILED);
+    return CUDA_SUCCESS;
+}
+
+CUresult cuCtxSynchronize(void) {
+    SIM_CALL(SIM_GIVES_BACK, CUDA_SUCCESS);
+    for (int i = MOST_STREAMS - 1; i >= 0; i--)
+        if (streams[i].first && streams[i].first->device == sim_device())
+            run_up_to(&streams[i], streams[i].queued);
+    return CUDA_SUCCESS;
+}
+
+/* ---- Events ---- */
+
+typedef struct waiting {
+    sim_work work;
+    struct CUevent_st event;
+} waiting;
+
+static void run_wait(sim_work *work) {
+    const struct CUevent_st *event = &((const waiting *)work)->event;
+    if (event->stream)
+        run_up_to(event->stream, event->position);
+}
+
+CUresult cuEventCreate(CUevent *phEvent, unsigned int Flags) {
+    SIM_CALL(SIM_NEEDS_CONTEXT, CUDA_ERROR_OUT_OF_MEMORY);
+    *phEvent = sim_allocate(sizeof **phEvent);
+    sim_count(1);
+    return CUDA_SUCCESS;
+}
+
+CUresult cuEventRecord(CUevent hEvent, CUstream hStream) {
+    SIM_CALL(SIM_NEEDS_CONTEXT, CUDA_ERROR_UNKNOWN);
+    *hEvent = (struct CUevent_st){stream_of(hStream), stream_of(hStream)->queued};
+    return CUDA_SUCCESS;
+}
+
+CUresult cuStreamWaitEvent(CUstream hStream, CUevent hEvent, unsigned int Flags) {
+    SIM_CALL(SIM_NEEDS_CONTEXT, CUDA_ERROR_UNKNOWN);
+    waiting *w = sim_allocate(sizeof *w);
+    *w = (waiting){{.run = run_wait}, *hEvent};
+    sim_queue(hStream, &w->work);
+    return CUDA_SUCCESS;
+}
+
+CUresult cuEventDestroy(CUevent hEvent) {
+    SIM_CALL(SIM_GIVES_BACK, CUDA_SUCCESS);
+    free(hEvent);
+    sim_count(-1);
+    return CUDA_SUCCESS;
+}

@@ -1,0 +1,331 @@
+/* What a CUDA context promises besides results. A few checks need the simulated driver. */
+#include "../support/catalogue.h"
+#include "cuda/library.h"
+#include "io/dlpack_abi.h"
+#include "simulator/simulator.h"
+
+#include <cuda.h>
+
+#define DRIVER_CALLS(ROW)                                                                          \
+    ROW(cuDevicePrimaryCtxRetain)                                                                  \
+    ROW(cuDevicePrimaryCtxRelease)                                                                 \
+    ROW(cuCtxPushCurrent)                                                                          \
+    ROW(cuCtxPopCurrent)                                                                           \
+    ROW(cuCtxGetCurrent)                                                                           \
+    ROW(cuCtxSynchronize)                                                                          \
+    ROW(cuStreamCreate)                                                                            \
+    ROW(cuStreamDestroy)                                                                           \
+    ROW(cuMemAlloc)                                                                                \
+    ROW(cuMemFree)
+#define SIMULATOR_CALLS(ROW) ROW(sim_fail_call) ROW(sim_live_objects) ROW(sim_launches)
+
+static struct { DRIVER_CALLS(TK_POINTER_TO) } driver;
+static struct { SIMULATOR_CALLS(TK_POINTER_TO) } simulator;
+
+static void enter_device(void) {
+    CUcontext context = NULL;
+    assert_int_equal(driver.cuDevicePrimaryCtxRetain(&context, 0), CUDA_SUCCESS);
+    assert_int_equal(driver.cuCtxPushCurrent(context), CUDA_SUCCESS);
+}
+
+static void leave_device(void) {
+    assert_int_equal(driver.cuCtxPopCurrent(&(CUcontext){NULL}), CUDA_SUCCESS);
+    assert_int_equal(driver.cuDevicePrimaryCtxRelease(0), CUDA_SUCCESS);
+}
+
+static tensork_context *new_context(void) {
+    tensork_context *ctx = NULL;
+    expect_ok(tensork_cuda_context_create(0, NULL, NULL, NULL, &ctx));
+    return ctx;
+}
+
+static void expect_nothing_left(void) {
+    CUcontext current = NULL;
+    assert_int_equal(driver.cuCtxGetCurrent(&current), CUDA_SUCCESS);
+    assert_null(current);
+    assert_true(!simulator.sim_live_objects || simulator.sim_live_objects() == 0);
+}
+
+static void expect_on_device(tensork_context *ctx, const tensork_tensor *x,
+                             const tensork_tensor *expected) {
+    tensork_tensor found = dense_tensor(x->dtype, shape_of(x));
+    expect_ok(tensork_copy(ctx, x, &found));
+    for (int64_t i = 0; i < tensork_numel(x); i++)
+        expect_close(get(&found, i), get(expected, i), 1e-9);
+    tensork_release(&found);
+}
+
+/* ---- Where operands may be ---- */
+
+static bool starts_with_any(const char *name, const char *const *prefixes) {
+    while (*prefixes && strncmp(name + strlen("tensork_"), *prefixes, strlen(*prefixes)) != 0)
+        prefixes++;
+    return *prefixes;
+}
+
+#define IS_ANY(e, ...) starts_with_any((e)->name, (const char *[]){__VA_ARGS__, NULL})
+
+static void each_function_takes_or_refuses_device_memory(void **state) {
+    tensork_context *ctx = new_context();
+    for (const entry *e = catalogue; e < catalogue + catalogue_size; e++) {
+        const bool only_describes = IS_ANY(e, "view", "retain", "broadcast_dims", "to_dlpack"),
+                   is_host_only = IS_ANY(e, "dct", "convolve", "stft", "istft", "matmul"),
+                   is_save = IS_ANY(e, "npy_save");
+        operands o;
+        make_operands(e, &o);
+        tensork_tensor far[MOST_OPERANDS];
+        const tensork_tensor *pointers[MOST_OPERANDS];
+        for (int i = 0; i < o.count; i++) {
+            far[i] = tensork_clone(ctx, &o.tensors[i]);
+            pointers[i] = &far[i];
+        }
+        expect_status(e->call(NULL, pointers),
+                      only_describes ? TENSORK_OK : TENSORK_ERR_UNSUPPORTED);
+        expect_status(e->call(ctx, pointers),
+                      is_host_only || is_save ? TENSORK_ERR_UNSUPPORTED : TENSORK_OK);
+        if (only_describes || is_host_only || is_save || IS_ANY(e, "empty_like", "clone"))
+            expect_status(e->call(ctx, o.pointers),
+                          is_host_only ? TENSORK_ERR_UNSUPPORTED : TENSORK_OK);
+        else
+            expect_status(e->call(ctx, o.pointers), TENSORK_ERR_ARGUMENT);
+        for (int i = 0; i < o.count && !only_describes && !is_host_only && !is_save; i++) {
+            far[i].device = TENSORK_DEVICE_CUDA(1);
+            expect_status(e->call(ctx, pointers), TENSORK_ERR_ARGUMENT);
+            expect_message("is on CUDA device 1");
+            far[i].device = TENSORK_DEVICE_CUDA(0);
+        }
+        for (int i = 0; i < o.count; i++)
+            tensork_release(&far[i]);
+        finish_operands(&o, TENSORK_ERR_ARGUMENT);
+    }
+    tensork_context_destroy(ctx);
+    expect_nothing_left();
+}
+
+static void tensors_know_their_device_and_outlive_their_context(void **state) {
+    tensork_context *ctx = NULL;
+    const int32_t last = tensork_cuda_device_count() - 1;
+    expect_status(tensork_cuda_context_create(last + 1, NULL, NULL, NULL, &ctx),
+                  TENSORK_ERR_DEVICE);
+    expect_status(tensork_cuda_context_create(-1, NULL, NULL, NULL, &ctx), TENSORK_ERR_DEVICE);
+    expect_ok(tensork_cuda_context_create(last, NULL, NULL, NULL, &ctx));
+    assert_int_equal(context_value(ctx, TENSORK_STAT_DEVICE), TENSORK_DEVICE_CUDA(last));
+    tensork_tensor x = tensork_zeros(ctx, TENSORK_INT16, TENSORK_DIMS(3)),
+                   none = tensork_zeros(ctx, TENSORK_INT16, TENSORK_DIMS(0)),
+                   zeros = TENSOR(TENSORK_INT16, SHAPE(3), 0, 0, 0);
+    assert_true(x.device == TENSORK_DEVICE_CUDA(last) && none.device == x.device);
+    char text[64];
+    tensork_format(&x, text, sizeof text);
+    assert_string_equal(text, "<invalid tensor: TENSORK_ERR_UNSUPPORTED>");
+    tensork_context_destroy(ctx);
+
+    struct DLManagedTensorVersioned *shared = NULL;
+    expect_ok(tensork_to_dlpack(NULL, &x, &shared));
+    assert_true(shared->tensor.device_type == 2 && shared->tensor.device_id == last);
+    tensork_tensor back = tensork_from_dlpack(NULL, shared);
+    assert_true(back.device == x.device && back.data == x.data);
+    tensork_release(&x);
+    expect_ok(tensork_cuda_context_create(last, NULL, NULL, NULL, &ctx));
+    expect_on_device(ctx, &back, &zeros);
+    tensork_context_destroy(ctx);
+    release_all(&back, &none, &zeros);
+    expect_nothing_left();
+}
+
+/* ---- Streams ---- */
+
+static void a_new_stream_waits_for_the_old(void **state) {
+    tensork_context *ctx = new_context();
+    CUstream streams[2];
+    enter_device();
+    for (int i = 0; i < 2; i++)
+        assert_int_equal(driver.cuStreamCreate(&streams[i], CU_STREAM_NON_BLOCKING), CUDA_SUCCESS);
+    tensork_tensor x = tensork_zeros(ctx, TENSORK_COMPLEX64, TENSORK_DIMS(2)),
+                   expected = TENSOR(TENSORK_COMPLEX64, SHAPE(2), 10, 2);
+    for (int i = 0; i < 2; i++) {
+        expect_ok(tensork_cuda_set_stream(ctx, streams[i]));
+        expect_ok(tensork_binary_scalar(ctx, TENSORK_OP_ADD, &x, 1 + 3 * i, &x));
+        expect_ok(tensork_fft_c2c(ctx, &x, NULL, &x));
+    }
+    expect_ok(tensork_cuda_set_stream(ctx, NULL));
+    for (int i = 0; i < 2; i++)
+        assert_int_equal(driver.cuStreamDestroy(streams[i]), CUDA_SUCCESS);
+    leave_device();
+    expect_ok(tensork_context_synchronize(ctx));
+    expect_on_device(ctx, &x, &expected);
+    expect_ok(tensork_fft_c2c(ctx, &x, NULL, &x));
+    tensork_context_destroy(ctx);
+    release_all(&x, &expected);
+    expect_nothing_left();
+}
+
+/* ---- Plans ---- */
+
+static void expect_plans(tensork_context *ctx, int hits, int misses, int evictions, int count) {
+    assert_int_equal(context_value(ctx, TENSORK_STAT_PLAN_HITS), hits);
+    assert_int_equal(context_value(ctx, TENSORK_STAT_PLAN_MISSES), misses);
+    assert_int_equal(context_value(ctx, TENSORK_STAT_PLAN_EVICTIONS), evictions);
+    assert_int_equal(context_value(ctx, TENSORK_STAT_PLAN_COUNT), count);
+}
+
+static void plans_are_cached_within_bounds(void **state) {
+    tensork_context *ctx = new_context();
+    tensork_tensor x = tensork_zeros(ctx, TENSORK_COMPLEX64, TENSORK_DIMS(8, 8)),
+                   wide = tensork_zeros(ctx, TENSORK_COMPLEX128, TENSORK_DIMS(8, 8));
+    expect_ok(tensork_context_set(ctx, TENSORK_OPT_PLAN_CAPACITY, 2));
+    expect_ok(tensork_fft_c2c(ctx, &x, NULL, &x));
+    expect_ok(tensork_fft_c2c_grad(ctx, &x, NULL, &x));
+    expect_plans(ctx, 1, 1, 0, 1);
+    expect_ok(tensork_fft_c2c(ctx, &wide, NULL, &wide));
+    expect_ok(tensork_fft_c2c(ctx, &x, &(tensork_fft_opts){TENSORK_FFT_AXES(0)}, &x));
+    expect_plans(ctx, 1, 3, 1, 2);
+    expect_ok(tensork_context_set(ctx, TENSORK_OPT_PLAN_BYTES, 0));
+    expect_ok(tensork_fft_c2c(ctx, &x, NULL, &x));
+    expect_plans(ctx, 1, 4, 4, 0);
+    tensork_context_destroy(ctx);
+    release_all(&x, &wide);
+    expect_nothing_left();
+}
+
+static void dense_transforms_go_straight_to_cufft(void **state) {
+    if (!simulator.sim_launches)
+        skip();
+    tensork_context *ctx = new_context();
+    tensork_tensor signal = tensork_zeros(ctx, TENSORK_FLOAT32, TENSORK_DIMS(3, 4, 9)),
+                   x = tensork_zeros(ctx, TENSORK_COMPLEX64, TENSORK_DIMS(3, 4, 5)),
+                   y = tensork_empty_like(ctx, &x);
+    const tensork_fft_opts last[] = {{0}, {TENSORK_FFT_AXES(1, 2)}, {TENSORK_FFT_AXES(1, 0, 2)}};
+    const int64_t before = simulator.sim_launches();
+    for (int i = 0; i < COUNT(last); i++) {
+        expect_ok(tensork_fft_r2c(ctx, &signal, &last[i], &x));
+        expect_ok(tensork_fft_c2c(ctx, &x, &last[i], &y));
+    }
+    expect_ok(tensork_fft_c2c(ctx, &y, &(tensork_fft_opts){TENSORK_FFT_AXES(0)}, &y));
+    assert_int_equal(simulator.sim_launches(), before);
+    /* cuFFT spoils this input, so it needs one copy, in which the scale rides along. */
+    expect_ok(tensork_fft_c2r(ctx, &x, &last[1], &signal));
+    assert_int_equal(simulator.sim_launches(), before + 1);
+    tensork_context_destroy(ctx);
+    release_all(&signal, &x, &y);
+}
+
+/* ---- Failures ---- */
+
+typedef struct rationed {
+    int grants;
+    int64_t live_bytes;
+} rationed;
+
+static void *grant(void *user, size_t nbytes, size_t align) {
+    rationed *r = user;
+    CUdeviceptr memory = 0;
+    if (r->grants <= 0)
+        return NULL;
+    enter_device();
+    assert_int_equal(driver.cuMemAlloc(&memory, nbytes), CUDA_SUCCESS);
+    leave_device();
+    r->grants--;
+    r->live_bytes += (int64_t)nbytes;
+    return (void *)(uintptr_t)memory;
+}
+
+static void take_back(void *user, void *memory, size_t nbytes) {
+    enter_device();
+    assert_int_equal(driver.cuCtxSynchronize(), CUDA_SUCCESS);
+    assert_int_equal(driver.cuMemFree((uintptr_t)memory), CUDA_SUCCESS);
+    leave_device();
+    ((rationed *)user)->live_bytes -= (int64_t)nbytes;
+}
+
+static void without_memory_nothing_is_written(void **state) {
+    rationed memory = {0};
+    tensork_context *ctx = NULL, *roomy = new_context();
+    expect_status(tensork_cuda_context_create(0, grant, NULL, NULL, &ctx), TENSORK_ERR_ARGUMENT);
+    expect_ok(tensork_cuda_context_create(0, grant, take_back, &memory, &ctx));
+    int refusals = 0;
+    for (const entry *e = catalogue; e < catalogue + catalogue_size; e++) {
+        operands o;
+        make_operands(e, &o);
+        tensork_tensor far[MOST_OPERANDS];
+        const tensork_tensor *pointers[MOST_OPERANDS];
+        for (int i = 0; i < o.count; i++) {
+            far[i] = tensork_clone(roomy, &o.tensors[i]);
+            pointers[i] = &far[i];
+        }
+        tensork_status status = TENSORK_ERR_MEMORY;
+        for (int grants = 0; status == TENSORK_ERR_MEMORY; grants++) {
+            for (int i = 0; i < o.count; i++)
+                expect_on_device(roomy, &far[i], &o.tensors[i]);
+            expect_ok(tensork_context_trim(ctx));
+            assert_int_equal(memory.live_bytes, 0);
+            memory.grants = grants;
+            status = e->call(ctx, pointers);
+            refusals += status == TENSORK_ERR_MEMORY;
+            expect_ok(tensork_context_synchronize(ctx));
+        }
+        assert_true(status == TENSORK_OK || status == TENSORK_ERR_UNSUPPORTED);
+        for (int i = 0; i < o.count; i++)
+            tensork_release(&far[i]);
+        finish_operands(&o, TENSORK_ERR_MEMORY);
+    }
+    assert_true(refusals >= 20);
+    expect_status(tensork_empty(roomy, TENSORK_INT8, TENSORK_DIMS(INT64_C(1) << 50)).status,
+                  TENSORK_ERR_MEMORY);
+    expect_ok(tensork_context_synchronize(roomy));
+    tensork_context_destroy(ctx);
+    tensork_context_destroy(roomy);
+    expect_nothing_left();
+}
+
+static tensork_status do_a_little_of_everything(void) {
+    tensork_context *ctx = NULL;
+    tensork_status status = tensork_cuda_context_create(0, NULL, NULL, NULL, &ctx);
+    if (status != TENSORK_OK)
+        return status;
+    tensork_tensor near = TENSOR(TENSORK_COMPLEX64, SHAPE(2), 3, 4), x = tensork_clone(ctx, &near);
+    double energy = 0;
+    status = tensork_fft_c2c(ctx, &x, NULL, &x);
+    status = status ? status : tensork_cuda_set_stream(ctx, CU_STREAM_LEGACY);
+    status = status ? status : tensork_roll(ctx, &x, TENSORK_DIMS(1), &x);
+    status = status ? status : tensork_dot(ctx, &x, &x, &energy);
+    expect_close(energy, status ? energy : 50, 0);
+    tensork_context_destroy(ctx);
+    release_all(&near, &x);
+    return status;
+}
+
+static void any_failure_of_the_driver_is_reported_and_leaks_nothing(void **state) {
+    if (!simulator.sim_fail_call)
+        skip();
+    int64_t failing = 1, reported = 0;
+    for (bool has_failed = true; has_failed; failing++) {
+        simulator.sim_fail_call(failing);
+        const tensork_status status = do_a_little_of_everything();
+        has_failed = simulator.sim_fail_call(0);
+        assert_true(status == TENSORK_OK ||
+                    (has_failed && (status == TENSORK_ERR_DEVICE || status == TENSORK_ERR_MEMORY)));
+        reported += status != TENSORK_OK;
+        expect_nothing_left();
+    }
+    assert_true(reported >= 40);
+}
+
+int main(void) {
+    tk_library library = {.file = "libcuda.so.1"};
+    tk_open_library(&library, (const char *[]){DRIVER_CALLS(TK_NAME_OF) NULL}, &driver);
+    if (library.failure[0] || tensork_cuda_device_count() == 0) {
+        print_error("%s %s\n", library.failure, tensork_last_error());
+        return EXIT_FAILURE;
+    }
+    tk_open_library(&library, (const char *[]){SIMULATOR_CALLS(TK_NAME_OF) NULL}, &simulator);
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(each_function_takes_or_refuses_device_memory),
+        cmocka_unit_test(tensors_know_their_device_and_outlive_their_context),
+        cmocka_unit_test(a_new_stream_waits_for_the_old),
+        cmocka_unit_test(plans_are_cached_within_bounds),
+        cmocka_unit_test(dense_transforms_go_straight_to_cufft),
+        cmocka_unit_test(without_memory_nothing_is_written),
+        cmocka_unit_test(any_failure_of_the_driver_is_reported_and_leaks_nothing),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
