@@ -10,6 +10,7 @@ project(tensork VERSION ${version} LANGUAGES C
 option(TENSORK_WITH_FFTW "Add FFTW (GPL) as a second FFT engine" ON)
 option(TENSORK_WITH_BLAS "Build libtensork_blas, on OpenBLAS" ON)
 option(TENSORK_WITH_CUDA "Build libtensork_cuda, with nvcc" OFF)
+option(TENSORK_WITH_MPI "Build libtensork_mpi" OFF)
 set(TENSORK_WITH_OPENMP "" CACHE STRING
     "Threads: empty for the library's own pool, ON for OpenMP's, OFF for none")
 option(TENSORK_STATIC_FFTW "Link a private, static copy of FFTW" OFF)
@@ -41,6 +42,7 @@ endif()
 
 if(TENSORK_BUILD_TESTS OR TENSORK_BUILD_EXAMPLES OR TENSORK_BUILD_BENCH)
   enable_testing()
+  include(cmake/mpi_tests.cmake)
 endif()
 if(TENSORK_BUILD_EXAMPLES)
   add_subdirectory(examples)

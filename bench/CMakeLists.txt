@@ -1,13 +1,15 @@
-add_executable(bench main.c calls_suite.c harness.c memory_suites.c plain_copy.c report.c)
-target_compile_options(bench PRIVATE ${tensork_warnings})
+add_library(harness STATIC harness.c report.c)
+target_compile_options(harness PUBLIC ${tensork_warnings})
+target_compile_definitions(harness PUBLIC _DEFAULT_SOURCE BENCH_SHAPES="${CMAKE_CURRENT_SOURCE_DIR}/shapes")
+target_link_libraries(harness PUBLIC tensork::tensork m)
+
+add_executable(bench main.c calls_suite.c memory_suites.c plain_copy.c)
 target_compile_definitions(bench PRIVATE
-  _DEFAULT_SOURCE
-  BENCH_SHAPES="${CMAKE_CURRENT_SOURCE_DIR}/shapes"
   BENCH_HAVE_OPENMP=$<BOOL:${OpenMP_C_FOUND}>
   BENCH_HAVE_FFTW=$<BOOL:${TENSORK_WITH_FFTW}>
   BENCH_HAVE_CUDA=$<BOOL:${TENSORK_WITH_CUDA}>
   BENCH_HAVE_BLAS=$<BOOL:${TENSORK_WITH_BLAS}>)
-target_link_libraries(bench PRIVATE tensork::tensork Threads::Threads m)
+target_link_libraries(bench PRIVATE harness Threads::Threads)
 if(OpenMP_C_FOUND)
   target_sources(bench PRIVATE threads_suite.c)
   target_link_libraries(bench PRIVATE OpenMP::OpenMP_C)
@@ -28,3 +30,12 @@ endif()
 
 # Shows that every suite runs and gets right results. No time is asserted.
 add_test(NAME bench_toy COMMAND bench all --toy --json toy.json)
+
+if(TENSORK_WITH_MPI AND TENSORK_WITH_FFTW)
+  find_library(TENSORK_FFTW_MPI fftw3f_mpi)
+endif()
+if(TENSORK_WITH_MPI AND TENSORK_WITH_FFTW AND TENSORK_FFTW_MPI)
+  add_executable(bench_mpi mpi.c)
+  target_link_libraries(bench_mpi PRIVATE harness tensork::mpi ${TENSORK_FFTW_MPI} tensork::private_fftw)
+  tensork_add_mpi_test(bench_mpi_toy 2 bench_mpi --toy)
+endif()

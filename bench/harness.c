@@ -19,6 +19,20 @@ void require_ok(tensork_status status) {
     require(status == TENSORK_OK, tensork_last_error());
 }
 
+settings read_settings(int count, char **options, const char *usage) {
+    settings s = {0};
+    for (int i = 0; i < count; i++) {
+        if (strcmp(options[i], "--toy") == 0) {
+            s.is_toy = true;
+            continue;
+        }
+        const bool is_table = strcmp(options[i], "--table") == 0;
+        require((is_table || strcmp(options[i], "--json") == 0) && i + 1 < count, usage);
+        *(is_table ? &s.table : &s.json) = options[++i];
+    }
+    return s;
+}
+
 /* ---- Tables ---- */
 
 static int32_t parse_list(const char *text, int64_t *values) {

@@ -9,7 +9,10 @@
 typedef struct settings {
     const char *table; /* replaces the suite's own table of shapes */
     bool is_toy;       /* tiny sizes, to show that everything runs */
+    const char *json;  /* where to write the results, if anywhere */
 } settings;
+
+settings read_settings(int count, char **options, const char *usage);
 
 /* A row of a table: a dtype, a shape, and axes. */
 typedef struct bench_case {

@@ -27,18 +27,8 @@ int main(int argc, char **argv) {
     static const char usage[] =
         "usage: bench {all|ttc|bandwidth|fftw|lines|audio|threads|gemm|gpu|calls|chain} "
         "[--toy] [--table FILE] [--json FILE]";
-    settings s = {0};
-    const char *json_path = NULL;
     require(argc > 1, usage);
-    for (int i = 2; i < argc; i++) {
-        if (strcmp(argv[i], "--toy") == 0) {
-            s.is_toy = true;
-            continue;
-        }
-        const bool is_table = strcmp(argv[i], "--table") == 0;
-        require((is_table || strcmp(argv[i], "--json") == 0) && i + 1 < argc, usage);
-        *(is_table ? &s.table : &json_path) = argv[++i];
-    }
+    const settings s = read_settings(argc - 2, argv + 2, usage);
     bool has_run = false;
     for (size_t i = 0; i < sizeof suites / sizeof suites[0]; i++) {
         if (strcmp(argv[1], "all") == 0 || strcmp(argv[1], suites[i].name) == 0) {
@@ -47,6 +37,6 @@ int main(int argc, char **argv) {
         }
     }
     require(has_run, usage);
-    finish_report(json_path);
+    finish_report(s.json);
     return 0;
 }

@@ -35,6 +35,13 @@ if(TENSORK_WITH_BLAS)
   endif()
 endif()
 
+if(TENSORK_WITH_MPI)
+  find_package(MPI QUIET COMPONENTS C)
+  if(NOT MPI_C_FOUND)
+    tensork_missing(MPI libopenmpi-dev TENSORK_WITH_MPI)
+  endif()
+endif()
+
 # Only headers and tools are needed, so this asks for less than FindCUDAToolkit does.
 if(TENSORK_WITH_CUDA)
   find_program(TENSORK_NVCC nvcc HINTS ${CUDAToolkit_ROOT} ENV CUDA_PATH PATHS /usr/local/cuda

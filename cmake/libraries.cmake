@@ -50,7 +50,7 @@ tensork_add_library(tensork tensork
   src/kernels/reducers.c src/kernels/services.c
   src/fft/bluestein.c src/fft/engine.c src/fft/four_step.c src/fft/halved_rows.c src/fft/kernels.c
   src/fft/mirror.c src/fft/pass.c src/fft/plans.c src/fft/planner.c src/fft/problem.c
-  src/fft/roots.c src/fft/run.c src/fft/schedule.c src/fft/tiles.c
+  src/fft/roots.c src/fft/run.c src/fft/schedule.c src/fft/services.c src/fft/tiles.c
   src/fft/builtin/even_columns.c src/fft/builtin/headed_rows.c src/fft/builtin/mixed_radix.c
   src/fft/builtin/odd_columns.c src/fft/builtin/rader.c src/fft/builtin/radices.c
   src/fft/builtin/transposed_rows.c
@@ -90,4 +90,11 @@ endif()
 
 if(TENSORK_WITH_CUDA)
   include(${CMAKE_CURRENT_LIST_DIR}/cuda.cmake)
+endif()
+
+if(TENSORK_WITH_MPI)
+  tensork_add_library(tensork_mpi mpi
+    src/mpi/agreement.c src/mpi/exchange.c src/mpi/kernels.c src/mpi/layout.c src/mpi/route.c
+    src/mpi/steps.c)
+  target_link_libraries(tensork_mpi PUBLIC tensork MPI::MPI_C)
 endif()

@@ -22,6 +22,16 @@ if(TENSORK_WITH_BLAS)
   tensork_add_example(fno fno_layer)
 endif()
 
+if(TENSORK_WITH_MPI)
+  add_executable(distributed distributed.c)
+  target_link_libraries(distributed PRIVATE tensork::mpi m)
+  foreach(processes 1 3 4)
+    tensork_add_mpi_test(example_distributed_on_${processes} ${processes} distributed)
+    set_tests_properties(example_distributed_on_${processes} PROPERTIES
+      PASS_REGULAR_EXPRESSION "0  loss 3.053885e.02.*60  loss 1.043273e.00")
+  endforeach()
+endif()
+
 pkg_check_modules(TENSORK_STB QUIET IMPORTED_TARGET stb)
 if(TENSORK_STB_FOUND)
   add_library(pictures STATIC pictures.c)

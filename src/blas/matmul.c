@@ -143,8 +143,7 @@ static tensork_status kernel(const char *function, tensork_context *ctx, const t
                              int32_t count) {
     matmul m;
     m.services = tensork_private_services();
-    if (m.services->version != TK_SERVICES_VERSION)
-        return tk_fail_mismatch(m.services, function, "libtensork_blas");
+    TK_TRY(tk_check_version(function, "libtensork_blas"));
     TK_TRY(m.services->call_begin(&m.call, ctx, function, operands, count));
     return m.services->call_end(&m.call, run(&m));
 }

@@ -75,9 +75,7 @@ static const tk_backend backend = {.begin = begin,
 /* ---- Public calls ---- */
 
 static tensork_status check_version(const char *function) {
-    return tk_core()->version == TK_SERVICES_VERSION
-               ? TENSORK_OK
-               : tk_fail_mismatch(tk_core(), function, "libtensork_cuda");
+    return tk_check_version(function, "libtensork_cuda");
 }
 
 int32_t tensork_cuda_device_count(void) {
@@ -101,13 +99,13 @@ tensork_status tensork_cuda_context_create(int32_t ordinal, tensork_alloc_fn all
                                            tensork_dealloc_fn dealloc, void *user,
                                            tensork_context **result) {
     if (!result)
-        return TK_GPU_FAIL(TENSORK_ERR_ARGUMENT, __func__, "result is NULL");
+        return TK_CORE_FAIL(TENSORK_ERR_ARGUMENT, __func__, "result is NULL");
     *result = NULL;
     TK_TRY(check_version(__func__));
     if (!alloc != !dealloc)
-        return TK_GPU_FAIL(TENSORK_ERR_ARGUMENT, __func__,
-                           "only %s is given, expected both alloc and dealloc or neither",
-                           alloc ? "alloc" : "dealloc");
+        return TK_CORE_FAIL(TENSORK_ERR_ARGUMENT, __func__,
+                            "only %s is given, expected both alloc and dealloc or neither",
+                            alloc ? "alloc" : "dealloc");
     tensork_context *ctx = NULL;
     TK_TRY(tensork_context_create(NULL, NULL, NULL, &ctx));
     const tensork_status status =
@@ -123,7 +121,7 @@ tensork_status tensork_cuda_context_create(int32_t ordinal, tensork_alloc_fn all
 tensork_status tensork_cuda_set_stream(tensork_context *ctx, void *stream) {
     TK_TRY(check_version(__func__));
     if (!tk_is_cuda(tk_device_of(ctx)))
-        return TK_GPU_FAIL(
+        return TK_CORE_FAIL(
             TENSORK_ERR_ARGUMENT, __func__,
             "ctx computes on the host, expected one from tensork_cuda_context_create");
     TK_TRY(tk_core()->begin_work(&ctx, __func__));

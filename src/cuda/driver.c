@@ -45,8 +45,8 @@ static tensork_status check(const char *function, const char *action, CUresult r
         return TENSORK_OK;
     const char *name = NULL;
     (void)driver.cuGetErrorName(result, &name);
-    return TK_GPU_FAIL(TENSORK_ERR_DEVICE, function, "CUDA cannot %s: %s (%d)", action,
-                       name ? name : "unknown error", (int)result);
+    return TK_CORE_FAIL(TENSORK_ERR_DEVICE, function, "CUDA cannot %s: %s (%d)", action,
+                        name ? name : "unknown error", (int)result);
 }
 
 /* For a step that comes before any write. */
@@ -60,8 +60,8 @@ tensork_status tk_gpu_count(const char *function, int32_t *count) {
     (void)pthread_once(&once, open_driver);
     *count = 0;
     if (library.failure[0])
-        return TK_GPU_FAIL(TENSORK_ERR_DEVICE, function, "there is no usable CUDA driver: %s",
-                           library.failure);
+        return TK_CORE_FAIL(TENSORK_ERR_DEVICE, function, "there is no usable CUDA driver: %s",
+                            library.failure);
     TK_TRY(check(function, "start", driver.cuInit(0)));
     return check(function, "count devices", driver.cuDeviceGetCount(count));
 }
@@ -148,8 +148,8 @@ tensork_status tk_gpu_open(tk_gpu *gpu, const char *function, int32_t ordinal) {
     int32_t count = 0;
     TK_TRY(tk_gpu_count(function, &count));
     if (ordinal < 0 || ordinal >= count)
-        return TK_GPU_FAIL(TENSORK_ERR_DEVICE, function,
-                           "ordinal is %d, expected one of the %d CUDA devices", ordinal, count);
+        return TK_CORE_FAIL(TENSORK_ERR_DEVICE, function,
+                            "ordinal is %d, expected one of the %d CUDA devices", ordinal, count);
     TK_TRY(retain(gpu));
     TK_TRY(tk_gpu_enter(gpu, function));
     const tensork_status status = load_kernels(gpu);
@@ -212,8 +212,8 @@ tensork_status tk_gpu_launch(const tk_gpu *gpu, tk_kernel kernel, int64_t thread
                              const void *job) {
     const int64_t blocks = tk_ceil_div(threads, TK_BLOCK_THREADS);
     if (blocks > INT32_MAX)
-        return TK_GPU_FAIL(TENSORK_ERR_DEVICE, gpu->function,
-                           "CUDA cannot launch %" PRId64 " threads at once", threads);
+        return TK_CORE_FAIL(TENSORK_ERR_DEVICE, gpu->function,
+                            "CUDA cannot launch %" PRId64 " threads at once", threads);
     return check(gpu->function, "launch a kernel",
                  driver.cuLaunchKernel(gpu->kernels[kernel], (unsigned)blocks, 1, 1,
                                        TK_BLOCK_THREADS, 1, 1, 0, gpu->stream,

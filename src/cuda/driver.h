@@ -31,14 +31,6 @@ typedef struct tk_gpu {
     void *modules[TK_MODULES], *kernels[TK_KERNELS];
 } tk_gpu;
 
-static inline const tk_services *tk_core(void) {
-    return tensork_private_services();
-}
-
-/* As TK_FAIL. */
-#define TK_GPU_FAIL(status, function, ...)                                                         \
-    (tk_core()->set_error(function, __VA_ARGS__), (tensork_status)(status))
-
 tensork_status tk_gpu_count(const char *function, int32_t *count);
 
 /* Loads every kernel, so that no later call needs memory for one. Close it even if this fails. */

@@ -289,9 +289,9 @@ tensork_status tk_cuda_fft(tensork_context *ctx, const tk_fft_problem *problem, 
     shape_array(&t, SRC, in->rank);
     shape_array(&t, DST, in->rank);
     if (tk_max(t.counts[SRC], t.counts[DST]) > TK_LONGEST_LINE)
-        return TK_GPU_FAIL(TENSORK_ERR_MEMORY, ctx->function,
-                           "cannot allocate an array of shape %s",
-                           tk_core()->show_shape(in->rank, t.lengths).text);
+        return TK_CORE_FAIL(TENSORK_ERR_MEMORY, ctx->function,
+                            "cannot allocate an array of shape %s",
+                            tk_core()->show_shape(in->rank, t.lengths).text);
     const tk_array *const operands[] = {in, out};
     (void)(try_staging(&t, operands, false, false) || try_staging(&t, operands, true, false) ||
            try_staging(&t, operands, false, true) || try_staging(&t, operands, true, true));

@@ -35,14 +35,14 @@ static tensork_status check_planning(const char *function, cufftResult result) {
     switch (result) {
     case CUFFT_SUCCESS: return TENSORK_OK;
     case CUFFT_ALLOC_FAILED:
-        return TK_GPU_FAIL(TENSORK_ERR_MEMORY, function, "cuFFT cannot allocate a plan");
+        return TK_CORE_FAIL(TENSORK_ERR_MEMORY, function, "cuFFT cannot allocate a plan");
     case CUFFT_INVALID_SIZE:
     case CUFFT_NOT_SUPPORTED:
-        return TK_GPU_FAIL(TENSORK_ERR_UNSUPPORTED, function,
-                           "cuFFT has no plan for these lengths; try tensork_fft_fast_size");
+        return TK_CORE_FAIL(TENSORK_ERR_UNSUPPORTED, function,
+                            "cuFFT has no plan for these lengths; try tensork_fft_fast_size");
     default:
-        return TK_GPU_FAIL(TENSORK_ERR_DEVICE, function, "cuFFT cannot plan: error %d",
-                           (int)result);
+        return TK_CORE_FAIL(TENSORK_ERR_DEVICE, function, "cuFFT cannot plan: error %d",
+                            (int)result);
     }
 }
 
@@ -95,8 +95,8 @@ tensork_status tk_cufft_plan_for(tensork_context *ctx, const tk_cufft_spec *spec
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     (void)pthread_once(&once, open_cufft);
     if (library.failure[0])
-        return TK_GPU_FAIL(TENSORK_ERR_DEVICE, ctx->function, "there is no usable cuFFT: %s",
-                           library.failure);
+        return TK_CORE_FAIL(TENSORK_ERR_DEVICE, ctx->function, "there is no usable cuFFT: %s",
+                            library.failure);
     tk_plan_entry *entry = NULL;
     TK_TRY(tk_core()->plans_find(ctx, &(tk_plan_order){spec, sizeof *spec, make_plan}, &entry));
     *plan = entry->content;
@@ -126,6 +126,6 @@ tensork_status tk_cufft_run(const tk_cufft_plan *plan, char *dst, char *src, int
     if (result == CUFFT_SUCCESS)
         result = execute(plan, dst, src, sign);
     return result == CUFFT_SUCCESS ? TENSORK_OK
-                                   : TK_GPU_FAIL(TENSORK_ERR_DEVICE, plan->gpu->function,
-                                                 "cuFFT cannot run: error %d", (int)result);
+                                   : TK_CORE_FAIL(TENSORK_ERR_DEVICE, plan->gpu->function,
+                                                  "cuFFT cannot run: error %d", (int)result);
 }

@@ -29,23 +29,28 @@ tensork_status tk_fft_check_dtypes(const tk_call *call, int32_t kind, int32_t si
 
 /* The options describe a forward transform from x to y. A gradient reads an array like y, and
  * writes one like x. */
-static tensork_status transform(tk_call *call) {
-    const int32_t kind = (int32_t)(call->request->variant & KIND_BITS);
-    const bool is_gradient = call->request->variant & GRADIENT;
-    const tensork_fft_opts *opts = call->request->options;
+tensork_status tk_fft_check(const tk_call *call, int32_t kind, bool is_gradient,
+                            const tensork_fft_opts *opts, tk_fft_problem *problem) {
     const int32_t x = is_gradient ? OUT : IN, y = is_gradient ? IN : OUT;
     const tk_array *like_x = &call->arrays[x], *like_y = &call->arrays[y];
     TK_TRY(tk_fft_check_dtypes(call, kind, kind == TENSORK_FFT_C2R ? y : x,
                                kind == TENSORK_FFT_C2R ? x : y));
-    tk_fft_problem problem;
     int64_t dims[TENSORK_MAX_RANK];
     TK_TRY(tk_fft_describe(call->function, kind, like_x->rank, like_x->dims,
-                           like_y->rank == like_x->rank ? like_y->dims : NULL, opts, &problem,
+                           like_y->rank == like_x->rank ? like_y->dims : NULL, opts, problem,
                            dims));
     TK_TRY(tk_expect_shape(call, y, like_x->rank, dims));
-    problem.is_double = tk_is_double(like_x->dtype);
+    problem->is_double = tk_is_double(like_x->dtype);
     if (is_gradient)
-        tk_fft_take_adjoint(&problem);
+        tk_fft_take_adjoint(problem);
+    return TENSORK_OK;
+}
+
+static tensork_status transform(tk_call *call) {
+    const tk_request *request = call->request;
+    tk_fft_problem problem;
+    TK_TRY(tk_fft_check(call, (int32_t)(request->variant & KIND_BITS), request->variant & GRADIENT,
+                        request->options, &problem));
     TK_TRY(tk_call_isolate(call, TK_IN_STEP));
     return tk_fft_plan_and_run(call, &problem);
 }

@@ -85,35 +85,43 @@ static void zero_the_margins(const tensork_context *ctx, const tk_fft_problem *p
     }
 }
 
-typedef struct fft_plan {
+struct tk_fft_plan {
     tk_fft_problem problem;
     bool mirrors; /* half of a real signal's spectrum is computed, and the rest is its image */
     bool has_margins;
     tk_schedule schedule; /* last, since more follows it */
-} fft_plan;
+};
+
+static int64_t plan_bytes(const tk_fft_problem *problem) {
+    return (int64_t)offsetof(tk_fft_plan, schedule) + tk_schedule_bytes(problem->naxes);
+}
+
+void tk_fft_run(const tensork_context *ctx, const tk_fft_plan *plan, char *in, const tk_array *out,
+                char *scratch) {
+    tk_run_schedule(ctx, &plan->schedule, in, out->first, scratch);
+    if (plan->mirrors)
+        tk_mirror_spectrum(ctx, &plan->problem, out);
+    if (plan->has_margins)
+        zero_the_margins(ctx, &plan->problem, out);
+}
 
 static tensork_status run_plan(tk_frame *frame, const void *arg) {
-    const fft_plan *plan = arg;
+    const tk_fft_plan *plan = arg;
     tensork_context *ctx = frame->ctx;
     if (frame->is_repeat)
         tk_reuse_plans(ctx, &plan->schedule);
     char *scratch = tk_scratch(ctx, tk_schedule_scratch_bytes(&plan->schedule));
     if (!scratch)
         return TENSORK_ERR_MEMORY;
-    tk_run_schedule(ctx, &plan->schedule, frame->firsts[0], frame->firsts[1], scratch);
     const tensork_tensor *y = frame->request->operands[1].tensor;
-    const tk_array out = {frame->firsts[1], y->dims, y->strides, y->rank, y->dtype};
-    if (plan->mirrors)
-        tk_mirror_spectrum(ctx, &plan->problem, &out);
-    if (plan->has_margins)
-        zero_the_margins(ctx, &plan->problem, &out);
+    tk_fft_run(ctx, plan, frame->firsts[0],
+               &(tk_array){frame->firsts[1], y->dims, y->strides, y->rank, y->dtype}, scratch);
     return TENSORK_OK;
 }
 
-static tensork_status make_plan(tk_call *call, const tk_fft_problem *problem, fft_plan **result) {
-    const tk_array *out = &call->arrays[1];
-    fft_plan *plan = *result = tk_new_plan(call, (int64_t)offsetof(fft_plan, schedule) +
-                                                     tk_schedule_bytes(problem->naxes));
+static tensork_status make_plan(tensork_context *ctx, tk_fft_plan *plan,
+                                const tk_fft_problem *problem, const tk_array *in,
+                                const tk_array *out) {
     if (!plan)
         return TENSORK_ERR_MEMORY;
     plan->problem = *problem;
@@ -128,15 +136,23 @@ static tensork_status make_plan(tk_call *call, const tk_fft_problem *problem, ff
         computed.is_two_sided = false;
         halved->out_length = halved->length / 2 + 1;
     }
-    return tk_plan_schedule(call->ctx, &plan->schedule, &computed, &call->arrays[0], out,
-                            INT32_MAX);
+    return tk_plan_schedule(ctx, &plan->schedule, &computed, in, out, INT32_MAX);
+}
+
+tensork_status tk_fft_prepare(tensork_context *ctx, const tk_fft_problem *problem,
+                              const tk_array *in, const tk_array *out, const tk_fft_plan **result,
+                              int64_t *scratch_bytes) {
+    tk_fft_plan *plan = tk_scratch(ctx, plan_bytes(problem));
+    TK_TRY(make_plan(ctx, plan, problem, in, out));
+    *result = plan;
+    *scratch_bytes = tk_schedule_scratch_bytes(&plan->schedule);
+    return TENSORK_OK;
 }
 
 static tensork_status run_on_host(tk_call *call, const tk_fft_problem *problem) {
-    fft_plan *plan = NULL;
-    TK_TRY(make_plan(call, problem, &plan));
-    return tk_run_new_plan(call, run_plan, plan,
-                           (char *)&plan->schedule + tk_schedule_bytes(problem->naxes));
+    tk_fft_plan *plan = tk_new_plan(call, plan_bytes(problem));
+    TK_TRY(make_plan(call->ctx, plan, problem, &call->arrays[0], &call->arrays[1]));
+    return tk_run_new_plan(call, run_plan, plan, (char *)plan + plan_bytes(problem));
 }
 
 tensork_status tk_fft_plan_and_run(tk_call *call, const tk_fft_problem *problem) {

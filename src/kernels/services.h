@@ -6,7 +6,9 @@
 #include "core/plan_cache.h"
 #include "strided/call.h"
 #include "strided/loop.h"
+#include "strided/move.h"
 #include "strided/plane.h"
+#include "strided/view.h"
 
 /* Raise the number with any change to this table or tk_backend, or to what their functions take and
  * do. The sizes catch most changes that forget to. */
@@ -14,6 +16,40 @@
     (3 + 64 * (sizeof(tk_services) + 3 * sizeof(tk_call) + 5 * sizeof(tensork_context) +           \
                7 * sizeof(tk_nest) + 11 * sizeof(tk_simd) + 13 * sizeof(tk_backend) +              \
                17 * sizeof(tk_loop)))
+
+#define TK_SERVICES(ROW)                                                                           \
+    ROW(call_begin)                                                                                \
+    ROW(call_end)                                                                                  \
+    ROW(call_isolate)                                                                              \
+    ROW(expect_shape)                                                                              \
+    ROW(expect_host)                                                                               \
+    ROW(fail_dtype)                                                                                \
+    ROW(check_shape)                                                                               \
+    ROW(show_shape)                                                                                \
+    ROW(broadcast_with)                                                                            \
+    ROW(dense_strides)                                                                             \
+    ROW(permute)                                                                                   \
+    ROW(begin_work)                                                                                \
+    ROW(end_work)                                                                                  \
+    ROW(allocate)                                                                                  \
+    ROW(arena_take)                                                                                \
+    ROW(scratch)                                                                                   \
+    ROW(plans_find)                                                                                \
+    ROW(nest_init)                                                                                 \
+    ROW(nest_simplify)                                                                             \
+    ROW(nest_merge)                                                                                \
+    ROW(nest_move_axis)                                                                            \
+    ROW(nest_fastest_axis)                                                                         \
+    ROW(nest_overlapping_step)                                                                     \
+    ROW(nest_count)                                                                                \
+    ROW(cursor_start)                                                                              \
+    ROW(move_plane)                                                                                \
+    ROW(move)                                                                                      \
+    ROW(fill)                                                                                      \
+    ROW(workers_for)                                                                               \
+    ROW(parallel_for)
+
+#define TK_SERVICE_FIELD(name) __typeof__(tk_##name) *(name);
 
 typedef struct tk_services {
     /* These places never change. A library from before there were versions begins every call
@@ -23,45 +59,30 @@ typedef struct tk_services {
     uintptr_t version, unused[3];
     void (*set_error)(const char *, const char *, ...) __attribute__((format(printf, 2, 3)));
 
-    tensork_status (*call_begin)(tk_call *, tensork_context *, const char *, const tk_operand *,
-                                 int32_t);
-    tensork_status (*call_end)(tk_call *, tensork_status);
-    tensork_status (*call_isolate)(tk_call *, tk_access);
-    tensork_status (*expect_shape)(const tk_call *, int32_t, int32_t, const int64_t *);
-    tensork_status (*fail_dtype)(const tk_call *, int32_t, const char *);
-    tk_shape_text (*show_shape)(int32_t, const int64_t *);
-    bool (*broadcast_with)(int32_t *, int64_t *, int32_t, const int64_t *);
-    void *(*scratch)(tensork_context *, int64_t);
-    void (*nest_init)(tk_nest *, int32_t, const int64_t *, int32_t, const tk_array *const *);
-    void (*nest_move_axis)(tk_nest *, int32_t, int32_t);
-    int64_t (*nest_count)(const tk_nest *, int32_t);
-    void (*cursor_start)(tk_cursor *, const tk_nest *, int32_t, int64_t);
-    void (*move_plane)(const tk_simd *, tk_plane, tk_plane, int64_t, int64_t, bool);
-    void (*move)(const tensork_context *, const tk_array *, const tk_array *);
-    void (*fill)(const tensork_context *, const tk_array *, double);
-    int32_t (*workers_for)(const tensork_context *, int64_t);
-    void (*parallel_for)(const tensork_context *, int32_t, int64_t, tk_range_fn, void *);
-    tensork_status (*begin_work)(tensork_context **, const char *);
-    void (*end_work)(tensork_context *);
-    void *(*allocate)(const tk_allocator *, const char *, int64_t);
-    void *(*arena_take)(tk_arena *, const tk_allocator *, const char *, int64_t);
-    int64_t (*dense_strides)(int32_t, const int64_t *, int64_t *);
-    void (*nest_simplify)(tk_nest *, int32_t);
-    void (*nest_merge)(tk_nest *);
-    int32_t (*nest_fastest_axis)(const tk_nest *, int32_t, int32_t);
-    int64_t (*nest_overlapping_step)(const tk_nest *, int32_t);
-    tensork_status (*plans_find)(tensork_context *, const tk_plan_order *, tk_plan_entry **);
+    TK_SERVICES(TK_SERVICE_FIELD)
 } tk_services;
 
 TENSORK_API const tk_services *tensork_private_services(void);
 
-static inline tensork_status tk_fail_mismatch(const tk_services *services, const char *function,
-                                              const char *library) {
-    services->set_error(function,
+static inline const tk_services *tk_core(void) {
+    return tensork_private_services();
+}
+
+/* TK_FAIL, for the other libraries. */
+#define TK_CORE_FAIL(status, function, ...)                                                        \
+    (tk_core()->set_error(function, __VA_ARGS__), (tensork_status)(status))
+
+static inline tensork_status tk_fail_mismatch(const char *function, const char *library) {
+    return TK_CORE_FAIL(TENSORK_ERR_UNSUPPORTED, function,
                         "%s and libtensork come from different releases; install both from the "
                         "same one",
                         library);
-    return TENSORK_ERR_UNSUPPORTED;
+}
+
+/* Comes before any other use of the table. */
+static inline tensork_status tk_check_version(const char *function, const char *library) {
+    return tk_core()->version == TK_SERVICES_VERSION ? TENSORK_OK
+                                                     : tk_fail_mismatch(function, library);
 }
 
 #endif

@@ -1,0 +1,40 @@
+/* What one process does along a route: local transforms, local copies and exchanges, among the two
+ * operands and two blocks of scratch. Only preparing can fail, unless MPI does. */
+#ifndef TK_MPI_STEPS_H
+#define TK_MPI_STEPS_H
+
+#include "fft/services.h"
+#include "mpi/exchange.h"
+#include "mpi/route.h"
+
+typedef enum tk_store { TK_IN, TK_OUT, TK_FIRST_SCRATCH, TK_SECOND_SCRATCH, TK_STORES } tk_store;
+
+/* This process's block, at some point on the way. */
+typedef struct tk_held_block {
+    tk_store store;
+    tensork_dtype dtype;
+    int32_t rank;
+    int64_t dims[TENSORK_MAX_RANK], strides[TENSORK_MAX_RANK];
+} tk_held_block;
+
+typedef struct tk_mpi_step {
+    enum { TK_STEP_COPY, TK_STEP_TRANSFORM, TK_STEP_EXCHANGE } kind;
+    tk_held_block blocks[2]; /* by TK_DST and TK_SRC */
+    const tk_fft_plan *plan; /* NULL if a block is empty */
+    tk_exchange exchange;
+} tk_mpi_step;
+
+typedef struct tk_mpi_steps {
+    tk_mpi_step *steps;
+    int32_t count;
+    char *stores[TK_STORES], *fft_scratch;
+} tk_mpi_steps;
+
+/* `problem` is NULL for a redistribution. Start from zeros, and free it even if this fails. */
+tensork_status tk_prepare_steps(tk_mpi_steps *result, tk_call *call, const tk_group *group,
+                                const tk_fft_problem *problem, const tk_stop *in,
+                                const tk_stop *out);
+tensork_status tk_run_steps(const tk_mpi_steps *steps, const tensork_context *ctx);
+void tk_free_steps(tk_mpi_steps *steps);
+
+#endif

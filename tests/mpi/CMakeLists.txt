@@ -1,0 +1,21 @@
+# The library again, with MPI's longest count lowered so that small messages exceed it.
+get_target_property(sources tensork_mpi SOURCES)
+list(TRANSFORM sources PREPEND ${PROJECT_SOURCE_DIR}/)
+add_library(short_counts OBJECT ${sources})
+tensork_set_compile_options(short_counts)
+target_compile_definitions(short_counts PRIVATE TK_LONGEST_COUNT=3)
+target_link_libraries(short_counts PUBLIC tensork::tensork MPI::MPI_C)
+
+add_executable(test_mpi test_mpi.c)
+add_executable(test_mpi_short_counts test_mpi.c)
+target_link_libraries(test_mpi PRIVATE test_support tensork::mpi)
+target_link_libraries(test_mpi_short_counts PRIVATE test_support short_counts)
+
+foreach(processes 1 2 3 4 6)
+  tensork_add_mpi_test(mpi_on_${processes} ${processes} test_mpi)
+endforeach()
+tensork_add_mpi_test(mpi_short_counts 3 test_mpi_short_counts)
+if(TENSORK_SLOW_TESTS)
+  tensork_add_mpi_test(mpi_huge 2 test_mpi huge)
+  set_tests_properties(mpi_huge PROPERTIES LABELS slow RUN_SERIAL ON)
+endif()
