@@ -45,6 +45,7 @@
     ROW(cursor_start)                                                                              \
     ROW(move_plane)                                                                                \
     ROW(move)                                                                                      \
+    ROW(move_part)                                                                                 \
     ROW(fill)                                                                                      \
     ROW(workers_for)                                                                               \
     ROW(parallel_for)

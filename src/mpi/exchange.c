@@ -1,9 +1,6 @@
 #include "mpi/exchange.h"
 
-/* MPI counts in int. The tests lower this, to reach the code for longer counts. */
-#ifndef TK_LONGEST_COUNT
-#define TK_LONGEST_COUNT (1 << 30)
-#endif
+#include "mpi/datatypes.h"
 
 bool tk_suits_messages(const tk_array *array) {
     int32_t axis = array->rank - 1;
@@ -12,156 +9,162 @@ bool tk_suits_messages(const tk_array *array) {
     return array->dims[axis] <= 1 || array->strides[axis] == 1;
 }
 
-/* The part of an array that two blocks share; `own` is the array's. False if there is none. */
-static bool find_piece(const tk_array *array, const tk_block_place *own,
-                       const tk_block_place *other, int64_t *dims, int64_t *offset) {
-    for (int32_t axis = 0; axis < array->rank; axis++) {
-        dims[axis] = tk_min(own->start[axis] + own->lengths[axis],
-                            other->start[axis] + other->lengths[axis]) -
-                     tk_max(own->start[axis], other->start[axis]);
-        if (dims[axis] <= 0)
-            return false;
+void tk_message_strides(const tk_exchange *exchange, int32_t rank, const int64_t *dims,
+                        int64_t *strides) {
+    int64_t stride = 1;
+    for (int32_t i = rank - 1; i >= 0; i--) {
+        strides[exchange->order[i]] = stride;
+        stride *= dims[exchange->order[i]];
     }
-    *offset = 0;
+}
+
+/* ---- Places in the whole tensor ---- */
+
+/* False if they share nothing. */
+static bool intersect(int32_t rank, const tk_block_place *a, const tk_block_place *b,
+                      tk_block_place *shared) {
+    bool meet = true;
+    for (int32_t axis = 0; axis < rank; axis++) {
+        shared->start[axis] = tk_max(a->start[axis], b->start[axis]);
+        shared->lengths[axis] =
+            tk_min(a->start[axis] + a->lengths[axis], b->start[axis] + b->lengths[axis]) -
+            shared->start[axis];
+        meet &= shared->lengths[axis] > 0;
+    }
+    return meet;
+}
+
+static int64_t offset_of(const tk_block_place *inner, const tk_array *array,
+                         const tk_block_place *place) {
+    int64_t offset = 0;
     for (int32_t axis = 0; axis < array->rank; axis++)
-        *offset += tk_max(other->start[axis] - own->start[axis], 0) * tk_step(array, axis);
-    return true;
+        offset += (inner->start[axis] - place->start[axis]) * tk_step(array, axis);
+    return offset;
 }
 
-/* ---- Datatypes. Each of these returns MPI's result, and replaces *type only if that is good. ----
- */
-
-static void discard(MPI_Datatype *type) {
-    if (*type != MPI_BYTE)
-        (void)MPI_Type_free(type);
-    *type = MPI_BYTE;
+/* The part at `inner` of an array that lies at `place`. */
+static tk_array view_of(const tk_block_place *inner, const tk_array *array,
+                        const tk_block_place *place) {
+    return (tk_array){array->first + offset_of(inner, array, place), inner->lengths, array->strides,
+                      array->rank, array->dtype};
 }
 
-static int replace(int result, MPI_Datatype *type, const MPI_Datatype *made) {
-    if (result == MPI_SUCCESS) {
-        discard(type);
-        *type = *made;
-    }
-    return result;
+static tk_array packed_array(const tk_piece *piece, char *first, const tk_array *like) {
+    return (tk_array){first, piece->place.lengths, piece->strides, like->rank, like->dtype};
 }
 
-static int few_copies(MPI_Datatype item, int64_t count, int64_t step, MPI_Datatype *result) {
-    MPI_Datatype made;
-    return replace(item == MPI_BYTE && step == 1
-                       ? MPI_Type_contiguous((int)count, item, &made)
-                       : MPI_Type_create_hvector((int)count, 1, (MPI_Aint)step, item, &made),
-                   result, &made);
-}
+/* ---- Preparing ---- */
 
-static int repeat(MPI_Datatype *type, int64_t count, int64_t step) {
-    if (count <= TK_LONGEST_COUNT)
-        return few_copies(*type, count, step, type);
-    const int64_t left = count % TK_LONGEST_COUNT;
-    MPI_Datatype halves[] = {MPI_BYTE, MPI_BYTE}, made;
-    int result = few_copies(*type, TK_LONGEST_COUNT, step, &halves[0]);
-    result =
-        result ? result : repeat(&halves[0], count / TK_LONGEST_COUNT, step * TK_LONGEST_COUNT);
-    result = result ? result : few_copies(*type, left, step, &halves[1]);
-    const MPI_Aint offsets[] = {0, (MPI_Aint)((count - left) * step)};
-    result =
-        result
-            ? result
-            : replace(MPI_Type_create_struct(1 + (left > 0), (int[]){1, 1}, offsets, halves, &made),
-                      type, &made);
-    discard(&halves[0]);
-    discard(&halves[1]);
-    return result;
-}
-
-/* Both ends take the elements in row-major order. The offset goes in the type, where it is wide. */
-static int describe_piece(const tk_array *piece, int64_t offset, MPI_Datatype *type) {
-    tk_nest nest;
-    tk_core()->nest_init(&nest, piece->rank, piece->dims, 1, &piece);
-    nest.axes[nest.rank] = (tk_axis){tk_width(piece->dtype), {1}};
-    tk_core()->nest_move_axis(&nest, nest.rank++, 0);
-    tk_core()->nest_merge(&nest);
-    int result = MPI_SUCCESS;
-    for (int32_t axis = 0; axis < nest.rank && !result; axis++)
-        result = repeat(type, nest.axes[axis].length, nest.axes[axis].step[0]);
-    MPI_Datatype made;
-    result = result ? result
-                    : replace(MPI_Type_create_struct(1, (int[]){1}, (MPI_Aint[]){(MPI_Aint)offset},
-                                                     type, &made),
-                              type, &made);
-    return result ? result : MPI_Type_commit(type);
-}
-
-/* ---- Exchanges ---- */
-
-static void *zeroed_scratch(tensork_context *ctx, size_t bytes) {
-    void *memory = tk_core()->scratch(ctx, (int64_t)bytes);
-    return memory ? memset(memory, 0, bytes) : NULL;
-}
-
-tensork_status tk_prepare_exchange(tensork_context *ctx, tk_exchange *exchange,
-                                   const tk_group *group, const tk_shape *shape,
-                                   const tk_layout *const layouts[2], const tk_array arrays[2]) {
-    const size_t size = (size_t)group->size;
-    int *counts = zeroed_scratch(ctx, 3 * size * sizeof(int));
-    MPI_Datatype *types = zeroed_scratch(ctx, 2 * size * sizeof(MPI_Datatype));
-    if (!counts || !types)
+static tensork_status take_tables(tensork_context *ctx, tk_exchange *exchange) {
+    const int64_t size = exchange->group.size;
+    int *counts = tk_core()->scratch(ctx, 3 * size * (int64_t)sizeof(int));
+    MPI_Datatype *types = tk_core()->scratch(ctx, 2 * size * (int64_t)sizeof(MPI_Datatype));
+    exchange->pieces = tk_core()->scratch(ctx, size * (int64_t)sizeof(tk_piece));
+    if (!counts || !types || !exchange->pieces)
         return TENSORK_ERR_MEMORY;
-    for (size_t i = 0; i < 2 * size; i++)
+    memset(counts, 0, 3 * (size_t)size * sizeof(int));
+    for (int64_t i = 0; i < 2 * size; i++)
         types[i] = MPI_BYTE;
-    *exchange = (tk_exchange){*group, .counts = {counts, counts + size}, .zeros = counts + 2 * size,
-                              .types = {types, types + size}};
     for (int side = TK_DST; side <= TK_SRC; side++) {
-        exchange->blocks[side] = tk_block_of(layouts[side], shape, group->process);
-        for (int peer = 0; peer < group->size; peer++) {
-            const tk_block_place theirs = tk_block_of(layouts[1 - side], shape, peer);
-            int64_t dims[TENSORK_MAX_RANK], offset = 0;
-            tk_array piece = arrays[side];
-            if (peer == group->process ||
-                !find_piece(&piece, &exchange->blocks[side], &theirs, dims, &offset))
-                continue;
-            piece.dims = dims;
-            exchange->counts[side][peer] = 1;
-            TK_TRY(tk_check_mpi(ctx->function,
-                                describe_piece(&piece, offset, &exchange->types[side][peer])));
-        }
+        exchange->counts[side] = counts + side * size;
+        exchange->types[side] = types + side * size;
     }
+    exchange->zeros = counts + 2 * size;
     return TENSORK_OK;
 }
 
-/* What stays in this process goes through our copy engine, which is faster than MPI's. */
-static void keep_own_piece(const tensork_context *ctx, const tk_exchange *exchange,
-                           const tk_array arrays[2]) {
-    int64_t dims[TENSORK_MAX_RANK], offset = 0;
-    tk_array pieces[2];
-    for (int side = TK_DST; side <= TK_SRC; side++) {
-        if (!find_piece(&arrays[side], &exchange->blocks[side], &exchange->blocks[1 - side], dims,
-                        &offset))
-            return;
-        pieces[side] = arrays[side];
-        pieces[side].first += offset;
-        pieces[side].dims = dims;
-    }
-    tk_core()->move(ctx, &pieces[TK_DST], &pieces[TK_SRC]);
+static int add_message(tk_exchange *exchange, int side, int peer, const tk_array *array,
+                       int64_t offset) {
+    if (peer == exchange->group.process)
+        return MPI_SUCCESS;
+    exchange->counts[side][peer] = 1;
+    return tk_describe_array(array, exchange->order, offset, &exchange->types[side][peer]);
 }
 
-tensork_status tk_run_exchange(const tensork_context *ctx, const tk_exchange *exchange,
-                               const tk_array arrays[2]) {
-    /* An empty block may have no address, and MPI refuses two buffers that have the same one. */
-    char unused[2], *buffers[2];
+static int prepare_to_send(tk_exchange *exchange, int peer, const tk_block_place *theirs,
+                           const tk_array *dst) {
+    tk_piece *piece = &exchange->pieces[exchange->piece_count];
+    if (!intersect(dst->rank, &exchange->blocks[TK_SRC], theirs, &piece->place))
+        return MPI_SUCCESS;
+    exchange->piece_count++;
+    piece->is_own = peer == exchange->group.process;
+    piece->offset = piece->is_own && !exchange->packs_own_piece ? -1 : exchange->packed_bytes;
+    tk_message_strides(exchange, dst->rank, piece->place.lengths, piece->strides);
+    const tk_array packed = packed_array(piece, NULL, dst);
+    if (piece->offset >= 0)
+        exchange->packed_bytes += tk_count(packed.rank, packed.dims) * tk_width(packed.dtype);
+    return add_message(exchange, TK_SRC, peer, &packed, piece->offset);
+}
+
+static int prepare_to_receive(tk_exchange *exchange, int peer, const tk_block_place *theirs,
+                              const tk_array *dst) {
+    tk_block_place place;
+    if (!intersect(dst->rank, &exchange->blocks[TK_DST], theirs, &place))
+        return MPI_SUCCESS;
+    return add_message(exchange, TK_DST, peer,
+                       &(tk_array){NULL, place.lengths, dst->strides, dst->rank, dst->dtype},
+                       offset_of(&place, dst, &exchange->blocks[TK_DST]));
+}
+
+tensork_status tk_prepare_exchange(tensork_context *ctx, tk_exchange *exchange,
+                                   const tk_shape *shape, const tk_layout *const layouts[2],
+                                   const tk_array *dst) {
+    TK_TRY(take_tables(ctx, exchange));
     for (int side = TK_DST; side <= TK_SRC; side++)
-        buffers[side] =
-            tk_count(arrays[side].rank, arrays[side].dims) > 0 ? arrays[side].first : &unused[side];
-    TK_TRY(tk_check_mpi(ctx->function,
-                        MPI_Alltoallw(buffers[TK_SRC], exchange->counts[TK_SRC], exchange->zeros,
-                                      exchange->types[TK_SRC], buffers[TK_DST],
-                                      exchange->counts[TK_DST], exchange->zeros,
-                                      exchange->types[TK_DST], exchange->group.comm)));
-    keep_own_piece(ctx, exchange, arrays);
+        exchange->blocks[side] = tk_block_of(layouts[side], shape, exchange->group.process);
+    for (int peer = 0; peer < exchange->group.size; peer++) {
+        const tk_block_place next = tk_block_of(layouts[TK_DST], shape, peer),
+                             previous = tk_block_of(layouts[TK_SRC], shape, peer);
+        TK_TRY(tk_check_mpi(ctx->function, prepare_to_send(exchange, peer, &next, dst)));
+        TK_TRY(tk_check_mpi(ctx->function, prepare_to_receive(exchange, peer, &previous, dst)));
+    }
     return TENSORK_OK;
 }
 
 void tk_free_exchange(tk_exchange *exchange) {
-    for (int side = TK_DST; side <= TK_SRC; side++)
+    for (int side = TK_DST; side <= TK_SRC && exchange->types[side]; side++)
         for (int peer = 0; peer < exchange->group.size; peer++)
-            discard(&exchange->types[side][peer]);
+            tk_discard_type(&exchange->types[side][peer]);
+}
+
+/* ---- Running ---- */
+
+void tk_pack(const tensork_context *ctx, const tk_exchange *exchange, const tk_array *part,
+             int32_t axis, int64_t start, char *packed, const tk_array *dst) {
+    tk_block_place place = exchange->blocks[TK_SRC], shared;
+    const int64_t block_bytes = tk_count(part->rank, place.lengths) * tk_width(dst->dtype);
+    place.start[axis] += start;
+    place.lengths[axis] = part->dims[axis];
+    for (const tk_piece *piece = exchange->pieces; piece < exchange->pieces + exchange->piece_count;
+         piece++) {
+        if (!intersect(part->rank, &place, &piece->place, &shared))
+            continue;
+        const tk_array message = packed_array(piece, packed + tk_max(piece->offset, 0), dst),
+                       from = view_of(&shared, part, &place),
+                       to = piece->offset < 0 ? view_of(&shared, dst, &exchange->blocks[TK_DST])
+                                              : view_of(&shared, &message, &piece->place);
+        tk_core()->move_part(ctx, &to, &from, block_bytes);
+    }
+}
+
+tensork_status tk_run_exchange(const tensork_context *ctx, const tk_exchange *exchange,
+                               char *packed, const tk_array *dst) {
+    /* An empty block may have no address, and MPI refuses two buffers that have the same one. */
+    char unused[2];
+    TK_TRY(tk_check_mpi(ctx->function,
+                        MPI_Alltoallw(exchange->packed_bytes > 0 ? packed : &unused[0],
+                                      exchange->counts[TK_SRC], exchange->zeros,
+                                      exchange->types[TK_SRC],
+                                      tk_count(dst->rank, dst->dims) > 0 ? dst->first : &unused[1],
+                                      exchange->counts[TK_DST], exchange->zeros,
+                                      exchange->types[TK_DST], exchange->group.comm)));
+    for (const tk_piece *piece = exchange->pieces; piece < exchange->pieces + exchange->piece_count;
+         piece++) {
+        if (!piece->is_own || piece->offset < 0)
+            continue;
+        const tk_array from = packed_array(piece, packed + piece->offset, dst),
+                       to = view_of(&piece->place, dst, &exchange->blocks[TK_DST]);
+        tk_core()->move(ctx, &to, &from);
+    }
+    return TENSORK_OK;
 }

@@ -1,5 +1,10 @@
 #include "mpi/steps.h"
 
+enum {
+    CHUNK_BYTES = TK_MIB, /* for each thread */
+    FEWEST_CHUNKS = 4     /* so that one is small beside a block */
+};
+
 typedef struct builder {
     tk_mpi_steps *result;
     const tk_call *call;
@@ -10,12 +15,8 @@ typedef struct builder {
     int64_t store_bytes[TK_STORES], fft_bytes;
 } builder;
 
-static tk_array array_of(const tk_held_block *block, char *first) {
-    return (tk_array){first, block->dims, block->strides, block->rank, block->dtype};
-}
-
-static int64_t count_of(const tk_held_block *block) {
-    return tk_count(block->rank, block->dims);
+static int64_t bytes_of(const tk_held_block *block) {
+    return tk_size_mul(tk_count(block->rank, block->dims), tk_width(block->dtype));
 }
 
 /* ---- Where blocks go ---- */
@@ -28,17 +29,20 @@ static tk_held_block operand_block(const tk_call *call, tk_store store) {
     return block;
 }
 
-/* A dense block, in the scratch that the current one is not in. */
-static tk_held_block scratch_block(const builder *b, tensork_dtype dtype, const int64_t *dims) {
-    tk_held_block block = {b->current.store == TK_FIRST_SCRATCH ? TK_SECOND_SCRATCH
-                                                                : TK_FIRST_SCRATCH,
-                           dtype,
-                           b->current.rank,
-                           {0},
-                           {0}};
+static tk_store scratch_beside(tk_store store) {
+    return store == TK_FIRST_SCRATCH ? TK_SECOND_SCRATCH : TK_FIRST_SCRATCH;
+}
+
+static tk_held_block dense_block(tk_store store, tensork_dtype dtype, int32_t rank,
+                                 const int64_t *dims) {
+    tk_held_block block = {store, dtype, rank, {0}, {0}};
     memcpy(block.dims, dims, sizeof block.dims);
-    (void)tk_core()->dense_strides(block.rank, block.dims, block.strides);
+    (void)tk_core()->dense_strides(rank, block.dims, block.strides);
     return block;
+}
+
+static void reserve(builder *b, tk_store store, int64_t bytes) {
+    b->store_bytes[store] = tk_max(b->store_bytes[store], bytes);
 }
 
 static bool is_alike(const tk_held_block *a, const tk_held_block *b) {
@@ -48,36 +52,12 @@ static bool is_alike(const tk_held_block *a, const tk_held_block *b) {
 static tk_mpi_step *add_step(builder *b, tk_held_block dst) {
     tk_mpi_step *step = &b->result->steps[b->result->count++];
     *step = (tk_mpi_step){.kind = TK_STEP_COPY, .blocks = {dst, b->current}};
-    b->store_bytes[dst.store] =
-        tk_max(b->store_bytes[dst.store], tk_size_mul(count_of(&dst), tk_width(dst.dtype)));
+    reserve(b, dst.store, bytes_of(&dst));
     b->current = dst;
     return step;
 }
 
-/* ---- Steps ---- */
-
-static tensork_status add_exchange(builder *b, const tk_stop *from, const tk_stop *to,
-                                   bool is_last) {
-    const tensork_dtype dtype = b->problem ? b->current.dtype : b->out.dtype;
-    const tk_array src = array_of(&b->current, NULL), out = array_of(&b->out, NULL);
-    if (src.dtype != dtype || !tk_suits_messages(&src))
-        add_step(b, scratch_block(b, dtype, b->current.dims));
-
-    /* What is left to transform can then be done in place. */
-    const tk_held_block arriving =
-        scratch_block(b, dtype, tk_block_of(&to->layout, &from->shape, b->group->process).lengths);
-    const bool would_overwrite =
-        b->current.store == TK_IN &&
-        tk_extents_meet(&b->call->extents[TK_IN], &b->call->extents[TK_OUT]);
-    const bool arrives_in_out =
-        is_last && is_alike(&arriving, &b->out) && tk_suits_messages(&out) && !would_overwrite;
-    tk_mpi_step *step = add_step(b, arrives_in_out ? b->out : arriving);
-    step->kind = TK_STEP_EXCHANGE;
-    return tk_prepare_exchange(
-        b->call->ctx, &step->exchange, b->group, &from->shape,
-        (const tk_layout *[]){&to->layout, &from->layout},
-        (tk_array[]){array_of(&step->blocks[TK_DST], NULL), array_of(&step->blocks[TK_SRC], NULL)});
-}
+/* ---- Transforms ---- */
 
 /* Without the halved axis it is a plain c2c. The first part takes the whole scale. */
 static tk_fft_problem part_of_problem(const builder *b, uint32_t axes) {
@@ -97,32 +77,46 @@ static tk_fft_problem part_of_problem(const builder *b, uint32_t axes) {
 }
 
 /* An axis that may go first. */
-static uint32_t first_axis(const tk_fft_problem *part) {
-    return 1U << part->axes[part->kind == TENSORK_FFT_R2C ? part->naxes - 1 : 0].axis;
+static uint32_t first_axis(const builder *b, uint32_t axes) {
+    const tk_fft_problem part = part_of_problem(b, axes);
+    return 1U << part.axes[part.kind == TENSORK_FFT_R2C ? part.naxes - 1 : 0].axis;
+}
+
+/* What the current block becomes. */
+static tk_held_block transformed(const builder *b, const tk_stop *stop, uint32_t axes) {
+    const tk_fft_problem part = part_of_problem(b, axes);
+    tk_block_place place = tk_block_of(&stop->layout, &stop->shape, b->group->process);
+    for (int32_t axis = 0; axis < b->current.rank; axis++)
+        place.lengths[axis] = axes >> axis & 1 ? place.lengths[axis] : b->current.dims[axis];
+    return dense_block(scratch_beside(b->current.store),
+                       part.kind == TENSORK_FFT_C2R ? b->out.dtype : tk_work_dtype(&part),
+                       b->current.rank, place.lengths);
+}
+
+static tensork_status plan_transform(const builder *b, uint32_t axes, const tk_held_block *dst,
+                                     const tk_held_block *src, const tk_fft_plan **plan,
+                                     int64_t *bytes) {
+    const tk_fft_problem part = part_of_problem(b, axes);
+    const tk_array in = tk_array_at(src, NULL), out = tk_array_at(dst, NULL);
+    return bytes_of(dst) == 0 || bytes_of(src) == 0
+               ? TENSORK_OK
+               : tensork_private_fft_services()->prepare(b->call->ctx, &part, &in, &out, plan,
+                                                         bytes);
 }
 
 /* Several axes at once may need a work array. Where that would be one more block of scratch, they
  * go one at a time instead, between the two that there are. */
 static tensork_status add_transform(builder *b, const tk_stop *stop, uint32_t axes, bool is_last) {
-    const tk_fft_problem part = part_of_problem(b, axes);
-    tk_block_place place = tk_block_of(&stop->layout, &stop->shape, b->group->process);
-    for (int32_t axis = 0; axis < b->current.rank; axis++)
-        place.lengths[axis] = axes >> axis & 1 ? place.lengths[axis] : b->current.dims[axis];
-    tk_held_block dst = scratch_block(
-        b, part.kind == TENSORK_FFT_C2R ? b->out.dtype : tk_work_dtype(&part), place.lengths);
-    if (is_last)
-        dst = b->out;
-    else if (b->current.store != TK_IN && is_alike(&dst, &b->current))
+    tk_held_block dst = is_last ? b->out : transformed(b, stop, axes);
+    if (!is_last && b->current.store != TK_IN && is_alike(&dst, &b->current))
         dst = b->current;
-
     const tk_fft_plan *plan = NULL;
-    const tk_array in = array_of(&b->current, NULL), out = array_of(&dst, NULL);
     int64_t bytes = 0;
-    if (count_of(&dst) > 0 && count_of(&b->current) > 0)
-        TK_TRY(tensork_private_fft_services()->prepare(b->call->ctx, &part, &in, &out, &plan, &bytes));
-    if (part.naxes > 1 && bytes / tk_width(dst.dtype) > count_of(&dst) / 2) {
-        TK_TRY(add_transform(b, stop, first_axis(&part), false));
-        return add_transform(b, stop, axes & ~first_axis(&part), is_last);
+    TK_TRY(plan_transform(b, axes, &dst, &b->current, &plan, &bytes));
+    const uint32_t first = first_axis(b, axes);
+    if (axes != first && bytes > bytes_of(&dst) / 2) {
+        TK_TRY(add_transform(b, stop, first, false));
+        return add_transform(b, stop, axes & ~first, is_last);
     }
     tk_mpi_step *step = add_step(b, dst);
     step->kind = TK_STEP_TRANSFORM;
@@ -131,6 +125,80 @@ static tensork_status add_transform(builder *b, const tk_stop *stop, uint32_t ax
     b->is_scaled = true;
     return TENSORK_OK;
 }
+
+/* Chunks go along the outermost axis that is free. A block that has none gets a step of its own. */
+static tensork_status transform_before_exchange(builder *b, const tk_stop *stop,
+                                                tk_chunking *chunks) {
+    tk_held_block src = b->current, dst = transformed(b, stop, stop->axes);
+    int32_t axis = 0;
+    while (axis < src.rank && ((stop->axes >> axis & 1) || src.dims[axis] < FEWEST_CHUNKS))
+        axis++;
+    if (axis == src.rank || bytes_of(&src) == 0 || bytes_of(&dst) == 0)
+        return add_transform(b, stop, stop->axes, false);
+    const int64_t length = src.dims[axis],
+                  workers = tk_core()->workers_for(b->call->ctx, bytes_of(&dst));
+    dst.dims[axis] =
+        tk_clamp(workers * CHUNK_BYTES / (bytes_of(&dst) / length), 1, length / FEWEST_CHUNKS);
+    chunks->axis = axis;
+    chunks->result = dst = dense_block(TK_CHUNK, dst.dtype, dst.rank, dst.dims);
+    reserve(b, TK_CHUNK, bytes_of(&dst));
+    const int64_t lengths[] = {dst.dims[axis], length % dst.dims[axis]};
+    for (int i = 0; i < 2; i++) {
+        int64_t bytes = 0;
+        src.dims[axis] = dst.dims[axis] = lengths[i];
+        TK_TRY(plan_transform(b, stop->axes, &dst, &src, &chunks->plans[i], &bytes));
+        b->fft_bytes = tk_max(b->fft_bytes, bytes);
+    }
+    b->is_scaled = true;
+    return TENSORK_OK;
+}
+
+/* ---- Exchanges ---- */
+
+/* A message arrives in one run if the axes that stop being cut are outermost. That is only for a
+ * transform to read, and the last axis stays where it is, for the sake of long runs in packing. */
+static void order_axes(const tk_stop *from, const tk_stop *to, int32_t *order) {
+    const int32_t rank = from->shape.rank;
+    const uint32_t joined = tk_cut_axes(&from->layout) & to->axes & ~(1U << (rank - 1));
+    for (int32_t i = 0; i < 2 * rank; i++)
+        if ((joined >> i % rank & 1) == (i < rank))
+            *order++ = i % rank;
+}
+
+static tensork_status add_exchange(builder *b, const tk_stop *from, const tk_stop *to) {
+    tk_chunking chunks = {0};
+    if (from->axes)
+        TK_TRY(transform_before_exchange(b, from, &chunks));
+    const tk_store old = b->current.store, packed = scratch_beside(old);
+    tk_exchange exchange = {.group = *b->group};
+    order_axes(from, to, exchange.order);
+
+    const tensork_dtype dtype = !b->problem       ? b->out.dtype
+                                : chunks.plans[0] ? chunks.result.dtype
+                                                  : b->current.dtype;
+    tk_held_block dst =
+        dense_block(scratch_beside(packed), dtype, b->current.rank,
+                    tk_block_of(&to->layout, &from->shape, b->group->process).lengths);
+    tk_message_strides(&exchange, dst.rank, dst.dims, dst.strides);
+    if (!to->axes && tk_suits_messages(&b->call->arrays[TK_OUT]))
+        dst = b->out;
+    exchange.packs_own_piece =
+        dst.store == old ||
+        (old == TK_IN && tk_extents_meet(&b->call->extents[TK_IN], &b->call->extents[TK_OUT]));
+
+    tk_mpi_step *step = add_step(b, dst);
+    step->kind = TK_STEP_EXCHANGE;
+    step->chunks = chunks;
+    step->packed = packed;
+    step->exchange = exchange;
+    const tk_array array = tk_array_at(&dst, NULL);
+    TK_TRY(tk_prepare_exchange(b->call->ctx, &step->exchange, &from->shape,
+                               (const tk_layout *[]){&to->layout, &from->layout}, &array));
+    reserve(b, packed, step->exchange.packed_bytes);
+    return TENSORK_OK;
+}
+
+/* ---- The whole ---- */
 
 /* Padding one axis before cropping another can make a tensor larger than either operand. */
 static tensork_status check_sizes(const tk_call *call, const tk_stops *route) {
@@ -142,16 +210,17 @@ static tensork_status check_sizes(const tk_call *call, const tk_stops *route) {
 
 static tensork_status take_scratch(const builder *b) {
     tk_mpi_steps *result = b->result;
-    const int64_t first = tk_aligned_size(b->store_bytes[TK_FIRST_SCRATCH]),
-                  both = tk_size_add(first, tk_aligned_size(b->store_bytes[TK_SECOND_SCRATCH]));
-    char *scratch = tk_core()->scratch(b->call->ctx, tk_size_add(both, b->fft_bytes));
+    int64_t bytes = b->fft_bytes;
+    for (int store = TK_FIRST_SCRATCH; store < TK_STORES; store++)
+        bytes = tk_size_add(bytes, tk_aligned_size(b->store_bytes[store]));
+    char *scratch = tk_core()->scratch(b->call->ctx, bytes);
     if (!scratch)
         return TENSORK_ERR_MEMORY;
-    result->stores[TK_IN] = b->call->arrays[TK_IN].first;
-    result->stores[TK_OUT] = b->call->arrays[TK_OUT].first;
-    result->stores[TK_FIRST_SCRATCH] = scratch;
-    result->stores[TK_SECOND_SCRATCH] = scratch + first;
-    result->fft_scratch = scratch + both;
+    for (int store = TK_IN; store < TK_STORES; store++) {
+        result->stores[store] = store <= TK_OUT ? b->call->arrays[store].first : scratch;
+        scratch += store <= TK_OUT ? 0 : tk_aligned_size(b->store_bytes[store]);
+    }
+    result->fft_scratch = scratch;
     return TENSORK_OK;
 }
 
@@ -163,8 +232,8 @@ tensork_status tk_prepare_steps(tk_mpi_steps *result, tk_call *call, const tk_gr
     TK_TRY(check_sizes(call, &route));
     if (route.count == 1)
         TK_TRY(tk_core()->call_isolate(call, problem ? TK_IN_STEP : TK_ANY_ORDER));
-    /* A step for each exchange and each axis, and a copy at each end. */
-    const int64_t most_steps = route.count + 1 + (problem ? problem->naxes : 0);
+    /* A step for each exchange and each axis, and a copy at the end. */
+    const int64_t most_steps = route.count + (problem ? problem->naxes : 0);
     result->steps = tk_core()->scratch(call->ctx, most_steps * (int64_t)sizeof(tk_mpi_step));
     if (!result->steps)
         return TENSORK_ERR_MEMORY;
@@ -174,35 +243,14 @@ tensork_status tk_prepare_steps(tk_mpi_steps *result, tk_call *call, const tk_gr
                  problem,
                  .current = operand_block(call, TK_IN),
                  .out = operand_block(call, TK_OUT)};
-    for (int32_t i = 0; i < route.count; i++) {
-        if (i > 0)
-            TK_TRY(add_exchange(&b, &route.stops[i - 1], &route.stops[i], i == route.count - 1));
-        if (problem && route.stops[i].axes)
-            TK_TRY(add_transform(&b, &route.stops[i], route.stops[i].axes, i == route.count - 1));
-    }
+    const tk_stop *stop = route.stops;
+    for (; stop < route.stops + route.count - 1; stop++)
+        TK_TRY(add_exchange(&b, stop, stop + 1));
+    if (stop->axes)
+        TK_TRY(add_transform(&b, stop, stop->axes, true));
     if (b.current.store != TK_OUT)
         add_step(&b, b.out);
     return take_scratch(&b);
-}
-
-/* ---- Running ---- */
-
-tensork_status tk_run_steps(const tk_mpi_steps *steps, const tensork_context *ctx) {
-    for (const tk_mpi_step *step = steps->steps; step < steps->steps + steps->count; step++) {
-        const tk_held_block *dst = &step->blocks[TK_DST], *src = &step->blocks[TK_SRC];
-        const tk_array arrays[] = {array_of(dst, steps->stores[dst->store]),
-                                   array_of(src, steps->stores[src->store])};
-        if (step->kind == TK_STEP_EXCHANGE)
-            TK_TRY(tk_run_exchange(ctx, &step->exchange, arrays));
-        else if (step->kind == TK_STEP_COPY)
-            tk_core()->move(ctx, &arrays[TK_DST], &arrays[TK_SRC]);
-        else if (step->plan)
-            tensork_private_fft_services()->run(ctx, step->plan, arrays[TK_SRC].first,
-                                                &arrays[TK_DST], steps->fft_scratch);
-        else
-            tk_core()->fill(ctx, &arrays[TK_DST], 0);
-    }
-    return TENSORK_OK;
 }
 
 void tk_free_steps(tk_mpi_steps *steps) {

@@ -7,7 +7,14 @@
 #include "mpi/exchange.h"
 #include "mpi/route.h"
 
-typedef enum tk_store { TK_IN, TK_OUT, TK_FIRST_SCRATCH, TK_SECOND_SCRATCH, TK_STORES } tk_store;
+typedef enum tk_store {
+    TK_IN,
+    TK_OUT,
+    TK_FIRST_SCRATCH,
+    TK_SECOND_SCRATCH,
+    TK_CHUNK,
+    TK_STORES
+} tk_store;
 
 /* This process's block, at some point on the way. */
 typedef struct tk_held_block {
@@ -17,10 +24,23 @@ typedef struct tk_held_block {
     int64_t dims[TENSORK_MAX_RANK], strides[TENSORK_MAX_RANK];
 } tk_held_block;
 
+static inline tk_array tk_array_at(const tk_held_block *block, char *first) {
+    return (tk_array){first, block->dims, block->strides, block->rank, block->dtype};
+}
+
+/* A transform on the way to an exchange. Each chunk is packed while it is still in the cache. */
+typedef struct tk_chunking {
+    int32_t axis;
+    tk_held_block result;        /* of a whole chunk */
+    const tk_fft_plan *plans[2]; /* the second is for a shorter last chunk */
+} tk_chunking;
+
 typedef struct tk_mpi_step {
     enum { TK_STEP_COPY, TK_STEP_TRANSFORM, TK_STEP_EXCHANGE } kind;
     tk_held_block blocks[2]; /* by TK_DST and TK_SRC */
-    const tk_fft_plan *plan; /* NULL if a block is empty */
+    const tk_fft_plan *plan; /* of a transform; NULL if a block is empty */
+    tk_chunking chunks;      /* of an exchange, if it has plans */
+    tk_store packed;
     tk_exchange exchange;
 } tk_mpi_step;
 
@@ -34,7 +54,9 @@ typedef struct tk_mpi_steps {
 tensork_status tk_prepare_steps(tk_mpi_steps *result, tk_call *call, const tk_group *group,
                                 const tk_fft_problem *problem, const tk_stop *in,
                                 const tk_stop *out);
-tensork_status tk_run_steps(const tk_mpi_steps *steps, const tensork_context *ctx);
 void tk_free_steps(tk_mpi_steps *steps);
+
+/* In run.c. */
+tensork_status tk_run_steps(const tk_mpi_steps *steps, const tensork_context *ctx);
 
 #endif

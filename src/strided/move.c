@@ -154,12 +154,19 @@ void tk_run_fill(const tensork_context *ctx, const tk_move_plan *plan, char *dst
     tk_run_move(ctx, plan, dst, (const char *)element);
 }
 
-void tk_move(const tensork_context *ctx, const tk_array *dst, const tk_array *src) {
+void tk_move_part(const tensork_context *ctx, const tk_array *dst, const tk_array *src,
+                  int64_t whole_bytes) {
     if (tk_count(dst->rank, dst->dims) == 0)
         return;
     tk_move_plan plan;
     tk_plan_move(ctx, &plan, dst, src);
+    if (plan.method == TK_IN_BOXES)
+        plan.layout.streams |= tk_should_stream(&ctx->caches, whole_bytes, whole_bytes);
     tk_run_move(ctx, &plan, dst->first, src->first);
+}
+
+void tk_move(const tensork_context *ctx, const tk_array *dst, const tk_array *src) {
+    tk_move_part(ctx, dst, src, 0);
 }
 
 void tk_fill(const tensork_context *ctx, const tk_array *dst, double value) {

@@ -42,4 +42,8 @@ void tk_run_fill(const tensork_context *ctx, const tk_move_plan *plan, char *dst
 void tk_move(const tensork_context *ctx, const tk_array *dst, const tk_array *src);
 void tk_fill(const tensork_context *ctx, const tk_array *dst, double value);
 
+/* One of many moves, which together write `whole_bytes` before any of them is read. */
+void tk_move_part(const tensork_context *ctx, const tk_array *dst, const tk_array *src,
+                  int64_t whole_bytes);
+
 #endif
