@@ -34,6 +34,14 @@ endif()
 set(CMAKE_C_STANDARD 11)
 set(CMAKE_C_EXTENSIONS OFF)
 
+if(PROJECT_IS_TOP_LEVEL)
+  set(CMAKE_BUILD_RPATH_USE_ORIGIN ON) # the linker would split a full path at any comma
+  if(WIN32)
+    set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}) # programs find a DLL beside them
+  endif()
+endif()
+
+include(cmake/platform.cmake)
 include(cmake/dependencies.cmake)
 include(cmake/libraries.cmake)
 if(TENSORK_INSTALL)
@@ -47,7 +55,7 @@ endif()
 if(TENSORK_BUILD_EXAMPLES)
   add_subdirectory(examples)
 endif()
-if(TENSORK_BUILD_BENCH)
+if(TENSORK_BUILD_BENCH AND TARGET Threads::Threads)
   add_subdirectory(bench)
 endif()
 if(TENSORK_BUILD_TESTS)

@@ -1,6 +1,6 @@
 /* The CUDA back end, against a device copy and against cuFFT itself. Results are checked against
  * the host's before they are timed. */
-#include "../src/cuda/library.h"
+#include "../src/os/library.h"
 #include "harness.h"
 
 #include <cuda.h>

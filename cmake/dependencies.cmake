@@ -5,8 +5,6 @@ function(tensork_missing what packages option)
                       "Ubuntu: ${packages}), or configure with -D${option}=OFF.")
 endfunction()
 
-set(THREADS_PREFER_PTHREAD_FLAG ON)
-find_package(Threads REQUIRED)
 find_package(PkgConfig QUIET)
 
 # The tests and the benchmark use OpenMP, where there is one, as a host would.
@@ -43,7 +41,9 @@ if(TENSORK_WITH_MPI)
 endif()
 
 # Only headers and tools are needed, so this asks for less than FindCUDAToolkit does.
-if(TENSORK_WITH_CUDA)
+if(TENSORK_WITH_CUDA AND NOT tensork_system STREQUAL linux)
+  message(FATAL_ERROR "libtensork_cuda is for Linux. Configure with -DTENSORK_WITH_CUDA=OFF.")
+elseif(TENSORK_WITH_CUDA)
   find_program(TENSORK_NVCC nvcc HINTS ${CUDAToolkit_ROOT} ENV CUDA_PATH PATHS /usr/local/cuda
                PATH_SUFFIXES bin)
   file(REAL_PATH ${TENSORK_NVCC} toolkit)

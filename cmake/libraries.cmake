@@ -10,10 +10,10 @@ function(tensork_set_compile_options target)
   target_include_directories(${target}
     PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
     PRIVATE ${PROJECT_SOURCE_DIR}/src)
-  target_compile_definitions(${target} PRIVATE _DEFAULT_SOURCE _FILE_OFFSET_BITS=64)
+  target_compile_definitions(${target} PRIVATE ${tensork_definitions})
   # A fused multiply-add that the source does not spell out would make results depend on the ISA.
   target_compile_options(${target} PRIVATE
-    ${tensork_warnings} -fno-fast-math -ffp-contract=off -fno-math-errno)
+    ${tensork_warnings} ${tensork_options} -fno-fast-math -ffp-contract=off -fno-math-errno)
 endfunction()
 
 function(tensork_add_library target exported_name)
@@ -25,11 +25,15 @@ function(tensork_add_library target exported_name)
     EXPORT_NAME ${exported_name}
     VERSION ${PROJECT_VERSION}
     SOVERSION 0)
-  target_link_libraries(${target} PRIVATE Threads::Threads)
-  if(BUILD_SHARED_LIBS AND NOT APPLE)
+  target_link_libraries(${target} PRIVATE ${tensork_system_libraries})
+  if(BUILD_SHARED_LIBS AND tensork_system STREQUAL linux)
     # FFTW and the threads of the host keep pointers to our code and data, so dlclose must not unload it.
-    target_link_options(${target} PRIVATE
-      LINKER:-z,nodelete LINKER:--version-script=${PROJECT_SOURCE_DIR}/cmake/exports.map)
+    # LINKER: would split the path at any comma.
+    target_link_options(${target} PRIVATE LINKER:-z,nodelete
+      "SHELL:-Xlinker \"--version-script=${PROJECT_SOURCE_DIR}/cmake/exports.map\"")
+  elseif(BUILD_SHARED_LIBS AND tensork_system STREQUAL windows)
+    set_target_properties(${target} PROPERTIES DEFINE_SYMBOL TK_BUILDING_DLL)
+    target_link_options(${target} PRIVATE $<$<C_COMPILER_ID:GNU>:-static-libgcc>)
   endif()
 endfunction()
 
@@ -38,7 +42,7 @@ include(${CMAKE_CURRENT_LIST_DIR}/micro_kernels.cmake)
 
 tensork_add_library(tensork tensork
   $<TARGET_OBJECTS:tensork_micro_kernels>
-  src/os/caches.c src/os/cpus.c src/os/paths.c
+  src/os/caches.c src/os/files.c ${tensork_system_sources}
   src/core/context.c src/core/dtype.c src/core/error.c src/core/holder.c src/core/load.c src/core/save.c
   src/core/memory.c src/core/parallel.c src/core/plan_cache.c src/core/tensor.c
   src/strided/call.c src/strided/convert.c src/strided/loop.c src/strided/loop_blocks.c
@@ -59,13 +63,18 @@ tensork_add_library(tensork tensork
   src/io/dlpack.c src/io/format.c src/io/npy.c src/io/npy_header.c)
 target_compile_definitions(tensork PRIVATE
   TK_VERSION="${PROJECT_VERSION}" TK_WITH_FFTW=$<BOOL:${TENSORK_WITH_FFTW}>)
-target_link_libraries(tensork PRIVATE m)
 
-if(TENSORK_WITH_OPENMP STREQUAL "")
+set(tensork_openmp_libraries "")
+if(TENSORK_WITH_OPENMP STREQUAL "" AND NOT tensork_system STREQUAL wasi)
   set(tensork_threads pool)
 elseif(TENSORK_WITH_OPENMP)
   set(tensork_threads openmp)
-  target_link_libraries(tensork PRIVATE OpenMP::OpenMP_C)
+  # The runtime is named, since the compiler that links a static library may have another.
+  set(tensork_openmp_libraries ${OpenMP_C_LIBRARIES})
+  list(FILTER tensork_openmp_libraries INCLUDE REGEX "omp[^/]*$")
+  list(TRANSFORM tensork_openmp_libraries REPLACE ".*/libgomp[^/]*$" -lgomp)
+  target_compile_options(tensork PRIVATE "SHELL:${OpenMP_C_FLAGS}")
+  target_link_libraries(tensork PRIVATE ${tensork_openmp_libraries})
 else()
   set(tensork_threads no_threads)
 endif()

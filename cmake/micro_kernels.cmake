@@ -37,7 +37,7 @@ function(tensork_add_isa isa)
 endfunction()
 
 tensork_add_isa(portable MOVES)
-if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|AMD64|amd64)$")
+if(tensork_cpu STREQUAL x86_64)
   set(avx2 -mavx2 -mfma -mf16c)
   tensork_add_isa(avx2 MOVES OPTIONS ${avx2})
   # Our CI sets this, to test 64-byte vectors on whatever CPU it gets. It is no option for users.
@@ -48,6 +48,6 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|AMD64|amd64)$")
   endif()
   target_compile_definitions(tensork_micro_kernels PRIVATE
     TK_EMULATES_AVX512=$<BOOL:${_TENSORK_EMULATE_AVX512}>)
-elseif(CMAKE_SYSTEM_PROCESSOR MATCHES "^(aarch64|arm64)$")
+elseif(tensork_cpu STREQUAL aarch64)
   tensork_add_isa(neon MOVES)
 endif()

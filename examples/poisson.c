@@ -60,7 +60,7 @@ int main(void) {
     double waves[3][PADDED];
     for (int axis = 0; axis < 3; axis++)
         for (int i = 0; i < PADDED; i++)
-            waves[axis][i] = sin((axis + 1) * (i - 1) * 2 * acos(-1) / N);
+            waves[axis][i] = sin((axis + 1) * (i - 1) * 2 * acos(-1) / (double)N);
     const tensork_tensor x = along(0, waves[0], PADDED), y = along(1, waves[1], PADDED),
                          z = along(2, waves[2], PADDED);
     const tensork_tensor whole = tensork_wrap(grid, sizeof grid, TENSORK_FLOAT64,

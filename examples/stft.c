@@ -71,7 +71,7 @@ int main(void) {
     double agreement = 0;
     check(tensork_dot(NULL, &x, &signal, &agreement));
     check(tensork_binary_scalar(NULL, TENSORK_OP_MUL, &x, copysign(1, agreement), &x));
-    const double error = sqrt(squared_distance(&x, &signal, &dx) / SAMPLES);
+    const double error = sqrt(squared_distance(&x, &signal, &dx) / (double)SAMPLES);
     printf("root mean square error: %.1e\n", error);
 
     for (resolution *r = resolutions; r < resolutions + RESOLUTIONS; r++)

@@ -6,10 +6,10 @@ else()
 endif()
 
 add_library(test_support STATIC
-  support/catalogue.c support/check.c support/definitions.c support/fence.c
-  support/files.c support/heap.c support/model.c support/process.c support/workload.c)
+  support/catalogue.c support/check.c support/definitions.c support/files.c support/heap.c
+  support/model.c support/workload.c)
 target_link_libraries(test_support PUBLIC
-  tensork::tensork $<TARGET_NAME_IF_EXISTS:tensork::blas> cmocka Threads::Threads m)
+  tensork::tensork $<TARGET_NAME_IF_EXISTS:tensork::blas> cmocka ${tensork_system_libraries})
 target_compile_definitions(test_support PUBLIC
   _GNU_SOURCE
   TESTS_DATA="${CMAKE_CURRENT_SOURCE_DIR}/data"
@@ -19,7 +19,7 @@ target_compile_definitions(test_support PUBLIC
   TESTS_HAVE_BLAS=$<BOOL:${TENSORK_WITH_BLAS}>)
 target_include_directories(test_support PUBLIC ${PROJECT_SOURCE_DIR}/src)
 # The model computes lerp's formula exactly as written.
-target_compile_options(test_support PUBLIC -Wall -ffp-contract=off)
+target_compile_options(test_support PUBLIC -Wall -ffp-contract=off ${tensork_options})
 
 function(tensork_add_test name)
   add_executable(test_${name} test_${name}.c)
@@ -28,14 +28,20 @@ function(tensork_add_test name)
 endfunction()
 
 foreach(name abi tensor views copy arithmetic functions reduce model repeats fft fft_shapes
-             stft convolve dct plan_cache descriptors allocation dlpack npy files format threads)
+             stft convolve dct plan_cache descriptors allocation dlpack npy format platform)
   tensork_add_test(${name})
 endforeach()
 
-tensork_add_test(micro_kernels tensork_micro_kernels)
-target_sources(test_micro_kernels PRIVATE
-  micro_kernels/arithmetic.c micro_kernels/dsp.c micro_kernels/fft.c micro_kernels/functions.c
-  micro_kernels/move.c)
+if(NOT tensork_system STREQUAL wasi)
+  tensork_add_test(threads $<$<BOOL:${WIN32}>:pthread>)
+endif()
+
+if(tensork_system MATCHES "linux|macos")
+  tensork_add_test(micro_kernels tensork_micro_kernels)
+  target_sources(test_micro_kernels PRIVATE support/fence.c
+    micro_kernels/arithmetic.c micro_kernels/dsp.c micro_kernels/fft.c micro_kernels/functions.c
+    micro_kernels/move.c)
+endif()
 
 option(TENSORK_SLOW_TESTS "Add the tests labelled slow, which need 13 GiB of memory" OFF)
 if(TENSORK_SLOW_TESTS)
@@ -46,22 +52,6 @@ if(TENSORK_SLOW_TESTS)
 endif()
 
 set(fftw $<TARGET_NAME_IF_EXISTS:tensork::private_fftw>)
-tensork_add_test(process ${fftw})
-
-if(OpenMP_C_FOUND)
-  tensork_add_test(openmp_host OpenMP::OpenMP_C)
-  set_tests_properties(openmp_host PROPERTIES ENVIRONMENT OMP_PROC_BIND=true)
-endif()
-
-# A sanitizer must stand in front of the C library itself, and be loaded first.
-if(CMAKE_C_FLAGS MATCHES "-fsanitize")
-  set(is_sanitized ON)
-endif()
-if(tensork_threads STREQUAL pool AND NOT is_sanitized)
-  tensork_add_test(pool ${CMAKE_DL_LIBS})
-  target_sources(test_pool PRIVATE ${PROJECT_SOURCE_DIR}/src/os/cpus.c)
-endif()
-
 if(TENSORK_WITH_FFTW)
   tensork_add_test(fft_accuracy ${fftw})
   # It looks into FFTW's wisdom, which a private copy hides.
@@ -71,19 +61,7 @@ if(TENSORK_WITH_FFTW)
 endif()
 
 if(TENSORK_WITH_BLAS)
-  tensork_add_test(matmul)
-  find_file(TENSORK_REFERENCE_BLAS libblas.so.3 /usr/lib/${CMAKE_LIBRARY_ARCHITECTURE}/blas
-            NO_DEFAULT_PATH)
-  if(TENSORK_REFERENCE_BLAS AND NOT is_sanitized)
-    add_test(NAME matmul_on_reference_blas COMMAND test_matmul)
-    set_tests_properties(matmul_on_reference_blas PROPERTIES
-      ENVIRONMENT LD_PRELOAD=${TENSORK_REFERENCE_BLAS})
-  endif()
-  if(BUILD_SHARED_LIBS)
-    tensork_add_test(mismatch ${CMAKE_DL_LIBS})
-    tensork_add_test(interposed)
-    set_target_properties(test_interposed PROPERTIES ENABLE_EXPORTS ON)
-  endif()
+  tensork_add_test(matmul $<$<BOOL:${WIN32}>:pthread>)
 endif()
 if(TENSORK_WITH_CUDA)
   add_subdirectory(cuda)
@@ -94,40 +72,8 @@ endif()
 if(TARGET fno_layer)
   tensork_add_test(fno fno_layer)
 endif()
-
-if(BUILD_SHARED_LIBS)
-  add_executable(test_loading test_loading.c support/process.c)
-  add_dependencies(test_loading tensork)
-  target_include_directories(test_loading PRIVATE ${PROJECT_SOURCE_DIR}/include)
-  target_compile_definitions(test_loading PRIVATE _GNU_SOURCE
-    TESTS_LIBRARY="$<TARGET_FILE:tensork>" TESTS_HAVE_FFTW=$<BOOL:${TENSORK_WITH_FFTW}>)
-  target_link_libraries(test_loading PRIVATE
-    cmocka Threads::Threads ${CMAKE_DL_LIBS} ${fftw})
-  add_test(NAME loading COMMAND test_loading)
-  if(tensork_threads STREQUAL pool)
-    set_tests_properties(loading PROPERTIES ENVIRONMENT OMP_PROC_BIND=true)
-  endif()
-
-  set(libraries ${tensork_libraries})
-  list(TRANSFORM libraries REPLACE "^.+$" "$<TARGET_FILE:\\0>")
-  add_test(NAME exports COMMAND ${CMAKE_COMMAND} -DNM=${CMAKE_NM} "-DLIBRARIES=${libraries}"
-           -P ${CMAKE_CURRENT_SOURCE_DIR}/check_exports.cmake)
-
-  # A Python with NumPy. A sanitized or cross-compiled library cannot be loaded into it.
-  set(TENSORK_PYTHON python3 /usr/bin/python3 CACHE STRING "Pythons to try for the NumPy test")
-  foreach(candidate IN LISTS TENSORK_PYTHON)
-    execute_process(COMMAND ${candidate} -c "import numpy; numpy.from_dlpack"
-                    RESULT_VARIABLE status OUTPUT_QUIET ERROR_QUIET)
-    if(status EQUAL 0 AND NOT python)
-      set(python ${candidate})
-    endif()
-  endforeach()
-  if(python AND NOT CMAKE_CROSSCOMPILING AND NOT is_sanitized)
-    add_test(NAME numpy_interchange COMMAND ${python} -B
-             ${CMAKE_CURRENT_SOURCE_DIR}/numpy_interchange.py $<TARGET_FILE:tensork>)
-  else()
-    message(STATUS "The NumPy interchange test is left out of this build")
-  endif()
+if(tensork_system STREQUAL linux)
+  include(linux.cmake)
 endif()
 
 # Each C block in the manual is a whole program, which must compile and succeed.

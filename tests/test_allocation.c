@@ -2,8 +2,6 @@
 #include "support/catalogue.h"
 #include "support/heap.h"
 
-#include <malloc.h>
-
 /* Fails each request in turn until the call gets through. */
 static void fail_each_request(tensork_status (*call)(tensork_context *,
                                                      const tensork_tensor *const *),
@@ -147,7 +145,7 @@ static void fft_scratch_is_one_spectrum_and_tiles(void **state) {
     assert_int_equal(peak_of_c2r(SHAPE(40, 1009), 1), peak_of_c2r(SHAPE(400, 1009), 1));
 }
 
-/* mallinfo2 also sees what FFTW holds. Under a sanitizer's allocator it reads 0. */
+/* The system's heap also shows what FFTW holds. */
 static void a_million_calls_keep_memory_flat(void **state) {
     heap h = {0};
     tensork_context *ctx = NULL;
@@ -173,10 +171,10 @@ static void a_million_calls_keep_memory_flat(void **state) {
                                : tensork_roll(ctx, &b, TENSORK_DIMS(1, 1), &b));
         if (call == calls / 2) {
             settled = h.peak_bytes;
-            settled_heap = mallinfo2().uordblks;
+            settled_heap = system_heap_in_use();
         }
     }
-    assert_true(h.peak_bytes < settled + 50000 && mallinfo2().uordblks < settled_heap + 500000);
+    assert_true(h.peak_bytes < settled + 50000 && system_heap_in_use() < settled_heap + 500000);
     tensork_context_destroy(ctx);
     release_all(&x, &y);
 }

@@ -1,7 +1,9 @@
 /* The six FFT kernels against the DFT's definition, and the gradients against the transforms. */
 #include "support/model.h"
 
+#if defined(__unix__) || defined(__APPLE__)
 #include <sys/mman.h>
+#endif
 
 typedef long double complex precise;
 typedef tensork_status (*fft_fn)(tensork_context *, const tensork_tensor *,
@@ -353,6 +355,9 @@ static void a_plan_serves_any_alignment(void **state) {
 }
 
 static void c2r_only_reads_its_input(void **state) {
+#ifndef MAP_FAILED
+    skip();
+#else
     const size_t bytes = sizeof(value) * 8 * 8 * 5;
     value *pages = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     assert_true(pages != MAP_FAILED);
@@ -364,6 +369,7 @@ static void c2r_only_reads_its_input(void **state) {
     for (int i = 0; i < 512; i++)
         expect_close(get(&y, i), 1, 0);
     munmap(pages, bytes);
+#endif
 }
 
 /* The other rows keep their very bits, whether the lines lie along memory or across it. */

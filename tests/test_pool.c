@@ -1,6 +1,6 @@
 /* The pool's threads and their default count, and what a warm call asks of the C library. This
  * program stands in front of that library to count the calls. */
-#include "os/cpus.h"
+#include "os/cgroups.h"
 #include "support/catalogue.h"
 #include "support/files.h"
 #include "support/process.h"

@@ -157,13 +157,21 @@ static void a_small_stack_is_enough(void **state) {
     finish_everything();
 }
 
+static int traps_in_force(void) {
+#ifdef __GLIBC__
+    return fegetexcept();
+#else
+    return 0;
+#endif
+}
+
 static void the_floating_point_modes_are_left_alone(void **state) {
     prepare_everything();
     assert_int_equal(fesetround(FE_UPWARD), 0);
     assert_int_equal(feraiseexcept(FE_DIVBYZERO), 0);
     call_everything(NULL);
     const bool is_kept =
-        fegetround() == FE_UPWARD && fetestexcept(FE_DIVBYZERO) && fegetexcept() == 0;
+        fegetround() == FE_UPWARD && fetestexcept(FE_DIVBYZERO) && traps_in_force() == 0;
     assert_int_equal(fesetround(FE_TONEAREST), 0);
     assert_true(is_kept);
     volatile float subnormal = 0x1p-140F;

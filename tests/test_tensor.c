@@ -57,23 +57,23 @@ static void the_best_isa_is_the_default(void **state) {
 
 static void *refuse_and_reenter(void *user, size_t nbytes, size_t align) {
     tensork_context **ctx = user;
+    static _Alignas(64) char room[100000];
     if (!*ctx)
-        return aligned_alloc(align, (nbytes + align - 1) / align * align);
+        return nbytes <= sizeof room && align <= 64 ? room : NULL;
     expect_status(tensork_context_trim(*ctx), TENSORK_ERR_BUSY);
     expect_status(tensork_zeros(*ctx, TENSORK_INT8, 0, NULL).status, TENSORK_ERR_BUSY);
     tensork_context_destroy(*ctx);
     return NULL;
 }
 
-static void plain_free(void *user, void *memory, size_t nbytes) {
-    free(memory);
+static void keep(void *user, void *memory, size_t nbytes) {
 }
 
 static void a_callback_cannot_reenter(void **state) {
     tensork_context *ctx = NULL;
     expect_status(tensork_context_create(refuse_and_reenter, NULL, &ctx, &ctx),
                   TENSORK_ERR_ARGUMENT);
-    expect_ok(tensork_context_create(refuse_and_reenter, plain_free, &ctx, &ctx));
+    expect_ok(tensork_context_create(refuse_and_reenter, keep, &ctx, &ctx));
     expect_status(tensork_empty(ctx, TENSORK_INT8, 0, NULL).status, TENSORK_ERR_MEMORY);
     expect_ok(tensork_context_trim(ctx));
     tensork_context_destroy(ctx);
@@ -122,8 +122,9 @@ static void wrapping_checks_the_storage(void **state) {
                   TENSORK_ERR_ARGUMENT);
     expect_status(tensork_wrap(numbers + 1, 8, TENSORK_FLOAT64, 0, NULL, NULL).status,
                   TENSORK_ERR_LAYOUT);
-    expect_status(tensork_wrap(numbers, SIZE_MAX, TENSORK_FLOAT32, 0, NULL, NULL).status,
-                  TENSORK_ERR_LIMIT);
+    if (sizeof(size_t) == sizeof(int64_t))
+        expect_status(tensork_wrap(numbers, SIZE_MAX, TENSORK_FLOAT32, 0, NULL, NULL).status,
+                      TENSORK_ERR_LIMIT);
     const tensork_tensor outside =
         tensork_wrap(numbers, sizeof numbers - 1, TENSORK_FLOAT32, TENSORK_DIMS(2, 3), NULL);
     expect_status(outside.status, TENSORK_ERR_LAYOUT);

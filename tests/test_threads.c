@@ -1,9 +1,9 @@
 /* Many threads at once, and the host's scheduler. */
 #include "support/catalogue.h"
+#include "support/heap.h"
 #include "support/workload.h"
 
 #include <fenv.h>
-#include <malloc.h>
 #include <pthread.h>
 #include <stdatomic.h>
 #include <unistd.h>
@@ -14,7 +14,7 @@
 
 enum { THREADS = 6 };
 
-static atomic_int failures;
+static atomic_int failures, tickets;
 
 static void run_on_threads(void *(*body)(void *), void *arg) {
     pthread_t threads[THREADS];
@@ -27,7 +27,7 @@ static void run_on_threads(void *(*body)(void *), void *arg) {
 
 static void *plan_and_evict(void *unused) {
     failures += tensork_context_set(NULL, TENSORK_OPT_PLAN_CAPACITY, 1) != TENSORK_OK;
-    if (TESTS_HAVE_FFTW && gettid() % 2)
+    if (TESTS_HAVE_FFTW && tickets++ % 2)
         failures += tensork_context_set(NULL, TENSORK_OPT_FFT_ENGINE, TENSORK_ENGINE_FFTW) != 0;
     for (int i = 0; i < rounds(200); i++)
         failures += !run_workload(NULL, 1, i % 2 ? 8 : 12);
@@ -71,15 +71,11 @@ static void *fail_and_hold_scratch(void *unused) {
     return NULL;
 }
 
-static size_t heap_in_use(void) {
-    return mallinfo2().uordblks + mallinfo2().hblkhd;
-}
-
 static void errors_and_default_contexts_belong_to_their_thread(void **state) {
     expect_status(tensork_context_get(NULL, 0, &(int64_t){0}), TENSORK_ERR_ARGUMENT);
-    const size_t before = heap_in_use();
+    const size_t before = system_heap_in_use();
     run_on_threads(fail_and_hold_scratch, NULL);
-    assert_true(heap_in_use() < before + 1000000);
+    assert_true(system_heap_in_use() < before + 1000000);
     expect_message("tensork_context_get");
 }
 
@@ -150,8 +146,9 @@ static atomic_int refusals;
 
 static void *collide(void *ctx) {
     double numbers[64][2] = {{0}};
-    const tensork_tensor x = tensork_wrap(numbers, sizeof numbers, TENSORK_COMPLEX128,
-                                          TENSORK_DIMS(2 + gettid() % 60), NULL),
+    const int64_t length = 2 + 7 * tickets++ % 60;
+    const tensork_tensor x = tensork_wrap(numbers, sizeof numbers, TENSORK_COMPLEX128, 1, &length,
+                                          NULL),
                          real = tensork_wrap(numbers, 16, TENSORK_FLOAT64, TENSORK_DIMS(2), NULL);
     for (int i = 0; i < rounds(20000) || (refusals == 0 && i < 100000000); i++) {
         const tensork_status status = i % 3 == 0   ? tensork_fft_c2c(ctx, &x, NULL, &x)

@@ -20,3 +20,29 @@ jobs:
           fetch-depth: 0
       - run: git config --global --add safe.directory '*'
       - run: .ci/run
+
+  macos:
+    runs-on: macos-latest
+    timeout-minutes: 20
+    steps:
+      - uses: actions/checkout@v4
+      - run: brew install cmocka pkgconf
+      - run: cmake --preset standalone -DTENSORK_BUILD_TESTS=ON -DTENSORK_BUILD_EXAMPLES=ON
+      - run: cmake --build --preset standalone --parallel
+      - run: ctest --test-dir build-standalone --output-on-failure
+
+  windows:
+    runs-on: windows-latest
+    timeout-minutes: 30
+    defaults:
+      run:
+        shell: msys2 {0}
+    steps:
+      - uses: actions/checkout@v4
+      - uses: msys2/setup-msys2@v2
+        with:
+          msystem: UCRT64
+          pacboy: gcc:p cmake:p ninja:p pkgconf:p cmocka:p
+      - run: cmake --preset standalone -G Ninja -DTENSORK_BUILD_TESTS=ON -DTENSORK_BUILD_EXAMPLES=ON
+      - run: cmake --build --preset standalone
+      - run: ctest --test-dir build-standalone --output-on-failure

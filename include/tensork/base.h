@@ -6,11 +6,13 @@
 #include <stdint.h>
 
 #define TENSORK_VERSION_MAJOR 0
-#define TENSORK_VERSION_MINOR 1
+#define TENSORK_VERSION_MINOR 2
 #define TENSORK_VERSION_PATCH 0
 
 /* These three serve the headers themselves. */
-#ifdef __GNUC__
+#if defined(_WIN32) && defined(TK_BUILDING_DLL)
+#define TENSORK_API __declspec(dllexport)
+#elif defined(__GNUC__) && !defined(_WIN32)
 #define TENSORK_API __attribute__((visibility("default")))
 #else
 #define TENSORK_API

@@ -9,20 +9,44 @@ TENSORK_BEGIN_DECLS
 
 #define TENSORK_MAX_RANK 16
 
-/* Each expands to two arguments, a count and an array. They need C's compound literals.
- *     tensork_zeros(NULL, TENSORK_FLOAT32, TENSORK_DIMS(2, 3)) */
+/* DIMS and AXES each expand to two arguments, a count and an array:
+ *     tensork_zeros(NULL, TENSORK_FLOAT32, TENSORK_DIMS(n, 3))
+ * REF gives a view's address. Do not pass it an owner, which would leak.
+ *     tensork_fill(NULL, 0, TENSORK_REF(tensork_view_imag(&x)))
+ * What they point to lasts to the end of the block in C, and of the expression in C++. */
+#ifndef __cplusplus
 #define TENSORK_DIMS(...)                                                                          \
-    (int32_t)(sizeof((int64_t[]){__VA_ARGS__}) / sizeof(int64_t)), (const int64_t[]) {             \
-        __VA_ARGS__                                                                                \
-    }
+    (int32_t)(sizeof((int64_t[]){__VA_ARGS__}) / sizeof(int64_t)), ((const int64_t[]){__VA_ARGS__})
 #define TENSORK_AXES(...)                                                                          \
-    (int32_t)(sizeof((int32_t[]){__VA_ARGS__}) / sizeof(int32_t)), (const int32_t[]) {             \
-        __VA_ARGS__                                                                                \
-    }
-
-/* A view's address, good to the end of the enclosing block. Do not pass an owner, which would leak.
- *     tensork_fill(NULL, 0, TENSORK_REF(tensork_view_imag(&x))) */
+    (int32_t)(sizeof((int32_t[]){__VA_ARGS__}) / sizeof(int32_t)), ((const int32_t[]){__VA_ARGS__})
 #define TENSORK_REF(view) ((const tensork_tensor[]){view})
+#else
+#define TENSORK_DIMS(...)                                                                          \
+    tensork_detail::count<decltype(tensork_detail::list<int64_t>(__VA_ARGS__))>(),                 \
+        tensork_detail::list<int64_t>(__VA_ARGS__).address()
+#define TENSORK_AXES(...)                                                                          \
+    tensork_detail::count<decltype(tensork_detail::list<int32_t>(__VA_ARGS__))>(),                 \
+        tensork_detail::list<int32_t>(__VA_ARGS__).address()
+#define TENSORK_REF(view) (tensork_detail::list<tensork_tensor>(view).address())
+
+/* This serves only those three. */
+extern "C++" {
+namespace tensork_detail {
+template <typename T, size_t N> struct values {
+    T items[N];
+    const T *address() const {
+        return items;
+    }
+};
+template <typename T, typename... Given> values<T, sizeof...(Given)> list(Given... given) {
+    return {{static_cast<T>(given)...}};
+}
+template <typename List> constexpr int32_t count() {
+    return static_cast<int32_t>(sizeof(List::items) / sizeof(List::items[0]));
+}
+} // namespace tensork_detail
+}
+#endif
 
 /* What all views of one storage share: a reference count, a write count and a way to free it. */
 typedef struct tensork_holder tensork_holder;

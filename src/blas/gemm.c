@@ -1,10 +1,9 @@
 /* cblas_* binds to whichever BLAS the process loaded first, so this keeps to the standard. */
 #include "blas/gemm.h"
 
-#include "os/semaphore.h"
+#include "kernels/services.h"
 
 #include <cblas.h>
-#include <pthread.h>
 
 enum {
     /* OpenBLAS crashes when it runs out of buffers. Its own threads leave at least 25. */
@@ -24,22 +23,24 @@ static int32_t most_callers;
 __attribute__((weak)) int openblas_get_parallel(void); // NOLINT(readability-redundant-declaration)
 
 static void free_all_places(void) {
-    tk_semaphore_init(&places, (unsigned)most_callers);
+    tk_core()->semaphore_init(&places, most_callers);
 }
 
 /* The priority puts this ahead of a statically linked host's own constructors. */
 __attribute__((constructor(101))) static void count_places(void) {
+    if (tk_core()->version != TK_SERVICES_VERSION)
+        return; /* every call will be refused */
     most_callers = openblas_get_parallel && openblas_get_parallel() == 0 ? 1 : MOST_CALLERS;
     free_all_places();
-    (void)pthread_atfork(NULL, NULL, free_all_places);
+    tk_core()->on_fork(NULL, NULL, free_all_places);
 }
 
 void tk_enter_blas(void) {
-    tk_semaphore_wait(&places);
+    tk_core()->semaphore_wait(&places);
 }
 
 void tk_leave_blas(void) {
-    tk_semaphore_post(&places);
+    tk_core()->semaphore_post(&places);
 }
 
 int32_t tk_gemm_most_workers(const tk_gemm *gemm) {

@@ -2,17 +2,23 @@
 
 #include "core/parallel.h"
 #include "core/plan_cache.h"
-#include "os/cpus.h"
+#include "os/system.h"
 
 #include <inttypes.h>
-#include <pthread.h>
+#include <stdlib.h>
 
 enum { DEFAULT_PLAN_CAPACITY = 256, DEFAULT_PLAN_BYTES = 128 * TK_MIB };
+
+static int64_t usable_cpus(void) {
+    const char *setting = getenv("OMP_NUM_THREADS");
+    const int64_t asked = setting ? strtoll(setting, NULL, 10) : 0;
+    return asked > 0 ? asked : tk_max(tk_system_cpus(), 1);
+}
 
 static tensork_context new_context(tk_allocator allocator, char *memo_store) {
     return (tensork_context){
         .simd = tk_simd_best(),
-        .usable_cpus = tk_usable_cpus(),
+        .usable_cpus = usable_cpus(),
         .engine = TENSORK_ENGINE_AUTO,
         .effort = TENSORK_EFFORT_ESTIMATE,
         .allocator = allocator,
@@ -46,8 +52,6 @@ tensork_status tk_fail_without_fftw(const char *function) {
 /* ---- Each thread's default context ---- */
 
 static _Thread_local tensork_context thread_context;
-static pthread_key_t exit_key;
-static atomic_bool has_exit_key;
 
 static void free_thread_context(void *arg) {
     tensork_context *ctx = arg;
@@ -57,24 +61,10 @@ static void free_thread_context(void *arg) {
     ctx->simd = NULL;
 }
 
-static void create_exit_key(void) {
-    has_exit_key = pthread_key_create(&exit_key, free_thread_context) == 0;
-}
-
-/* Or a thread that exits after dlclose would call code that has gone. */
-__attribute__((destructor)) static void delete_exit_key(void) {
-    if (has_exit_key)
-        (void)pthread_key_delete(exit_key);
-    has_exit_key = false;
-}
-
 static TK_COLD void start_thread_context(void) {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
     const tk_allocator allocator = tk_default_allocator();
     thread_context = new_context(allocator, tk_allocate(&allocator, NULL, TK_MEMO_BYTES));
-    (void)pthread_once(&once, create_exit_key);
-    if (has_exit_key)
-        (void)pthread_setspecific(exit_key, &thread_context);
+    tk_at_thread_exit(free_thread_context, &thread_context);
 }
 
 tensork_context *tk_default_context(void) {

@@ -1,6 +1,7 @@
 #include "core/error.h"
 
-#include <errno.h>
+#include "os/files.h"
+
 #include <inttypes.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -47,9 +48,6 @@ tk_shape_text tk_show_shape(int32_t rank, const int64_t *dims) {
 
 tensork_status tk_fail_io(const char *function, const char *action, const char *path) {
     char text[128] = "unknown error";
-    /* A parent project's _GNU_SOURCE selects a strerror_r that returns its text. */
-    const char *reason = _Generic(strerror_r(errno, text, sizeof text),
-                                  char *: strerror_r(errno, text, sizeof text),
-                                  default: ((void)strerror_r(errno, text, sizeof text), text));
+    const char *reason = tk_describe_errno(text, sizeof text);
     return TK_FAIL(TENSORK_ERR_IO, function, "cannot %s '%.800s': %s", action, path, reason);
 }

@@ -2,13 +2,12 @@
 #ifndef TK_CORE_ERROR_H
 #define TK_CORE_ERROR_H
 
-#include "os/base.h"
+#include "os/common.h"
 
 #include <tensork/tensor.h>
 
 /* Records "function: message" for tensork_last_error, or nothing if function is NULL. */
-TK_COLD __attribute__((format(printf, 2, 3))) void tk_set_error(const char *function,
-                                                                const char *format, ...);
+TK_COLD TK_PRINTF(2) void tk_set_error(const char *function, const char *format, ...);
 
 /* Records a message and yields `status`. A macro, so that analysers see which value it has. */
 #define TK_FAIL(status, function, ...)                                                             \

@@ -4,8 +4,6 @@
 
 #include "core/memory.h"
 
-enum { TK_LARGEST_TRANSFER = 1 << 30 };
-
 typedef struct tk_file {
     const char *function, *path; /* for messages */
     int descriptor;

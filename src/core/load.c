@@ -1,47 +1,33 @@
 #include "core/file.h"
-#include "os/paths.h"
+#include "os/files.h"
 
-#include <fcntl.h>
 #include <inttypes.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 enum { FIRST_CAPACITY = 16 * TK_KIB };
-
-/* A socket cannot be opened by its descriptor's name, nor can another user's pipe. */
-static int open_for_reading(const char *path) {
-    tk_path target;
-    struct stat info;
-    if (tk_follow_links(&target, path) && target.own_descriptor >= 0 &&
-        fstat(target.own_descriptor, &info) == 0 && !S_ISREG(info.st_mode))
-        return fcntl(target.own_descriptor, F_DUPFD_CLOEXEC, 0);
-    return open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
-}
 
 tensork_status tk_file_open(tk_file *file, const char *function, const char *path,
                             tk_allocator allocator) {
     if (!path)
         return TK_FAIL(TENSORK_ERR_ARGUMENT, function, "path is NULL");
-    *file = (tk_file){function, path, open_for_reading(path), .allocator = allocator};
+    *file = (tk_file){function, path, tk_open_to_read(path), .allocator = allocator};
     if (file->descriptor < 0)
         return tk_fail_io(function, "open", path);
-    struct stat info;
-    file->is_stream = fstat(file->descriptor, &info) != 0 || !S_ISREG(info.st_mode);
-    file->remaining = file->is_stream ? 0 : info.st_size;
+    const int64_t size = tk_size_of(file->descriptor);
+    file->is_stream = size < 0;
+    file->remaining = tk_max(size, 0);
     return TENSORK_OK;
 }
 
 void tk_file_close(tk_file *file) {
-    (void)close(file->descriptor);
+    (void)tk_close(file->descriptor);
     tk_deallocate(&file->allocator, file->held, file->capacity);
 }
 
 /* Reads until *done is `bytes`, or there are no more. */
 static tensork_status read_up_to(const tk_file *file, char *buffer, int64_t bytes, int64_t *done) {
-    for (ssize_t got = -1; *done < bytes && got != 0; *done += tk_max(got, 0)) {
-        got = read(file->descriptor, buffer + *done,
-                   (size_t)tk_min(bytes - *done, TK_LARGEST_TRANSFER));
-        if (got < 0 && !tk_may_retry(file->descriptor, false))
+    for (int64_t got = 1; *done < bytes && got > 0; *done += got) {
+        got = tk_read(file->descriptor, buffer + *done, bytes - *done);
+        if (got < 0)
             return tk_fail_io(file->function, "read", file->path);
     }
     return TENSORK_OK;

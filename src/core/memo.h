@@ -4,7 +4,7 @@
 #ifndef TK_CORE_MEMO_H
 #define TK_CORE_MEMO_H
 
-#include "os/base.h"
+#include "os/common.h"
 
 enum { TK_MEMO_BYTES = 63 * TK_KIB, TK_MEMO_BUCKET_BITS = 6 };
 

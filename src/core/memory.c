@@ -1,36 +1,22 @@
 #include "core/memory.h"
 
-#include <inttypes.h>
-#include <stdlib.h>
-#include <sys/mman.h>
+#include "os/system.h"
 
-enum {
-    HUGE_PAGE = 2 * TK_MIB,
-    HUGE_PAGE_THRESHOLD = 2 * HUGE_PAGE,
-    SMALLEST_BLOCK = 4 * TK_KIB,
-    BLOCK_HEADER = TK_CACHE_LINE
-};
+#include <inttypes.h>
+
+enum { SMALLEST_BLOCK = 4 * TK_KIB, BLOCK_HEADER = TK_CACHE_LINE };
 
 /* ---- The C library's allocator ---- */
 
 static void *system_alloc(void *user, size_t nbytes, size_t align) {
     (void)user;
-    const bool is_large = nbytes >= HUGE_PAGE_THRESHOLD;
-    void *memory = NULL;
-    if (posix_memalign(&memory, is_large ? HUGE_PAGE : align, nbytes) != 0)
-        return NULL;
-#ifdef MADV_HUGEPAGE
-    /* Strided access touches a new small page with every row. Only advice: failure is harmless. */
-    if (is_large)
-        (void)madvise(memory, nbytes - nbytes % HUGE_PAGE, MADV_HUGEPAGE);
-#endif
-    return memory;
+    return tk_system_allocate(nbytes, align);
 }
 
 static void system_dealloc(void *user, void *memory, size_t nbytes) {
     (void)user;
     (void)nbytes;
-    free(memory);
+    tk_system_free(memory);
 }
 
 tk_allocator tk_default_allocator(void) {

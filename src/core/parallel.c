@@ -1,9 +1,9 @@
 #include "core/parallel.h"
 
-#include "os/cpus.h"
+#include "os/float_mode.h"
+#include "os/system.h"
 #include "os/threads.h"
 
-#include <fenv.h>
 #include <stdatomic.h>
 
 enum { RANGES_PER_WORKER = 8 }; /* lets the others make up for a worker that is held up */
@@ -30,7 +30,7 @@ typedef struct loop {
     int64_t count;
     int32_t workers, ranges; /* the second in each share */
     const char *caller;
-    fenv_t mode;
+    tk_float_mode mode;
     atomic_int exceptions;
     atomic_int taken[TK_MOST_TASKS]; /* of each share's ranges */
 } loop;
@@ -67,13 +67,13 @@ static void work(void *arg, int32_t worker) {
         run_ranges(shared, worker);
         return;
     }
-    fenv_t own;
-    (void)fegetenv(&own);
-    (void)fesetenv(&shared->mode);
+    tk_float_mode own;
+    tk_get_float_mode(&own);
+    tk_set_float_mode(&shared->mode);
     run_ranges(shared, worker);
     atomic_fetch_or_explicit(&shared->exceptions, fetestexcept(FE_ALL_EXCEPT),
                              memory_order_relaxed);
-    (void)fesetenv(&own);
+    tk_set_float_mode(&own);
 }
 
 static void share_out(const tensork_context *ctx, int32_t workers, int64_t count, tk_range_fn run,
@@ -85,7 +85,7 @@ static void share_out(const tensork_context *ctx, int32_t workers, int64_t count
     shared.workers = workers;
     shared.ranges = (int32_t)tk_min(count / workers, RANGES_PER_WORKER);
     shared.caller = &this_thread;
-    (void)fegetenv(&shared.mode);
+    tk_get_float_mode(&shared.mode);
     atomic_init(&shared.exceptions, 0);
     for (int32_t share = 0; share < workers; share++)
         atomic_init(&shared.taken[share], 1);

@@ -221,9 +221,9 @@ tensork_status tk_fail_device(const char *function, const char *name, const tens
 static tensork_status describe_memory(const char *function, tensork_tensor *x, size_t nbytes,
                                       int32_t rank, const int64_t *dims, const int64_t *strides) {
     TK_TRY(tk_check_shape(function, x->dtype, rank, dims));
-    if (nbytes > INT64_MAX)
-        return TK_FAIL(TENSORK_ERR_LIMIT, function, "nbytes is %zu, which exceeds int64", nbytes);
     x->nbytes = (int64_t)nbytes;
+    if (x->nbytes < 0)
+        return TK_FAIL(TENSORK_ERR_LIMIT, function, "nbytes is %zu, which exceeds int64", nbytes);
     x->rank = rank;
     const int64_t count = tk_dense_strides(rank, dims, x->strides);
     for (int32_t axis = 0; axis < rank; axis++) {

@@ -1,11 +1,10 @@
 #include "cuda/driver.h"
 
 #include "cuda/kernels/jobs.h"
-#include "cuda/library.h"
+#include "os/library.h"
 
 #include <cuda.h>
 #include <inttypes.h>
-#include <pthread.h>
 
 /* ---- Opening the driver ---- */
 
@@ -36,10 +35,6 @@
 static struct { CALLS(TK_POINTER_TO) } driver;
 static tk_library library = {.file = "libcuda.so.1"};
 
-static void open_driver(void) {
-    tk_open_library(&library, (const char *[]){CALLS(TK_NAME_OF) NULL}, &driver);
-}
-
 static tensork_status check(const char *function, const char *action, CUresult result) {
     if (result == CUDA_SUCCESS)
         return TENSORK_OK;
@@ -56,10 +51,8 @@ static tensork_status check_setup(const char *function, const char *action, CUre
 }
 
 tensork_status tk_gpu_count(const char *function, int32_t *count) {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    (void)pthread_once(&once, open_driver);
     *count = 0;
-    if (library.failure[0])
+    if (!tk_open_library(&library, (const char *[]){CALLS(TK_NAME_OF) NULL}, &driver))
         return TK_CORE_FAIL(TENSORK_ERR_DEVICE, function, "there is no usable CUDA driver: %s",
                             library.failure);
     TK_TRY(check(function, "start", driver.cuInit(0)));

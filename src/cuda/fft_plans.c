@@ -1,9 +1,8 @@
 #include "cuda/fft_plans.h"
 
-#include "cuda/library.h"
+#include "os/library.h"
 
 #include <cufft.h>
-#include <pthread.h>
 #include <tensork/fft.h>
 
 enum { PLAN_OVERHEAD_BYTES = 64 * TK_KIB }; /* cuFFT does not tell what a plan holds */
@@ -24,10 +23,6 @@ enum { PLAN_OVERHEAD_BYTES = 64 * TK_KIB }; /* cuFFT does not tell what a plan h
 
 static struct { CALLS(TK_POINTER_TO) } cufft;
 static tk_library library = {.file = TK_CUFFT_FILE(CUFFT_VER_MAJOR)};
-
-static void open_cufft(void) {
-    tk_open_library(&library, (const char *[]){CALLS(TK_NAME_OF) NULL}, &cufft);
-}
 
 /* ---- Planning ---- */
 
@@ -62,6 +57,9 @@ static tensork_status make_plan(tensork_context *ctx, const tk_plan_order *order
     static const cufftType types[][2] = {[TENSORK_FFT_C2C] = {CUFFT_C2C, CUFFT_Z2Z},
                                          [TENSORK_FFT_R2C] = {CUFFT_R2C, CUFFT_D2Z},
                                          [TENSORK_FFT_C2R] = {CUFFT_C2R, CUFFT_Z2D}};
+    if (!tk_open_library(&library, (const char *[]){CALLS(TK_NAME_OF) NULL}, &cufft))
+        return TK_CORE_FAIL(TENSORK_ERR_DEVICE, ctx->function, "there is no usable cuFFT: %s",
+                            library.failure);
     tk_cufft_spec spec = *(const tk_cufft_spec *)order->key;
     tk_cufft_plan *plan =
         tk_core()->arena_take(&holdings->arena, &ctx->allocator, ctx->function, sizeof *plan);
@@ -92,11 +90,6 @@ static tensork_status make_plan(tensork_context *ctx, const tk_plan_order *order
 
 tensork_status tk_cufft_plan_for(tensork_context *ctx, const tk_cufft_spec *spec,
                                  const tk_cufft_plan **plan) {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    (void)pthread_once(&once, open_cufft);
-    if (library.failure[0])
-        return TK_CORE_FAIL(TENSORK_ERR_DEVICE, ctx->function, "there is no usable cuFFT: %s",
-                            library.failure);
     tk_plan_entry *entry = NULL;
     TK_TRY(tk_core()->plans_find(ctx, &(tk_plan_order){spec, sizeof *spec, make_plan}, &entry));
     *plan = entry->content;

@@ -92,7 +92,7 @@ static double cost_by_transforms(const estimate *e, const tk_blocks *blocks) {
     return transform *
                (e->stored[TK_SIGNAL] * outs * filters +
                 (filters > 1 ? products : e->stored[TK_FILTER]) + e->stored[TK_RESULT] * outs) +
-           products * (PRODUCT_CYCLES + 4 * volume / e->lanes);
+           products * ((double)PRODUCT_CYCLES + 4 * volume / e->lanes);
 }
 
 /* Tries sizes of 1, 2, 3, 4, 6, 8, 12 and so on, cutting the longer of out and the filter. */
@@ -125,9 +125,9 @@ static double cost_of_direct_sums(const estimate *e) {
     const double taps = volume_of(c, TK_FILTER), columns = (double)c->axes[0].length[TK_RESULT];
     const double vectors = volume_of(c, TK_RESULT) / columns * ceil(columns / e->lanes);
     const double tap_cycles = columns >= 8 * e->lanes || c->naxes > 1 ? 1.6 : 4;
-    return c->is_complex || taps > MOST_DIRECT_TAPS
+    return c->is_complex || taps > (double)MOST_DIRECT_TAPS
                ? INFINITY
-               : e->batch * (PRODUCT_CYCLES +
+               : e->batch * ((double)PRODUCT_CYCLES +
                              vectors * (10 + taps * (tap_cycles +
                                                      4 / (double)c->axes[0].length[TK_FILTER])));
 }

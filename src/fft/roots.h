@@ -2,7 +2,7 @@
 #ifndef TK_FFT_ROOTS_H
 #define TK_FFT_ROOTS_H
 
-#include "os/base.h"
+#include "os/common.h"
 
 typedef struct tk_complex {
     double re, im;

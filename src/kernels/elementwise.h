@@ -28,7 +28,7 @@ typedef struct tk_number {
     tensork_tensor tensor;
     union {
         float in_float;
-        double in_double;
+        _Alignas(sizeof(double)) double in_double; /* i386 would not see to that */
     };
 } tk_number;
 

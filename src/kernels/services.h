@@ -4,6 +4,7 @@
 
 #include "core/parallel.h"
 #include "core/plan_cache.h"
+#include "os/system.h"
 #include "strided/call.h"
 #include "strided/loop.h"
 #include "strided/move.h"
@@ -18,6 +19,10 @@
                17 * sizeof(tk_loop)))
 
 #define TK_SERVICES(ROW)                                                                           \
+    ROW(on_fork)                                                                                   \
+    ROW(semaphore_init)                                                                            \
+    ROW(semaphore_post)                                                                            \
+    ROW(semaphore_wait)                                                                            \
     ROW(call_begin)                                                                                \
     ROW(call_end)                                                                                  \
     ROW(call_isolate)                                                                              \
@@ -58,7 +63,7 @@ typedef struct tk_services {
     tensork_status (*refuse)(void *call, tensork_context *ctx, const char *function,
                              const void *operands, int32_t count);
     uintptr_t version, unused[3];
-    void (*set_error)(const char *, const char *, ...) __attribute__((format(printf, 2, 3)));
+    void (*set_error)(const char *, const char *, ...) TK_PRINTF(2);
 
     TK_SERVICES(TK_SERVICE_FIELD)
 } tk_services;

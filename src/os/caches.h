@@ -2,7 +2,7 @@
 #ifndef TK_OS_CACHES_H
 #define TK_OS_CACHES_H
 
-#include "os/base.h"
+#include "os/common.h"
 
 typedef struct tk_caches {
     int64_t private_bytes; /* one core's second level */

@@ -1,6 +1,5 @@
+#include "os/system.h"
 #include "os/threads.h"
-
-#include <pthread.h>
 
 /* A forked child inherits OpenMP's record of its threads but not the threads, and would wait for
  * them for ever. The host may have started them, so this does not depend on our own use. */
@@ -11,7 +10,7 @@ static void note_fork(void) {
 }
 
 __attribute__((constructor)) static void watch_for_fork(void) {
-    (void)pthread_atfork(NULL, NULL, note_fork);
+    tk_on_fork(NULL, NULL, note_fork);
 }
 
 bool tk_can_use_threads(void) {

@@ -7,15 +7,10 @@
  *                           \-> FREE, if taken back
  *
  * The helper makes the steps to RUNNING and DONE, and the caller all others. */
-#include "os/cpus.h"
-#include "os/semaphore.h"
+#include "os/system.h"
 #include "os/threads.h"
 
-#include <pthread.h>
-#include <sched.h>
-#include <signal.h>
 #include <stdatomic.h>
-#include <time.h>
 
 enum {
     /* Waking a thread takes longer than much of our work, so it sleeps only after a while. */
@@ -38,7 +33,7 @@ typedef struct helper {
     tk_task_fn task;
     void *arg;
     bell for_helper, for_caller;
-    pthread_t thread;
+    tk_thread thread;
 } helper;
 
 static helper helpers[TK_MOST_TASKS - 1];
@@ -47,12 +42,6 @@ static atomic_bool is_growing;
 static int64_t next_attempt; /* belongs to the thread that is growing the pool */
 
 /* ---- Waiting ---- */
-
-static int64_t nanoseconds(void) {
-    struct timespec time = {0};
-    (void)clock_gettime(CLOCK_MONOTONIC, &time);
-    return time.tv_sec * INT64_C(1000000000) + time.tv_nsec;
-}
 
 static bool has_reached(const helper *h, state wanted) {
     const int found = h->state;
@@ -66,11 +55,11 @@ static bool spin_until(const helper *h, state wanted) {
                 return true;
             tk_pause();
         }
-        const int64_t now = nanoseconds();
+        const int64_t now = tk_nanoseconds();
         deadline = deadline ? deadline : now + SPINNING_NANOSECONDS;
         if (now > deadline)
             return false;
-        (void)sched_yield();
+        tk_yield();
     }
 }
 
@@ -96,9 +85,8 @@ static bool change(helper *h, state from, state to) {
 
 /* ---- A helper's life ---- */
 
-static void *serve(void *self) {
+static void serve(void *self) {
     helper *h = self;
-    tk_leave_openmp_place();
     while (h->state != DISMISSED) {
         wait_until(h, OFFERED, &h->for_helper);
         if (change(h, OFFERED, RUNNING)) {
@@ -106,34 +94,25 @@ static void *serve(void *self) {
             announce(h, DONE, &h->for_caller);
         }
     }
-    return NULL;
 }
 
-/* The host's signals are for its own threads. Those that a fault raises cannot be put off. */
 static bool start(helper *h) {
-    static const int faults[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP, SIGSYS};
     h->state = FREE;
     h->for_helper.has_sleeper = h->for_caller.has_sleeper = false;
     tk_semaphore_init(&h->for_helper.rung, 0);
     tk_semaphore_init(&h->for_caller.rung, 0);
-    sigset_t blocked, own;
-    (void)sigfillset(&blocked);
-    for (size_t i = 0; i < sizeof faults / sizeof *faults; i++)
-        (void)sigdelset(&blocked, faults[i]);
-    (void)pthread_sigmask(SIG_SETMASK, &blocked, &own);
-    const bool has_started = pthread_create(&h->thread, NULL, serve, h) == 0;
-    (void)pthread_sigmask(SIG_SETMASK, &own, NULL);
-    return has_started;
+    h->thread = (tk_thread){.body = serve, .arg = h};
+    return tk_thread_start(&h->thread);
 }
 
 static void grow_to(int wanted) {
     if (helper_count >= wanted || atomic_exchange(&is_growing, true))
         return;
-    while (helper_count < wanted && nanoseconds() >= next_attempt) {
+    while (helper_count < wanted && tk_nanoseconds() >= next_attempt) {
         if (start(&helpers[helper_count]))
             helper_count++;
         else
-            next_attempt = nanoseconds() + RETRY_NANOSECONDS;
+            next_attempt = tk_nanoseconds() + RETRY_NANOSECONDS;
     }
     is_growing = false;
 }
@@ -145,7 +124,7 @@ static void forget_helpers(void) {
 }
 
 __attribute__((constructor)) static void watch_for_fork(void) {
-    (void)pthread_atfork(NULL, NULL, forget_helpers);
+    tk_on_fork(NULL, NULL, forget_helpers);
 }
 
 /* No thread may outlive its code. A helper is still busy only if the process is exiting. */
@@ -153,7 +132,7 @@ __attribute__((destructor)) static void dismiss_helpers(void) {
     for (helper *h = helpers; h < helpers + helper_count; h++) {
         if (change(h, FREE, CLAIMED)) {
             announce(h, DISMISSED, &h->for_helper);
-            (void)pthread_join(h->thread, NULL);
+            tk_thread_join(&h->thread);
         }
     }
 }

@@ -3,7 +3,7 @@
 #ifndef TK_OS_THREADS_H
 #define TK_OS_THREADS_H
 
-#include "os/base.h"
+#include "os/common.h"
 
 enum { TK_MOST_TASKS = 256 };
 

@@ -3,7 +3,7 @@
 #ifndef TK_SIMD_DTYPE_H
 #define TK_SIMD_DTYPE_H
 
-#include "os/base.h"
+#include "os/common.h"
 
 #include <tensork/dtype.h>
 

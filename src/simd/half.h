@@ -2,7 +2,7 @@
 #ifndef TK_SIMD_HALF_H
 #define TK_SIMD_HALF_H
 
-#include "os/base.h"
+#include "os/common.h"
 
 TK_INLINE uint32_t tk_float_bits(float value) {
     uint32_t bits;

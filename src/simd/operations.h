@@ -2,7 +2,7 @@
 #ifndef TK_SIMD_OPERATIONS_H
 #define TK_SIMD_OPERATIONS_H
 
-#include "os/base.h"
+#include "os/common.h"
 
 enum { TK_MAX_OPERANDS = 7 };
 

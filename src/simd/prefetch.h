@@ -4,7 +4,7 @@
 #ifndef TK_SIMD_PREFETCH_H
 #define TK_SIMD_PREFETCH_H
 
-#include "os/base.h"
+#include "os/common.h"
 
 /* Memory delivers a few rows side by side faster than one after another. */
 enum { TK_PREFETCH_ROWS = 4, TK_PREFETCH_BYTES = TK_PREFETCH_ROWS * TK_CACHE_LINE };

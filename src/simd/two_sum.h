@@ -2,7 +2,7 @@
 #ifndef TK_SIMD_TWO_SUM_H
 #define TK_SIMD_TWO_SUM_H
 
-#include "os/base.h"
+#include "os/common.h"
 
 #include <math.h>
 

@@ -3,6 +3,7 @@
 #ifndef TK_SIMD_VEC_MATH_H
 #define TK_SIMD_VEC_MATH_H
 
+#include "os/angles.h"
 #include "simd/coefficients.h"
 #include "simd/vec_real.h"
 
@@ -81,12 +82,12 @@ TK_INLINE vec times_ratio(vec v, vec above, vec below) {
 
 static double sin_of_first(double x, double unused) {
     (void)unused;
-    return sin(x);
+    return tk_system_sin(x);
 }
 
 static double cos_of_first(double x, double unused) {
     (void)unused;
-    return cos(x);
+    return tk_system_cos(x);
 }
 
 static TK_COLD void mend_lanes(vec *result, const vec *arguments, const vec_bits *lanes,
@@ -130,7 +131,8 @@ TK_INLINE vec mantissa_of(vec x, bool may_be_subnormal, vec *e) {
     const vec normal =
         may_be_subnormal ? x * vec_select(is_tiny, vec_splat(whole_from), (vec)one) : x;
     const vec_bits shifted = (vec_bits)normal + (one - lowest);
-    *e = (vec)(shifted >> FRACTION_BITS | (vec_bits)vec_splat(whole_from)) - (whole_from + BIAS);
+    *e = (vec)(shifted >> FRACTION_BITS | (vec_bits)vec_splat(whole_from)) -
+         (whole_from + (real)BIAS);
     *e -= vec_where(is_tiny, vec_splat(FRACTION_BITS));
     return (vec)((shifted & (((real_bits)1 << FRACTION_BITS) - 1)) + lowest);
 }

@@ -2,13 +2,16 @@
 
 #include <stdlib.h>
 
-int run_tests(const struct CMUnitTest *tests, size_t count) {
+int run_tests(const struct CMUnitTest *tests, size_t count, int (*setup)(void **state),
+              int (*teardown)(void **state)) {
+    assert_true(!setup || setup(NULL) == 0);
     for (size_t i = 0; i < count; i++) {
-        void *state = tests[i].state;
+        void *state = tests[i].initial_state;
         (void)puts(tests[i].name);
         (void)fflush(stdout);
-        tests[i].run(&state);
+        tests[i].test_func(&state);
     }
+    assert_true(!teardown || teardown(NULL) == 0);
     (void)printf("%d tests passed\n", (int)count);
     return EXIT_SUCCESS;
 }

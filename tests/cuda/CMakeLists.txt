@@ -32,7 +32,8 @@ tensork_add_test(cuda_simulator simulated_cuda simulated_cufft)
 set_target_properties(test_cuda_simulator PROPERTIES ENABLE_EXPORTS ON)
 set_tests_properties(cuda_results cuda_context PROPERTIES
   ENVIRONMENT LD_LIBRARY_PATH=${CMAKE_CURRENT_BINARY_DIR})
-set_tests_properties(cuda_absent PROPERTIES ENVIRONMENT CUDA_VISIBLE_DEVICES=-1)
+set_tests_properties(cuda_absent PROPERTIES
+  ENVIRONMENT CUDA_VISIBLE_DEVICES=-1 WORKING_DIRECTORY ${PROJECT_BINARY_DIR})
 
 add_test(NAME cuda_ptx COMMAND ${CMAKE_COMMAND} -DNVCC=${TENSORK_NVCC} -DFOLDER=${PROJECT_BINARY_DIR}/cuda
          -DTABLE=${PROJECT_SOURCE_DIR}/src/cuda/driver.c -P ${CMAKE_CURRENT_SOURCE_DIR}/check_ptx.cmake)

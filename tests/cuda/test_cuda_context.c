@@ -1,7 +1,7 @@
 /* What a CUDA context promises besides results. A few checks need the simulated driver. */
 #include "../support/catalogue.h"
-#include "cuda/library.h"
 #include "io/dlpack_abi.h"
+#include "os/library.h"
 #include "simulator/simulator.h"
 
 #include <cuda.h>
@@ -317,6 +317,7 @@ int main(void) {
         print_error("%s %s\n", library.failure, tensork_last_error());
         return EXIT_FAILURE;
     }
+    library.is_tried = false;
     tk_open_library(&library, (const char *[]){SIMULATOR_CALLS(TK_NAME_OF) NULL}, &simulator);
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(each_function_takes_or_refuses_device_memory),

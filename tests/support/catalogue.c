@@ -88,7 +88,7 @@ static tensork_status call_to_dlpack_legacy(tensork_context *ctx, list t) {
     return status ? status : status_of(tensork_from_dlpack_legacy(ctx, managed));
 }
 
-CALLER(npy_save, tensork_npy_save(ctx, t[0], "/dev/null"))
+CALLER(npy_save, tensork_npy_save(ctx, t[0], NOWHERE))
 
 #define ENTRY(name, operands)                                                                      \
     { "tensork_" #name, operands, call_##name }

@@ -7,14 +7,26 @@
 
 #include <complex.h>
 #include <math.h>
-#include <setjmp.h>
 #include <stdarg.h>
 #include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
+#ifndef __wasi__
+#include <setjmp.h>
+#endif
+
 #include <cmocka.h>
+
+/* Somewhere to save to, and forget. */
+#if defined(_WIN32)
+#define NOWHERE "NUL"
+#elif defined(__wasi__)
+#define NOWHERE "nowhere.npy"
+#else
+#define NOWHERE "/dev/null"
+#endif
 
 #define COUNT(array) ((int)(sizeof(array) / sizeof *(array)))
 

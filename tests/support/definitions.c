@@ -1,5 +1,13 @@
 #include "definitions.h"
 
+/* MinGW's go wrong as the angle grows, so there the oracle is Windows' own, in double. */
+#ifdef __MINGW32__
+extern double (*__imp_sin)(double), (*__imp_cos)(double);
+#define sinl(x) __imp_sin((double)(x))
+#define cosl(x) __imp_cos((double)(x))
+#define cexpl(z) (expl(creall(z)) * __builtin_complex(cosl(cimagl(z)), sinl(cimagl(z))))
+#endif
+
 long double real_definition(int32_t op, long double x, long double y) {
     switch (op) {
     case TENSORK_OP_CONJ: return x;
@@ -18,7 +26,8 @@ long double real_definition(int32_t op, long double x, long double y) {
     case TENSORK_OP_DIV: return x / y;
     case TENSORK_OP_MAX: return isnan(x) || x > y ? x : y;
     case TENSORK_OP_MIN: return isnan(x) || x < y ? x : y;
-    case TENSORK_OP_POW: return powl(x, y);
+    case TENSORK_OP_POW: /* musl's loses the sign when it underflows */
+        return x < 0 && fabsl(fmodl(y, 2)) == 1 ? -powl(-x, y) : powl(x, y);
     default: abort();
     }
 }

@@ -1,21 +1,37 @@
 #include "files.h"
 
-#include <ftw.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-static char folder[] = "scratch-XXXXXX";
-
-int enter_scratch_folder(void **state) {
-    return mkdtemp(folder) ? chdir(folder) : -1;
-}
+#ifdef __linux__
+#include <ftw.h>
 
 static int remove_entry(const char *path, const struct stat *info, int type, struct FTW *place) {
     return remove(path);
 }
+#endif
+#ifdef _WIN32
+#define mkdir(path, mode) mkdir(path)
+#endif
 
+static char folder[32];
+
+int enter_scratch_folder(void **state) {
+    for (int number = 0; number < 10000; number++) {
+        (void)snprintf(folder, sizeof folder, "scratch-%d", number);
+        if (mkdir(folder, 0700) == 0)
+            return chdir(folder);
+    }
+    return -1;
+}
+
+/* Elsewhere it stays in the build's folder. */
 int leave_scratch_folder(void **state) {
+#ifdef __linux__
     return chdir("..") || nftw(folder, remove_entry, 8, FTW_DEPTH | FTW_PHYS);
+#else
+    return 0;
+#endif
 }
 
 void write_bytes(const char *path, const void *bytes, size_t count) {

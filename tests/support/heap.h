@@ -12,4 +12,7 @@ typedef struct heap {
 
 tensork_status create_context_on(heap *h, tensork_context **ctx);
 
+/* 0 where the C library does not tell, and under a sanitizer. */
+size_t system_heap_in_use(void);
+
 #endif

@@ -11,9 +11,10 @@ bool holds_in_child(bool (*check)(void));
 #define expect_in_child(check) assert_true(holds_in_child(check))
 
 /* QEMU 7 aborts if the child of a threaded process starts a thread. */
-static inline void skip_under_qemu(void) {
-    if (getenv("TENSORK_TEST_IN_QEMU"))
-        skip();
-}
+#define skip_under_qemu()                                                                          \
+    do {                                                                                           \
+        if (getenv("TENSORK_TEST_IN_QEMU"))                                                        \
+            skip();                                                                                \
+    } while (0)
 
 #endif

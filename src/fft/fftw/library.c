@@ -2,27 +2,32 @@
  * call its cleanup, thread or time-limit functions: those settings are the host's. */
 #include "fft/fftw/library.h"
 
-#include <pthread.h>
+#include "os/system.h"
 
 #define FFTW_NO_Complex
 #include <fftw3.h>
 
-static pthread_mutex_t planner_lock = PTHREAD_MUTEX_INITIALIZER;
+static tk_semaphore planner_lock;
+
+static void reset_lock(void) {
+    tk_semaphore_init(&planner_lock, 1);
+}
 
 static void lock_planner(void) {
-    (void)pthread_mutex_lock(&planner_lock);
+    tk_semaphore_wait(&planner_lock);
 }
 
 static void unlock_planner(void) {
-    (void)pthread_mutex_unlock(&planner_lock);
+    tk_semaphore_post(&planner_lock);
 }
 
 /* FFTW's own lock keeps us apart from a host that plans too, and must be in place before anyone
  * does. Ours is held across fork, so that the child never inherits a planner in mid-change. */
-__attribute__((constructor)) static void share_the_planner(void) {
+__attribute__((constructor(101))) static void share_the_planner(void) {
     fftw_make_planner_thread_safe();
     fftwf_make_planner_thread_safe();
-    (void)pthread_atfork(lock_planner, unlock_planner, unlock_planner);
+    reset_lock();
+    tk_on_fork(lock_planner, unlock_planner, reset_lock);
 }
 
 /* ---- Plans ---- */

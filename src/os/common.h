@@ -1,6 +1,6 @@
 /* Compiler attributes and integer helpers that every layer uses. */
-#ifndef TK_OS_BASE_H
-#define TK_OS_BASE_H
+#ifndef TK_OS_COMMON_H
+#define TK_OS_COMMON_H
 
 #include <assert.h>
 #include <stdbool.h>
@@ -15,6 +15,12 @@
 #define restrict __restrict__
 #else
 #define TK_INLINE static inline __attribute__((always_inline))
+#endif
+/* To MinGW's gcc, plain printf means Microsoft's old one, which we do not use. */
+#if defined(__MINGW32__) && !defined(__clang__)
+#define TK_PRINTF(at) __attribute__((format(gnu_printf, at, (at) + 1)))
+#else
+#define TK_PRINTF(at) __attribute__((format(printf, at, (at) + 1)))
 #endif
 #define TK_COLD __attribute__((cold, noinline))
 /* For loops over an array of vectors, which stays in registers only if they are unrolled. Given a

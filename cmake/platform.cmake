@@ -1,0 +1,58 @@
+# The target's system and CPU. The compiler is asked, since flags such as -m32 can change them.
+include(CheckSymbolExists)
+
+list(LENGTH CMAKE_OSX_ARCHITECTURES count)
+if(count GREATER 1)
+  message(FATAL_ERROR "libtensork has other kernels for each CPU. Build once for each of "
+                      "CMAKE_OSX_ARCHITECTURES, and join the libraries with lipo.")
+endif()
+
+set(CMAKE_REQUIRED_QUIET ON)
+set(tensork_cpu other)
+foreach(cpu x86_64 aarch64 i386 wasm)
+  check_symbol_exists(__${cpu}__ "" TENSORK_CPU_IS_${cpu})
+  if(TENSORK_CPU_IS_${cpu})
+    set(tensork_cpu ${cpu})
+    break()
+  endif()
+endforeach()
+
+set(tensork_definitions _DEFAULT_SOURCE _FILE_OFFSET_BITS=64)
+set(tensork_options "")
+set(tensork_system_libraries m)
+set(posix_sources posix.c posix_files.c posix_names.c)
+if(tensork_cpu STREQUAL wasm)
+  set(tensork_system wasi)
+  set(tensork_system_sources wasi.c posix_names.c)
+elseif(WIN32)
+  set(tensork_system windows)
+  set(tensork_system_sources windows.c windows_files.c)
+  set(tensork_system_libraries advapi32)
+  list(APPEND tensork_definitions _USE_MATH_DEFINES _WIN32_WINNT=0x0601)
+elseif(APPLE)
+  set(tensork_system macos)
+  set(tensork_system_sources macos.c ${posix_sources})
+elseif(CMAKE_SYSTEM_NAME STREQUAL Linux)
+  set(tensork_system linux)
+  set(tensork_system_sources linux.c cgroups.c ${posix_sources})
+else()
+  message(FATAL_ERROR "libtensork has no file for ${CMAKE_SYSTEM_NAME} in src/os; see system.h there.")
+endif()
+list(TRANSFORM tensork_system_sources PREPEND src/os/)
+
+if(tensork_system MATCHES "linux|macos")
+  set(THREADS_PREFER_PTHREAD_FLAG ON)
+  find_package(Threads REQUIRED)
+  list(APPEND tensork_system_libraries Threads::Threads)
+endif()
+
+if(NOT CMAKE_C_COMPILER_ID MATCHES "GNU|Clang|IntelLLVM" OR MSVC)
+  message(FATAL_ERROR "libtensork needs gcc or clang, for their vector extensions.")
+elseif(tensork_cpu STREQUAL i386)
+  # The x87 unit keeps more bits than a float has, so its results would differ.
+  set(tensork_options -msse2 -mfpmath=sse -Wno-psabi)
+elseif(WIN32 AND CMAKE_C_COMPILER_ID STREQUAL GNU)
+  # There gcc spills wide vectors as if the stack were aligned for them. This needs binutils 2.38.
+  # The warning is set off by MinGW's own isfinite.
+  set(tensork_options -Wa,-muse-unaligned-vector-move -Wno-float-conversion)
+endif()

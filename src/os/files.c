@@ -1,0 +1,52 @@
+#include "os/files.h"
+
+#include <errno.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum { LARGEST_TRANSFER = 1 << 30 };
+
+bool tk_path_beside(char result[TK_PATH_BYTES], const char *path, const char *name) {
+    const char *separator = strrchr(path, tk_path_separator);
+    const size_t folder = separator ? (size_t)(separator + 1 - path) : 0, size = strlen(name) + 1;
+    if (folder + size > TK_PATH_BYTES) {
+        errno = ENAMETOOLONG;
+        return false;
+    }
+    memmove(result, path, folder);
+    memcpy(result + folder, name, size);
+    return true;
+}
+
+int64_t tk_read(int descriptor, void *buffer, int64_t bytes) {
+    for (;;) {
+        const int64_t got = read(descriptor, buffer, (unsigned)tk_min(bytes, LARGEST_TRANSFER));
+        if (got >= 0 || !tk_may_retry(descriptor, false))
+            return got;
+    }
+}
+
+int64_t tk_write(int descriptor, const void *buffer, int64_t bytes) {
+    for (;;) {
+        const int64_t put = write(descriptor, buffer, (unsigned)tk_min(bytes, LARGEST_TRANSFER));
+        if (put >= 0 || !tk_may_retry(descriptor, true))
+            return put;
+    }
+}
+
+int64_t tk_size_of(int descriptor) {
+    struct stat info;
+    return fstat(descriptor, &info) == 0 && S_ISREG(info.st_mode) ? info.st_size : -1;
+}
+
+bool tk_rewind(int descriptor) {
+    return lseek(descriptor, 0, SEEK_SET) == 0;
+}
+
+bool tk_truncate(int descriptor, int64_t bytes) {
+    return ftruncate(descriptor, bytes) == 0;
+}
+
+bool tk_close(int descriptor) {
+    return close(descriptor) == 0;
+}

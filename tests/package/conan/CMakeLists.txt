@@ -1,0 +1,5 @@
+cmake_minimum_required(VERSION 3.21)
+project(user C)
+find_package(tensork REQUIRED)
+add_executable(first ../../../examples/first.c)
+target_link_libraries(first PRIVATE tensork::tensork)
