@@ -28,16 +28,16 @@ endif()
 list(TRANSFORM architectures PREPEND sm_)
 list(JOIN architectures , architectures)
 
-# Lerp's bits rest on --fmad=false. A test reads the PTX.
+# Lerp's bits rest on --fmad=false. A test reads the PTX. nvcc would split -I at any comma.
 file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/cuda)
 foreach(module IN LISTS tensork_cuda_modules)
   tensork_describe_cuda_module(${module})
   set(stem ${PROJECT_BINARY_DIR}/cuda/${name})
   add_custom_command(OUTPUT ${stem}.c ${stem}.ptx
-    COMMAND ${TENSORK_NVCC} -x cu -std=c++17 --ptx --fmad=false -arch=compute_75 -DNDEBUG
+    COMMAND ${CMAKE_COMMAND} -E env CPATH=${PROJECT_SOURCE_DIR}/src:${PROJECT_SOURCE_DIR}/include
+            ${TENSORK_NVCC} -x cu -std=c++17 --ptx --fmad=false -arch=compute_75 -DNDEBUG
             $<$<BOOL:${TENSORK_WERROR}>:--Werror=all-warnings> -DTK_REAL_BYTES=${real_bytes}
-            "-DTK_DIALECT_HEADER=\"dialect.h\"" -I${PROJECT_SOURCE_DIR}/src -I${PROJECT_SOURCE_DIR}/include
-            -MD -MF ${stem}.d -MT ${stem}.c ${source} -o ${stem}.ptx
+            "-DTK_DIALECT_HEADER=\"dialect.h\"" -MD -MF ${name}.d -MT ${stem}.c ${source} -o ${name}.ptx
     COMMAND ${TENSORK_NVCC} --fatbin --fmad=false -arch=compute_75 -code=compute_75,${architectures}
             ${name}.ptx -o ${name}.fatbin
     COMMAND ${TENSORK_BIN2C} --const --type longlong --name tk_${name} ${name}.fatbin > ${name}.c
