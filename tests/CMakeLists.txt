@@ -76,7 +76,7 @@ if(tensork_system STREQUAL linux)
   include(linux.cmake)
 endif()
 
-# Each C block in the manual is a whole program, which must compile and succeed.
+# Each block marked c in the manual is a whole program, which must succeed. Fragments are marked C.
 file(GLOB pages ${PROJECT_SOURCE_DIR}/README.md ${PROJECT_SOURCE_DIR}/docs/*.md)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${pages})
 foreach(page IN LISTS pages)
