@@ -80,10 +80,6 @@ static void describe_job(device_loop *d, const double scalars[2]) {
 
 /* ---- An output that overlaps itself ---- */
 
-static int64_t gcd(int64_t a, int64_t b) {
-    return b == 0 ? a : gcd(b, a % b);
-}
-
 static tensork_status overlap_add(const tk_gpu *gpu, const tk_array *dst, const tk_array *src) {
     tk_nest nest;
     tk_nest_of_two(&nest, dst, src);
@@ -98,7 +94,7 @@ static tensork_status overlap_add(const tk_gpu *gpu, const tk_array *dst, const 
                 tk_core()->nest_move_axis(&nest, other, placed);
         axis->step[TK_INNER_REACH] = reach;
         reach += (axis->length - 1) * axis->step[TK_DST];
-        job.unit = gcd(job.unit, axis->step[TK_DST]);
+        job.unit = tk_gcd(job.unit, axis->step[TK_DST]);
         tk_walk_append(&job.walk, axis);
     }
     job.walk.threads = reach / tk_max(job.unit, 1) + 1;

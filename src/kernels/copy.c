@@ -149,7 +149,7 @@ tensork_status tensork_diagonal_grad(tensork_context *ctx, const tensork_tensor 
  * the end of that axis. */
 static tensork_status move_rolled_piece(const tk_call *call, const int64_t *shifts,
                                         uint32_t wrapped) {
-    int64_t dims[TENSORK_MAX_RANK];
+    int64_t dims[TENSORK_MAX_RANK] = {0};
     tk_array in = call->arrays[IN], out = call->arrays[OUT];
     for (int32_t axis = 0; axis < in.rank; axis++) {
         const int64_t staying = in.dims[axis] - shifts[axis];

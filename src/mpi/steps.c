@@ -62,6 +62,7 @@ static tk_mpi_step *add_step(builder *b, tk_held_block dst) {
 /* Without the halved axis it is a plain c2c. The first part takes the whole scale. */
 static tk_fft_problem part_of_problem(const builder *b, uint32_t axes) {
     const tk_fft_problem *whole = b->problem;
+    assert(whole);
     tk_fft_problem part = *whole;
     part.naxes = 0;
     for (int32_t i = 0; i < whole->naxes; i++)

@@ -59,6 +59,10 @@ static inline int64_t tk_ceil_div(int64_t a, int64_t b) {
     return a <= b ? a > 0 : (a - 1) / b + 1;
 }
 
+static inline int64_t tk_gcd(int64_t a, int64_t b) {
+    return b == 0 ? a : tk_gcd(b, a % b);
+}
+
 /* Size arithmetic that sticks at INT64_MAX, which no allocation can satisfy. */
 static inline int64_t tk_size_mul(int64_t a, int64_t b) {
     int64_t product;

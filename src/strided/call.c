@@ -70,6 +70,7 @@ tensork_status tk_call_begin_anywhere(tk_call *call, tensork_context *ctx, const
             continue;
         }
         TK_TRY(tk_check_tensor(function, operand->name, operand->tensor, &call->extents[i]));
+        assert(operand->tensor);
         if (operand->tensor->device != TENSORK_DEVICE_HOST || !(may_be_on_host >> i & 1))
             TK_TRY(tk_expect_device(function, operand->name, operand->tensor, tk_device_of(ctx)));
         call->arrays[i] = tk_array_of(operand->tensor, &call->extents[i]);

@@ -3,15 +3,6 @@
 #include "strided/loop_parts.h"
 #include "strided/plane.h"
 
-static int64_t gcd(int64_t a, int64_t b) {
-    while (b != 0) {
-        const int64_t remainder = a % b;
-        a = b;
-        b = remainder;
-    }
-    return a;
-}
-
 static tensork_dtype accumulator_dtype(const tk_loop_plan *plan, int32_t operand) {
     return tk_floating_dtype(true, tk_is_complex(plan->operands[operand].dtype));
 }
@@ -27,7 +18,7 @@ tk_sum tk_sum_layout(const tk_loop_plan *plan, int32_t operand, int32_t slab_axi
     int64_t unit = 0, bytes = width;
     for (int32_t axis = 0; axis < nest->rank; axis++)
         if (tk_abs(nest->axes[axis].step[operand]) <= overlapping)
-            unit = gcd(unit, tk_abs(nest->axes[axis].step[operand]));
+            unit = tk_gcd(unit, tk_abs(nest->axes[axis].step[operand]));
 
     tk_sum sum = {.is_local = tk_abs(nest->axes[slab_axis].step[operand]) > overlapping,
                   .overlaps = unit != 0};

@@ -295,8 +295,10 @@ static tensork_status do_a_little_of_everything(void) {
 }
 
 static void any_failure_of_the_driver_is_reported_and_leaks_nothing(void **state) {
-    if (!simulator.sim_fail_call)
+    if (!simulator.sim_fail_call) {
         skip();
+        return;
+    }
     int64_t failing = 1, reported = 0;
     for (bool has_failed = true; has_failed; failing++) {
         simulator.sim_fail_call(failing);

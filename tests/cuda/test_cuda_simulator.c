@@ -87,7 +87,7 @@ static bool reverses(fault planted) {
 }
 
 static bool transforms(fault planted) {
-    float bins[] = {3, planted == NOT_HERMITIAN, 1, 0}, found[2] = {0};
+    float bins[] = {3, planted == NOT_HERMITIAN ? 1.0F : 0.0F, 1, 0}, found[2] = {0};
     const CUdeviceptr in = allocate_on_device(sizeof bins), out = allocate_on_device(sizeof found);
     cufftHandle plan = 0;
     size_t work_bytes = 0;

@@ -67,8 +67,10 @@ TK_INLINE int64_t item_step(const tk_walk *walk, int32_t operand) {
 /* Rounds to odd, so that rounding again to a half gives what rounding once would. */
 TK_INLINE float odd_float(real value) {
     const float nearest = (float)value;
+    if (TK_REAL_BYTES == 4)
+        return nearest;
     const uint32_t toward_zero = tk_float_bits(nearest) - (fabs((real)nearest) > fabs(value));
-    return TK_REAL_BYTES == 4 ? nearest : tk_float_from_bits(toward_zero | (nearest != value));
+    return tk_float_from_bits(toward_zero | (nearest != value));
 }
 
 TK_INLINE real load_real(const char *at, tensork_dtype dtype) {
