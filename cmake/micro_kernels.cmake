@@ -5,7 +5,7 @@ add_library(tensork_micro_kernels OBJECT
 tensork_set_compile_options(tensork_micro_kernels)
 
 # Compiles a *_tmpl.c file once more, as the table tk_<table>. Templates rely on unrolling and
-# vectorisation, so they are optimised in every kind of build.
+# vectorisation, so they are optimised whatever the build type.
 function(tensork_instantiate template table)
   cmake_parse_arguments(PARSE_ARGV 2 arg "" "" "DEFINES;OPTIONS")
   set(source ${PROJECT_BINARY_DIR}/templates/${table}.c)
@@ -14,9 +14,13 @@ function(tensork_instantiate template table)
     # Or short vector loops become string instructions, which are slow to start.
     list(APPEND arg_OPTIONS -fno-tree-loop-distribute-patterns)
   endif()
+  set(level -O3)
+  if(CMAKE_C_FLAGS MATCHES "-fsanitize")
+    set(level -Og) # instrumented butterflies take minutes to optimise
+  endif()
   set_source_files_properties(${source} PROPERTIES
     COMPILE_DEFINITIONS "TK_TABLE=tk_${table};${arg_DEFINES}"
-    COMPILE_OPTIONS "-O3;-fno-trapping-math;${arg_OPTIONS}")
+    COMPILE_OPTIONS "${level};-fno-trapping-math;${arg_OPTIONS}")
   target_sources(tensork_micro_kernels PRIVATE ${source})
 endfunction()
 

@@ -3,6 +3,8 @@
 
 /* ---- Words ---- */
 
+enum { WIDTHS = 5 }; /* the powers of two up to TK_WIDEST_WORD */
+
 TK_INLINE tk_word load_word(const char *at, int32_t width) {
     tk_word word = {0, 0};
     switch (width) {
@@ -43,7 +45,7 @@ KERNEL(copy, tk_copy_job) {
     int64_t offsets[2] = {0, 0};
     const int32_t items = locate_items(&job.walk, POSITION, TK_MOVED_ITEMS, 2, offsets);
     TK_UNROLL
-    for (int32_t power = 0; 1 << power <= TK_WIDEST_WORD; power++)
+    for (int32_t power = 0; power < WIDTHS; power++)
         if (job.width == 1 << power)
             copy_items(&job, offsets, items, 1 << power);
 }
@@ -66,12 +68,13 @@ TK_INLINE void move_tile(const tk_copy_job *job, char *tile, int64_t block, int3
                           corner[0] * axes[0].step[SRC] + corner[1] * axes[1].step[SRC]};
     (void)locate(&job->walk, 2, job->walk.rank, block / across / down, 2, offsets);
 
-    const int32_t along = writes ? 0 : 1, x = thread % side, lines = TK_BLOCK_THREADS / side;
+    const int32_t along = writes ? 0 : 1, x = thread % side, lines = TK_BLOCK_THREADS / side,
+                  passes = side / lines;
     if (corner[along] + x >= axes[along].length)
         return;
     const int64_t left = axes[1 - along].length - corner[1 - along];
     TK_UNROLL
-    for (int32_t pass = 0; pass < side / lines; pass++) {
+    for (int32_t pass = 0; pass < passes; pass++) {
         const int32_t y = pass * lines + thread / side;
         if (y < left && writes)
             store_word(job->dst + offsets[DST] + y * axes[1].step[DST] + x * width, width,
@@ -86,7 +89,7 @@ TK_INLINE void move_tile(const tk_copy_job *job, char *tile, int64_t block, int3
 KERNEL(transpose, tk_copy_job) {
     SHARED(tile, TILE_BYTES);
     TK_UNROLL
-    for (int32_t power = 0; 1 << power <= TK_WIDEST_WORD; power++) {
+    for (int32_t power = 0; power < WIDTHS; power++) {
         if (job.width == 1 << power) {
             move_tile(&job, tile, BLOCK, THREAD, false, 1 << power);
             BARRIER();
