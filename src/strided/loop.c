@@ -2,7 +2,7 @@
 #include "core/parallel.h"
 #include "strided/loop_parts.h"
 
-enum { LONG_RUN_BYTES = 4 * TK_KIB };
+enum { LONG_RUN_BYTES = 4 * TK_KIB, PAGE_BYTES = 4 * TK_KIB };
 
 typedef struct loop_job {
     const tk_simd *simd;
@@ -13,12 +13,22 @@ typedef struct loop_job {
     char *first[TK_MAX_OPERANDS]; /* where the nest's walk starts */
 } loop_job;
 
+/* 4K aliasing: a load waits for a streaming store to the same place in another page. With several
+ * outputs, and one just ahead of an input, that costs more than streaming saves. */
+static bool loads_would_wait(const loop_job *job, int32_t input, int32_t output) {
+    const tk_loop_operand *in = &job->plan->operands[input], *out = &job->plan->operands[output];
+    const uintptr_t lead =
+        ((uintptr_t)job->first[output] - (uintptr_t)job->first[input]) % PAGE_BYTES;
+    return job->plan->count > job->plan->inputs + 1 && in->route == TK_DIRECT && !in->repeats &&
+           out->route == TK_DIRECT && lead > 0 && lead <= 2 * TK_CACHE_LINE;
+}
+
 /* Streaming loses where the output is in the cache anyway because it is also an input, and where
  * the kernel would often mix streaming and ordinary stores in one cache line. */
 static bool should_stream(const loop_job *job, int32_t operand) {
     const tk_loop_plan *plan = job->plan;
     for (int32_t i = 0; i < plan->inputs; i++)
-        if (job->first[i] == job->first[operand])
+        if (job->first[i] == job->first[operand] || loads_would_wait(job, i, operand))
             return false;
     const int64_t run_bytes = plan->block_columns * tk_width(plan->operands[operand].dtype);
     const int64_t misalignment =
