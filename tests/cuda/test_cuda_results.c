@@ -274,6 +274,19 @@ static void loops_agree(void **state) {
     }
 }
 
+/* dx takes dout's place, and both of the sums need dout. */
+static void sums_read_an_input_before_it_is_overwritten(void **state) {
+    start_case(0);
+    trial t = {call_lerp_grad, .inputs = 4, .tolerance = 16, .floor = 16};
+    const shape shapes[] = {SHAPE(5, 7), SHAPE(7), SHAPE(5, 1), SHAPE(5, 7)};
+    for (int i = 0; i < t.inputs; i++)
+        add(&t, TENSORK_FLOAT32, shapes[i]);
+    t.operands[t.count++] = tensork_retain(&t.operands[3]);
+    add(&t, TENSORK_FLOAT32, shapes[1]);
+    add(&t, TENSORK_FLOAT32, shapes[2]);
+    expect_ok(compare(&t));
+}
+
 static void reductions_agree(void **state) {
     const int32_t ops[] = {TENSORK_OP_SUM, TENSORK_OP_MEAN,   TENSORK_OP_NORM,  TENSORK_OP_MAX,
                            TENSORK_OP_MIN, TENSORK_OP_ARGMAX, TENSORK_OP_ARGMIN};
@@ -441,6 +454,7 @@ int main(void) {
         cmocka_unit_test(transposes_of_each_width_fill_and_overrun_tiles),
         cmocka_unit_test(copies_cross_with_any_layout),
         cmocka_unit_test(loops_agree),
+        cmocka_unit_test(sums_read_an_input_before_it_is_overwritten),
         cmocka_unit_test(reductions_agree),
         cmocka_unit_test(outputs_that_overlap_themselves_get_every_term),
         cmocka_unit_test(dot_waits_for_its_result),
