@@ -13,8 +13,8 @@ TENSORK_BEGIN_DECLS
  *     tensork_zeros(NULL, TENSORK_FLOAT32, TENSORK_DIMS(n, 3))
  * REF gives a view's address. Do not pass it an owner, which would leak.
  *     tensork_fill(NULL, 0, TENSORK_REF(tensork_view_imag(&x)))
- * What they point to lasts to the end of the block in C, and of the expression in C++. */
-#ifndef __cplusplus
+ * What they point to lasts to the end of the block in C, and of the expression in C++11. */
+#if !defined(__cplusplus) || (__cplusplus < 201103L && !defined(_MSC_VER))
 #define TENSORK_DIMS(...)                                                                          \
     (int32_t)(sizeof((int64_t[]){__VA_ARGS__}) / sizeof(int64_t)), ((const int64_t[]){__VA_ARGS__})
 #define TENSORK_AXES(...)                                                                          \
