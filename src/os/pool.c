@@ -63,17 +63,19 @@ static bool spin_until(const helper *h, state wanted) {
     }
 }
 
-/* Whoever clears has_sleeper decides whether the semaphore is posted. */
+/* Whoever clears has_sleeper decides whether the semaphore is posted. Each side writes and then
+ * reads what the other wrote. The writes are exchanges, since QEMU on x86 lets Arm's plain
+ * sequentially consistent store pass a later load, and a wake-up is then lost. */
 static void wait_until(const helper *h, state wanted, bell *b) {
     while (!spin_until(h, wanted)) {
-        b->has_sleeper = true;
+        (void)atomic_exchange(&b->has_sleeper, true);
         if (!has_reached(h, wanted) || !atomic_exchange(&b->has_sleeper, false))
             tk_semaphore_wait(&b->rung);
     }
 }
 
 static void announce(helper *h, state next, bell *b) {
-    h->state = (int)next;
+    (void)atomic_exchange(&h->state, (int)next);
     if (b->has_sleeper && atomic_exchange(&b->has_sleeper, false))
         tk_semaphore_post(&b->rung);
 }
