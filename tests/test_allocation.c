@@ -125,9 +125,7 @@ static void absurd_sizes_are_never_planned(void **state) {
 
 static int64_t peak_of_c2r(shape signal, int32_t naxes) {
     heap h = {0};
-    tensork_context *ctx = NULL;
-    expect_ok(create_context_on(&h, &ctx));
-    expect_ok(tensork_context_set(ctx, TENSORK_OPT_THREADS, 2));
+    tensork_context *ctx = context_with_threads_on(&h, 2);
     tensork_tensor out = tensork_empty(NULL, TENSORK_FLOAT32, signal.rank, signal.dims);
     signal.dims[signal.rank - 1] = signal.dims[signal.rank - 1] / 2 + 1;
     tensork_tensor x = tensork_zeros(NULL, TENSORK_COMPLEX64, signal.rank, signal.dims);

@@ -218,9 +218,7 @@ static void a_gradient_needs_no_full_size_temporary(void **state) {
                    dx = tensork_empty_like(NULL, &x);
     for (int i = 0; i < COUNT(weights); i++) {
         heap h = {0};
-        tensork_context *ctx = NULL;
-        expect_ok(create_context_on(&h, &ctx));
-        expect_ok(tensork_context_set(ctx, TENSORK_OPT_THREADS, 2));
+        tensork_context *ctx = context_with_threads_on(&h, 2);
         tensork_tensor w = tensork_zeros(NULL, TENSORK_FLOAT32, weights[i].rank, weights[i].dims),
                        dw = tensork_empty_like(NULL, &w);
         expect_ok(tensork_lerp_grad(ctx, &x, &x, &w, &x, &dx, NULL, &dw));

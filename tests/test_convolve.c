@@ -252,9 +252,7 @@ static void a_bad_value_stays_in_its_row(void **state) {
  * drift. */
 static int64_t filter_a_constant(int64_t samples, int64_t taps) {
     heap h = {0};
-    tensork_context *ctx = NULL;
-    expect_ok(create_context_on(&h, &ctx));
-    expect_ok(tensork_context_set(ctx, TENSORK_OPT_THREADS, 1));
+    tensork_context *ctx = context_with_threads_on(&h, 1);
     tensork_tensor x = tensork_empty(NULL, TENSORK_FLOAT32, TENSORK_DIMS(samples + taps - 1)),
                    out = tensork_empty(NULL, TENSORK_FLOAT32, TENSORK_DIMS(samples)),
                    y = dense_tensor(TENSORK_FLOAT32, SHAPE(taps));

@@ -117,11 +117,6 @@ static void every_short_length(void **state) {
     }
 }
 
-static tensork_dtype random_dtype(void) {
-    return (tensork_dtype)random_between(one_in(3) ? TENSORK_FLOAT16 : TENSORK_FLOAT32,
-                                         TENSORK_FLOAT64);
-}
-
 static void any_layout_and_options(void **state) {
     for (int round = 0; round < rounds(1000); round++) {
         start_case(round);
@@ -137,8 +132,8 @@ static void any_layout_and_options(void **state) {
             if (one_in(4) || (type == TENSORK_DCT1 && *length == 1))
                 *length = opts.sizes[i] = random_between(1 + (type == TENSORK_DCT1), *length + 9);
         }
-        tensork_tensor x = scattered_tensor(random_dtype(), given),
-                       out = scattered_tensor(random_dtype(), sized);
+        tensork_tensor x = scattered_tensor(random_signal_dtype(), given),
+                       out = scattered_tensor(random_signal_dtype(), sized);
         const bool is_gradient = one_in(2);
         expect_definition(type, &opts, is_gradient, is_gradient ? &out : &x,
                           is_gradient ? &x : &out);

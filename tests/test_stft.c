@@ -114,11 +114,6 @@ static problem random_problem(int64_t *window_length) {
     return p;
 }
 
-static tensork_dtype random_real_dtype(void) {
-    return (tensork_dtype)random_between(one_in(3) ? TENSORK_FLOAT16 : TENSORK_FLOAT32,
-                                         TENSORK_FLOAT64);
-}
-
 static void all_four_follow_the_definition(void **state) {
     for (int round = 0; round < rounds(700); round++) {
         start_case(round);
@@ -129,11 +124,11 @@ static void all_four_follow_the_definition(void **state) {
         of_signal.dims[of_signal.rank++] = p.samples;
         of_spectrum.dims[of_spectrum.rank++] = p.frames;
         of_spectrum.dims[of_spectrum.rank++] = p.bins;
-        const tensork_dtype real = random_real_dtype(),
+        const tensork_dtype real = random_signal_dtype(),
                             pair = is_double(real) ? TENSORK_COMPLEX128 : TENSORK_COMPLEX64;
         tensork_tensor signal = scattered_tensor(real, of_signal),
                        spectrum = scattered_tensor(pair, of_spectrum),
-                       window = scattered_tensor(random_real_dtype(), SHAPE(taps));
+                       window = scattered_tensor(random_signal_dtype(), SHAPE(taps));
         if (one_in(3))
             set(&window, 0, 0);
         tabulate(&p, &window, pair);
@@ -217,9 +212,7 @@ static void a_bad_sample_spoils_only_its_frames(void **state) {
 
 static int64_t peak_for(int64_t samples) {
     heap h = {0};
-    tensork_context *ctx = NULL;
-    expect_ok(create_context_on(&h, &ctx));
-    expect_ok(tensork_context_set(ctx, TENSORK_OPT_THREADS, 1));
+    tensork_context *ctx = context_with_threads_on(&h, 1);
     tensork_tensor window = hann(TENSORK_FLOAT32, 400, 1),
                    x = tensork_zeros(NULL, TENSORK_FLOAT16, TENSORK_DIMS(samples)),
                    out =

@@ -55,6 +55,14 @@ static void expect_on_device(tensork_context *ctx, const tensork_tensor *x,
     tensork_release(&found);
 }
 
+static void upload(tensork_context *ctx, const operands *o, tensork_tensor *far,
+                   const tensork_tensor **pointers) {
+    for (int i = 0; i < o->count; i++) {
+        far[i] = tensork_clone(ctx, &o->tensors[i]);
+        pointers[i] = &far[i];
+    }
+}
+
 /* ---- Where operands may be ---- */
 
 static bool starts_with_any(const char *name, const char *const *prefixes) {
@@ -75,10 +83,7 @@ static void each_function_takes_or_refuses_device_memory(void **state) {
         make_operands(e, &o);
         tensork_tensor far[MOST_OPERANDS];
         const tensork_tensor *pointers[MOST_OPERANDS];
-        for (int i = 0; i < o.count; i++) {
-            far[i] = tensork_clone(ctx, &o.tensors[i]);
-            pointers[i] = &far[i];
-        }
+        upload(ctx, &o, far, pointers);
         expect_status(e->call(NULL, pointers),
                       only_describes ? TENSORK_OK : TENSORK_ERR_UNSUPPORTED);
         expect_status(e->call(ctx, pointers),
@@ -248,10 +253,7 @@ static void without_memory_nothing_is_written(void **state) {
         make_operands(e, &o);
         tensork_tensor far[MOST_OPERANDS];
         const tensork_tensor *pointers[MOST_OPERANDS];
-        for (int i = 0; i < o.count; i++) {
-            far[i] = tensork_clone(roomy, &o.tensors[i]);
-            pointers[i] = &far[i];
-        }
+        upload(roomy, &o, far, pointers);
         tensork_status status = TENSORK_ERR_MEMORY;
         for (int grants = 0; status == TENSORK_ERR_MEMORY; grants++) {
             for (int i = 0; i < o.count; i++)

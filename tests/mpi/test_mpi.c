@@ -281,9 +281,7 @@ enum { N = 72 };
 /* Returns the peak of scratch, in blocks. */
 static double measure(int32_t kind, grid from, grid to) {
     heap h = {0};
-    tensork_context *ctx = NULL;
-    expect_ok(create_context_on(&h, &ctx));
-    expect_ok(tensork_context_set(ctx, TENSORK_OPT_THREADS, 1));
+    tensork_context *ctx = context_with_threads_on(&h, 1);
     const bool is_r2c = kind == TENSORK_FFT_R2C, is_c2r = kind == TENSORK_FFT_C2R;
     tensork_mpi_tensor x = tensork_mpi_empty(
                            NULL, WORLD, is_r2c ? TENSORK_FLOAT64 : TENSORK_COMPLEX128,

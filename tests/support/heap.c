@@ -38,6 +38,13 @@ tensork_status create_context_on(heap *h, tensork_context **ctx) {
     return tensork_context_create(heap_alloc, heap_dealloc, h, ctx);
 }
 
+tensork_context *context_with_threads_on(heap *h, int64_t threads) {
+    tensork_context *ctx = NULL;
+    expect_ok(create_context_on(h, &ctx));
+    expect_ok(tensork_context_set(ctx, TENSORK_OPT_THREADS, threads));
+    return ctx;
+}
+
 size_t system_heap_in_use(void) {
 #ifdef __GLIBC__
     return mallinfo2().uordblks + mallinfo2().hblkhd;

@@ -12,6 +12,9 @@ typedef struct heap {
 
 tensork_status create_context_on(heap *h, tensork_context **ctx);
 
+/* Scratch grows with the thread count, so a test of its size fixes that. */
+tensork_context *context_with_threads_on(heap *h, int64_t threads);
+
 /* 0 where the C library does not tell, and under a sanitizer. */
 size_t system_heap_in_use(void);
 

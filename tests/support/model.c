@@ -38,6 +38,11 @@ shape random_shape(int32_t max_rank, int64_t most) {
     return s;
 }
 
+tensork_dtype random_signal_dtype(void) {
+    return (tensork_dtype)random_between(one_in(3) ? TENSORK_FLOAT16 : TENSORK_FLOAT32,
+                                         TENSORK_FLOAT64);
+}
+
 shape random_broadcast_source(shape s) {
     const int32_t dropped = one_in(3) ? (int32_t)random_between(0, s.rank) : 0;
     shape source = {s.rank - dropped, {0}};

@@ -21,6 +21,9 @@ shape random_shape(int32_t max_rank, int64_t most);
 /* A shape that broadcasts to `s`. */
 shape random_broadcast_source(shape s);
 
+/* Real and floating, and seldom a half. */
+tensork_dtype random_signal_dtype(void);
+
 value make_value(double re, double im);
 bool is_complex(tensork_dtype dtype);
 bool is_double(tensork_dtype dtype);
