@@ -163,9 +163,7 @@ static tensork_status kernel(const char *function, tensork_context *ctx, const t
                              int32_t count, arguments a) {
     tk_call call;
     TK_TRY(tk_call_begin(&call, ctx, function, operands, count));
-    const tensork_status status = run(&call, &a);
-    tk_plans_enforce_bounds(call.ctx);
-    return tk_call_end(&call, status);
+    return tk_call_end(&call, run(&call, &a));
 }
 
 tensork_status tensork_convolve(tensork_context *ctx, const tensork_tensor *x,

@@ -233,7 +233,7 @@ static void synthesise(void *arg, int64_t begin, int64_t end, int32_t worker) {
 
 /* ---- Planning ---- */
 
-static tensork_status plan_and_run(tensork_context *ctx, const tk_stft_problem *p) {
+tensork_status tk_run_stft(tensork_context *ctx, const tk_stft_problem *p) {
     const int64_t n = p->size, step = tk_min(p->hop, n);
     const bool is_analysis = p->transform.kind == TENSORK_FFT_R2C;
     stft_job job = {.ctx = ctx,
@@ -279,10 +279,4 @@ static tensork_status plan_and_run(tensork_context *ctx, const tk_stft_problem *
     tk_parallel_for(ctx, workers, count * job.tasks_per_signal, is_analysis ? analyse : synthesise,
                     &job);
     return TENSORK_OK;
-}
-
-tensork_status tk_run_stft(tensork_context *ctx, const tk_stft_problem *problem) {
-    const tensork_status status = plan_and_run(ctx, problem);
-    tk_plans_enforce_bounds(ctx);
-    return status;
 }

@@ -127,9 +127,8 @@ static tensork_status make_plan(tensork_context *ctx, tk_fft_plan *plan,
     plan->problem = *problem;
     plan->mirrors = problem->kind == TENSORK_FFT_R2C && problem->is_two_sided;
     plan->has_margins = false;
-    for (const tk_fft_axis *axis = problem->axes; axis < problem->axes + problem->naxes; axis++) {
+    for (const tk_fft_axis *axis = problem->axes; axis < problem->axes + problem->naxes; axis++)
         plan->has_margins |= axis->out_length < out->dims[axis->axis];
-    }
     tk_fft_problem computed = *problem;
     if (plan->mirrors) {
         tk_fft_axis *halved = &computed.axes[problem->naxes - 1];
@@ -159,9 +158,6 @@ tensork_status tk_fft_plan_and_run(tk_call *call, const tk_fft_problem *problem)
     tensork_context *ctx = call->ctx;
     if (call->extents[0].count == 0 || call->extents[1].count == 0)
         return tk_submit_fill(ctx, &call->arrays[1], 0);
-    const tensork_status status =
-        ctx->device ? ctx->device->backend->fft(ctx, problem, &call->arrays[0], &call->arrays[1])
-                    : run_on_host(call, problem);
-    tk_plans_enforce_bounds(ctx);
-    return status;
+    return ctx->device ? ctx->device->backend->fft(ctx, problem, &call->arrays[0], &call->arrays[1])
+                       : run_on_host(call, problem);
 }

@@ -9,7 +9,6 @@ typedef struct tk_fft_services {
     __typeof__(tk_fft_check) *check;
     __typeof__(tk_fft_prepare) *prepare;
     __typeof__(tk_fft_run) *run;
-    __typeof__(tk_plans_enforce_bounds) *enforce_bounds;
 } tk_fft_services;
 
 TENSORK_API const tk_fft_services *tensork_private_fft_services(void);

@@ -112,7 +112,6 @@ static tensork_status perform(tensork_context *ctx, MPI_Comm comm, const tk_mpi_
     if (status == TENSORK_OK)
         status = tk_run_steps(&c.steps, c.call.ctx);
     tk_free_steps(&c.steps);
-    tensork_private_fft_services()->enforce_bounds(c.call.ctx);
     return tk_core()->call_end(&c.call, status);
 }
 

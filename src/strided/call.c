@@ -1,5 +1,6 @@
 #include "strided/call.h"
 
+#include "core/plan_cache.h"
 #include "strided/submit.h"
 #include "strided/view.h"
 
@@ -98,6 +99,7 @@ tensork_status tk_call_begin(tk_call *call, tensork_context *ctx, const char *fu
 tensork_status tk_call_end(tk_call *call, tensork_status status) {
     if (status == TENSORK_OK)
         tk_count_writes(call->operands, call->count);
+    tk_plans_enforce_bounds(call->ctx);
     tk_end_work(call->ctx);
     return status;
 }

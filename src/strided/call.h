@@ -52,7 +52,8 @@ tensork_status tk_call_begin_anywhere(tk_call *call, tensork_context *ctx, const
 tensork_status tk_call_begin(tk_call *call, tensork_context *ctx, const char *function,
                              const tk_operand *operands, int32_t count);
 
-/* Counts the writes if `status` is success, leaves the context, and returns `status`. */
+/* Counts the writes if `status` is success, evicts plans beyond the cache's bounds, leaves the
+ * context, and returns `status`. */
 tensork_status tk_call_end(tk_call *call, tensork_status status);
 
 /* Copies to scratch each input that an output could overwrite before it has been read. It changes
