@@ -14,13 +14,15 @@ typedef struct loop_job {
 } loop_job;
 
 /* 4K aliasing: a load waits for a streaming store to the same place in another page. With several
- * outputs, and one just ahead of an input, that costs more than streaming saves. */
+ * outputs, and one just ahead of an input, that costs more than streaming saves. Kernels hold back
+ * two vectors of stores, which is enough if they are the widest. */
 static bool loads_would_wait(const loop_job *job, int32_t input, int32_t output) {
     const tk_loop_operand *in = &job->plan->operands[input], *out = &job->plan->operands[output];
     const uintptr_t lead =
         ((uintptr_t)job->first[output] - (uintptr_t)job->first[input]) % PAGE_BYTES;
     return job->plan->count > job->plan->inputs + 1 && in->route == TK_DIRECT && !in->repeats &&
-           out->route == TK_DIRECT && lead > 0 && lead <= 2 * TK_CACHE_LINE;
+           out->route == TK_DIRECT && lead > 0 && lead <= 2 * TK_CACHE_LINE &&
+           job->simd->vector_bytes < TK_CACHE_LINE;
 }
 
 /* Streaming loses where the output is in the cache anyway because it is also an input, and where

@@ -75,7 +75,8 @@ typedef struct tk_loop_operand {
     tk_route route;
     tensork_dtype dtype;
     tensork_dtype kernel_dtype;
-    bool repeats; /* an input that is constant along the kernel's row */
+    bool repeats;    /* an input that is constant along the kernel's row */
+    bool is_one_run; /* along that row */
     bool both_parts;
     bool may_stream;
     int32_t buffer; /* its place in the pool, or -1 */

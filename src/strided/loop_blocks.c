@@ -4,11 +4,11 @@
 
 static const double zero[2];
 
-/* What an input's buffer holds. A broadcast input finds it there again. */
-typedef struct staged {
-    const char *source;
+/* An operand's part of a block. */
+typedef struct block_part {
+    char *first;
     int64_t columns, rows;
-} staged;
+} block_part;
 
 typedef struct walk {
     const tk_slab *slab;
@@ -16,10 +16,10 @@ typedef struct walk {
     const tk_axis *axes;
     const tk_sum_kernels *sum_kernels;
     char *pool;
-    int64_t columns, rows; /* of the current block, along axis 0 and the row axis */
-    int64_t run;           /* the elements in each of the kernel's rows */
-    int64_t place;         /* of its first term */
-    staged staged[TK_MAX_OPERANDS];
+    int64_t columns, rows;              /* of the current block, along axis 0 and the row axis */
+    int64_t run;                        /* the elements in each of the kernel's rows */
+    int64_t place;                      /* of its first term */
+    block_part staged[TK_MAX_OPERANDS]; /* a broadcast input finds it in its buffer again */
     tk_block block;
     char *data[TK_MAX_OPERANDS];
 } walk;
@@ -49,36 +49,50 @@ static void describe_box(const walk *w, int32_t operand, int64_t columns, int64_
     }
 }
 
-/* ---- Inputs ---- */
-
-static void fill_buffer(const walk *w, int32_t index, const staged *wanted, char *buffer) {
-    const tk_loop_operand *operand = &w->plan->operands[index];
-    const tensork_dtype dtype = staged_dtype(operand);
-    tk_nest box;
-    describe_box(w, index, wanted->columns, wanted->rows, TK_DST, tk_width(dtype), &box);
-    tk_nest_merge(&box);
-    const int64_t count = tk_nest_count(&box, 0);
-    const bool expands = dtype != operand->kernel_dtype;
-    const char *values = wanted->source;
-    if (!expands || dtype != operand->dtype || box.rank != 1 ||
-        box.axes[0].step[TK_SRC] != tk_width(dtype)) {
-        char *target = expands ? w->pool + TK_BUFFER_POOL_BYTES - count * tk_width(dtype) : buffer;
-        tk_move_box(w->slab->simd, (tk_box_side){target, dtype},
-                    (tk_box_side){(char *)wanted->source, operand->dtype}, &box, false);
-        values = target;
+/* Between an operand's memory and its buffer. Most blocks are one plane. */
+TK_INLINE void move_block(const walk *w, int32_t index, block_part part, tk_box_side buffer) {
+    const bool is_input = index < w->plan->inputs, streams = w->slab->streams >> index & 1;
+    const tk_box_side own = {part.first, w->plan->operands[index].dtype};
+    if (w->plan->row_axis == 1) {
+        const tk_plane dense = tk_dense_plane(buffer.first, buffer.dtype, part.columns),
+                       plane = tk_plane_of(&w->slab->nest, index, own.first, own.dtype);
+        tk_move_plane(w->slab->simd, is_input ? dense : plane, is_input ? plane : dense, part.rows,
+                      part.columns, streams);
+        return;
     }
-    if (expands)
-        w->sum_kernels->expand(buffer, values, count, operand->both_parts);
+    tk_nest box;
+    describe_box(w, index, part.columns, part.rows, is_input ? TK_DST : TK_SRC,
+                 tk_width(buffer.dtype), &box);
+    tk_move_box(w->slab->simd, is_input ? buffer : own, is_input ? own : buffer, &box, streams);
 }
 
-static void stage_input(walk *w, int32_t index, const char *first) {
+/* ---- Inputs ---- */
+
+static void fill_buffer(const walk *w, int32_t index, block_part wanted, char *buffer) {
+    const tk_loop_operand *operand = &w->plan->operands[index];
+    const tensork_dtype dtype = staged_dtype(operand);
+    if (dtype == operand->kernel_dtype) {
+        move_block(w, index, wanted, (tk_box_side){buffer, dtype});
+        return;
+    }
+    const int64_t run = operand->repeats ? 1 : w->run, rows = w->plan->is_joined ? 1 : wanted.rows;
+    char *reals = wanted.first;
+    if (dtype != operand->dtype || !operand->is_one_run ||
+        (rows > 1 && w->axes[1].step[index] != run * tk_width(dtype))) {
+        reals = w->pool + TK_BUFFER_POOL_BYTES - rows * run * tk_width(dtype);
+        move_block(w, index, wanted, (tk_box_side){reals, dtype});
+    }
+    w->sum_kernels->expand(buffer, reals, rows * run, operand->both_parts);
+}
+
+static void stage_input(walk *w, int32_t index, char *first) {
     const tk_loop_operand *operand = &w->plan->operands[index];
     const bool has_rows =
         w->plan->is_joined ? !operand->repeats : w->axes[w->plan->row_axis].step[index] != 0;
-    const staged wanted = {first, operand->repeats ? 1 : w->columns, has_rows ? w->rows : 1};
-    staged *held = &w->staged[index];
-    if (held->source != first || held->columns != wanted.columns || held->rows < wanted.rows) {
-        fill_buffer(w, index, &wanted, w->pool + operand->buffer);
+    const block_part wanted = {first, operand->repeats ? 1 : w->columns, has_rows ? w->rows : 1};
+    block_part *held = &w->staged[index];
+    if (held->first != first || held->columns != wanted.columns || held->rows < wanted.rows) {
+        fill_buffer(w, index, wanted, w->pool + operand->buffer);
         *held = wanted;
     }
     w->block.operands[index].row_step =
@@ -128,14 +142,11 @@ static void deliver_output(const walk *w, int32_t index, char *first) {
     char *buffer = w->pool + operand->buffer;
     if (dtype != operand->kernel_dtype)
         w->sum_kernels->collapse(buffer, buffer, w->run * w->block.rows, operand->both_parts);
-    if (operand->route == TK_SUMMED) {
+    if (operand->route == TK_SUMMED)
         fold_block(w, index, first, buffer, w->run * tk_width(dtype));
-        return;
-    }
-    tk_nest box;
-    describe_box(w, index, w->columns, w->rows, TK_SRC, tk_width(dtype), &box);
-    tk_move_box(w->slab->simd, (tk_box_side){first, operand->dtype}, (tk_box_side){buffer, dtype},
-                &box, w->slab->streams >> index & 1);
+    else
+        move_block(w, index, (block_part){first, w->columns, w->rows},
+                   (tk_box_side){buffer, dtype});
 }
 
 /* ---- Blocks ---- */
@@ -182,7 +193,7 @@ static void start_block(walk *w) {
     for (int32_t i = 0; i < w->plan->count; i++) {
         const tk_loop_operand *operand = &w->plan->operands[i];
         tk_block_operand *given = &w->block.operands[i];
-        w->staged[i].source = NULL;
+        w->staged[i].first = NULL;
         given->streams = operand->buffer < 0 && (w->slab->streams >> i & 1);
         w->data[i] = operand->buffer >= 0  ? w->pool + operand->buffer
                      : i < w->plan->inputs ? (char *)zero

@@ -8,7 +8,7 @@ enum {
     SMALLEST_BLOCK = 128,      /* elements; so are those of a smaller plane */
     SHORT_RUN = 192,           /* reals; shorter rows are joined if that is free */
     FEW_ROWS = 8,              /* unless there are no more than this */
-    BUFFER_BYTES = 4 * TK_KIB, /* for one operand; a few get more */
+    BUFFER_BYTES = 4 * TK_KIB, /* for one operand; a transposed one gets more */
     TRANSPOSED_ROWS = 32,
     ALIGNED_ELEMENTS = 16, /* blocks of a multiple of this are all as aligned as the first */
     SLAB_ELEMENTS = 32 * TK_KIB,
@@ -110,7 +110,7 @@ static tk_route route_of(const tk_loop_plan *plan, int32_t index) {
     }
     const bool is_native =
         operand->dtype == operand->kernel_dtype || operand->dtype == plan->block.half_dtype;
-    return is_native && is_one_run(plan, index, tk_width(operand->dtype)) ? TK_DIRECT : TK_STAGED;
+    return is_native && operand->is_one_run ? TK_DIRECT : TK_STAGED;
 }
 
 /* The kernel takes one kind of half directly. */
@@ -138,6 +138,7 @@ static void route_operands(const tensork_context *ctx, tk_loop_plan *plan, const
         operand->both_parts = loop->both_parts >> i & 1;
         operand->repeats =
             i < loop->inputs && !tk_only_sums(loop->formula) && is_one_run(plan, i, 0);
+        operand->is_one_run = is_one_run(plan, i, tk_width(operand->dtype));
         operand->route = route_of(plan, i);
         int64_t *bytes = i < loop->inputs ? &input_bytes : &output_bytes;
         *bytes = tk_size_add(*bytes, tk_stored_bytes(loop->arrays[i]));
@@ -173,10 +174,11 @@ static void size_blocks(tk_loop_plan *plan) {
             holds_rows |= i >= plan->inputs || rows->step[i] != 0;
         }
     }
-    /* The last buffer of the pool is for reals on their way to becoming pairs. */
-    const int64_t bytes = buffers > 3                           ? BUFFER_BYTES
-                          : plan->is_transposed && buffers == 1 ? 4 * BUFFER_BYTES
-                                                                : 2 * BUFFER_BYTES;
+    /* Operands are staged in turn, so small blocks keep more of them flowing from memory at once.
+     * The last buffer of the pool is for reals on their way to becoming pairs. */
+    const int64_t bytes = buffers > 3 || !plan->is_transposed ? BUFFER_BYTES
+                          : buffers == 1                      ? 4 * BUFFER_BYTES
+                                                              : 2 * BUFFER_BYTES;
     for (int32_t i = 0, used = 0; i < plan->count; i++)
         if (needs_buffer(plan, &plan->operands[i]))
             plan->operands[i].buffer = used++ * (int32_t)bytes;

@@ -114,8 +114,7 @@ static int64_t channels_in(int64_t step, int64_t width) {
     return 0;
 }
 
-static void copy_plane(const tk_move_kernels *kernels, move m) {
-    m = normalised(m);
+TK_INLINE void copy_normalised(const tk_move_kernels *kernels, move m) {
     const int64_t width = tk_width(m.dst.dtype);
     const bool writes_runs = m.dst.step == width, reads_columns = m.src.row_step == width;
     const int64_t dst_channels = channels_in(m.dst.row_step, width),
@@ -135,6 +134,10 @@ static void copy_plane(const tk_move_kernels *kernels, move m) {
         transpose(kernels, &m, width);
     else
         copy_elements(kernels, m, width);
+}
+
+static void copy_plane(const tk_move_kernels *kernels, move m) {
+    copy_normalised(kernels, normalised(m));
 }
 
 /* ---- Through buffers, to convert or to stream ---- */
@@ -260,7 +263,7 @@ void tk_move_plane(const tk_simd *simd, tk_plane dst, tk_plane src, int64_t rows
               (run_bytes >= STREAMING_RUN_BYTES || m.dst.row_step == run_bytes);
 
     if (!converts && !streams)
-        copy_plane(simd->move, m);
+        copy_normalised(simd->move, m);
     else if (converts && m.src.step == 0 && m.columns > 1 && (m.rows == 1 || m.src.row_step != 0))
         convert_and_repeat(simd, &m, streams);
     else if (!converts && m.src.step == width && run_bytes >= BUFFER_BYTES / 2)
