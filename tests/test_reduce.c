@@ -34,6 +34,25 @@ static void the_first_nan_wins(void **state) {
     }
 }
 
+/* A long row is scanned in batches of 2^20. */
+static void the_first_of_equal_peaks_wins_in_a_long_row(void **state) {
+    const int64_t count = (1 << 20) + 3;
+    tensork_tensor stored = dense_tensor(TENSORK_FLOAT32, SHAPE(count));
+    tensork_tensor reversed = tensork_view_slice(&stored, 0, -1, INT64_MIN, -1);
+    for (int round = 0; round < rounds(40); round++) {
+        start_case(round);
+        const int64_t last = count - 1 - random_between(0, 1 << round % 8),
+                      first = last - random_between(0, 1 << round % 19);
+        expect_ok(tensork_fill(NULL, -1, &stored));
+        set(&stored, first, 0);
+        set(&stored, last, 0);
+        expect_close(reduced(random_context(), TENSORK_OP_ARGMAX, &stored), (double)first, 0);
+        expect_close(reduced(random_context(), TENSORK_OP_ARGMAX, &reversed),
+                     (double)(count - 1 - last), 0);
+    }
+    tensork_release(&stored);
+}
+
 static void the_first_nan_of_each_column_wins(void **state) {
     for (int round = 0; round < rounds(100); round++) {
         start_case(round);
@@ -194,6 +213,7 @@ static void wrong_arguments_are_refused(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_first_nan_wins),
+        cmocka_unit_test(the_first_of_equal_peaks_wins_in_a_long_row),
         cmocka_unit_test(the_first_nan_of_each_column_wins),
         cmocka_unit_test(norms_keep_their_range),
         cmocka_unit_test(long_sums_are_accurate),

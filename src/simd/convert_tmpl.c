@@ -3,6 +3,8 @@
 #include "simd/half.h"
 #include "simd/vec.h"
 
+#include <math.h>
+
 /* ---- One element ---- */
 
 /* A value in the narrowest of C's types that holds its dtype, so that vectors stay full. */
@@ -58,14 +60,6 @@ TK_INLINE double as_double(number n, tensork_dtype from) {
 
 /* Each of these clamps before it converts, and turns NaN into 0. */
 
-TK_INLINE int32_t float_to_range(float value, int32_t low, int32_t high) {
-    const float top = high == INT32_MAX ? 0x1.fffffep30F : (float)high;
-    const float raised = value > (float)low ? value : (float)low,
-                clamped = raised < top ? raised : top;
-    const int32_t whole = (int32_t)(low == 0 || value == value ? clamped : 0);
-    return high == INT32_MAX && value > top ? high : whole;
-}
-
 TK_INLINE double double_to_range(double value, double low, double high) {
     const double raised = value > low ? value : low, clamped = raised < high ? raised : high;
     return low == 0 || value == value ? clamped : 0;
@@ -73,10 +67,7 @@ TK_INLINE double double_to_range(double value, double low, double high) {
 
 TK_INLINE int32_t as_small(number n, tensork_dtype from, int32_t low, int32_t high) {
     const int32_t raised = n.small > low ? n.small : low;
-    return is_small(from)            ? (raised < high ? raised : high)
-           : from == TENSORK_FLOAT32 ? float_to_range(n.single, low, high)
-           : from == TENSORK_FLOAT64 ? (int32_t)double_to_range(n.real, low, high)
-                                     : (int32_t)tk_clamp(n.large, low, high);
+    return is_small(from) ? (raised < high ? raised : high) : (int32_t)tk_clamp(n.large, low, high);
 }
 
 TK_INLINE uint32_t as_uint32(number n, tensork_dtype from) {
@@ -125,6 +116,50 @@ TK_INLINE void store(void *dst, int64_t i, tensork_dtype to, number n, tensork_d
     }
 }
 
+/* ---- Reals to small integers, of whose clamps the compiler makes poor code ---- */
+
+typedef double doubles __attribute__((vector_size(VEC_BYTES)));
+typedef int32_t ints __attribute__((vector_size(VEC_BYTES)));
+typedef int32_t half_ints __attribute__((vector_size(VEC_BYTES / 2)));
+
+/* One step, to int32 values in the range of `to`. */
+TK_INLINE void truncate_step(int32_t *dst, tensork_dtype to, const char *src, tensork_dtype from) {
+    const int64_t values = INT64_C(1) << 8 * tk_width(to), width = tk_width(from);
+    const double low = to == TENSORK_UINT8 || to == TENSORK_UINT16 ? 0 : (double)values / -2,
+                 high = low + (double)values - 1;
+    const floats top = (floats){0} + (to == TENSORK_INT32 ? 0x1.fffffep30F : (float)high);
+    TK_UNROLL
+    for (int64_t i = 0; i < TK_CONVERSION_STEP; i += VEC_BYTES / width) {
+        const bytes v = bytes_load(src + i * width);
+        if (from == TENSORK_FLOAT32) {
+            bytes inside = floats_min(floats_max(v, (bytes)((floats){0} + (float)low)), (bytes)top);
+            inside &= low == 0 ? inside : (bytes)((floats)v >= -INFINITY);
+            ints wholes = __builtin_convertvector((floats)inside, ints);
+            wholes |= to == TENSORK_INT32 ? (ints)((floats)v > top) & INT32_MAX : wholes;
+            memcpy(dst + i, &wholes, sizeof wholes);
+        } else {
+            bytes inside = doubles_min(doubles_max(v, (bytes)((doubles){0} + low)),
+                                       (bytes)((doubles){0} + high));
+            inside &= low == 0 ? inside : (bytes)((doubles)v >= -INFINITY);
+            const half_ints wholes = __builtin_convertvector((doubles)inside, half_ints);
+            memcpy(dst + i, &wholes, sizeof wholes);
+        }
+    }
+}
+
+TK_INLINE void truncate_as(void *restrict dst, tensork_dtype to, const char *restrict src,
+                           tensork_dtype from, int64_t steps) {
+    for (int64_t done = 0; done < steps * TK_CONVERSION_STEP; done += TK_CONVERSION_STEP) {
+        int32_t wholes[TK_CONVERSION_STEP];
+        truncate_step(to == TENSORK_INT32 ? (int32_t *)dst + done : wholes, to,
+                      src + done * tk_width(from), from);
+        for (int64_t i = 0; tk_width(to) == 1 && i < TK_CONVERSION_STEP; i++)
+            ((uint8_t *)dst)[done + i] = (uint8_t)wholes[i];
+        for (int64_t i = 0; tk_width(to) == 2 && i < TK_CONVERSION_STEP; i++)
+            ((uint16_t *)dst)[done + i] = (uint16_t)wholes[i];
+    }
+}
+
 /* ---- Making both dtypes constants ---- */
 
 typedef struct run {
@@ -136,6 +171,10 @@ typedef struct run {
 /* Whole steps leave the compiler no remainder to write code for. */
 TK_INLINE void convert_as(void *restrict dst, tensork_dtype to, const void *restrict src,
                           tensork_dtype from, int64_t steps) {
+    if (tk_kind_of(from) == TK_REAL && is_small(to) && to != TENSORK_BOOL) {
+        truncate_as(dst, to, src, from, steps);
+        return;
+    }
     for (int64_t i = 0; to != from && i < steps * TK_CONVERSION_STEP; i++)
         store(dst, i, to, load(src, i, from), from);
 }

@@ -51,12 +51,44 @@ TK_INLINE void apply(run r, const char *kinds, int inputs, int count, void (*for
     }
 }
 
+/* A power is too long a chain of steps for a CPU to overlap with the next. So a few vectors take
+ * their logarithms together, up to the first that is not plain. */
+static void run_powers(run r) {
+    enum { BATCH = 16 };
+    while (r.vectors > 0) {
+        fine logarithms[BATCH];
+        const int64_t count = tk_min(r.vectors, BATCH);
+        int64_t plain = 0;
+        for (; plain < count; plain++) {
+            const vec x = load_number(r.at[0] + plain * r.steps[0], 'r').re;
+            if (!is_plain_power(x, load_number(r.at[1] + plain * r.steps[1], 'r').re))
+                break;
+            logarithms[plain] = fine_log(x, false);
+        }
+        for (int64_t i = 0; i < plain; i++)
+            vec_store(r.at[2] + i * r.steps[2],
+                      exp_of_product(vec_load(r.at[1] + i * r.steps[1]), logarithms[i]));
+        run rest = r;
+        rest.vectors = count - plain;
+        for (int i = 0; i < 3; i++) {
+            rest.at[i] += plain * r.steps[i];
+            r.at[i] += count * r.steps[i];
+        }
+        apply(rest, "rrr", 2, 3, power);
+        r.vectors -= count;
+    }
+}
+
 #define APPLY_CASE(name, inputs, outputs, formula)                                                 \
     case name:                                                                                     \
         apply(*r, inputs outputs, sizeof(inputs) - 1, sizeof(inputs outputs) - 1, formula);        \
         break;
 
 static __attribute__((noinline)) void run_vectors(tk_function function, const run *r) {
+    if (function == TK_POW) {
+        run_powers(*r);
+        return;
+    }
     switch (function) {
         TK_FUNCTIONS(APPLY_CASE)
     default: break;

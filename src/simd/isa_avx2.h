@@ -85,12 +85,20 @@ TK_INLINE bytes floats_max(bytes a, bytes b) {
     return (bytes)_mm256_max_ps((__m256)a, (__m256)b);
 }
 
+TK_INLINE bytes floats_min(bytes a, bytes b) {
+    return (bytes)_mm256_min_ps((__m256)a, (__m256)b);
+}
+
 TK_INLINE bytes doubles_sqrt(bytes v) {
     return (bytes)_mm256_sqrt_pd((__m256d)v);
 }
 
 TK_INLINE bytes doubles_max(bytes a, bytes b) {
     return (bytes)_mm256_max_pd((__m256d)a, (__m256d)b);
+}
+
+TK_INLINE bytes doubles_min(bytes a, bytes b) {
+    return (bytes)_mm256_min_pd((__m256d)a, (__m256d)b);
 }
 
 TK_INLINE bytes float16s_load(const uint16_t *src) {

@@ -62,12 +62,20 @@ TK_INLINE bytes floats_max(bytes a, bytes b) {
     return (bytes)_mm512_max_ps((__m512)a, (__m512)b);
 }
 
+TK_INLINE bytes floats_min(bytes a, bytes b) {
+    return (bytes)_mm512_min_ps((__m512)a, (__m512)b);
+}
+
 TK_INLINE bytes doubles_sqrt(bytes v) {
     return (bytes)_mm512_sqrt_pd((__m512d)v);
 }
 
 TK_INLINE bytes doubles_max(bytes a, bytes b) {
     return (bytes)_mm512_max_pd((__m512d)a, (__m512d)b);
+}
+
+TK_INLINE bytes doubles_min(bytes a, bytes b) {
+    return (bytes)_mm512_min_pd((__m512d)a, (__m512d)b);
 }
 
 TK_INLINE bytes float16s_load(const uint16_t *src) {

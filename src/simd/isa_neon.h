@@ -42,12 +42,20 @@ TK_INLINE bytes floats_max(bytes a, bytes b) {
     return bytes_select((bytes)((float32x4_t)a > (float32x4_t)b), a, b);
 }
 
+TK_INLINE bytes floats_min(bytes a, bytes b) {
+    return bytes_select((bytes)((float32x4_t)a < (float32x4_t)b), a, b);
+}
+
 TK_INLINE bytes doubles_sqrt(bytes v) {
     return (bytes)vsqrtq_f64((float64x2_t)v);
 }
 
 TK_INLINE bytes doubles_max(bytes a, bytes b) {
     return bytes_select((bytes)((float64x2_t)a > (float64x2_t)b), a, b);
+}
+
+TK_INLINE bytes doubles_min(bytes a, bytes b) {
+    return bytes_select((bytes)((float64x2_t)a < (float64x2_t)b), a, b);
 }
 
 TK_INLINE bytes float16s_load(const uint16_t *src) {

@@ -51,6 +51,10 @@ TK_INLINE bytes floats_max(bytes a, bytes b) {
     return bytes_select((bytes)((lane_floats)a > (lane_floats)b), a, b);
 }
 
+TK_INLINE bytes floats_min(bytes a, bytes b) {
+    return bytes_select((bytes)((lane_floats)a < (lane_floats)b), a, b);
+}
+
 TK_INLINE bytes doubles_sqrt(bytes v) {
     lane_doubles x = (lane_doubles)v;
     for (int i = 0; i < 2; i++)
@@ -60,6 +64,10 @@ TK_INLINE bytes doubles_sqrt(bytes v) {
 
 TK_INLINE bytes doubles_max(bytes a, bytes b) {
     return bytes_select((bytes)((lane_doubles)a > (lane_doubles)b), a, b);
+}
+
+TK_INLINE bytes doubles_min(bytes a, bytes b) {
+    return bytes_select((bytes)((lane_doubles)a < (lane_doubles)b), a, b);
 }
 
 /* These two are long, so they are left out of line. */

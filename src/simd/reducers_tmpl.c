@@ -6,7 +6,11 @@
 #include "simd/functions.h"
 #include "simd/vec_sums.h"
 
-enum { SCANNED_BATCH = 32 * VEC_REALS, SCANNED_ROWS = 16 };
+enum {
+    GROUP = 4 * VEC_REALS,   /* terms of a row that are compared at once */
+    SCANNED_BATCH = 1 << 20, /* a float can count this many */
+    SCANNED_ROWS = 16
+};
 
 /* ---- Squares ---- */
 
@@ -117,30 +121,50 @@ TK_INLINE void offer(double *restrict best, double *restrict best_place, bool ha
         *best_place = takes_over ? place : *best_place;
 }
 
-/* Of at least a vector's worth. The last vector overlaps its neighbour. */
-TK_INLINE real largest_of(const real *terms, int64_t count, vec_bits flips) {
-    vec best = vec_flip_signs(vec_load(terms + count - VEC_REALS), flips);
-    vec_bits nans = vec_is_nan(best);
-    int64_t i = 0;
-    for (; i + 2 * VEC_REALS < count; i += 2 * VEC_REALS) {
-        const vec a = vec_flip_signs(vec_load(terms + i), flips),
-                  b = vec_flip_signs(vec_load(terms + i + VEC_REALS), flips),
-                  larger = vec_max(a, b);
-        best = vec_max(best, larger);
-        nans |= ~(vec_bits)(a <= larger);
-    }
-    if (i + VEC_REALS < count) {
-        best = vec_max(best, vec_flip_signs(vec_load(terms + i), flips));
-        nans |= vec_is_nan(vec_load(terms + i));
-    }
-    best = vec_max(best, vec_swap_parts(best));
+/* In every lane. */
+TK_INLINE vec largest_lane(vec v) {
+    v = vec_max(v, vec_swap_parts(v));
     if (VEC_REALS > 2)
-        best = vec_max(best, VEC_PICK(best, best, FLIPPED_BITS, 2 % VEC_REALS));
+        v = vec_max(v, VEC_PICK(v, v, FLIPPED_BITS, 2 % VEC_REALS));
     if (VEC_REALS > 4)
-        best = vec_max(best, VEC_PICK(best, best, FLIPPED_BITS, 4 % VEC_REALS));
+        v = vec_max(v, VEC_PICK(v, v, FLIPPED_BITS, 4 % VEC_REALS));
     if (VEC_REALS > 8)
-        best = vec_max(best, VEC_PICK(best, best, FLIPPED_BITS, 8 % VEC_REALS));
-    return vec_any(nans) ? NAN : best[0];
+        v = vec_max(v, VEC_PICK(v, v, FLIPPED_BITS, 8 % VEC_REALS));
+    return v;
+}
+
+/* Vectors that would pass the last one of the row slide back to it. */
+TK_INLINE vec largest_in_group(const real *terms, int64_t last, vec_bits flips, vec_bits *nans) {
+    vec larger[2];
+    TK_UNROLL
+    for (int i = 0; i < 2; i++) {
+        const vec a = vec_flip_signs(vec_load(terms + tk_min(2 * i * VEC_REALS, last)), flips),
+                  b = vec_flip_signs(vec_load(terms + tk_min((2 * i + 1) * VEC_REALS, last)),
+                                     flips);
+        larger[i] = vec_max(a, b);
+        *nans |= ~(vec_bits)(a <= larger[i]);
+    }
+    return vec_max(larger[0], larger[1]);
+}
+
+/* Of at least a vector's worth. *start is that of the first group which has it, or for a negative
+ * direction the last. */
+TK_INLINE real largest_of(const real *terms, int64_t count, vec_bits flips, real direction,
+                          int64_t *start) {
+    vec best = vec_splat(-INFINITY), rank = {0}, best_rank = {0};
+    vec_bits nans = {0};
+    for (int64_t i = 0; i < count; i += GROUP, rank -= direction * GROUP) {
+        const vec v = i + GROUP <= count
+                          ? largest_in_group(terms + i, GROUP - VEC_REALS, flips, &nans)
+                          : largest_in_group(terms + i, count - VEC_REALS - i, flips, &nans);
+        best_rank = vec_select(direction > 0 ? (vec_bits)(v > best) : (vec_bits)(v >= best), rank,
+                               best_rank);
+        best = vec_max(best, v);
+    }
+    const vec largest = largest_lane(best);
+    *start = (int64_t)(-direction * largest_lane(vec_select((vec_bits)(best == largest), best_rank,
+                                                            vec_splat(-SCANNED_BATCH)))[0]);
+    return vec_any(nans) ? NAN : largest[0];
 }
 
 /* The first term, or the last, that is `wanted` or NaN. There is one. */
@@ -158,27 +182,23 @@ TK_INLINE int64_t find(const real *terms, int64_t count, real wanted, bool from_
     return start + (from_end ? 31 - __builtin_clz(lanes) : __builtin_ctz(lanes));
 }
 
-/* Finds the best batch, and only then the place within it. */
-TK_INLINE void offer_row(const tk_fold *job, bool has_place) {
-    const real *terms = terms_of(job, 0);
+/* Finds the best group, and only then the place within it. The last batch slides back. */
+TK_INLINE void offer_row(const tk_fold *job, bool has_place, real direction) {
     const vec_bits flips = vec_sign_bits(vec_splat((real)job->sign));
-    char *sum = job->sums;
-    if (!has_place) {
-        offer((double *)sum, NULL, false, largest_of(terms, job->columns, flips), 0);
-        return;
+    for (int64_t next = 0; next < job->columns; next += SCANNED_BATCH) {
+        const int64_t first = tk_min(next, job->columns - VEC_REALS),
+                      count = tk_min(SCANNED_BATCH, job->columns - first);
+        const real *terms = terms_of(job, 0) + first;
+        int64_t column;
+        const real best = largest_of(terms, count, flips, direction, &column);
+        if (has_place) {
+            const int64_t length = isnan(best) ? count : tk_min(GROUP, count);
+            column = tk_clamp(column, 0, count - length);
+            column += find(terms + column, length, (real)job->sign * best, direction < 0);
+        }
+        offer((double *)job->sums, (double *)(job->sums + job->error_offset), has_place, best,
+              (double)(job->place + (first + column) * job->place_step));
     }
-    const int64_t batch = tk_min(SCANNED_BATCH, job->columns);
-    double best = -INFINITY, best_start = INFINITY;
-    const double direction = job->place_step < 0 ? -1 : 1;
-    for (int64_t next = 0; next < job->columns; next += batch) {
-        const int64_t start = tk_min(next, job->columns - batch);
-        offer(&best, &best_start, true, largest_of(terms + start, batch, flips),
-              direction * (double)start);
-    }
-    int64_t column = (int64_t)(direction * best_start);
-    column += find(terms + column, batch, (real)(job->sign * best), direction < 0);
-    offer((double *)sum, (double *)(sum + job->error_offset), has_place, best,
-          (double)(job->place + column * job->place_step));
 }
 
 TK_INLINE void offer_lanes(double *bests, double *places, bool has_place, vec terms, vec rows,
@@ -226,13 +246,16 @@ TK_INLINE void offer_strip(const tk_fold *job, bool has_place) {
 
 TK_INLINE void extreme_as(tk_fold job, bool has_place) {
     const bool has_strips = job.step == 8 && job.place_step == 0 && job.columns >= VEC_REALS;
+    const bool has_whole_rows = job.step == 0 && job.columns >= VEC_REALS;
     const int64_t all_rows = job.rows;
     for (int64_t done = 0; done < all_rows; done += job.rows) {
         job.rows = has_strips && job.row_step == 0 ? tk_min(SCANNED_ROWS, all_rows - done) : 1;
         if (has_strips)
             offer_strip(&job, has_place);
-        else if (job.step == 0 && job.columns >= VEC_REALS)
-            offer_row(&job, has_place);
+        else if (has_whole_rows && has_place && job.place_step < 0)
+            offer_row(&job, has_place, -1);
+        else if (has_whole_rows)
+            offer_row(&job, has_place, 1);
         else
             for (int64_t i = 0; i < job.columns; i++)
                 offer((double *)(job.sums + i * job.step),

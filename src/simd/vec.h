@@ -7,7 +7,7 @@
  *     bytes_any, bytes_select          on the result of a comparison
  *     bytes_stream                     an aligned store that bypasses the cache
  *     *_multiply_add                   a b + c, fused unless VEC_LACKS_FMA
- *     *_sqrt, *_max                    the second is a > b ? a : b, so a NaN gives b
+ *     *_sqrt, *_max, *_min             the last two give b for a NaN, as a > b ? a : b does
  *     *_multiply_subtract_add          a b - c in even elements, a b + c in odd ones
  *     float16s_load, float16s_pack     float16 values to a vector of floats, and two back into one
  *     words_load, words_pack           the same between 16-bit and 32-bit unsigned integers

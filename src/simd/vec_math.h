@@ -19,6 +19,7 @@ enum { FRACTION_BITS = REAL_BYTES == 4 ? 23 : 52, BIAS = REAL_BYTES == 4 ? 127 :
 static const real smallest_normal = BY_PRECISION(FLT_MIN, DBL_MIN);
 static const real largest_real = BY_PRECISION(FLT_MAX, DBL_MAX);
 static const real whole_from = BY_PRECISION(0x1p23, 0x1p52); /* no larger number has a fraction */
+static const real largest_power = 0x1p70;
 /* Adding this rounds to a whole number, and leaves that in the low bits. */
 static const real rounder = BY_PRECISION(0x1.8p23, 0x1.8p52);
 
@@ -158,13 +159,11 @@ TK_INLINE vec vec_log(vec x) {
 }
 
 /* pow multiplies a logarithm's error by up to 750, so its two leading terms are kept fine. */
-TK_INLINE fine fine_log(vec x) {
+TK_INLINE fine fine_log(vec x, bool may_be_subnormal) {
     vec e;
-    const vec m = mantissa_of(x, true, &e), f = m - 1;
-    const fine divisor = ordered_sum(vec_splat(2), f);
-    const vec inverse = 1 / divisor.high, s = f * inverse;
-    const fine back = exact_product(s, divisor.high);
-    const vec s_low = (((f - back.high) - back.low) - s * divisor.low) * inverse;
+    const vec f = mantissa_of(x, may_be_subnormal, &e) - 1, inverse = 1 / (2 + f), s = f * inverse;
+    const fine back = exact_product(s, f);
+    const vec s_low = (((f - 2 * s) - back.high) - back.low) * inverse;
 
     const fine square = exact_product(s, s), cube = exact_product(square.high, s);
     const vec cube_low =
@@ -187,14 +186,24 @@ TK_INLINE vec_bits is_whole(vec size) {
     return (vec_bits)(size >= whole_from) | (vec_bits)(size + whole_from - whole_from == size);
 }
 
+/* e to the product of the two, where |y| is at most `largest_power`. */
+TK_INLINE vec exp_of_product(vec y, fine logarithm) {
+    const fine product = exact_product(y, logarithm.high);
+    return exp_of_sum(product.high, vec_where((vec_bits)(vec_abs(product.high) < 1000),
+                                              vec_multiply_add(y, logarithm.low, product.low)));
+}
+
+/* Whether x^y has neither a shortcut nor a special case. */
+TK_INLINE bool is_plain_power(vec x, vec y) {
+    return vec_any((vec_bits)(y != power_of_two_below(y))) &&
+           !vec_any(
+               ~((vec_bits)(x >= smallest_normal) & (vec_bits)(x + vec_abs(y) <= largest_power)));
+}
+
 /* Out of line, since it is long and has three callers. */
 static __attribute__((noinline)) void raise_to(vec *base, const vec *exponent) {
-    const vec x = *base, y = *exponent, size = vec_abs(x), reach = vec_splat((real)0x1p70);
-    const vec bounded = vec_min(reach, vec_max(-reach, y));
-    const fine logarithm = fine_log(size), product = exact_product(bounded, logarithm.high);
-    vec result =
-        exp_of_sum(product.high, vec_where((vec_bits)(vec_abs(product.high) < 1000),
-                                           vec_multiply_add(bounded, logarithm.low, product.low)));
+    const vec x = *base, y = *exponent, size = vec_abs(x), reach = vec_splat(largest_power);
+    vec result = exp_of_product(vec_min(reach, vec_max(-reach, y)), fine_log(size, true));
     const vec_bits is_finite =
         (vec_bits)(size <= largest_real) & (vec_bits)(vec_abs(y) <= largest_real);
     if (vec_any((vec_bits)(x <= 0) | ~is_finite)) {

@@ -10,6 +10,7 @@ typedef float real;
 typedef uint32_t real_bits;
 #define reals_sqrt floats_sqrt
 #define reals_max floats_max
+#define reals_min floats_min
 #define reals_multiply_add floats_multiply_add
 #define reals_multiply_subtract_add floats_multiply_subtract_add
 #else
@@ -17,6 +18,7 @@ typedef double real;
 typedef uint64_t real_bits;
 #define reals_sqrt doubles_sqrt
 #define reals_max doubles_max
+#define reals_min doubles_min
 #define reals_multiply_add doubles_multiply_add
 #define reals_multiply_subtract_add doubles_multiply_subtract_add
 #endif
@@ -127,7 +129,7 @@ TK_INLINE vec vec_max(vec a, vec b) {
 }
 
 TK_INLINE vec vec_min(vec a, vec b) {
-    return -vec_max(-a, -b);
+    return (vec)reals_min((bytes)a, (bytes)b);
 }
 
 TK_INLINE vec_bits vec_is_nan(vec v) {

@@ -106,11 +106,17 @@ EMULATED __m512 emulated_from_float16(__m256i v) {
 #define _mm512_max_ps(a, b)                                                                        \
     JOINED(__m512, _mm256_max_ps(PART(__m256, a, 0), PART(__m256, b, 0)),                          \
            _mm256_max_ps(PART(__m256, a, 1), PART(__m256, b, 1)))
+#define _mm512_min_ps(a, b)                                                                        \
+    JOINED(__m512, _mm256_min_ps(PART(__m256, a, 0), PART(__m256, b, 0)),                          \
+           _mm256_min_ps(PART(__m256, a, 1), PART(__m256, b, 1)))
 #define _mm512_sqrt_pd(v)                                                                          \
     JOINED(__m512d, _mm256_sqrt_pd(PART(__m256d, v, 0)), _mm256_sqrt_pd(PART(__m256d, v, 1)))
 #define _mm512_max_pd(a, b)                                                                        \
     JOINED(__m512d, _mm256_max_pd(PART(__m256d, a, 0), PART(__m256d, b, 0)),                       \
            _mm256_max_pd(PART(__m256d, a, 1), PART(__m256d, b, 1)))
+#define _mm512_min_pd(a, b)                                                                        \
+    JOINED(__m512d, _mm256_min_pd(PART(__m256d, a, 0), PART(__m256d, b, 0)),                       \
+           _mm256_min_pd(PART(__m256d, a, 1), PART(__m256d, b, 1)))
 #define _mm512_packus_epi32(a, b) BY_HALVES(_mm256_packus_epi32, a, b)
 
 #endif
