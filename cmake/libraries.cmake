@@ -57,7 +57,7 @@ tensork_add_library(tensork tensork
   src/fft/roots.c src/fft/run.c src/fft/schedule.c src/fft/services.c src/fft/tiles.c
   src/fft/builtin/even_columns.c src/fft/builtin/headed_rows.c src/fft/builtin/mixed_radix.c
   src/fft/builtin/odd_columns.c src/fft/builtin/rader.c src/fft/builtin/radices.c
-  src/fft/builtin/transposed_rows.c
+  src/fft/builtin/short_rows.c src/fft/builtin/transposed_rows.c
   src/dsp/blocks.c src/dsp/convolve.c src/dsp/cosine.c src/dsp/cosine_tables.c src/dsp/dct.c
   src/dsp/frames.c src/dsp/products.c src/dsp/products_plan.c src/dsp/stft.c src/dsp/windows.c
   src/io/dlpack.c src/io/format.c src/io/npy.c src/io/npy_header.c)

@@ -9,17 +9,9 @@ static const tk_method *const builtin[] = {
 #if TK_WITH_FFTW
     &tk_fftw_rows,
 #endif
-    &tk_mixed_radix,
-    &tk_rader,
-    &tk_even_columns,
-    &tk_odd_columns,
-    &tk_real_rader,
-    &tk_transposed_rows,
-    &tk_headed_rows,
-    &tk_halved_rows,
-    &tk_bluestein,
-    &tk_four_step,
-    NULL};
+    &tk_mixed_radix, &tk_rader,           &tk_even_columns, &tk_odd_columns,
+    &tk_real_rader,  &tk_transposed_rows, &tk_short_rows,   &tk_headed_rows,
+    &tk_halved_rows, &tk_bluestein,       &tk_four_step,    NULL};
 
 const tk_method *const *tk_engine_of(const tensork_context *ctx, int64_t length) {
 #if TK_WITH_FFTW

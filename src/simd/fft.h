@@ -12,7 +12,8 @@
 enum {
     TK_LARGEST_UNROLLED_RADIX = 16, /* every radix up to here has code of its own */
     TK_LARGEST_RADIX = 127,         /* larger odd ones share a loop */
-    TK_BINS_AT_ONCE = 4             /* in that loop */
+    TK_BINS_AT_ONCE = 4,            /* in that loop */
+    TK_WIDEST_FOR_SHORT_ROWS = 32 /* bytes: wider vectors lose more by transposing than they gain */
 };
 
 typedef struct tk_rows {
@@ -72,6 +73,9 @@ typedef struct tk_butterfly_kernels {
     void (*columns)(const tk_butterflies *job);
     void (*real_columns)(const tk_real_butterflies *job);
     void (*head)(const tk_head *job);
+    /* Each butterfly is a whole row, at least a vector long, of an unrolled radix. There is one
+     * block, and `leg`, `row_bytes` and `twiddles` are unused. */
+    void (*short_rows)(const tk_butterflies *job);
 } tk_butterfly_kernels;
 
 /* ---- Other steps on columns ---- */

@@ -1,4 +1,4 @@
-/* The loops around the butterflies: over columns, over real columns, and along a row. */
+/* The loops around the butterflies: over columns, over real columns, and along rows. */
 #include "simd/butterfly.h"
 #include "simd/fft.h"
 #include "simd/vec_shuffle.h"
@@ -105,11 +105,46 @@ TK_INLINE void run_heads(const tk_head *job, int radix) {
                  tk_rows_from(job->dst, line).first);
 }
 
-typedef enum role { INNER_LEVEL, LAST_LEVEL, HEAD } role;
+/* A vector's worth of rows are transposed in registers. Spare lanes repeat the last row. */
+TK_INLINE void run_short_rows(const tk_butterflies *job, int radix) {
+    const vec turn = turn_of(job->sign), scale = vec_splat((real)job->scale);
+    for (int64_t line = 0; radix >= VEC_PAIRS && line < job->count; line += VEC_PAIRS) {
+        const int64_t last = job->count - 1 - line, src_step = job->src.step,
+                      dst_step = job->dst.step;
+        const char *src = job->src.first + line * src_step;
+        char *dst = job->dst.first + line * dst_step;
+        vec x[LARGEST_RADIX], square[VEC_PAIRS];
+        tk_look_ahead(job->ahead, radix * VEC_BYTES);
+        TK_UNROLL
+        for (int next = 0; next < radix; next += VEC_PAIRS) {
+            const int64_t first = tk_min(next, radix - VEC_PAIRS);
+            TK_UNROLL
+            for (int i = 0; i < VEC_PAIRS; i++)
+                x[first + i] = vec_load(src + tk_min(i, last) * src_step + first * PAIR_BYTES);
+            vec_transpose(&x[first], PAIR_BYTES);
+        }
+        butterfly(x, radix, turn);
+        TK_UNROLL
+        for (int next = 0; next < radix; next += VEC_PAIRS) {
+            const int64_t first = tk_min(next, radix - VEC_PAIRS);
+            TK_UNROLL
+            for (int i = 0; i < VEC_PAIRS; i++)
+                square[i] = x[first + i] * scale;
+            vec_transpose(square, PAIR_BYTES);
+            TK_UNROLL
+            for (int i = 0; i < VEC_PAIRS; i++)
+                vec_store(dst + tk_min(i, last) * dst_step + first * PAIR_BYTES, square[i]);
+        }
+    }
+}
+
+typedef enum role { INNER_LEVEL, LAST_LEVEL, HEAD, SHORT_ROWS } role;
 
 TK_INLINE void run_as(const void *job, role what, int radix) {
     if (what == HEAD)
         run_heads(job, radix);
+    else if (what == SHORT_ROWS)
+        run_short_rows(job, radix);
     else
         run_blocks(job, radix, what == INNER_LEVEL);
 }
@@ -281,5 +316,12 @@ static void head(const tk_head *job) {
     run_unrolled(job, HEAD, job->radix);
 }
 
+static void short_rows(const tk_butterflies *job) {
+    run_unrolled(job, SHORT_ROWS, job->radix);
+}
+
 const tk_butterfly_kernels TK_TABLE = {
-    .columns = columns, .real_columns = real_columns, .head = head};
+    .columns = columns,
+    .real_columns = real_columns,
+    .head = head,
+    .short_rows = VEC_BYTES <= TK_WIDEST_FOR_SHORT_ROWS ? short_rows : NULL};

@@ -141,6 +141,29 @@ static void real_butterflies(const variant *v) {
     }
 }
 
+static void short_rows(const variant *v) {
+    if (v->simd->vector_bytes > TK_WIDEST_FOR_SHORT_ROWS)
+        return;
+    const int64_t radix = random_between(lanes_of(v), TK_LARGEST_UNROLLED_RADIX),
+                  lines = random_between(1, 3 * lanes_of(v));
+    const matrix src = new_matrix(v->pair, lines, radix),
+                 dst = one_in(2) ? src : new_matrix(v->pair, lines, radix);
+    const tk_butterflies job = {.src = {src.rows.first, .step = src.rows.pitch},
+                                .dst = {dst.rows.first, .step = dst.rows.pitch},
+                                .count = lines,
+                                .scale = random_real(),
+                                .radix = (int32_t)radix,
+                                .sign = random_sign(),
+                                .ahead = idle()};
+    remember_fenced();
+    kernels_of(v).butterflies->short_rows(&job);
+    for (int64_t line = 0; line < lines; line++) {
+        const matrix row = {{at(src, line, 0), v->pair_bytes}, v->pair};
+        for (int64_t k = 0; k < radix; k++)
+            want(dst, line, k, job.scale * bin_of(row, 0, 1, 0, job.sign, radix, k), radix);
+    }
+}
+
 /* Which of `count` things is in a place, where the last vector has slid back. */
 static int64_t slid(int64_t place, int64_t count, int64_t lanes) {
     return tk_min(place - place % lanes, count - lanes) + place % lanes;
@@ -473,13 +496,14 @@ static void reals(const variant *v) {
         want(dst, 0, i, creal(old(src, 0, i)), 0);
 }
 
-_Static_assert(KERNELS_IN(tk_butterfly_kernels) == 3 && KERNELS_IN(tk_column_kernels) == 12 &&
+_Static_assert(KERNELS_IN(tk_butterfly_kernels) == 4 && KERNELS_IN(tk_column_kernels) == 12 &&
                    KERNELS_IN(tk_row_kernels) == 8,
                "a kernel lacks a check");
 
 const kernel_check fft_checks[] = {{"butterflies", butterflies},
                                    {"real butterflies", real_butterflies},
                                    {"head", head},
+                                   {"short rows", short_rows},
                                    {"from_rows and to_rows", transpositions},
                                    {"twist", twist},
                                    {"pair", pair},

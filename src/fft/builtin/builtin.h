@@ -1,11 +1,11 @@
-/* The methods of the built-in engine. All but the last two are for columns. */
+/* The methods of the built-in engine. All but the last three are for columns. */
 #ifndef TK_FFT_BUILTIN_BUILTIN_H
 #define TK_FFT_BUILTIN_BUILTIN_H
 
 #include "fft/planner.h"
 
 extern const tk_method tk_mixed_radix, tk_rader, tk_even_columns, tk_odd_columns, tk_real_rader,
-    tk_transposed_rows, tk_headed_rows;
+    tk_transposed_rows, tk_short_rows, tk_headed_rows;
 
 /* Runs a job on complex columns `count` times, moving on by the steps. It spoils src. */
 void tk_run_blocks(const tk_dft *dft, const tk_dft_job *job, int64_t count, int64_t src_step,
