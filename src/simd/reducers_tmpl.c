@@ -34,10 +34,9 @@ TK_INLINE void add_squares(const tk_fold *job, char *sum, double total, const re
 
 static void squares_of_rows(const tk_fold *job) {
     for (int64_t row = 0; row < job->rows; row++) {
-        const int64_t batch = COMPENSATED ? BATCH : FLOAT_BATCH;
-        for (int64_t i = 0; i < job->columns * job->parts; i += batch) {
+        for (int64_t i = 0; i < job->columns * job->parts; i += BATCH) {
             const real *terms = terms_of(job, row) + i;
-            const int64_t count = tk_min(batch, job->columns * job->parts - i);
+            const int64_t count = tk_min(BATCH, job->columns * job->parts - i);
             double totals[2];
             sum_batch(terms, terms, true, false, count, totals);
             add_squares(job, job->sums + row * job->row_step, totals[0] + totals[1], terms,

@@ -28,11 +28,10 @@ static void fold_rows(const tk_fold *job) {
     }
     for (int64_t row = 0; row < job->rows; row++) {
         char *sum = job->sums + row * job->row_step;
-        const int64_t batch = COMPENSATED ? BATCH : FLOAT_BATCH;
-        for (int64_t i = 0; i < count; i += batch) {
+        for (int64_t i = 0; i < count; i += BATCH) {
             double totals[2];
             const real *terms = terms_of(job, row) + i;
-            sum_batch(terms, terms, false, job->may_round, tk_min(batch, count - i), totals);
+            sum_batch(terms, terms, false, job->may_round, tk_min(BATCH, count - i), totals);
             add_to(sum, job->error_offset, job->parts == 1 ? totals[0] + totals[1] : totals[0]);
             if (job->parts == 2)
                 add_to(sum + 8, job->error_offset, totals[1]);

@@ -15,7 +15,7 @@ TK_INLINE void tk_two_sum(double *restrict sum, double *restrict error, double t
 
 /* After an infinite term the error is NaN, and the plain sum is the answer. */
 TK_INLINE double tk_two_sum_result(double sum, double error) {
-    return isfinite(error) ? sum + error : sum;
+    return sum + (isnan(error) ? 0 : error);
 }
 
 #endif

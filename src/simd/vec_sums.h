@@ -7,8 +7,8 @@
 
 enum {
     LANES = 16,
-    BATCH = 16 * LANES, /* terms added plainly before compensating, as in a pairwise sum's leaves */
-    FLOAT_BATCH = 1 << 16, /* double has bits to spare for that many floats */
+    /* Terms added plainly, as in a pairwise sum's leaves. A double has bits to spare for floats. */
+    BATCH = REAL_BYTES == 8 ? 16 * LANES : 1 << 16,
     SHORT_ROW = 16,
     STRIP_ROWS = 8,
     STRIP_WIDES = 4,
@@ -39,7 +39,12 @@ TK_INLINE void add_lanes(wide *lanes, const real *x, const real *y, bool product
     TK_UNROLL
     for (int64_t k = 0; k < WIDES; k++) {
         const wide term = load_wide(x + k * WIDE_DOUBLES);
-        lanes[k] += products ? term * load_wide(y + k * WIDE_DOUBLES) : term;
+        /* A product of two floats is exact, so fusing it changes no bit. */
+        if (products && !COMPENSATED)
+            lanes[k] = (wide)doubles_multiply_add(
+                (bytes)term, (bytes)load_wide(y + k * WIDE_DOUBLES), (bytes)lanes[k]);
+        else
+            lanes[k] += products ? term * load_wide(y + k * WIDE_DOUBLES) : term;
     }
 }
 

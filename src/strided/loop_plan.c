@@ -65,18 +65,18 @@ static void arrange_axes(tk_loop_plan *plan, const tk_loop *loop) {
     while (nest->rank < 2)
         tk_nest_insert_axis(nest, nest->rank);
     const int64_t columns = nest->axes[0].length;
+    /* An operand that runs across the rows gets its own fastest axis into the block. */
+    int32_t across = 0;
+    for (int32_t i = 0; i < loop->count && across <= 0; i++)
+        if (nest->axes[0].step[i] != 0 && !is_summed(plan, i))
+            across = tk_nest_fastest_axis(nest, i, 0);
+    const int64_t plane = columns * nest->axes[tk_max(across, 1)].length;
     plan->is_joined = tk_nest_count(nest, 1) > FEW_ROWS &&
                       (columns < SHORTEST_RUN >> loop->is_complex || rows_join_freely(plan, loop) ||
-                       (nest->rank > 2 && columns * nest->axes[1].length < SMALLEST_BLOCK));
-
-    /* An operand that runs across the rows gets its own fastest axis into the block. */
-    plan->is_transposed = false;
-    for (int32_t i = 0; i < loop->count && !plan->is_joined && !plan->is_transposed; i++) {
-        const int32_t fastest = tk_nest_fastest_axis(nest, i, 0);
-        plan->is_transposed = fastest > 0 && nest->axes[0].step[i] != 0 && !is_summed(plan, i);
-        if (plan->is_transposed)
-            tk_nest_move_axis(nest, fastest, 1);
-    }
+                       (nest->rank > 2 && plane < SMALLEST_BLOCK));
+    plan->is_transposed = across > 0 && !plan->is_joined;
+    if (plan->is_transposed)
+        tk_nest_move_axis(nest, across, 1);
 
     plan->row_axis = 1;
     const int64_t room = BUFFER_BYTES / working_width(plan);

@@ -49,7 +49,10 @@ static inline void tk_nest_append(tk_nest *nest, int64_t length, int64_t dst_ste
     nest->rank += length > 1;
 }
 
-enum { TK_SMALL_PLANE = 256 }; /* elements: fewer do not pay for a call */
+enum {
+    TK_SMALL_PLANE = 256,      /* elements: fewer do not pay for a call */
+    TK_NARROWEST_TRANSPOSE = 4 /* fewer lines than this are best copied one by one */
+};
 
 /* Arranges a nest that fits the cache so that its first two axes make a plane worth a call. */
 void tk_nest_choose_plane(tk_nest *nest);

@@ -129,7 +129,7 @@ TK_INLINE void copy_normalised(const tk_move_kernels *kernels, move m) {
              m.columns >= SHORT_RUN)
         kernels->deinterleave(&(tk_channels){m.src.first, m.dst.first, m.dst.row_step, m.columns,
                                              width, src_channels, m.rows});
-    else if (writes_runs && m.rows > 1 && m.src.row_step != 0 &&
+    else if (writes_runs && m.rows >= TK_NARROWEST_TRANSPOSE && m.src.row_step != 0 &&
              tk_abs(m.src.row_step) < tk_abs(m.src.step))
         transpose(kernels, &m, width);
     else
@@ -254,6 +254,13 @@ static void convert_and_repeat(const tk_simd *simd, const move *m, bool streams)
     }
 }
 
+/* And one that has a single row has that converted only once. */
+static void convert_and_copy_down(const tk_simd *simd, const move *m, bool streams) {
+    const tk_plane first_row = {m->dst.first, 0, m->dst.step, m->dst.dtype};
+    tk_move_plane(simd, m->dst, m->src, 1, m->columns, false);
+    tk_move_plane(simd, tk_plane_at(m->dst, 1, 0), first_row, m->rows - 1, m->columns, streams);
+}
+
 void tk_move_plane(const tk_simd *simd, tk_plane dst, tk_plane src, int64_t rows, int64_t columns,
                    bool streams) {
     const move m = normalised((move){dst, src, rows, columns});
@@ -266,6 +273,8 @@ void tk_move_plane(const tk_simd *simd, tk_plane dst, tk_plane src, int64_t rows
         copy_normalised(simd->move, m);
     else if (converts && m.src.step == 0 && m.columns > 1 && (m.rows == 1 || m.src.row_step != 0))
         convert_and_repeat(simd, &m, streams);
+    else if (converts && m.src.row_step == 0 && m.rows > 1)
+        convert_and_copy_down(simd, &m, streams);
     else if (!converts && m.src.step == width && run_bytes >= BUFFER_BYTES / 2)
         stream_rows(simd->move, m);
     else if (!streams && has_long_runs(&m.dst, &m) && has_long_runs(&m.src, &m) &&

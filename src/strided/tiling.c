@@ -125,6 +125,8 @@ bool tk_plan_tiles(tk_tiling *t, const tk_move_layout *layout) {
         return false;
     t->row_count = tk_nest_count(&t->rows, 0);
     t->column_count = tk_nest_count(&t->columns, 0);
+    if (t->column_count < TK_NARROWEST_TRANSPOSE && t->element == 1)
+        return false;
     t->is_buffered = layout->streams_tiles || t->has_packed_matrices ||
                      layout->to != layout->from || t->columns.rank > 1 ||
                      t->rows.axes[0].step[TK_DST] != t->dst_width;
