@@ -6,12 +6,12 @@ TK_INLINE void lerp(const vec *in, const vec *scalars, vec *out) {
     (void)scalars;
     const vec x = in[0], y = in[1], w = in[2];
     const vec d = y - x, rest = 1 - w;
-    out[0] = vec_select((vec_bits)(w < (real)0.5), x + w * d, y - rest * d);
+    out[0] = vec_select_below(w, vec_splat((real)0.5), x + w * d, y - rest * d);
 
-    const vec_bits not_finite = vec_is_not_finite(d);
-    if (__builtin_expect(vec_any(not_finite), 0)) {
+    if (__builtin_expect(vec_any_not_finite(d), 0)) {
         const vec inside = vec_select((vec_bits)(w == 1), y, rest * x + w * y);
-        out[0] = vec_select(not_finite, vec_select((vec_bits)(w == 0), x, inside), out[0]);
+        out[0] =
+            vec_select(vec_is_not_finite(d), vec_select((vec_bits)(w == 0), x, inside), out[0]);
     }
 }
 

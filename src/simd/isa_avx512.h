@@ -30,6 +30,26 @@ TK_INLINE bytes bytes_select(bytes mask, bytes yes, bytes no) {
     return (mask & yes) | (~mask & no);
 }
 
+TK_INLINE bytes floats_select_below(bytes a, bytes b, bytes yes, bytes no) {
+    return (bytes)_mm512_mask_blend_ps(_mm512_cmplt_ps_mask((__m512)a, (__m512)b), (__m512)no,
+                                       (__m512)yes);
+}
+
+TK_INLINE bytes doubles_select_below(bytes a, bytes b, bytes yes, bytes no) {
+    return (bytes)_mm512_mask_blend_pd(_mm512_cmplt_pd_mask((__m512d)a, (__m512d)b), (__m512d)no,
+                                       (__m512d)yes);
+}
+
+enum { NAN_AND_INFINITE_CLASSES = 0x99 };
+
+TK_INLINE bool floats_any_not_finite(bytes v) {
+    return _mm512_fpclass_ps_mask((__m512)v, NAN_AND_INFINITE_CLASSES) != 0;
+}
+
+TK_INLINE bool doubles_any_not_finite(bytes v) {
+    return _mm512_fpclass_pd_mask((__m512d)v, NAN_AND_INFINITE_CLASSES) != 0;
+}
+
 TK_INLINE void bytes_stream(char *dst, bytes v) {
     _mm512_stream_si512((void *)dst, v);
 }

@@ -11,6 +11,8 @@ typedef uint32_t real_bits;
 #define reals_sqrt floats_sqrt
 #define reals_max floats_max
 #define reals_min floats_min
+#define reals_select_below floats_select_below
+#define reals_any_not_finite floats_any_not_finite
 #define reals_multiply_add floats_multiply_add
 #define reals_multiply_subtract_add floats_multiply_subtract_add
 #else
@@ -19,6 +21,8 @@ typedef uint64_t real_bits;
 #define reals_sqrt doubles_sqrt
 #define reals_max doubles_max
 #define reals_min doubles_min
+#define reals_select_below doubles_select_below
+#define reals_any_not_finite doubles_any_not_finite
 #define reals_multiply_add doubles_multiply_add
 #define reals_multiply_subtract_add doubles_multiply_subtract_add
 #endif
@@ -139,6 +143,23 @@ TK_INLINE vec_bits vec_is_nan(vec v) {
 TK_INLINE vec_bits vec_is_not_finite(vec v) {
     const vec infinity = vec_splat((real)__builtin_inf());
     return (vec_bits)((vec)((vec_bits)v & (vec_bits)infinity) == infinity);
+}
+
+/* These two keep a comparison's result in a mask register, where there are any. */
+TK_INLINE vec vec_select_below(vec a, vec b, vec yes, vec no) {
+#ifdef VEC_HAS_MASKS
+    return (vec)reals_select_below((bytes)a, (bytes)b, (bytes)yes, (bytes)no);
+#else
+    return vec_select((vec_bits)(a < b), yes, no);
+#endif
+}
+
+TK_INLINE bool vec_any_not_finite(vec v) {
+#ifdef VEC_HAS_MASKS
+    return reals_any_not_finite((bytes)v);
+#else
+    return vec_any(vec_is_not_finite(v));
+#endif
 }
 
 /* a b + c, rounded once where the ISA can. */

@@ -39,6 +39,21 @@ EMULATED unsigned emulated_signs(__m512i v) {
     return mask;
 }
 
+/* Here the masks of comparisons stay vectors, and the only classes are those that are not finite.
+ */
+#undef _mm512_cmplt_ps_mask
+#undef _mm512_cmplt_pd_mask
+#undef _mm512_fpclass_ps_mask
+#undef _mm512_fpclass_pd_mask
+#undef _mm512_mask_blend_ps
+#undef _mm512_mask_blend_pd
+#define _mm512_cmplt_ps_mask(a, b) ((__m512i)((a) < (b)))
+#define _mm512_cmplt_pd_mask _mm512_cmplt_ps_mask
+#define _mm512_mask_blend_ps(mask, no, yes) (((mask) & (__m512i)(yes)) | (~(mask) & (__m512i)(no)))
+#define _mm512_mask_blend_pd _mm512_mask_blend_ps
+#define _mm512_fpclass_ps_mask(v, classes) emulated_signs((__m512i)((v) - (v) != 0))
+#define _mm512_fpclass_pd_mask _mm512_fpclass_ps_mask
+
 #define _mm512_stream_si512 emulated_stream
 EMULATED void emulated_stream(void *dst, __m512i v) {
     if ((uintptr_t)dst % sizeof v != 0)

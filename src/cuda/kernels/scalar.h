@@ -36,6 +36,14 @@ TK_INLINE vec_bits vec_is_not_finite(vec v) {
     return (vec_bits)!isfinite(v);
 }
 
+TK_INLINE vec vec_select_below(vec a, vec b, vec yes, vec no) {
+    return a < b ? yes : no;
+}
+
+TK_INLINE bool vec_any_not_finite(vec v) {
+    return !isfinite(v);
+}
+
 TK_INLINE vec_bits vec_sign_bits(vec v) {
     return (vec_bits)(signbit(v) != 0);
 }
