@@ -102,8 +102,9 @@ static double sample(int kind, bool in_double) {
     case 1: return ldexp(random_real(), (int)random_between(-3, 3));
     case 2: return 1 + ldexp(random_real(), (int)random_between(-30, -1));
     case 3: return random_real() * (in_double ? 760 : 110);
-    case 4: return (double)(random_between(-(1 << 20), 1 << 20) >> random_between(0, 18)) * M_PI_2;
-    case 5: return ldexp(random_real(), (int)random_between(5, 23));
+    case 4:
+        return round(ldexp(random_real(), (int)random_between(2, in_double ? 41 : 20))) * M_PI_2;
+    case 5: return ldexp(random_real(), (int)random_between(5, in_double ? 42 : 23));
     default: return (double)random_between(-8, 8) / 2;
     }
 }

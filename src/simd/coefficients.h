@@ -2,9 +2,9 @@
 #ifndef TK_SIMD_COEFFICIENTS_H
 #define TK_SIMD_COEFFICIENTS_H
 
-static const double half_pi_parts[] = {0x1.921fb544p+0, 0x1.0b4611a6p-34, 0x1.3198a2e037073p-69};
 #if TK_REAL_BYTES == 4
 static const float ln2_parts[] = {0x1.62e4p-1F, 0x1.7f7d1cp-20F};
+static const float half_pi_parts[] = {0x1.921fb6p+0F, -0x1.777a5cp-25F, -0x1.ee59dap-50F};
 static const float quarter_pi_parts[] = {0x1.921fbp-1F, 0x1.5110b4p-23F};
 static const float two_thirds_parts[] = {0x1.555556p-1F, -0x1.555556p-26F};
 static const float exp_terms[] = {0x1.6d15f8p-10F, 0x1.12105cp-7F, 0x1.555516p-5F, 0x1.5554d8p-3F,
@@ -19,6 +19,8 @@ static const float atan_terms[] = {0x1.5a2b0ep-5F,  -0x1.51538ap-4F, 0x1.c2d782p
                                    -0x1.247348p-3F, 0x1.9998f2p-3F,  -0x1.555556p-2F};
 #else
 static const double ln2_parts[] = {0x1.62e42fefa38p-1, 0x1.ef35793c7673p-45};
+static const double half_pi_parts[] = {0x1.921fb54442d18p+0, 0x1.1a62633145c07p-54,
+                                       -0x1.f1976b7ed8fbcp-110};
 static const double quarter_pi_parts[] = {0x1.921fb54442d18p-1, 0x1.1a62633145c07p-55};
 static const double two_thirds_parts[] = {0x1.5555555555555p-1, 0x1.5555555555555p-55};
 static const double exp_terms[] = {0x1.1f75a3caadff5p-29,

@@ -48,10 +48,10 @@ def print_table(kind: str, name: str, numbers: list[str], suffix: str = "") -> N
 def main() -> None:
     print("/* Written by coefficients.py. Polynomials have their highest term first. */")
     print("#ifndef TK_SIMD_COEFFICIENTS_H\n#define TK_SIMD_COEFFICIENTS_H\n")
-    print_table("double", "half_pi_parts", parts(mp.pi / 2, [33, 33, 53]))
     for index, (kind, bits, suffix) in enumerate([("float", 24, "F"), ("double", 53, "")]):
         print("#else" if index else "#if TK_REAL_BYTES == 4")
         print_table(kind, "ln2_parts", parts(mp.log(2), [bits - 8 - 3 * index, bits]), suffix)
+        print_table(kind, "half_pi_parts", parts(mp.pi / 2, [bits] * 3), suffix)
         print_table(kind, "quarter_pi_parts", parts(mp.pi / 4, [bits - 3, bits]), suffix)
         print_table(kind, "two_thirds_parts", parts(mp.mpf(2) / 3, [bits, bits]), suffix)
         for name, (function, interval, counts) in POLYNOMIALS.items():

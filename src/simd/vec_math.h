@@ -234,29 +234,21 @@ TK_INLINE vec vec_pow(vec x, vec y) {
 
 /* ---- Angles ---- */
 
-/* x - k pi / 2, for k below 2^20. Marks the lanes in which too many bits cancel. */
-TK_INLINE fine reduced_angle(vec x, vec k, vec_bits *doubtful) {
-#if TK_REAL_BYTES == 4
-    typedef double doubles __attribute__((vector_size(2 * VEC_BYTES)));
-    const doubles turns = __builtin_convertvector(k, doubles);
-    const doubles r = (__builtin_convertvector(x, doubles) - turns * half_pi_parts[0]) -
-                      turns * (half_pi_parts[1] + half_pi_parts[2]);
-    (void)doubtful;
-    return (fine){__builtin_convertvector(r, vec), {0}};
-#else
-    const fine r = ordered_sum(x - k * half_pi_parts[0], k * -half_pi_parts[1]);
-    *doubtful |= (vec_bits)(vec_abs(r.high) < k * 0x1p-60);
-    return ordered_sum(r.high, r.low - k * half_pi_parts[2]);
-#endif
+/* x - k pi / 2. Three parts of pi leave enough bits, however many of them cancel. */
+TK_INLINE fine reduced_angle(vec x, vec k) {
+    const fine first = exact_product(k, vec_splat(-half_pi_parts[0])),
+               second = exact_product(k, vec_splat(-half_pi_parts[1]));
+    const fine r = ordered_sum((x + first.high) + first.low, second.high);
+    return (fine){r.high, vec_multiply_add(k, vec_splat(-half_pi_parts[2]), r.low + second.low)};
 }
 
 /* Either result may be NULL. */
 TK_INLINE void vec_sincos(vec x, vec *sine, vec *cosine) {
     const vec size = vec_abs(x);
-    /* Beyond this, k is rounded too coarsely in float, and has too many bits in double. */
-    vec_bits doubtful = ~(vec_bits)(size < BY_PRECISION(2e5, 1.6e6));
+    /* Beyond this, k is rounded too coarsely. */
+    const vec_bits doubtful = ~(vec_bits)(size < BY_PRECISION(2e5, 1e12));
     const vec rounded = vec_multiply_add(size, vec_splat((real)M_2_PI), vec_splat(rounder));
-    const fine r = reduced_angle(size, rounded - rounder, &doubtful);
+    const fine r = reduced_angle(size, rounded - rounder);
     const vec z = r.high * r.high;
     const vec s = r.high + vec_multiply_add(r.high * z, POLYNOMIAL(z, sin_terms), r.low);
     const vec c = 1 + vec_multiply_add(
