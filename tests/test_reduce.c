@@ -38,7 +38,7 @@ static void the_first_nan_wins(void **state) {
 static void the_first_of_equal_peaks_wins_in_a_long_row(void **state) {
     const int64_t count = (1 << 20) + 3;
     tensork_tensor stored = dense_tensor(TENSORK_FLOAT32, SHAPE(count));
-    tensork_tensor reversed = tensork_view_slice(&stored, 0, -1, INT64_MIN, -1);
+    tensork_tensor reversed = tensork_view_slice(&stored, 0, INT64_MAX, INT64_MIN, -1);
     for (int round = 0; round < rounds(40); round++) {
         start_case(round);
         const int64_t last = count - 1 - random_between(0, 1 << round % 8),
