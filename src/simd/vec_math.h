@@ -19,7 +19,7 @@ enum { FRACTION_BITS = REAL_BYTES == 4 ? 23 : 52, BIAS = REAL_BYTES == 4 ? 127 :
 static const real smallest_normal = BY_PRECISION(FLT_MIN, DBL_MIN);
 static const real largest_real = BY_PRECISION(FLT_MAX, DBL_MAX);
 static const real whole_from = BY_PRECISION(0x1p23, 0x1p52); /* no larger number has a fraction */
-static const real largest_power = 0x1p70; /* any larger one gives 0, 1 or infinity too */
+static const real largest_power = (real)0x1p70; /* it gives 0, 1 or infinity, as any larger does */
 /* Adding this rounds to a whole number, and leaves that in the low bits. */
 static const real rounder = BY_PRECISION(0x1.8p23, 0x1.8p52);
 
