@@ -51,8 +51,10 @@ TK_INLINE bytes floats_max(bytes a, bytes b) {
     return bytes_select((bytes)((lane_floats)a > (lane_floats)b), a, b);
 }
 
+/* With a plain comparison in either minimum, clang 14 never finishes compiling for WebAssembly. */
 TK_INLINE bytes floats_min(bytes a, bytes b) {
-    return bytes_select((bytes)((lane_floats)a < (lane_floats)b), a, b);
+    const bytes negated = floats_max((bytes)(-(lane_floats)a), (bytes)(-(lane_floats)b));
+    return (bytes)(-(lane_floats)negated);
 }
 
 TK_INLINE bytes doubles_sqrt(bytes v) {
@@ -67,7 +69,8 @@ TK_INLINE bytes doubles_max(bytes a, bytes b) {
 }
 
 TK_INLINE bytes doubles_min(bytes a, bytes b) {
-    return bytes_select((bytes)((lane_doubles)a < (lane_doubles)b), a, b);
+    const bytes negated = doubles_max((bytes)(-(lane_doubles)a), (bytes)(-(lane_doubles)b));
+    return (bytes)(-(lane_doubles)negated);
 }
 
 /* These two are long, so they are left out of line. */
