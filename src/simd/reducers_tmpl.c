@@ -152,7 +152,7 @@ TK_INLINE real largest_of(const real *terms, int64_t count, vec_bits flips, real
                           int64_t *start) {
     vec best = vec_splat(-INFINITY), rank = {0}, best_rank = {0};
     vec_bits nans = {0};
-    for (int64_t i = 0; i < count; i += GROUP, rank -= direction * GROUP) {
+    for (int64_t i = 0; i < count; i += GROUP, rank -= direction * (real)GROUP) {
         const vec v = i + GROUP <= count
                           ? largest_in_group(terms + i, GROUP - VEC_REALS, flips, &nans)
                           : largest_in_group(terms + i, count - VEC_REALS - i, flips, &nans);
