@@ -142,7 +142,7 @@ static tensork_status run(matmul *m) {
 static tensork_status kernel(const char *function, tensork_context *ctx, const tk_operand *operands,
                              int32_t count) {
     matmul m;
-    m.services = tensork_private_services();
+    m.services = tk_core();
     TK_TRY(tk_check_version(function, "libtensork_blas"));
     TK_TRY(m.services->call_begin(&m.call, ctx, function, operands, count));
     return m.services->call_end(&m.call, run(&m));

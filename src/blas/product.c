@@ -40,7 +40,7 @@ static void store_sums(const tk_simd *simd, const tk_product *p, char *c, double
         sums[i] = tk_two_sum_result(sums[i], sums[count + i]);
     const int64_t rows = gemm->c.is_transposed ? gemm->n : gemm->m,
                   columns = gemm->c.is_transposed ? gemm->m : gemm->n;
-    tensork_private_services()->move_plane(
+    tk_core()->move_plane(
         simd, (tk_plane){c, gemm->c.leading * width, width, p->dtype},
         tk_dense_plane(sums, tk_floating_dtype(true, tk_is_complex(p->dtype)), columns), rows,
         columns, false);
@@ -82,7 +82,7 @@ static void run_results(void *arg, int64_t begin, int64_t end, int32_t worker) {
     const job *j = arg;
     const tk_product *p = j->product;
     tk_cursor batch;
-    tensork_private_services()->cursor_start(&batch, &p->nest, TK_BATCH, begin * p->terms);
+    tk_core()->cursor_start(&batch, &p->nest, TK_BATCH, begin * p->terms);
     tk_enter_blas();
     for (int64_t result = begin; result < end; result++) {
         if (p->chunk > 0)
@@ -97,7 +97,7 @@ static void run_results(void *arg, int64_t begin, int64_t end, int32_t worker) {
 }
 
 tensork_status tk_product_prepare(tensork_context *ctx, tk_product *p) {
-    const tk_services *services = tensork_private_services();
+    const tk_services *services = tk_core();
     const int64_t chunk = tk_max(p->nest.axes[TK_K].length, CHUNK_TERMS);
     TK_TRY(tk_product_lay_out(ctx, p));
     p->terms = 1;
@@ -122,7 +122,7 @@ tensork_status tk_product_prepare(tensork_context *ctx, tk_product *p) {
 }
 
 void tk_product_run(const tensork_context *ctx, const tk_product *p) {
-    const tk_services *services = tensork_private_services();
+    const tk_services *services = tk_core();
     services->parallel_for(ctx, p->workers, services->nest_count(&p->nest, TK_BATCH) / p->terms,
                            run_results, &(job){ctx->simd, p});
     tk_product_unstage(ctx, p);

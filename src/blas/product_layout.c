@@ -70,7 +70,7 @@ static const tk_array *stack_of(stack *s, const tk_nest *nest, char *first, tens
 
 /* Puts dense matrices in scratch in the place of one operand's. */
 static tensork_status stage(tensork_context *ctx, tk_product *p, int matrix, bool is_transposed) {
-    const tk_services *services = tensork_private_services();
+    const tk_services *services = tk_core();
     if (matrix == TK_C) {
         p->given_c = p->first[TK_C];
         p->given = p->nest;
@@ -98,9 +98,8 @@ static tensork_status stage(tensork_context *ctx, tk_product *p, int matrix, boo
 void tk_product_unstage(const tensork_context *ctx, const tk_product *p) {
     stack given, dense;
     if (p->given_c)
-        tensork_private_services()->move(
-            ctx, stack_of(&given, &p->given, p->given_c, p->dtype, TK_C, false),
-            stack_of(&dense, &p->staged, p->first[TK_C], p->dtype, TK_C, false));
+        tk_core()->move(ctx, stack_of(&given, &p->given, p->given_c, p->dtype, TK_C, false),
+                        stack_of(&dense, &p->staged, p->first[TK_C], p->dtype, TK_C, false));
 }
 
 static int64_t elements_of(const tk_product *p, int matrix) {
@@ -120,18 +119,12 @@ static tensork_status turn_one(tensork_context *ctx, tk_product *p) {
 
 /* ---- Folding ---- */
 
-static bool continues(const tk_axis *inner, const tk_axis *outer) {
-    for (int matrix = 0; matrix < TK_MATRICES; matrix++)
-        if (outer->step[matrix] - inner->step[matrix] != (inner->length - 1) * inner->step[matrix])
-            return false;
-    return true;
-}
-
 static bool fold(tk_product *p, int32_t axis, int side) {
     tk_axis *into = &p->nest.axes[side];
     const tk_axis before = *into, extra = p->nest.axes[axis];
-    const bool is_inner = before.length == 1 || continues(&extra, &before);
-    if (extra.step[matrix_without[side]] != 0 || (!is_inner && !continues(&before, &extra)))
+    const bool is_inner = before.length == 1 || tk_continues(&p->nest, &extra, &before);
+    if (extra.step[matrix_without[side]] != 0 ||
+        (!is_inner && !tk_continues(&p->nest, &before, &extra)))
         return false;
     *into = is_inner ? extra : before;
     into->length = before.length * extra.length;
@@ -139,7 +132,7 @@ static bool fold(tk_product *p, int32_t axis, int side) {
         *into = before;
         return false;
     }
-    tensork_private_services()->nest_move_axis(&p->nest, axis, p->nest.rank - 1);
+    tk_core()->nest_move_axis(&p->nest, axis, p->nest.rank - 1);
     p->nest.rank--;
     return true;
 }

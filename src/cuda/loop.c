@@ -24,15 +24,8 @@ typedef struct device_loop {
 
 /* ---- Describing ---- */
 
-static bool stays_on_an_axis(const tk_nest *nest, int32_t port) {
-    for (int32_t axis = 0; axis < nest->rank; axis++)
-        if (nest->axes[axis].step[port] == 0)
-            return true;
-    return false;
-}
-
 static bool is_summed(const device_loop *d, int32_t port) {
-    return d->arrays[port] && (d->only_sums || stays_on_an_axis(&d->nest, port));
+    return d->arrays[port] && (d->only_sums || !tk_moves_along_every_axis(&d->nest, port));
 }
 
 static int32_t port_of(const tk_loop *loop, int32_t operand) {
@@ -46,7 +39,7 @@ static void describe_nest(device_loop *d) {
         d->arrays[port_of(loop, i)] = loop->arrays[i];
     tk_core()->nest_init(&d->nest, loop->shape->rank, loop->shape->dims, PORTS, d->arrays);
     int32_t lead = d->only_sums ? 0 : PORTS - 1;
-    while (lead > 0 && stays_on_an_axis(&d->nest, lead))
+    while (lead > 0 && !tk_moves_along_every_axis(&d->nest, lead))
         lead--;
     tk_core()->nest_simplify(&d->nest, lead);
 }
@@ -210,7 +203,7 @@ tensork_status tk_cuda_loop(tensork_context *ctx, const tk_loop *loop, const dou
                      .is_double = loop->is_double || formula == TK_DOT,
                      .is_function = formula == TK_FUNCTION || formula == TK_COMPLEX_MUL ||
                                     formula == TK_COMPLEX_MUL_GRAD,
-                     .only_sums = formula == TK_DOT || formula == TK_IDENTITY};
+                     .only_sums = tk_only_sums(formula)};
     describe_nest(&d);
     describe_job(&d, scalars);
     if (formula == TK_DOT)

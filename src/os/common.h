@@ -36,7 +36,7 @@
 #define TK_HIDE_VALUES(a, b) __asm__("" : "+r"(a), "+r"(b))
 #define TK_UNROLL_BY_4 _Pragma("GCC unroll 4")
 
-enum { TK_CACHE_LINE = 64, TK_KIB = 1024, TK_MIB = 1024 * 1024 };
+enum { TK_CACHE_LINE = 64, TK_PAGE = 4096, TK_KIB = 1024, TK_MIB = 1024 * 1024 };
 
 TK_INLINE int64_t tk_min(int64_t a, int64_t b) {
     return a < b ? a : b;

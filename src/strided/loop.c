@@ -2,7 +2,7 @@
 #include "core/parallel.h"
 #include "strided/loop_parts.h"
 
-enum { LONG_RUN_BYTES = 4 * TK_KIB, PAGE_BYTES = 4 * TK_KIB };
+enum { LONG_RUN_BYTES = 4 * TK_KIB };
 
 typedef struct loop_job {
     const tk_simd *simd;
@@ -18,8 +18,7 @@ typedef struct loop_job {
  * two vectors of stores, which is enough if they are the widest. */
 static bool loads_would_wait(const loop_job *job, int32_t input, int32_t output) {
     const tk_loop_operand *in = &job->plan->operands[input], *out = &job->plan->operands[output];
-    const uintptr_t lead =
-        ((uintptr_t)job->first[output] - (uintptr_t)job->first[input]) % PAGE_BYTES;
+    const uintptr_t lead = ((uintptr_t)job->first[output] - (uintptr_t)job->first[input]) % TK_PAGE;
     return job->plan->count > job->plan->inputs + 1 && in->route == TK_DIRECT && !in->repeats &&
            out->route == TK_DIRECT && lead > 0 && lead <= 2 * TK_CACHE_LINE &&
            job->simd->vector_bytes < TK_CACHE_LINE;

@@ -60,6 +60,11 @@ typedef struct tk_loop {
     uint32_t on_host; /* for a device: a bit for each operand that is one number in host memory */
 } tk_loop;
 
+/* Whether the formula's one output is a sum whatever its shape, with no buffer for its terms. */
+static inline bool tk_only_sums(tk_formula formula) {
+    return formula == TK_DOT || formula == TK_IDENTITY;
+}
+
 /* ---- The plan, which only loop*.c look into ---- */
 
 enum { TK_MAX_OUTPUTS = 3, TK_BUFFER_POOL_BYTES = 32 * TK_KIB };

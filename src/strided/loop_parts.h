@@ -4,11 +4,6 @@
 
 #include "strided/loop.h"
 
-/* Whether the formula's one output is a sum whatever its shape, with no buffer for its terms. */
-static inline bool tk_only_sums(tk_formula formula) {
-    return formula == TK_DOT || formula == TK_IDENTITY;
-}
-
 enum { TK_PLACES = 2 }; /* their operand in a nest */
 
 /* Part of a loop. For a summed operand, it leads to the accumulators. */

@@ -22,22 +22,15 @@ static int64_t working_width(const tk_loop_plan *plan) {
 
 /* ---- Axes ---- */
 
-static bool moves_along_every_axis(const tk_nest *nest, int32_t operand) {
-    for (int32_t axis = 0; axis < nest->rank; axis++)
-        if (nest->axes[axis].step[operand] == 0 && nest->axes[axis].length > 1)
-            return false;
-    return true;
-}
-
 static bool is_summed(const tk_loop_plan *plan, int32_t operand) {
     return operand >= plan->inputs &&
-           (tk_only_sums(plan->formula) || !moves_along_every_axis(&plan->nest, operand));
+           (tk_only_sums(plan->formula) || !tk_moves_along_every_axis(&plan->nest, operand));
 }
 
 /* The operand whose memory order the walk follows: a full-size output, or else such an input. */
 static int32_t lead_operand(const tk_loop_plan *plan, const tk_loop *loop) {
     for (int32_t i = loop->count - 1; i > 0; i--)
-        if (loop->arrays[i] && moves_along_every_axis(&plan->nest, i) && !is_summed(plan, i))
+        if (loop->arrays[i] && tk_moves_along_every_axis(&plan->nest, i) && !is_summed(plan, i))
             return i;
     return 0;
 }

@@ -6,8 +6,8 @@
 #include "strided/shuffling.h"
 #include "strided/tiling.h"
 
-/* Any other move is cut into boxes: all of the axes inside the row axis, and part
- * of that one. If those are long, it is part of the innermost too. */
+/* A move that suits neither tiles nor shuffles is cut into boxes: all of the axes inside the row
+ * axis, and part of that one. If those are long, it is part of the innermost too. */
 typedef struct tk_boxes {
     int32_t row_axis;
     int64_t rows, columns; /* of one box */

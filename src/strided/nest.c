@@ -62,16 +62,9 @@ static void flip(tk_nest *nest, tk_axis *axis) {
     }
 }
 
-static bool continues(const tk_nest *nest, const tk_axis *inner, const tk_axis *outer) {
-    for (int32_t i = 0; i < nest->operands; i++)
-        if (outer->step[i] - inner->step[i] != (inner->length - 1) * inner->step[i])
-            return false;
-    return true;
-}
-
 void tk_nest_merge(tk_nest *nest) {
     for (int32_t axis = nest->rank - 1; axis > 0; axis--)
-        if (continues(nest, &nest->axes[axis - 1], &nest->axes[axis]))
+        if (tk_continues(nest, &nest->axes[axis - 1], &nest->axes[axis]))
             nest->axes[axis - 1].length *= tk_nest_remove_axis(nest, axis).length;
 }
 

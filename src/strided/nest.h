@@ -24,6 +24,21 @@ static inline const char *tk_nest_end(const tk_nest *nest) {
     return (const char *)(nest->axes + nest->rank);
 }
 
+/* Whether two axes could be one: for each operand, `outer` steps to where `inner` ends. */
+static inline bool tk_continues(const tk_nest *nest, const tk_axis *inner, const tk_axis *outer) {
+    for (int32_t i = 0; i < nest->operands; i++)
+        if (outer->step[i] - inner->step[i] != (inner->length - 1) * inner->step[i])
+            return false;
+    return true;
+}
+
+static inline bool tk_moves_along_every_axis(const tk_nest *nest, int32_t operand) {
+    for (int32_t axis = 0; axis < nest->rank; axis++)
+        if (nest->axes[axis].step[operand] == 0 && nest->axes[axis].length > 1)
+            return false;
+    return true;
+}
+
 /* Broadcasts the arrays to a non-empty shape, leaving out axes of length 1. A NULL array takes up
  * its place with steps of 0. */
 void tk_nest_init(tk_nest *nest, int32_t rank, const int64_t *dims, int32_t operands,

@@ -7,8 +7,7 @@ enum {
     WIDEST_ELEMENT = 4 * TK_KIB, /* longer shared runs are copied as they are */
     LONG_GROUP_BYTES = 4 * TK_KIB,
     SMALL_MATRIX_BYTES = 512,
-    SHORTEST_VECTOR_RUN = 32,
-    PAGE_BYTES = 4 * TK_KIB
+    SHORTEST_VECTOR_RUN = 32
 };
 
 /* ---- Grouping the axes ---- */
@@ -113,7 +112,7 @@ static bool group_axes(tk_tiling *t, const tk_move_layout *layout) {
 
 static int64_t rows_per_tile(const tk_tiling *t, int64_t most) {
     /* Rows that are whole pages apart share cache sets, so fewer of them stay cached. */
-    const bool compete = t->rows.axes[0].step[TK_SRC] % PAGE_BYTES == 0 && t->dst_width <= 4;
+    const bool compete = t->rows.axes[0].step[TK_SRC] % TK_PAGE == 0 && t->dst_width <= 4;
     const int64_t run_bytes = compete ? WRITE_RUN_BYTES / 2 : WRITE_RUN_BYTES;
     const int64_t rows = tk_clamp(run_bytes / t->dst_width, FEWEST_ROWS, most);
     /* A small remainder joins the tile. */
