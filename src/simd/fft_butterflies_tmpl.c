@@ -59,7 +59,8 @@ TK_INLINE void run_block(const tk_butterflies *job, int radix, bool has_twiddles
         } while ((at += VEC_BYTES) < job->row_bytes);
         src += job->src.step;
         dst += job->dst.step;
-        twiddles += has_twiddles ? 2 * (radix - 1) : 0;
+        if (has_twiddles)
+            twiddles += 2 * (radix - 1);
     } while (--left > 0);
 }
 
