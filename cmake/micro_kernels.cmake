@@ -16,7 +16,7 @@ function(tensork_instantiate template table)
   endif()
   set(level -O3)
   if(CMAKE_C_FLAGS MATCHES "-fsanitize")
-    set(level -Og) # instrumented butterflies take minutes to optimise
+    set(level -O1) # instrumented butterflies take minutes to optimise
   endif()
   set_source_files_properties(${source} PROPERTIES
     COMPILE_DEFINITIONS "TK_TABLE=tk_${table};${arg_DEFINES}"

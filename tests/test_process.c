@@ -1,4 +1,5 @@
 /* The library as a guest in a process: fork, the host's FFTW, the stack, floating-point state. */
+#include "os/common.h"
 #include "support/catalogue.h"
 #include "support/process.h"
 #include "support/workload.h"
@@ -59,8 +60,8 @@ static void stop_planner(pthread_t planner) {
 }
 
 static void fork_while_another_thread_plans(void **state) {
-#ifdef __SANITIZE_ADDRESS__
-    skip(); /* its allocator, unlike the C library's, can leave the child a held lock */
+#ifdef TK_SANITIZED
+    skip(); /* a sanitizer's allocator, unlike the C library's, can leave the child a held lock */
 #endif
     const pthread_t planner = start_planner();
     if (TESTS_HAVE_FFTW)
@@ -142,8 +143,8 @@ static void finish_everything(void) {
 /* Thread-local storage, 60 KiB of it for OpenBLAS, comes out of the same 128 KiB. */
 static void a_small_stack_is_enough(void **state) {
     prepare_everything();
-#ifdef __SANITIZE_ADDRESS__
-    const size_t stack_kib = 256; /* its red zones enlarge every frame */
+#ifdef TK_SANITIZED
+    const size_t stack_kib = 256; /* red zones enlarge every frame */
 #else
     const size_t stack_kib = 128;
 #endif

@@ -8,11 +8,23 @@
 #include <stdint.h>
 #include <string.h>
 
+/* Instrumented code that is also inlined and unrolled by force takes very long to compile. */
+#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
+#define TK_SANITIZED 1
+#elif defined(__has_feature)
+#if __has_feature(address_sanitizer) || __has_feature(thread_sanitizer) ||                         \
+    __has_feature(memory_sanitizer) || __has_feature(undefined_behavior_sanitizer)
+#define TK_SANITIZED 1
+#endif
+#endif
+
 /* For functions whose constant arguments must reach the loops inside them, and for those that a
  * device compiles too. */
 #ifdef __CUDACC__
 #define TK_INLINE static __host__ __device__ __forceinline__
 #define restrict __restrict__
+#elif defined(TK_SANITIZED)
+#define TK_INLINE static inline
 #else
 #define TK_INLINE static inline __attribute__((always_inline))
 #endif
@@ -27,6 +39,8 @@
  * count, clang would unroll before inlining has made the loop's length a constant. */
 #if defined(__CUDACC__)
 #define TK_UNROLL _Pragma("unroll")
+#elif defined(TK_SANITIZED)
+#define TK_UNROLL
 #elif defined(__clang__)
 #define TK_UNROLL _Pragma("clang loop unroll(full)")
 #else

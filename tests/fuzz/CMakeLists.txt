@@ -7,6 +7,3 @@ foreach(name npy tuning)
   target_link_options(fuzz_${name} PRIVATE -fsanitize=fuzzer)
 endforeach()
 target_link_libraries(fuzz_tuning PRIVATE tensork::private_fftw)
-
-# These parse nothing, and would take clang a quarter of an hour to instrument.
-target_compile_options(tensork_micro_kernels PRIVATE -fno-sanitize=all)
