@@ -41,7 +41,10 @@ function(tensork_add_isa isa)
 endfunction()
 
 tensork_add_isa(portable MOVES)
-if(tensork_cpu STREQUAL x86_64)
+# Our CI sets this where the ISA does not matter, to compile less. It is no option for users.
+if(_TENSORK_ONLY_PORTABLE)
+  return()
+elseif(tensork_cpu STREQUAL x86_64)
   set(avx2 -mavx2 -mfma -mf16c)
   tensork_add_isa(avx2 MOVES OPTIONS ${avx2})
   # Our CI sets this, to test 64-byte vectors on whatever CPU it gets. It is no option for users.

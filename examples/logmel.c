@@ -29,6 +29,8 @@ static int64_t read_recording(const char *path, const tensork_tensor *signal) {
     const int64_t samples = sf_readf_float(file, channels.data, SAMPLES);
     if (sf_error(file))
         give_up("read", path, sf_strerror(file));
+    if (samples == 0)
+        give_up("use", path, "it holds no samples, or its recorder never finished its header");
     (void)sf_close(file);
     check(tensork_reduce(NULL, TENSORK_OP_MEAN, &channels, TENSORK_AXES(1), signal));
     tensork_release(&channels);

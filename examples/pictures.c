@@ -2,34 +2,45 @@
 
 #include "check.h"
 
-#include <errno.h>
-#include <math.h>
-#include <string.h>
-
-#include <stb_image.h>
-#include <stb_image_write.h>
+#include <gdk-pixbuf/gdk-pixbuf.h>
 
 enum { RGB = 3, SIDE = 320 };
 
+static const guint32 white = 0xffffff;
+
+static GdkPixbuf *pixbuf_on(const tensork_tensor *picture) {
+    return gdk_pixbuf_new_from_data(tensork_data(picture), GDK_COLORSPACE_RGB, FALSE, 8,
+                                    (int)picture->dims[1], (int)picture->dims[0],
+                                    (int)picture->strides[0], NULL, NULL);
+}
+
 tensork_tensor load_picture(const char *path) {
-    FILE *file = fopen(path, "rb");
-    if (!file)
-        give_up("read", path, strerror(errno));
-    int width = 0, height = 0, channels = 0;
-    stbi_uc *pixels = stbi_load_from_file(file, &width, &height, &channels, RGB);
-    (void)fclose(file);
-    if (!pixels)
-        give_up("read", path, "not a complete PNG or JPEG picture");
-    const tensork_tensor wrapped =
-        tensork_wrap(pixels, (size_t)height * (size_t)width * RGB, TENSORK_UINT8,
-                     TENSORK_DIMS(height, width, RGB), NULL);
-    return tensork_adopt(NULL, &wrapped, stbi_image_free, pixels);
+    GError *error = NULL;
+    GdkPixbuf *stored = gdk_pixbuf_new_from_file(path, &error);
+    if (!stored)
+        give_up("read", path, error->message);
+    GdkPixbuf *upright = gdk_pixbuf_apply_embedded_orientation(stored);
+    g_object_unref(stored);
+    if (!upright)
+        give_up("read", path, "it is too large");
+    const int height = gdk_pixbuf_get_height(upright), width = gdk_pixbuf_get_width(upright);
+    const tensork_tensor picture =
+        tensork_empty(NULL, TENSORK_UINT8, TENSORK_DIMS(height, width, RGB));
+    check(picture.status);
+    GdkPixbuf *opaque = pixbuf_on(&picture);
+    gdk_pixbuf_composite_color(upright, opaque, 0, 0, width, height, 0, 0, 1, 1, GDK_INTERP_NEAREST,
+                               UINT8_MAX, 0, 0, 1, white, white);
+    g_object_unref(upright);
+    g_object_unref(opaque);
+    return picture;
 }
 
 void save_picture(const tensork_tensor *picture, const char *path) {
-    if (!stbi_write_png(path, (int)picture->dims[1], (int)picture->dims[0], RGB,
-                        tensork_data(picture), 0))
-        give_up("write", path, strerror(errno));
+    GError *error = NULL;
+    GdkPixbuf *pixels = pixbuf_on(picture);
+    if (!gdk_pixbuf_save(pixels, path, "png", &error, NULL))
+        give_up("write", path, error->message);
+    g_object_unref(pixels);
 }
 
 /* `shade` maps a channel and a place in [-1, 1]^2 to a brightness in [0, 1]. */

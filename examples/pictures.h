@@ -4,7 +4,8 @@
 
 #include <tensork.h>
 
-/* Loading and saving end the program with one line if they fail. */
+/* Loading turns a picture upright, and lays it over white. Both end the program with one line if
+ * they fail. */
 tensork_tensor load_picture(const char *path);
 void save_picture(const tensork_tensor *picture, const char *path);
 

@@ -30,11 +30,27 @@ need_build_packages() {
     need_packages gcc libc6-dev make cmake pkg-config libfftw3-dev "$@"
 }
 
-# build FOLDER [CMAKE OPTION...] configures and builds, showing only warnings and errors.
+picture_packages=(libgdk-pixbuf-2.0-dev shared-mime-info)
+# shellcheck disable=SC2034 # the scripts that read this file use it
+example_packages=("${picture_packages[@]}" libsndfile1-dev)
+
+# These three show only warnings and errors.
+
+# configure FOLDER [CMAKE OPTION...]
+configure() {
+    cmake -S "$root" -B "$1" --log-level=WARNING "${@:2}" >/dev/null
+}
+
+# compile FOLDER [TARGET...]
+compile() {
+    echo "Building in $1"
+    # Ninja prints the compiler's messages among its own.
+    cmake --build "$1" --parallel "$jobs" ${2:+--target "${@:2}"} >"$1/build.log" ||
+        { grep -v '^\[' "$1/build.log" >&2; return 1; }
+}
+
+# build FOLDER [CMAKE OPTION...]
 build() {
-    local folder=$1
-    shift
-    echo "Building in $folder"
-    cmake -S "$root" -B "$folder" --log-level=WARNING "$@" >/dev/null
-    cmake --build "$folder" --parallel "$jobs" >/dev/null
+    configure "$@"
+    compile "$1"
 }

@@ -36,7 +36,7 @@ class Logmel(unittest.TestCase):
         return self.run_on("in.wav")
 
     def test_features(self):
-        for length, channels in ((50001, 1), (480000, 2), (600000, 6), (100, 1), (0, 1)):
+        for length, channels in ((50001, 1), (480000, 2), (600000, 6), (100, 1)):
             with self.subTest(length=length, channels=channels):
                 samples = recording(length, channels)
                 self.assertEqual(self.run_with(samples).returncode, 0)
@@ -48,7 +48,13 @@ class Logmel(unittest.TestCase):
 
     def test_refusals_name_the_cause(self):
         (self.folder / "text.wav").write_text("not sound")
+        self.run_with(recording(1000, 1))
+        (self.folder / "out.npy").unlink()
+        whole = (self.folder / "in.wav").read_bytes()
+        (self.folder / "unclosed.wav").write_bytes(whole[:40] + bytes(4) + whole[44:])
         for result, cause in (
+            (self.run_on("unclosed.wav"), "no samples"),
+            (self.run_with(recording(0, 1)), "no samples"),
             (self.run_with(recording(1000, 1), 44100), "44100 Hz"),
             (self.run_on("absent.wav"), "No such file"),
             (self.run_on("text.wav"), "not recognised"),

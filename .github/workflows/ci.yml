@@ -9,7 +9,12 @@ permissions:
   contents: read
 
 jobs:
-  ci:
+  debian:
+    strategy:
+      fail-fast: false
+      matrix:
+        step: [tests, lint, sanitizers, arm, clang, valgrind, other_x86, ports, packaging, conan, fuzzers]
+    name: ${{ matrix.step }}
     runs-on: ubuntu-latest
     container: debian:12
     timeout-minutes: 40
@@ -19,7 +24,7 @@ jobs:
         with:
           fetch-depth: 0
       - run: git config --global --add safe.directory '*'
-      - run: .ci/run
+      - run: .ci/run ${{ matrix.step }}
 
   macos:
     runs-on: macos-latest
