@@ -1,11 +1,13 @@
 # The tests that look at a process or its files in ways that only Linux has.
 target_sources(test_support PRIVATE support/process.c)
 tensork_add_test(files)
+tensork_add_test(thread_exit)
 tensork_add_test(process ${fftw})
 
 if(OpenMP_C_FOUND)
   tensork_add_test(openmp_host OpenMP::OpenMP_C)
-  set_tests_properties(openmp_host PROPERTIES ENVIRONMENT OMP_PROC_BIND=true)
+  # The count lifts any quota that the machine has.
+  set_tests_properties(openmp_host PROPERTIES ENVIRONMENT "OMP_PROC_BIND=true;OMP_NUM_THREADS=4")
 endif()
 
 # A sanitizer must stand in front of the C library itself, and be loaded first.
@@ -16,6 +18,9 @@ check_symbol_exists(__GLIBC__ features.h TENSORK_HAS_GLIBC)
 if(tensork_threads STREQUAL pool AND TENSORK_HAS_GLIBC AND NOT is_sanitized)
   tensork_add_test(pool ${CMAKE_DL_LIBS})
   target_sources(test_pool PRIVATE ${PROJECT_SOURCE_DIR}/src/os/cgroups.c)
+  if(OpenMP_C_FOUND)
+    tensork_add_test(quota OpenMP::OpenMP_C ${CMAKE_DL_LIBS})
+  endif()
 endif()
 
 if(TENSORK_WITH_BLAS)

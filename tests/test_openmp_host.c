@@ -2,7 +2,6 @@
 #include "support/process.h"
 #include "support/workload.h"
 
-#include <dirent.h>
 #include <omp.h>
 #include <sched.h>
 
@@ -39,26 +38,14 @@ static void one_thread_is_used_where_the_host_wants_one(void **state) {
     assert_int_equal(count_threads(), before);
 }
 
-static int threads_on_several_cpus(void) {
-    DIR *tasks = opendir("/proc/self/task");
-    int count = 0;
-    for (const struct dirent *task; tasks && (task = readdir(tasks));) {
-        cpu_set_t cpus;
-        const pid_t id = (pid_t)strtol(task->d_name, NULL, 10);
-        count += id > 0 && sched_getaffinity(id, sizeof cpus, &cpus) == 0 && CPU_COUNT(&cpus) > 1;
-    }
-    assert_true(tasks && closedir(tasks) == 0);
-    return count;
-}
-
 static void the_pool_is_not_bound_to_the_callers_place(void **state) {
     if (!TESTS_HAVE_POOL || omp_get_num_places() < 2)
         skip();
-    const int before = threads_on_several_cpus();
+    const int before = count_unpinned_threads();
     omp_set_num_threads(2);
-    for (int i = 0; i < 100 && threads_on_several_cpus() == before; i++)
+    for (int i = 0; i < 100 && count_unpinned_threads() == before; i++)
         assert_true(run_workload(NULL, 256, 300));
-    assert_int_equal(threads_on_several_cpus(), before + 1);
+    assert_int_equal(count_unpinned_threads(), before + 1);
 }
 
 static bool works_on_threads(void) {

@@ -43,6 +43,19 @@ int pthread_create(pthread_t *thread, const pthread_attr_t *attributes, void *(*
     started_threads++;
     return threads_cannot_start ? EAGAIN : NEXT(pthread_create)(thread, attributes, body, arg);
 }
+
+/* A machine of 1920 CPUs, of which the last 4 are allowed. */
+static bool has_many_cpus;
+
+int sched_getaffinity(pid_t thread, size_t bytes, cpu_set_t *cpus) {
+    if (!has_many_cpus)
+        return NEXT(sched_getaffinity)(thread, bytes, cpus);
+    errno = EINVAL;
+    CPU_ZERO_S(bytes, cpus);
+    for (int cpu = 1916; cpu < 1920; cpu++)
+        CPU_SET_S(cpu, bytes, cpus);
+    return bytes < 1920 / 8 ? -1 : 0;
+}
 // NOLINTEND
 
 /* ---- Threads. A child begins with an empty pool. ---- */
@@ -87,6 +100,85 @@ static bool leaves_signals_to_the_host(void) {
     return is_right && !sigwait(&alarms, &(int){0});
 }
 
+/* Its status is 0 only if the process ends by itself, with its last thread. */
+static bool ends_with_the_main_thread(void) {
+    alarm(10);
+    if (fills(4, 8 << 20))
+        pthread_exit(NULL);
+    return false;
+}
+
+static void *fill_on_threads(void *is_right) {
+    *(bool *)is_right &= fills(3, 8 << 20);
+    return NULL;
+}
+
+static bool fills_on_a_new_thread(void) {
+    pthread_t thread;
+    bool is_right = true;
+    return !pthread_create(&thread, NULL, fill_on_threads, &is_right) &&
+           !pthread_join(thread, NULL) && is_right;
+}
+
+static bool outlasts_brief_users_and_starts_again(void) {
+    started_threads = 0;
+    bool is_right = fills_on_a_new_thread();
+    is_right &= fills_on_a_new_thread() && started_threads == 2 + 2;
+    for (int i = 0; i < 1000 && count_threads() > 1; i++)
+        usleep(10000);
+    return is_right && count_threads() == 1 && fills(3, 8 << 20) && count_threads() == 3;
+}
+
+static bool stays_while_its_user_lives(void) {
+    return fills(3, 8 << 20) && usleep(1300000) == 0 && count_threads() == 3;
+}
+
+static bool pin_this_thread(void) {
+    cpu_set_t one;
+    CPU_ZERO(&one);
+    CPU_SET(sched_getcpu(), &one);
+    return !sched_setaffinity(0, sizeof one, &one);
+}
+
+static bool helper_comes_to_be_unpinned(tensork_context *ctx) {
+    for (int i = 0; i < 100 && count_unpinned_threads() == 0; i++)
+        if (tensork_context_set(ctx, TENSORK_OPT_THREADS, 2) || !run_workload(ctx, 256, 300))
+            return false;
+    return count_unpinned_threads() == 1;
+}
+
+static bool takes_the_cpus_of_a_contexts_maker(void) {
+    tensork_context *ctx = NULL;
+    return !tensork_context_create(NULL, NULL, NULL, &ctx) && pin_this_thread() &&
+           helper_comes_to_be_unpinned(ctx);
+}
+
+static bool keeps_to_a_pinned_process_until_it_is_freed(void) {
+    cpu_set_t all;
+    tensork_context *ctx = NULL;
+    return !sched_getaffinity(0, sizeof all, &all) && pin_this_thread() && fills(2, 8 << 20) &&
+           usleep(20000) == 0 && count_unpinned_threads() == 0 &&
+           !sched_setaffinity(0, sizeof all, &all) &&
+           !tensork_context_create(NULL, NULL, NULL, &ctx) && pin_this_thread() &&
+           helper_comes_to_be_unpinned(ctx);
+}
+
+static void the_pool_has_the_cpus_of_the_process(void **state) {
+    skip_under_qemu();
+    if (count_unpinned_threads() == 0)
+        skip();
+    expect_in_child(takes_the_cpus_of_a_contexts_maker);
+    expect_in_child(keeps_to_a_pinned_process_until_it_is_freed);
+}
+
+/* It comes first, while the main thread is no user. */
+static void the_pool_lives_as_long_as_its_users(void **state) {
+    skip_under_qemu();
+    expect_in_child(outlasts_brief_users_and_starts_again);
+    expect_in_child(stays_while_its_user_lives);
+    expect_in_child(ends_with_the_main_thread);
+}
+
 static void the_pool_is_a_good_guest(void **state) {
     skip_under_qemu();
     assert_true(fills(2, 1 << 20));
@@ -108,33 +200,39 @@ static bool default_is(int64_t expected) {
 }
 
 static bool follows_the_mask_and_the_environment(void) {
-    cpu_set_t one;
-    CPU_ZERO(&one);
-    CPU_SET(sched_getcpu(), &one);
-    return !unsetenv("OMP_NUM_THREADS") && !sched_setaffinity(0, sizeof one, &one) &&
-           default_is(1) && !setenv("OMP_NUM_THREADS", "5,2", 1) && default_is(5) &&
+    return !unsetenv("OMP_NUM_THREADS") && pin_this_thread() && default_is(1) &&
+           !setenv("OMP_NUM_THREADS", "5,2", 1) && default_is(5) &&
            !setenv("OMP_NUM_THREADS", "many", 1) && default_is(1);
+}
+
+static bool reads_a_long_mask(void) {
+    has_many_cpus = true;
+    const int64_t quota = tk_cgroup_quota("/proc/self/cgroup", "/proc/self/mountinfo");
+    return !unsetenv("OMP_NUM_THREADS") && default_is(quota < 4 ? quota : 4);
 }
 
 static void the_default_count(void **state) {
     if (dlsym(RTLD_DEFAULT, "omp_get_max_threads"))
         skip(); /* this BLAS has brought in OpenMP */
     expect_in_child(follows_the_mask_and_the_environment);
-}
-
-static void write_text(const char *path, const char *text) {
-    write_bytes(path, text, strlen(text));
+    expect_in_child(reads_a_long_mask);
 }
 
 static int64_t quota_for(const char *list) {
     write_text("list", list);
-    return tk_cgroup_quota("list", "mount");
+    return tk_cgroup_quota("list", "mounts");
 }
 
 static void quotas_of_both_cgroup_versions(void **state) {
-    const char *folders[] = {"mount", "mount/pod", "mount/pod/box", "mount/cpu,cpuacct"};
+    const char *folders[] = {"mount",     "mount/pod",    "mount/pod/box", "mount/cpu,cpuacct",
+                             "odd place", "odd place/job"};
     for (int i = 0; i < COUNT(folders); i++)
         assert_int_equal(mkdir(folders[i], 0700), 0);
+    write_text("mounts",
+               "nonsense - cgroup2 \n"
+               "20 1 0:20 / mount rw shared:4 - cgroup2 cgroup2 rw,nsdelegate\n"
+               "21 1 0:21 / odd\\040place rw - cgroup cgroup rw,cpuset\n"
+               "22 1 0:22 /docker/1 mount/cpu,cpuacct rw - cgroup cgroup rw,cpu,cpuacct\n");
     write_text("mount/pod/box/cpu.max", "max 100000\n");
     assert_int_equal(quota_for("0::/pod/box\n"), INT64_MAX);
     write_text("mount/pod/cpu.max", "250000 100000\n");
@@ -148,7 +246,16 @@ static void quotas_of_both_cgroup_versions(void **state) {
     assert_int_equal(quota_for(old_list), INT64_MAX);
     write_text("mount/cpu,cpuacct/cpu.cfs_quota_us", "50000\n");
     assert_int_equal(quota_for(old_list), 1);
-    assert_int_equal(tk_cgroup_quota("absent", "mount"), INT64_MAX);
+    assert_int_equal(quota_for("4:cpuacct,cpu:/docker/1/job\n"), 1);
+    assert_int_equal(quota_for("4:cpuacct,cpu:/docker/12\n3:cpuset:/docker/1\n"), INT64_MAX);
+
+    write_text("odd place/job/cpu.cfs_period_us", "100000\n");
+    write_text("odd place/job/cpu.cfs_quota_us", "400000\n");
+    assert_int_equal(quota_for("4:cpu:/job\n"), INT64_MAX);
+    write_text("mounts", "21 1 0:21 / odd\\040place rw - cgroup none rw,cpu\n");
+    assert_int_equal(quota_for("4:cpu:/job\n"), 4);
+    assert_int_equal(tk_cgroup_quota("absent", "mounts"), INT64_MAX);
+    assert_int_equal(tk_cgroup_quota("list", "absent"), INT64_MAX);
 }
 
 /* ---- Real time ---- */
@@ -193,7 +300,9 @@ static void nor_does_a_warm_sequence_on_threads(void **state) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(the_pool_lives_as_long_as_its_users),
         cmocka_unit_test(the_pool_is_a_good_guest),
+        cmocka_unit_test(the_pool_has_the_cpus_of_the_process),
         cmocka_unit_test(the_default_count),
         cmocka_unit_test(quotas_of_both_cgroup_versions),
         cmocka_unit_test(a_warm_call_neither_allocates_nor_locks),

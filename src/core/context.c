@@ -9,16 +9,13 @@
 
 enum { DEFAULT_PLAN_CAPACITY = 256, DEFAULT_PLAN_BYTES = 128 * TK_MIB };
 
-static int64_t usable_cpus(void) {
-    const char *setting = getenv("OMP_NUM_THREADS");
-    const int64_t asked = setting ? strtoll(setting, NULL, 10) : 0;
-    return asked > 0 ? asked : tk_max(tk_system_cpus(), 1);
-}
-
 static tensork_context new_context(tk_allocator allocator, char *memo_store) {
+    const char *setting = getenv("OMP_NUM_THREADS");
+    const int64_t asked = setting ? strtoll(setting, NULL, 10) : 0, cpus = tk_system_cpus();
     return (tensork_context){
         .simd = tk_simd_best(),
-        .usable_cpus = usable_cpus(),
+        .usable_cpus = asked > 0 ? asked : tk_max(cpus, 1),
+        .cpu_quota = asked > 0 ? INT64_MAX : tk_cpu_quota(),
         .engine = TENSORK_ENGINE_AUTO,
         .effort = TENSORK_EFFORT_ESTIMATE,
         .allocator = allocator,
@@ -38,12 +35,6 @@ static void free_plans_and_scratch(tensork_context *ctx) {
     tk_arena_free(&ctx->scratch, &ctx->allocator);
 }
 
-tensork_status tk_fail_busy(const char *function, const char *running) {
-    return TK_FAIL(TENSORK_ERR_BUSY, function,
-                   "ctx is still running %s; each thread and callback needs a context of its own",
-                   running);
-}
-
 tensork_status tk_fail_without_fftw(const char *function) {
     return TK_FAIL(TENSORK_ERR_UNSUPPORTED, function,
                    "this libtensork was built without FFTW (TENSORK_WITH_FFTW=OFF)");
@@ -51,26 +42,51 @@ tensork_status tk_fail_without_fftw(const char *function) {
 
 /* ---- Each thread's default context ---- */
 
-static _Thread_local tensork_context thread_context;
+typedef struct thread_context {
+    tk_belonging belonging;
+    tensork_context ctx;
+    char memo_store[TK_MEMO_BYTES];
+} thread_context;
 
-static void free_thread_context(void *arg) {
-    tensork_context *ctx = arg;
-    free_plans_and_scratch(ctx);
-    tk_deallocate(&ctx->allocator, ctx->memos.store, TK_MEMO_BYTES);
-    /* Should a later destructor call the library, the context is set up and registered again. */
-    ctx->simd = NULL;
+static void free_thread_context(tk_belonging *belonging) {
+    free_plans_and_scratch(&((thread_context *)belonging)->ctx);
+    tk_system_free(belonging);
 }
 
-static TK_COLD void start_thread_context(void) {
-    const tk_allocator allocator = tk_default_allocator();
-    thread_context = new_context(allocator, tk_allocate(&allocator, NULL, TK_MEMO_BYTES));
-    tk_at_thread_exit(free_thread_context, &thread_context);
+static TK_COLD tensork_context *new_thread_context(void) {
+    thread_context *own = tk_system_allocate(sizeof *own, TK_CACHE_LINE);
+    if (!own)
+        return NULL;
+    own->belonging.give_up = free_thread_context;
+    own->ctx = new_context(tk_default_allocator(), own->memo_store);
+    tk_give_to_thread(TK_DEFAULT_CONTEXT, &own->belonging);
+    return &own->ctx;
 }
 
 tensork_context *tk_default_context(void) {
-    if (!thread_context.simd)
-        start_thread_context();
-    return &thread_context;
+    thread_context *own = (thread_context *)tk_belonging_of_thread(TK_DEFAULT_CONTEXT);
+    return own ? &own->ctx : new_thread_context();
+}
+
+/* ---- Entering ---- */
+
+tensork_status tk_enter(tensork_context **ctx, const char *function) {
+    if (!*ctx && !(*ctx = tk_default_context()))
+        return TK_FAIL(TENSORK_ERR_MEMORY, function, "cannot allocate this thread's context");
+    const char *running = NULL;
+    if (!atomic_compare_exchange_strong(&(*ctx)->function, &running, function))
+        return TK_FAIL(
+            TENSORK_ERR_BUSY, function,
+            "ctx is still running %s; each thread and callback needs a context of its own",
+            running);
+    (*ctx)->cancellation = tk_defer_cancellation();
+    return TENSORK_OK;
+}
+
+void tk_leave(tensork_context *ctx) {
+    const int cancellation = ctx->cancellation;
+    tk_step_out(ctx);
+    tk_restore_cancellation(cancellation);
 }
 
 /* ---- Lifetime ---- */
@@ -97,10 +113,12 @@ void tensork_context_destroy(tensork_context *ctx) {
     if (!ctx || tk_enter(&ctx, __func__) != TENSORK_OK)
         return;
     const tk_allocator allocator = ctx->allocator;
+    const int cancellation = ctx->cancellation;
     free_plans_and_scratch(ctx);
     if (ctx->device)
         ctx->device->backend->destroy(ctx);
     tk_deallocate(&allocator, ctx, sizeof *ctx + TK_MEMO_BYTES);
+    tk_restore_cancellation(cancellation);
 }
 
 tensork_status tensork_context_trim(tensork_context *ctx) {

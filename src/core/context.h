@@ -20,7 +20,8 @@ struct tensork_context {
     const tk_simd *simd;
     const char *_Atomic function; /* the public call in progress, or NULL */
     int64_t threads;              /* 0 until it is set */
-    int64_t usable_cpus, engine, effort;
+    int64_t usable_cpus, cpu_quota, engine, effort;
+    int cancellation;  /* the thread's state before tk_enter */
     tk_device *device; /* NULL for the host. The next two are host memory in any case */
     tk_allocator allocator;
     tk_arena scratch;
@@ -31,26 +32,23 @@ struct tensork_context {
     tk_memos memos;
 };
 
-TK_COLD tensork_status tk_fail_busy(const char *function, const char *running);
 TK_COLD tensork_status tk_fail_without_fftw(const char *function);
+
+/* NULL if there is no memory for it. */
 tensork_context *tk_default_context(void);
 
-/* Replaces a NULL *ctx by the thread's own, and marks it as in use by `function`. Returns NULL, or
- * else the function that is using it already. */
-static inline const char *tk_try_to_enter(tensork_context **ctx, const char *function) {
-    if (!*ctx)
-        *ctx = tk_default_context();
-    const char *running = NULL;
-    atomic_compare_exchange_strong(&(*ctx)->function, &running, function);
-    return running;
+/* Replaces a NULL *ctx by the thread's own, and marks it as in use by `function`. The thread cannot
+ * be cancelled until it leaves. */
+tensork_status tk_enter(tensork_context **ctx, const char *function);
+void tk_leave(tensork_context *ctx);
+
+/* The same, for work that reaches no cancellation point. It has no message for a failure. */
+static inline bool tk_step_in(tensork_context **ctx, const char *function) {
+    return (*ctx || (*ctx = tk_default_context())) &&
+           atomic_compare_exchange_strong(&(*ctx)->function, &(const char *){NULL}, function);
 }
 
-static inline tensork_status tk_enter(tensork_context **ctx, const char *function) {
-    const char *running = tk_try_to_enter(ctx, function);
-    return running ? tk_fail_busy(function, running) : TENSORK_OK;
-}
-
-static inline void tk_leave(tensork_context *ctx) {
+static inline void tk_step_out(tensork_context *ctx) {
     tk_arena_reset(&ctx->scratch);
     atomic_store_explicit(&ctx->function, NULL, memory_order_release);
 }

@@ -10,7 +10,7 @@ enum { TK_MEMO_BYTES = 63 * TK_KIB, TK_MEMO_BUCKET_BITS = 6 };
 
 typedef struct tk_memos {
     struct tk_memo *buckets[1 << TK_MEMO_BUCKET_BITS];
-    char *store; /* NULL if a default context could not get one */
+    char *store;
     int64_t used;
 } tk_memos;
 

@@ -13,8 +13,8 @@ int64_t tk_threads_of(const tensork_context *ctx) {
         return ctx->threads;
     if (!TK_WITH_THREADS)
         return 1;
-    const int64_t hosts = tk_openmp_threads();
-    return hosts > 0 ? hosts : ctx->usable_cpus;
+    const int64_t hosts = tk_openmp_threads(); /* which ignores quotas */
+    return tk_min(hosts > 0 ? hosts : ctx->usable_cpus, ctx->cpu_quota);
 }
 
 int32_t tk_most_workers(const tensork_context *ctx) {
@@ -89,10 +89,12 @@ static void share_out(const tensork_context *ctx, int32_t workers, int64_t count
     atomic_init(&shared.exceptions, 0);
     for (int32_t share = 0; share < workers; share++)
         atomic_init(&shared.taken[share], 1);
+    const int cancellation = tk_defer_cancellation(); /* other threads use this one's stack */
     if (ctx->scheduler)
         ctx->scheduler(ctx->scheduler_user, workers, work, &shared);
     else
         tk_run_tasks(workers, work, &shared);
+    tk_restore_cancellation(cancellation);
     const int missing = shared.exceptions & ~fetestexcept(FE_ALL_EXCEPT);
     if (missing)
         (void)feraiseexcept(missing);

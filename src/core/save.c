@@ -96,9 +96,13 @@ static tensork_status replace(saving *s, const tk_target *target) {
     if (status == TENSORK_OK)
         status = check_write(file, tk_sync(file->descriptor));
     if (status == TENSORK_OK) {
-        is_renamed = (!target->exists || tk_copy_access(file->descriptor, target->path)) &&
-                     tk_rename(temporary, target->path);
-        if (!is_renamed)
+        const bool can_stand_in = !target->exists || tk_copy_access(file->descriptor, target->path);
+        is_renamed = can_stand_in && tk_rename(temporary, target->path);
+        if (can_stand_in && !is_renamed &&
+            errno == ETXTBSY) /* its reader would see a mix of the two */
+            status = TK_FAIL(TENSORK_ERR_IO, file->function,
+                             "cannot replace '%.800s' while a program has it open", file->path);
+        else if (!is_renamed)
             status = target->exists ? copy_over(file, &keeps_temporary)
                                     : tk_fail_io(file->function, "create", file->path);
     }

@@ -4,7 +4,8 @@
 
 #include "os/common.h"
 
-/* The CPUs' worth of time that the cgroups named in `list` may use, or INT64_MAX. */
-int64_t tk_cgroup_quota(const char *list, const char *mount);
+/* The CPUs' worth of time that a process may use, or INT64_MAX. The arguments name its files
+ * `cgroup` and `mountinfo`. */
+int64_t tk_cgroup_quota(const char *cgroups, const char *mounts);
 
 #endif

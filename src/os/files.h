@@ -58,7 +58,7 @@ bool tk_sync(int descriptor);
  * in for that. */
 bool tk_copy_access(int descriptor, const char *path);
 
-/* It replaces any file at `to`. */
+/* It replaces any file at `to`. ETXTBSY means that it cannot, because that file is open. */
 bool tk_rename(const char *from, const char *to);
 void tk_remove(const char *path);
 

@@ -30,6 +30,14 @@ int64_t tk_system_cpus(void) {
     return setting("hw.activecpu");
 }
 
+int64_t tk_cpu_quota(void) {
+    return INT64_MAX;
+}
+
+void tk_use_every_cpu(int32_t *known) {
+    (void)known; /* a new thread has them already */
+}
+
 /* On Apple's own chips, several cores share a large second level, and there is no third. */
 tk_caches tk_system_caches(void) {
     const int64_t cluster = setting("hw.perflevel0.l2cachesize"),
@@ -44,9 +52,6 @@ int64_t tk_openmp_threads(void) {
 
 bool tk_is_in_openmp_team(void) {
     return false;
-}
-
-void tk_settle_thread(void) {
 }
 
 /* ---- Semaphores. POSIX's unnamed ones are only stubs here. ---- */
@@ -64,6 +69,11 @@ void tk_semaphore_post(tk_semaphore *semaphore) {
 void tk_semaphore_wait(tk_semaphore *semaphore) {
     while (semaphore_wait((semaphore_t)semaphore->room[0]) == KERN_ABORTED)
         continue; /* a signal came first */
+}
+
+bool tk_semaphore_wait_a_second(tk_semaphore *semaphore) {
+    return semaphore_timedwait((semaphore_t)semaphore->room[0], (mach_timespec_t){1, 0}) ==
+           KERN_SUCCESS;
 }
 
 /* ---- Files ---- */

@@ -3,10 +3,11 @@
  * A caller claims free helpers and offers each one task. It never waits for a helper to wake or to
  * come free: it takes back any task that has not been started, and does it itself.
  *
- *     FREE -> CLAIMED -> OFFERED -> RUNNING -> DONE -> FREE
- *                           \-> FREE, if taken back
+ *     ABSENT -> CLAIMED -> OFFERED -> RUNNING -> DONE
+ *       ^          ^          | if taken back     |
+ *       '------- FREE <-------+-------------------'
  *
- * The helper makes the steps to RUNNING and DONE, and the caller all others. */
+ * The helper makes the steps to RUNNING, DONE and ABSENT, and the caller all others. */
 #include "os/system.h"
 #include "os/threads.h"
 
@@ -19,7 +20,7 @@ enum {
     RETRY_NANOSECONDS = 1000000000 /* after a thread has failed to start */
 };
 
-typedef enum state { FREE, CLAIMED, OFFERED, RUNNING, DONE, DISMISSED } state;
+typedef enum state { ABSENT, FREE, CLAIMED, OFFERED, RUNNING, DONE, DISMISSED } state;
 
 /* Lets one thread sleep until another has changed a helper's state. */
 typedef struct bell {
@@ -33,13 +34,17 @@ typedef struct helper {
     tk_task_fn task;
     void *arg;
     bell for_helper, for_caller;
+    bool has_bells, has_thread; /* the second until it has been joined */
     tk_thread thread;
 } helper;
 
 static helper helpers[TK_MOST_TASKS - 1];
-static atomic_int helper_count;
-static atomic_bool is_growing;
-static int64_t next_attempt; /* belongs to the thread that is growing the pool */
+static atomic_int helper_count; /* those after it have never been used */
+static _Atomic int64_t next_attempt;
+
+/* The host's threads that have used the pool, and have not ended. A process lives as long as any of
+ * its threads, so without these, idle helpers end too. */
+static atomic_int users;
 
 /* ---- Waiting ---- */
 
@@ -63,21 +68,32 @@ static bool spin_until(const helper *h, state wanted) {
     }
 }
 
-/* Whoever clears has_sleeper decides whether the semaphore is posted. Each side writes and then
+/* Returns false if it has waited for a second, with the pool unused. A caller is a user itself.
+ *
+ * Whoever clears has_sleeper decides whether the semaphore is posted. Each side writes and then
  * reads what the other wrote. The writes are exchanges, since QEMU on x86 lets Arm's plain
  * sequentially consistent store pass a later load, and a wake-up is then lost. */
-static void wait_until(const helper *h, state wanted, bell *b) {
+static bool wait_until(const helper *h, state wanted, bell *b) {
     while (!spin_until(h, wanted)) {
         (void)atomic_exchange(&b->has_sleeper, true);
-        if (!has_reached(h, wanted) || !atomic_exchange(&b->has_sleeper, false))
-            tk_semaphore_wait(&b->rung);
+        const bool is_ready = has_reached(h, wanted), may_give_up = !is_ready && users == 0;
+        if (may_give_up && tk_semaphore_wait_a_second(&b->rung))
+            continue;
+        if ((is_ready || may_give_up) && atomic_exchange(&b->has_sleeper, false))
+            return is_ready;
+        tk_semaphore_wait(&b->rung);
     }
+    return true;
+}
+
+static void ring(bell *b) {
+    if (b->has_sleeper && atomic_exchange(&b->has_sleeper, false))
+        tk_semaphore_post(&b->rung);
 }
 
 static void announce(helper *h, state next, bell *b) {
     (void)atomic_exchange(&h->state, (int)next);
-    if (b->has_sleeper && atomic_exchange(&b->has_sleeper, false))
-        tk_semaphore_post(&b->rung);
+    ring(b);
 }
 
 static bool change(helper *h, state from, state to) {
@@ -89,8 +105,10 @@ static bool change(helper *h, state from, state to) {
 
 static void serve(void *self) {
     helper *h = self;
-    while (h->state != DISMISSED) {
-        wait_until(h, OFFERED, &h->for_helper);
+    for (int32_t known_cpus = 0; h->state != DISMISSED;) {
+        tk_use_every_cpu(&known_cpus);
+        if (!wait_until(h, OFFERED, &h->for_helper) && change(h, FREE, ABSENT))
+            return;
         if (change(h, OFFERED, RUNNING)) {
             h->task(h->arg, h->index);
             announce(h, DONE, &h->for_caller);
@@ -98,31 +116,40 @@ static void serve(void *self) {
     }
 }
 
-static bool start(helper *h) {
-    h->state = FREE;
-    h->for_helper.has_sleeper = h->for_caller.has_sleeper = false;
-    tk_semaphore_init(&h->for_helper.rung, 0);
-    tk_semaphore_init(&h->for_caller.rung, 0);
-    h->thread = (tk_thread){.body = serve, .arg = h};
-    return tk_thread_start(&h->thread);
+static void join(helper *h) {
+    if (h->has_thread)
+        tk_thread_join(&h->thread);
+    h->has_thread = false;
 }
 
-static void grow_to(int wanted) {
-    if (helper_count >= wanted || atomic_exchange(&is_growing, true))
-        return;
-    while (helper_count < wanted && tk_nanoseconds() >= next_attempt) {
-        if (start(&helpers[helper_count]))
-            helper_count++;
-        else
-            next_attempt = tk_nanoseconds() + RETRY_NANOSECONDS;
+/* Claims an absent helper, if it can give it a thread. */
+static bool start(helper *h) {
+    if (h->state != ABSENT || tk_nanoseconds() < next_attempt || !change(h, ABSENT, CLAIMED))
+        return false;
+    join(h);
+    if (!h->has_bells) {
+        h->for_helper.has_sleeper = h->for_caller.has_sleeper = false;
+        tk_semaphore_init(&h->for_helper.rung, 0);
+        tk_semaphore_init(&h->for_caller.rung, 0);
+        h->has_bells = true;
     }
-    is_growing = false;
+    h->thread = (tk_thread){.body = serve, .arg = h};
+    h->has_thread = tk_thread_start(&h->thread);
+    if (h->has_thread)
+        return true;
+    next_attempt = tk_nanoseconds() + RETRY_NANOSECONDS;
+    h->state = ABSENT;
+    return false;
 }
 
 /* A forked child has none of the threads, and starts its own. */
 static void forget_helpers(void) {
+    for (helper *h = helpers; h < helpers + helper_count; h++) {
+        h->state = ABSENT;
+        h->has_bells = h->has_thread = h->for_helper.has_sleeper = false;
+    }
     helper_count = 0;
-    is_growing = false;
+    users = tk_belonging_of_thread(TK_USE_OF_POOL) != NULL;
 }
 
 __attribute__((constructor)) static void watch_for_fork(void) {
@@ -132,25 +159,42 @@ __attribute__((constructor)) static void watch_for_fork(void) {
 /* No thread may outlive its code. A helper is still busy only if the process is exiting. */
 __attribute__((destructor)) static void dismiss_helpers(void) {
     for (helper *h = helpers; h < helpers + helper_count; h++) {
-        if (change(h, FREE, CLAIMED)) {
+        if (change(h, FREE, CLAIMED) || change(h, ABSENT, CLAIMED)) {
             announce(h, DISMISSED, &h->for_helper);
-            tk_thread_join(&h->thread);
+            join(h);
         }
     }
 }
 
 /* ---- Running tasks ---- */
 
+static void stop_using(tk_belonging *unused) {
+    (void)unused;
+    if (--users == 0)
+        for (helper *h = helpers; h < helpers + helper_count; h++)
+            ring(&h->for_helper);
+}
+
+static void start_using(int wanted_helpers) {
+    static tk_belonging use = {stop_using};
+    if (!tk_belonging_of_thread(TK_USE_OF_POOL)) {
+        users++;
+        tk_give_to_thread(TK_USE_OF_POOL, &use);
+    }
+    for (int count = helper_count; count < wanted_helpers;)
+        (void)atomic_compare_exchange_weak(&helper_count, &count, wanted_helpers);
+}
+
 bool tk_can_use_threads(void) {
     return true;
 }
 
 void tk_run_tasks(int32_t count, tk_task_fn task, void *arg) {
-    grow_to(count - 1);
+    start_using(count - 1);
     helper *claimed[TK_MOST_TASKS];
     int32_t offers = 0;
     for (helper *h = helpers; h < helpers + helper_count && offers < count - 1; h++) {
-        if (change(h, FREE, CLAIMED)) {
+        if (change(h, FREE, CLAIMED) || (h < helpers + count - 1 && start(h))) {
             claimed[offers++] = h;
             h->task = task;
             h->arg = arg;
@@ -169,7 +213,7 @@ void tk_run_tasks(int32_t count, tk_task_fn task, void *arg) {
     }
     for (int32_t i = 0; i < offers; i++) {
         if (claimed[i]) {
-            wait_until(claimed[i], DONE, &claimed[i]->for_caller);
+            (void)wait_until(claimed[i], DONE, &claimed[i]->for_caller);
             atomic_store_explicit(&claimed[i]->state, FREE, memory_order_release);
         }
     }

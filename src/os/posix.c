@@ -1,6 +1,4 @@
 /* Threads, on Linux and macOS. */
-#include "os/posix.h"
-
 #include "os/system.h"
 
 #include <pthread.h>
@@ -13,7 +11,6 @@ _Static_assert(sizeof(pthread_t) == sizeof(void *), "it is kept as a handle");
 
 static void *run_thread(void *self) {
     const tk_thread *thread = self;
-    tk_settle_thread();
     thread->body(thread->arg);
     return NULL;
 }
@@ -34,7 +31,19 @@ bool tk_thread_start(tk_thread *thread) {
 }
 
 void tk_thread_join(tk_thread *thread) {
+    const int cancellation = tk_defer_cancellation();
     (void)pthread_join((pthread_t)thread->handle, NULL);
+    tk_restore_cancellation(cancellation);
+}
+
+int tk_defer_cancellation(void) {
+    int state = PTHREAD_CANCEL_DISABLE;
+    (void)pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &state);
+    return state;
+}
+
+void tk_restore_cancellation(int state) {
+    (void)pthread_setcancelstate(state, &state);
 }
 
 void tk_on_fork(void (*before)(void), void (*in_parent)(void), void (*in_child)(void)) {
@@ -51,27 +60,37 @@ int64_t tk_nanoseconds(void) {
     return time.tv_sec * INT64_C(1000000000) + time.tv_nsec;
 }
 
-/* ---- The end of a thread ---- */
+/* ---- Belongings ---- */
 
-static pthread_key_t exit_key;
-static atomic_bool has_exit_key;
-static void (*_Atomic exit_cleanup)(void *arg);
+static pthread_key_t keys[TK_BELONGINGS];
+static atomic_int key_count;
+/* For when the keys have run out, or the process is exiting. These are never given up. */
+static _Thread_local tk_belonging *without_key[TK_BELONGINGS];
 
-static void create_exit_key(void) {
-    has_exit_key = pthread_key_create(&exit_key, exit_cleanup) == 0;
+static void give_up(void *arg) {
+    tk_belonging *belonging = arg;
+    belonging->give_up(belonging);
 }
 
-/* Or a thread that exits after dlclose would call code that has gone. */
-__attribute__((destructor)) static void delete_exit_key(void) {
-    if (has_exit_key)
-        (void)pthread_key_delete(exit_key);
-    has_exit_key = false;
+static void create_keys(void) {
+    while (key_count < TK_BELONGINGS && pthread_key_create(&keys[key_count], give_up) == 0)
+        key_count++;
 }
 
-void tk_at_thread_exit(void (*cleanup)(void *arg), void *arg) {
+/* Or a thread that ends after dlclose would call code that has gone. */
+__attribute__((destructor(101))) static void delete_keys(void) {
+    while (key_count > 0)
+        (void)pthread_key_delete(keys[--key_count]);
+}
+
+tk_belonging *tk_belonging_of_thread(tk_belonging_kind kind) {
+    tk_belonging *found = (int)kind < key_count ? pthread_getspecific(keys[kind]) : NULL;
+    return found ? found : without_key[kind];
+}
+
+void tk_give_to_thread(tk_belonging_kind kind, tk_belonging *belonging) {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
-    exit_cleanup = cleanup;
-    (void)pthread_once(&once, create_exit_key);
-    if (has_exit_key)
-        (void)pthread_setspecific(exit_key, arg);
+    (void)pthread_once(&once, create_keys);
+    if ((int)kind >= key_count || pthread_setspecific(keys[kind], belonging) != 0)
+        without_key[kind] = belonging;
 }

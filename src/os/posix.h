@@ -4,9 +4,6 @@
 
 #include "os/common.h"
 
-/* Runs first on each new thread. */
-void tk_settle_thread(void);
-
 /* Gives a new file the access list of the one at `path`. */
 bool tk_copy_access_list(int descriptor, const char *path);
 

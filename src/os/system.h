@@ -13,8 +13,16 @@ void tk_system_free(void *memory);
 
 /* ---- CPUs ---- */
 
-/* Those that the calling thread may use, within any quota. */
+/* Those that the calling thread may use. From then on, the threads that we start may use them too.
+ */
 int64_t tk_system_cpus(void);
+
+/* The CPUs' worth of time that the process may use, or INT64_MAX. */
+int64_t tk_cpu_quota(void);
+
+/* Lets the calling thread, which must be one that we started, run on all of the process's CPUs. It
+ * costs nothing unless more have been found since its last call. *known starts at 0. */
+void tk_use_every_cpu(int32_t *known);
 
 /* One core's second level, and the third. Either is 0 if it is not known. */
 tk_caches tk_system_caches(void);
@@ -37,8 +45,26 @@ typedef struct tk_thread {
 bool tk_thread_start(tk_thread *thread);
 void tk_thread_join(tk_thread *thread);
 
-/* Has `cleanup`, which must always be the same one, called when the calling thread ends. */
-void tk_at_thread_exit(void (*cleanup)(void *arg), void *arg);
+/* Something that a thread has, and gives up when it ends. It must not be _Thread_local, nor may
+ * `give_up` use anything that is: emulated thread storage may have been freed by then. */
+typedef struct tk_belonging {
+    void (*give_up)(struct tk_belonging *self);
+} tk_belonging;
+
+typedef enum tk_belonging_kind {
+    TK_DEFAULT_CONTEXT,
+    TK_USE_OF_POOL,
+    TK_BELONGINGS
+} tk_belonging_kind;
+
+/* The calling thread's, or NULL. */
+tk_belonging *tk_belonging_of_thread(tk_belonging_kind kind);
+void tk_give_to_thread(tk_belonging_kind kind, tk_belonging *belonging);
+
+/* Between these two, the calling thread cannot be cancelled. The second takes the first's result.
+ */
+int tk_defer_cancellation(void);
+void tk_restore_cancellation(int state);
 
 /* As pthread_atfork, where there is a fork. Any may be NULL. */
 void tk_on_fork(void (*before)(void), void (*in_parent)(void), void (*in_child)(void));
@@ -46,8 +72,8 @@ void tk_on_fork(void (*before)(void), void (*in_parent)(void), void (*in_child)(
 void tk_yield(void);
 int64_t tk_nanoseconds(void);
 
-/* A counting semaphore. Posting never blocks, and neither does waiting on a positive count. A
- * forked child must initialise it again. */
+/* A counting semaphore. Posting never blocks, and neither does waiting on a positive count. Waiting
+ * is no cancellation point. A forked child must initialise it again. */
 typedef union tk_semaphore {
     void *handle;
     int64_t room[4];
@@ -56,6 +82,8 @@ typedef union tk_semaphore {
 void tk_semaphore_init(tk_semaphore *semaphore, int32_t count);
 void tk_semaphore_post(tk_semaphore *semaphore);
 void tk_semaphore_wait(tk_semaphore *semaphore);
+/* Returns false if it gave up, after about a second. It is for the threads that we start. */
+bool tk_semaphore_wait_a_second(tk_semaphore *semaphore);
 
 /* For a loop that waits on another thread. */
 static inline void tk_pause(void) {

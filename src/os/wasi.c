@@ -22,6 +22,10 @@ int64_t tk_system_cpus(void) {
     return 1;
 }
 
+int64_t tk_cpu_quota(void) {
+    return INT64_MAX;
+}
+
 tk_caches tk_system_caches(void) {
     return (tk_caches){0};
 }
@@ -34,8 +38,22 @@ bool tk_is_in_openmp_team(void) {
     return false;
 }
 
-void tk_at_thread_exit(void (*cleanup)(void *arg), void *arg) {
-    (void)cleanup, (void)arg;
+static tk_belonging *belongings[TK_BELONGINGS];
+
+tk_belonging *tk_belonging_of_thread(tk_belonging_kind kind) {
+    return belongings[kind];
+}
+
+void tk_give_to_thread(tk_belonging_kind kind, tk_belonging *belonging) {
+    belongings[kind] = belonging;
+}
+
+int tk_defer_cancellation(void) {
+    return 0;
+}
+
+void tk_restore_cancellation(int state) {
+    (void)state;
 }
 
 void tk_on_fork(void (*before)(void), void (*in_parent)(void), void (*in_child)(void)) {

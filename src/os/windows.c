@@ -21,6 +21,14 @@ int64_t tk_system_cpus(void) {
                : (int64_t)GetActiveProcessorCount(ALL_PROCESSOR_GROUPS);
 }
 
+int64_t tk_cpu_quota(void) {
+    return INT64_MAX;
+}
+
+void tk_use_every_cpu(int32_t *known) {
+    (void)known; /* a new thread has them already */
+}
+
 tk_caches tk_system_caches(void) {
     SYSTEM_LOGICAL_PROCESSOR_INFORMATION parts[512]; /* it lists at most 64 CPUs */
     DWORD bytes = sizeof parts;
@@ -59,24 +67,45 @@ void tk_thread_join(tk_thread *thread) {
     (void)CloseHandle(thread->handle);
 }
 
-static DWORD exit_slot = FLS_OUT_OF_INDEXES;
-static void (*_Atomic exit_cleanup)(void *arg);
+static DWORD slots[TK_BELONGINGS];
 
-static void WINAPI end_thread(void *arg) {
-    exit_cleanup(arg);
+static void WINAPI give_up(void *arg) {
+    tk_belonging *belonging = arg;
+    /* Another callback may call the library, and must not find it then. */
+    for (int kind = 0; kind < TK_BELONGINGS; kind++)
+        if (FlsGetValue(slots[kind]) == belonging)
+            (void)FlsSetValue(slots[kind], NULL);
+    belonging->give_up(belonging);
 }
 
 /* Threads keep pointers to our code, and a DLL that is being unloaded cannot wait for one. So
  * FreeLibrary must leave it in place. */
 __attribute__((constructor(101))) static void stay_loaded(void) {
     (void)GetModuleHandleExW(GET_MODULE_HANDLE_EX_FLAG_FROM_ADDRESS | GET_MODULE_HANDLE_EX_FLAG_PIN,
-                             (LPCWSTR)&exit_slot, &(HMODULE){NULL});
-    exit_slot = FlsAlloc(end_thread);
+                             (LPCWSTR)slots, &(HMODULE){NULL});
+    for (int kind = 0; kind < TK_BELONGINGS; kind++)
+        slots[kind] = FlsAlloc(give_up);
 }
 
-void tk_at_thread_exit(void (*cleanup)(void *arg), void *arg) {
-    exit_cleanup = cleanup;
-    (void)FlsSetValue(exit_slot, arg);
+/* For when the slots have run out. These are never given up. */
+static _Thread_local tk_belonging *without_slot[TK_BELONGINGS];
+
+tk_belonging *tk_belonging_of_thread(tk_belonging_kind kind) {
+    tk_belonging *found = FlsGetValue(slots[kind]);
+    return found ? found : without_slot[kind];
+}
+
+void tk_give_to_thread(tk_belonging_kind kind, tk_belonging *belonging) {
+    if (!FlsSetValue(slots[kind], belonging))
+        without_slot[kind] = belonging;
+}
+
+int tk_defer_cancellation(void) {
+    return 0;
+}
+
+void tk_restore_cancellation(int state) {
+    (void)state;
 }
 
 void tk_on_fork(void (*before)(void), void (*in_parent)(void), void (*in_child)(void)) {
@@ -104,4 +133,8 @@ void tk_semaphore_post(tk_semaphore *semaphore) {
 
 void tk_semaphore_wait(tk_semaphore *semaphore) {
     (void)WaitForSingleObject(semaphore->handle, INFINITE);
+}
+
+bool tk_semaphore_wait_a_second(tk_semaphore *semaphore) {
+    return WaitForSingleObject(semaphore->handle, 1000) == WAIT_OBJECT_0;
 }

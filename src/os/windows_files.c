@@ -133,10 +133,56 @@ bool tk_copy_access(int descriptor, const char *path) {
     return is_copied;
 }
 
+/* From Windows 10, this replaces a file that others have open, if they allow its deletion. */
+static bool rename_as_posix(const char *from, const wchar_t *to) {
+    enum { FILE_RENAME_INFO_EX = 22, REPLACES = 1, POSIX_SEMANTICS = 2 }; /* not in older headers */
+    struct {
+        DWORD flags;
+        HANDLE folder;
+        DWORD name_bytes;
+        wchar_t name[TK_PATH_BYTES];
+    } request = {REPLACES | POSIX_SEMANTICS, .name_bytes = (DWORD)(wcslen(to) * sizeof *to)};
+    memcpy(request.name, to, request.name_bytes);
+    const int descriptor = open_as(from, DELETE, OPEN_EXISTING);
+    if (descriptor < 0)
+        return false;
+    const BOOL is_renamed = SetFileInformationByHandle(
+        handle_of(descriptor), (FILE_INFO_BY_HANDLE_CLASS)FILE_RENAME_INFO_EX, &request,
+        sizeof request);
+    (void)tk_close(descriptor);
+    return is_renamed;
+}
+
+/* Without that, such a file can still be moved aside. For a moment its name is then missing. */
+static bool rename_in_two_steps(const wchar_t *from, const wchar_t *to) {
+    wchar_t aside[TK_PATH_BYTES + sizeof ".old"];
+    (void)wcscat(wcscpy(aside, from), L".old");
+    if (!MoveFileExW(to, aside, 0))
+        return false;
+    const bool is_renamed = MoveFileExW(from, to, 0);
+    (void)(is_renamed ? DeleteFileW(aside) : MoveFileExW(aside, to, 0));
+    return is_renamed;
+}
+
+static bool is_open_elsewhere(const wchar_t *path) {
+    HANDLE alone = CreateFileW(path, GENERIC_WRITE, 0, NULL, OPEN_EXISTING, 0, NULL);
+    if (alone == INVALID_HANDLE_VALUE)
+        return GetLastError() == ERROR_SHARING_VIOLATION;
+    (void)CloseHandle(alone);
+    return false;
+}
+
 bool tk_rename(const char *from, const char *to) {
     wchar_t wide_from[TK_PATH_BYTES], wide_to[TK_PATH_BYTES];
-    return widen(wide_from, from) && widen(wide_to, to) &&
-           succeeded(MoveFileExW(wide_from, wide_to, MOVEFILE_REPLACE_EXISTING));
+    if (!widen(wide_from, from) || !widen(wide_to, to))
+        return false;
+    if (rename_as_posix(from, wide_to) ||
+        succeeded(MoveFileExW(wide_from, wide_to, MOVEFILE_REPLACE_EXISTING)))
+        return true;
+    if (!is_open_elsewhere(wide_to))
+        return false;
+    errno = ETXTBSY;
+    return rename_in_two_steps(wide_from, wide_to);
 }
 
 void tk_remove(const char *path) {

@@ -143,7 +143,7 @@ check_and_plan(tensork_context *ctx, const tk_request *request, tk_plan_fn plan)
 }
 
 tensork_status tk_perform(tensork_context *ctx, const tk_request *request, tk_plan_fn plan) {
-    if (tk_try_to_enter(&ctx, request->function) != NULL)
+    if (!tk_step_in(&ctx, request->function))
         return check_and_plan(ctx, request, plan);
     tk_frame frame;
     frame.ctx = ctx;
@@ -153,7 +153,7 @@ tensork_status tk_perform(tensork_context *ctx, const tk_request *request, tk_pl
     const tensork_status status = m ? m->run(&frame, m->plan) : TENSORK_OK;
     if (m && status == TENSORK_OK)
         tk_count_writes(request->operands, request->count);
-    tk_leave(ctx);
+    tk_step_out(ctx);
     return m ? status : check_and_plan(ctx, request, plan);
 }
 
@@ -174,7 +174,7 @@ void *tk_new_plan(tk_call *call, int64_t most_bytes) {
         key_bytes +=
             sizeof(known_operand) + 2 * sizeof(int64_t) * (size_t)rank_of(call->operands[i].tensor);
     call->memo = NULL;
-    if (!memos->store || most_bytes > TK_MEMO_BYTES / 2)
+    if (most_bytes > TK_MEMO_BYTES / 2)
         return tk_scratch(call->ctx, most_bytes);
     if (memos->used + (int64_t)key_bytes + most_bytes > TK_MEMO_BYTES)
         tk_memos_forget(memos);

@@ -52,3 +52,7 @@ char *read_bytes(const char *path, size_t *count) {
     assert_int_equal(fclose(file), 0);
     return bytes;
 }
+
+void write_text(const char *path, const char *text) {
+    write_bytes(path, text, strlen(text));
+}

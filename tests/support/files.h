@@ -10,6 +10,7 @@ int leave_scratch_folder(void **state);
 
 void write_bytes(const char *path, const void *bytes, size_t count);
 /* For the caller to free. */
+void write_text(const char *path, const char *text);
 char *read_bytes(const char *path, size_t *count);
 
 #endif

@@ -5,6 +5,8 @@
 #include "check.h"
 
 int count_threads(void);
+/* Those that may run on several CPUs. */
+int count_unpinned_threads(void);
 
 /* The check must not assert. It fails too if it crashes or hangs. */
 bool holds_in_child(bool (*check)(void));

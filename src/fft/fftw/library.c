@@ -72,10 +72,12 @@ void tk_fftw_destroy(bool is_double, void *plan) {
 }
 
 void tk_fftw_execute(bool is_double, void *plan, const void *in, void *out) {
+    const int cancellation = tk_defer_cancellation(); /* it may wait for threads of its own */
     if (is_double)
         fftw_execute_dft(plan, (void *)in, out);
     else
         fftwf_execute_dft(plan, (void *)in, out);
+    tk_restore_cancellation(cancellation);
 }
 
 /* ---- Wisdom ---- */

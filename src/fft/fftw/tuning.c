@@ -7,6 +7,7 @@
 #include "core/fnv.h"
 #include "fft/fftw/library.h"
 #include "fft/fftw/wisdom.h"
+#include "os/system.h"
 
 #include <tensork/fft.h>
 
@@ -74,7 +75,10 @@ static tensork_status write_tuning(const tk_file *file, void *unused) {
 }
 
 tensork_status tensork_fft_tuning_save(const char *path) {
-    return tk_file_save(__func__, path, write_tuning, NULL);
+    const int cancellation = tk_defer_cancellation();
+    const tensork_status status = tk_file_save(__func__, path, write_tuning, NULL);
+    tk_restore_cancellation(cancellation);
+    return status;
 }
 
 /* ---- Loading ---- */
@@ -133,8 +137,12 @@ static tensork_status load(tk_file *file) {
 
 tensork_status tensork_fft_tuning_load(const char *path) {
     tk_file file;
-    TK_TRY(tk_file_open(&file, __func__, path, tk_default_allocator()));
-    const tensork_status status = load(&file);
-    tk_file_close(&file);
+    const int cancellation = tk_defer_cancellation();
+    tensork_status status = tk_file_open(&file, __func__, path, tk_default_allocator());
+    if (status == TENSORK_OK) {
+        status = load(&file);
+        tk_file_close(&file);
+    }
+    tk_restore_cancellation(cancellation);
     return status;
 }
