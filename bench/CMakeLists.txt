@@ -3,7 +3,7 @@ target_compile_options(harness PUBLIC ${tensork_warnings})
 target_compile_definitions(harness PUBLIC _DEFAULT_SOURCE BENCH_SHAPES="${CMAKE_CURRENT_SOURCE_DIR}/shapes")
 target_link_libraries(harness PUBLIC tensork::tensork m)
 
-add_executable(bench main.c calls_suite.c memory_suites.c plain_copy.c)
+add_executable(bench main.c awkward_suite.c calls_suite.c memory_suites.c plain_copy.c)
 target_compile_definitions(bench PRIVATE
   BENCH_HAVE_OPENMP=$<BOOL:${OpenMP_C_FOUND}>
   BENCH_HAVE_FFTW=$<BOOL:${TENSORK_WITH_FFTW}>

@@ -20,10 +20,14 @@ void require_ok(tensork_status status) {
 }
 
 settings read_settings(int count, char **options, const char *usage) {
-    settings s = {0};
+    settings s = {.seed = 2612};
     for (int i = 0; i < count; i++) {
         if (strcmp(options[i], "--toy") == 0) {
             s.is_toy = true;
+            continue;
+        }
+        if (strcmp(options[i], "--seed") == 0 && i + 1 < count) {
+            s.seed = strtoull(options[++i], NULL, 10);
             continue;
         }
         const bool is_table = strcmp(options[i], "--table") == 0;
@@ -31,6 +35,19 @@ settings read_settings(int count, char **options, const char *usage) {
         *(is_table ? &s.table : &s.json) = options[++i];
     }
     return s;
+}
+
+/* ---- Random choices ---- */
+
+static uint64_t choices;
+
+void seed_choices(const settings *s) {
+    choices = s->seed;
+}
+
+int64_t random_below(int64_t limit) {
+    choices = choices * 6364136223846793005U + 1442695040888963407U;
+    return (int64_t)(choices >> 24) % limit;
 }
 
 /* ---- Tables ---- */

@@ -9,6 +9,7 @@
 typedef struct settings {
     const char *table; /* replaces the suite's own table of shapes */
     bool is_toy;       /* tiny sizes, to show that everything runs */
+    uint64_t seed;     /* for the suites that draw their cases */
     const char *json;  /* where to write the results, if anywhere */
 } settings;
 
@@ -32,6 +33,8 @@ void require_ok(tensork_status status);
 
 /* A new tensor of pseudo-random numbers in [-1, 1), or for an integer dtype random bits. */
 tensork_tensor random_tensor(tensork_dtype dtype, int32_t rank, const int64_t *dims);
+void seed_choices(const settings *s);
+int64_t random_below(int64_t limit);
 void use_threads(int threads);
 
 typedef struct contestant {
@@ -58,6 +61,7 @@ void bench_bandwidth(const settings *s);
 void bench_fftw(const settings *s);
 void bench_lines(const settings *s);
 void bench_audio(const settings *s);
+void bench_awkward(const settings *s);
 void bench_chain(const settings *s);
 void bench_threads(const settings *s);
 void bench_gemm(const settings *s);

@@ -20,13 +20,13 @@ static const struct {
 #if BENCH_HAVE_BLAS
     {"gemm", bench_gemm},
 #endif
-    {"chain", bench_chain},     {"calls", bench_small_calls},
+    {"chain", bench_chain},     {"calls", bench_small_calls},   {"awkward", bench_awkward},
 };
 
 int main(int argc, char **argv) {
     static const char usage[] =
-        "usage: bench {all|ttc|bandwidth|fftw|lines|audio|threads|gemm|gpu|calls|chain} "
-        "[--toy] [--table FILE] [--json FILE]";
+        "usage: bench {all|ttc|bandwidth|fftw|lines|audio|threads|gemm|gpu|calls|chain|awkward} "
+        "[--toy] [--table FILE] [--seed N] [--json FILE]";
     require(argc > 1, usage);
     const settings s = read_settings(argc - 2, argv + 2, usage);
     bool has_run = false;

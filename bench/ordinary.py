@@ -18,7 +18,10 @@ from binding import Array
 from contest import OURS, Case, Run, empty, numbers, random
 from players import Players
 
-Contest = tuple[Run, Run]  # ours, and NumPy's
+Contest = tuple[Run, Run]  # ours, and NumPy's or SciPy's
+
+OP_MAX, OP_MEAN, OP_NORM, OP_ARGMAX, CONV_SAME, DCT2 = 132, 193, 194, 195, 81, 97
+ALONG_AN_AXIS = ("max", "argmax", "mean", "norm", "convolve", "dct")
 
 
 def _operand(text: str) -> Array:
@@ -128,18 +131,61 @@ def _dot(p: Players, x: Array, y: Array) -> Contest:
     return ours, lambda: np.vdot(x, y).real
 
 
+def _reduction(p: Players, op: int, theirs: Callable[..., Any], x: Array, out: Array) -> Contest:
+    axes = tuple(axis for axis, n in enumerate(out.shape) if n == 1)
+    ours = p.ours("reduce", out, op, x, len(axes), binding.axis_list(axes), out)
+    return ours, lambda: theirs(x, axis=axes if len(axes) > 1 else axes[0], keepdims=True)
+
+
+def _max(p: Players, x: Array, out: Array) -> Contest:
+    return _reduction(p, OP_MAX, np.max, x, out)
+
+
+def _argmax(p: Players, x: Array, out: Array) -> Contest:
+    return _reduction(p, OP_ARGMAX, np.argmax, x, out)
+
+
+def _mean(p: Players, x: Array, out: Array) -> Contest:
+    return _reduction(p, OP_MEAN, np.mean, x, out)
+
+
+def _norm(p: Players, x: Array, out: Array) -> Contest:
+    return _reduction(p, OP_NORM, np.linalg.vector_norm, x, out)
+
+
+def _convolve(p: Players, x: Array, y: Array, out: Array) -> Contest:
+    """Along the first axis on which y has several elements."""
+    axis = next(axis for axis, n in enumerate(y.shape) if n > 1)
+    ours = p.ours("convolve", out, x, y, CONV_SAME, 1, binding.axis_list((axis,)), out)
+    if y.size == y.shape[axis] and y.size % 2 and x.dtype.kind == "f":
+        return ours, lambda: p.scipy.ndimage.convolve1d(x, y.ravel(), axis, mode="constant")
+    return ours, lambda: p.scipy.signal.oaconvolve(x, y, "same", axis)
+
+
+def _dct(p: Players, x: Array, out: Array, marker: Array) -> Contest:
+    """Along the axis on which the marker has several elements."""
+    axis = int(np.argmax(marker.shape))
+    ours = p.ours("dct", out, DCT2, x, binding.fft_options((axis,)), out)
+    return ours, lambda: p.scipy.fft.dct(x, axis=axis)
+
+
 KERNELS: dict[str, Callable[..., Contest]] = {
     function.__name__[1:]: function
-    for function in (_copy, _fill, _roll, _mul, _add, _lerp, _mul_grad, _sum, _overlap_add, _dot)
+    for function in (
+        *(_copy, _fill, _roll, _mul, _add, _lerp, _mul_grad, _sum, _overlap_add, _dot),
+        *(_max, _argmax, _mean, _norm, _convolve, _dct),
+    )
 }
 
 
 def ordinary(p: Players, row: list[str]) -> Iterator[Case]:
+    if row[0] in ("convolve", "dct") and not p.scipy:
+        return
     ours, theirs = KERNELS[row[0]](p, *map(_operand, row[1:]))
     found = theirs()
     expected = [np.array(part) for part in found] if isinstance(found, list) else np.array(found)
     # NumPy adds in the operands' precision, and it is its result that ours is held against.
-    tolerance = 5e-2 if row[0] in ("sum", "mul_grad", "dot") else 2e-3
+    tolerance = 5e-2 if row[0] in ("sum", "mul_grad", "dot", "mean", "norm") else 2e-3
     yield Case(
         "ordinary", " ".join(row), ["NumPy"], tolerance, expected, {OURS: ours, "NumPy": theirs}
     )
@@ -169,9 +215,8 @@ def _random_operand(
 
 
 def _random_row(generator: np.random.Generator) -> list[str]:
-    kernel = str(
-        generator.choice(["copy"] * 3 + [name for name in KERNELS if name != "overlap_add"])
-    )
+    kernels = [name for name in KERNELS if name not in ("overlap_add", *ALONG_AN_AXIS)]
+    kernel = str(generator.choice(["copy"] * 3 + kernels))
     shape = _random_shape(generator)
     dtype = str(generator.choice(DTYPES if kernel in ("copy", "fill", "roll") else FLOATS))
     real = np.empty(0, dtype).real.dtype.name
@@ -201,6 +246,29 @@ def _random_row(generator: np.random.Generator) -> list[str]:
     return [kernel, *operands[kernel]]
 
 
+def _random_row_along_an_axis(generator: np.random.Generator) -> list[str]:
+    """Half of the shapes end in a few channels."""
+    kernel, dtype = str(generator.choice(ALONG_AN_AXIS)), str(generator.choice(FLOATS[:-2]))
+    shape = _random_shape(generator)
+    if generator.random() < 0.5:
+        channels, longest = int(generator.choice([2, 3, 3, 4, 5, 7, 15, 17])), np.argmax(shape)
+        shape[longest] = max(2, shape[longest] // channels)
+        shape.append(channels)
+    axis = int(generator.integers(len(shape)))
+
+    def with_length(length: int, others: list[int], of: str = dtype) -> str:
+        return _random_operand(generator, of, [*others[:axis], length, *others[axis + 1 :]], 1)
+
+    x, ones = _random_operand(generator, dtype, shape, 0.8), [1] * len(shape)
+    if kernel == "convolve":
+        taps = min(int(generator.choice([3, 5, 9, 31, 101])), shape[axis])
+        return [kernel, x, with_length(taps, ones), with_length(shape[axis], shape)]
+    if kernel == "dct":
+        return [kernel, x, with_length(shape[axis], shape), with_length(2, ones)]
+    return [kernel, x, with_length(1, shape, "int64" if kernel == "argmax" else dtype)]
+
+
 def random_rows(seed: int) -> Iterator[list[str]]:
     generator = np.random.default_rng(seed)
-    return (_random_row(generator) for _ in range(200))
+    yield from (_random_row(generator) for _ in range(200))
+    yield from (_random_row_along_an_axis(generator) for _ in range(100))

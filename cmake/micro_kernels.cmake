@@ -49,7 +49,8 @@ elseif(tensork_cpu STREQUAL x86_64)
   tensork_add_isa(avx2 MOVES OPTIONS ${avx2})
   # Our CI sets this, to test 64-byte vectors on whatever CPU it gets. It is no option for users.
   if(_TENSORK_EMULATE_AVX512)
-    tensork_add_isa(avx512 OPTIONS ${avx2} -Wno-psabi -I${PROJECT_SOURCE_DIR}/tests/emulation)
+    tensork_add_isa(avx512 OPTIONS ${avx2} -Wno-psabi -DTK_EMULATES_VECTORS
+                                   -I${PROJECT_SOURCE_DIR}/tests/emulation)
   else()
     tensork_add_isa(avx512 OPTIONS ${avx2} -mavx512f -mavx512bw -mavx512dq -mavx512vl)
   endif()

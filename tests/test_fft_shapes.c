@@ -76,12 +76,35 @@ static void a_build_without_fftw_says_so(void **state) {
                      TESTS_HAVE_FFTW ? TENSORK_ENGINE_FFTW : TENSORK_ENGINE_AUTO);
 }
 
+static void axes_without_their_count_are_refused(void **state) {
+    tensork_tensor z = tensork_zeros(NULL, TENSORK_COMPLEX64, TENSORK_DIMS(4, 4));
+    const tensork_tensor x = tensork_view_real(&z);
+    const tensork_fft_opts refused[] = {{.axes = {0, 1}},
+                                        {.axes = {1, 0}},
+                                        {.axes = {-2}},
+                                        {.sizes = {4, 4}}},
+                           taken[] = {{.axes = {-1}, .sizes = {4}},
+                                      {1, .axes = {0, 1}, .sizes = {0, 9}}};
+    for (int i = 0; i < COUNT(refused); i++) {
+        expect_status(tensork_fft_c2c(NULL, &z, &refused[i], &z), TENSORK_ERR_ARGUMENT);
+        expect_message("TENSORK_FFT_AXES");
+        expect_status(tensork_fft_c2c_grad(NULL, &z, &refused[i], &z), TENSORK_ERR_ARGUMENT);
+        expect_status(tensork_dct(NULL, TENSORK_DCT2, &x, &refused[i], &x), TENSORK_ERR_ARGUMENT);
+        expect_status(tensork_fft_dims(TENSORK_FFT_R2C, 2, x.dims, &refused[i], (int64_t[2]){0}),
+                      TENSORK_ERR_ARGUMENT);
+    }
+    for (int i = 0; i < COUNT(taken); i++)
+        expect_ok(tensork_fft_c2c(NULL, &z, &taken[i], &z));
+    tensork_release(&z);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(output_shapes),
         cmocka_unit_test(bad_options),
         cmocka_unit_test(fast_sizes),
         cmocka_unit_test(a_build_without_fftw_says_so),
+        cmocka_unit_test(axes_without_their_count_are_refused),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

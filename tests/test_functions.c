@@ -3,6 +3,7 @@
 #include "support/definitions.h"
 
 #include <errno.h>
+#include <fenv.h>
 #include <float.h>
 
 enum { SAMPLES = 1000 };
@@ -186,8 +187,8 @@ static void zeros_infinities_and_nan_are_as_in_c(void **state) {
     for (int in_double = 0; in_double < 2; in_double++) {
         const double largest = in_double ? DBL_MAX : FLT_MAX,
                      least = in_double ? DBL_TRUE_MIN : FLT_TRUE_MIN;
-        const double sizes[] = {0,          least,      0.5,  1,       2,        3,  2.5,
-                                0x1p23 + 1, 0x1p52 + 1, 1e22, largest, INFINITY, NAN};
+        const double sizes[] = {0,   least,      0.5,        1,    2,       3,        2.5,
+                                5e5, 0x1p23 + 1, 0x1p52 + 1, 1e22, largest, INFINITY, NAN};
         enum { SIDE = 2 * COUNT(sizes) };
         tensork_tensor x = dense_tensor(TENSORK_FLOAT32 + in_double, SHAPE((int64_t)SIDE * SIDE)),
                        y = dense_tensor(x.dtype, shape_of(&x)),
@@ -207,6 +208,142 @@ static void zeros_infinities_and_nan_are_as_in_c(void **state) {
                                 op_at(i) >= TENSORK_OP_ADD ? &y : NULL, bound_for(op_at(i)));
         }
         release_all(&x, &y, &z);
+    }
+}
+
+static void small_powers_and_large_angles_are_within_2_ulp(void **state) {
+    static const double powers[] = {3, -1, -2, -0.5};
+    for (int round = 0; round < rounds(80); round++) {
+        start_case(round);
+        tensork_tensor x = samples(TENSORK_FLOAT32 + round % 2), y = samples(x.dtype);
+        expect_ok(tensork_fill(NULL, powers[round / 2 % COUNT(powers)], &y));
+        expect_accuracy(TENSORK_OP_POW, &x, &y, 2);
+        for (int i = 0; i < SAMPLES; i++)
+            set(&x, i, ldexp(random_real(), (int)random_between(17, round % 4 < 2 ? 26 : 127)));
+        expect_accuracy(round / 4 % 2 ? TENSORK_OP_SIN : TENSORK_OP_COS, &x, NULL, 2);
+        release_all(&x, &y);
+    }
+}
+
+/* ---- Special values, one at a time among ordinary ones ---- */
+
+enum { NEIGHBOURS = 40 };
+
+#ifdef FE_INVALID
+enum { TRAPPED_FLAGS = FE_INVALID | FE_OVERFLOW | FE_DIVBYZERO };
+#else
+enum { TRAPPED_FLAGS = 0 };
+#endif
+
+static value result_among_ones(tensork_context *ctx, int32_t op, tensork_dtype dtype, value a,
+                               value b, int *flags) {
+    const tensork_dtype result =
+        (gives_complex(op, is_complex(dtype)) ? TENSORK_COMPLEX64 : TENSORK_FLOAT32) +
+        is_double(dtype);
+    tensork_tensor x = dense_tensor(dtype, SHAPE(NEIGHBOURS)),
+                   y = dense_tensor(dtype, shape_of(&x)), out = dense_tensor(result, shape_of(&x));
+    const int64_t position = random_between(0, NEIGHBOURS - 1);
+    const bool has_one_y = op == TENSORK_OP_POW && one_in(2);
+    for (int i = 0; i < NEIGHBOURS; i++) {
+        set(&x, i, i == position ? a : 1);
+        set(&y, i, i == position || has_one_y ? b : 1);
+    }
+    (void)feclearexcept(TRAPPED_FLAGS);
+    expect_ok(op >= TENSORK_OP_ADD ? tensork_binary(ctx, op, &x, &y, &out)
+                                   : tensork_unary(ctx, op, &x, &out));
+    *flags = fetestexcept(TRAPPED_FLAGS);
+    const value found = get(&out, position);
+    release_all(&x, &y, &out);
+    return found;
+}
+
+static int flags_in_c(int32_t op, bool in_double, double a, double b) {
+    volatile double x = a, y = b, result = 0;
+    (void)feclearexcept(TRAPPED_FLAGS);
+    switch (op) {
+    case TENSORK_OP_EXP: result = exp(x); break;
+    case TENSORK_OP_LOG: result = log(x); break;
+    case TENSORK_OP_SQRT: result = sqrt(x); break;
+    case TENSORK_OP_SIN: result = sin(x); break;
+    case TENSORK_OP_COS: result = cos(x); break;
+    case TENSORK_OP_ANGLE: result = atan2(y, x); break;
+    case TENSORK_OP_POW: result = pow(x, y); break;
+    case TENSORK_OP_DIV: result = x / y; break;
+    default: break;
+    }
+    volatile float narrowed = in_double ? 0 : (float)result;
+    (void)narrowed;
+    return fetestexcept(TRAPPED_FLAGS);
+}
+
+static void the_flags_are_those_of_c(void **state) {
+#ifndef __GLIBC__
+    skip(); /* other C libraries are less careful themselves */
+#endif
+    static const int32_t ops[] = {TENSORK_OP_SIGN, TENSORK_OP_ABS,   TENSORK_OP_EXP,
+                                  TENSORK_OP_LOG,  TENSORK_OP_SQRT,  TENSORK_OP_SIN,
+                                  TENSORK_OP_COS,  TENSORK_OP_MAX,   TENSORK_OP_MIN,
+                                  TENSORK_OP_POW,  TENSORK_OP_ANGLE, TENSORK_OP_DIV};
+    for (int round = 0; round < rounds(30000); round++) {
+        start_case(round);
+        const bool in_double = one_in(2);
+        const double sizes[] = {
+            0,      in_double ? DBL_TRUE_MIN : FLT_TRUE_MIN, 0.5,      1,  2, 3, 2.5, 200,
+            0x1p60, in_double ? DBL_MAX : FLT_MAX,           INFINITY, NAN};
+        const double a = copysign(sizes[random_between(0, COUNT(sizes) - 1)], random_real()),
+                     b = copysign(sizes[random_between(0, COUNT(sizes) - 1)], random_real());
+        const int32_t op = ops[round % COUNT(ops)];
+        const bool is_angle = op == TENSORK_OP_ANGLE;
+        int flags = 0;
+        result_among_ones(random_context(), op,
+                          (is_angle ? TENSORK_COMPLEX64 : TENSORK_FLOAT32) + in_double,
+                          make_value(a, is_angle ? b : 0), b, &flags);
+        if (flags != flags_in_c(op, in_double, a, b))
+            fail_msg("op %d of %g and %g raises 0x%x, and C 0x%x\n", op, a, b, flags,
+                     flags_in_c(op, in_double, a, b));
+    }
+}
+
+static void expect_parts(int32_t op, tensork_dtype dtype, value x, value y, double re, double im) {
+    for (int c = 0; c < context_count(); c += 3) {
+        const value found = result_among_ones(context_at(c), op, dtype, x, y, &(int){0});
+        const double tolerance = op == TENSORK_OP_EXP ? 8 * epsilon_of(dtype) : 0;
+        expect_close(creal(found), re, isfinite(re) ? tolerance * fabs(re) : 0);
+        expect_close(cimag(found), im, isfinite(im) ? tolerance * fabs(im) : 0);
+    }
+}
+
+static void complex_infinities_are_as_in_annex_g(void **state) {
+    const double inf = INFINITY;
+    for (tensork_dtype dtype = TENSORK_COMPLEX64; dtype <= TENSORK_COMPLEX128; dtype++) {
+        const double edge = is_double(dtype) ? 710 : 89,
+                     tiny = is_double(dtype) ? 0x1p-1060 : 0x1p-140;
+        const double half = exp(edge / 2);
+        expect_parts(TENSORK_OP_EXP, dtype, edge + 11, 0, inf, 0);
+        expect_parts(TENSORK_OP_EXP, dtype, make_value(edge, 0.75), 0, half * cos(0.75) * half,
+                     half * sin(0.75) * half);
+        expect_parts(TENSORK_OP_EXP, dtype, make_value(2 * edge, tiny), 0, inf,
+                     half * tiny * half * half * half);
+        expect_parts(TENSORK_OP_EXP, dtype, make_value(inf, 0), 0, inf, 0);
+        expect_parts(TENSORK_OP_EXP, dtype, make_value(inf, 2), 0, -inf, inf);
+        expect_parts(TENSORK_OP_EXP, dtype, make_value(inf, inf), 0, inf, NAN);
+        expect_parts(TENSORK_OP_EXP, dtype, make_value(-inf, NAN), 0, 0, 0);
+        expect_parts(TENSORK_OP_EXP, dtype, make_value(NAN, 0), 0, NAN, 0);
+        expect_parts(TENSORK_OP_EXP, dtype, make_value(1, inf), 0, NAN, NAN);
+
+        expect_parts(TENSORK_OP_DIV, dtype, 1 - I, 0, inf, -inf);
+        expect_parts(TENSORK_OP_DIV, dtype, 1 + I, make_value(inf, 0), 0, 0);
+        expect_parts(TENSORK_OP_DIV, dtype, 1 + I, make_value(NAN, -inf), 0, 0);
+        expect_parts(TENSORK_OP_DIV, dtype, make_value(inf, NAN), 1 + I, inf, -inf);
+        expect_parts(TENSORK_OP_DIV, dtype, make_value(inf, 1), make_value(1, inf), NAN, NAN);
+        expect_parts(TENSORK_OP_DIV, dtype, 0, 0, NAN, NAN);
+        expect_parts(TENSORK_OP_ABS, dtype, make_value(inf, NAN), 0, inf, 0);
+        expect_parts(TENSORK_OP_ABS, dtype, make_value(NAN, -inf), 0, inf, 0);
+        expect_parts(TENSORK_OP_ABS, dtype, make_value(NAN, 1), 0, NAN, 0);
+        for (int n = 1; n < 120; n++) {
+            expect_parts(TENSORK_OP_SIGN, dtype, n, 0, 1, 0);
+            expect_parts(TENSORK_OP_SIGN, dtype, make_value(0, -n), 0, 0, -1);
+        }
     }
 }
 
@@ -297,6 +434,9 @@ int main(void) {
         cmocka_unit_test(large_powers_are_within_2_ulp),
         cmocka_unit_test(complex_results_are_within_8_ulp),
         cmocka_unit_test(zeros_infinities_and_nan_are_as_in_c),
+        cmocka_unit_test(small_powers_and_large_angles_are_within_2_ulp),
+        cmocka_unit_test(the_flags_are_those_of_c),
+        cmocka_unit_test(complex_infinities_are_as_in_annex_g),
         cmocka_unit_test(gradients_at_zero),
         cmocka_unit_test(a_clamp_passes_the_whole_gradient_at_a_tie),
         cmocka_unit_test(an_op_refuses_what_it_does_not_take),

@@ -165,6 +165,50 @@ static void gradients_match_finite_differences(void **state) {
     }
 }
 
+static void nans_share_the_gradient_of_an_extreme(void **state) {
+    tensork_tensor x = TENSOR(TENSORK_FLOAT32, SHAPE(2, 4), 1, NAN, 3, NAN, 2, 2, 2, 2),
+                   dout = TENSOR(TENSORK_FLOAT32, SHAPE(2), 6, 4),
+                   dx = dense_tensor(TENSORK_FLOAT32, shape_of(&x));
+    for (int32_t op = TENSORK_OP_MAX; op <= TENSORK_OP_MIN; op++) {
+        expect_ok(tensork_reduce_grad(NULL, op, &x, TENSORK_AXES(1), &dout, &dx));
+        expect_values(&dx, 0, 0, 3, 0, 3, 1, 1, 1, 1);
+    }
+    release_all(&x, &dout, &dx);
+}
+
+/* Such rows are transposed or widened, which must keep the order of their terms. */
+static void many_narrow_rows_along_either_axis(void **state) {
+    static const int32_t ops[] = {TENSORK_OP_SUM, TENSORK_OP_NORM, TENSORK_OP_MAX,
+                                  TENSORK_OP_ARGMIN};
+    for (int round = 0; round < rounds(160); round++) {
+        start_case(round);
+        const int32_t op = ops[round % COUNT(ops)], axis = one_in(2);
+        const shape s = SHAPE(random_between(100, 3000), random_between(2, 33));
+        const tensork_dtype dtype = TENSORK_FLOAT32 + one_in(3);
+        tensork_tensor x = (one_in(2) ? dense_tensor : scattered_tensor)(dtype, s),
+                       out = dense_tensor(op == TENSORK_OP_ARGMIN ? TENSORK_INT64 : dtype,
+                                          SHAPE(s.dims[!axis]));
+        for (int64_t i = 0; i < count_of(s); i++)
+            set(&x, i, one_in(5000) ? NAN : (double)random_between(-200, 200));
+        expect_ok(tensork_reduce(random_context(), op, &x, 1, &axis, &out));
+        for (int64_t kept = 0; kept < s.dims[!axis]; kept++) {
+            double sum = 0, squares = 0, most = -INFINITY, least = INFINITY, index = 0;
+            for (int64_t i = 0; i < s.dims[axis] && !isnan(sum); i++) {
+                const double v = creal(get(&x, axis ? kept * s.dims[1] + i : i * s.dims[1] + kept));
+                sum += v;
+                squares += v * v;
+                most = v <= most ? most : v;
+                index = v >= least ? index : (double)i;
+                least = fmin(least, v);
+            }
+            const double expected[] = {sum, sqrt(squares), most, index};
+            expect_close(get(&out, kept), expected[round % COUNT(ops)],
+                         op == TENSORK_OP_NORM ? epsilon_of(dtype) * expected[1] : 0);
+        }
+        release_all(&x, &out);
+    }
+}
+
 static void no_terms_and_zero_terms(void **state) {
     tensork_tensor x = dense_tensor(TENSORK_FLOAT32, SHAPE(0, 2)),
                    out = dense_tensor(x.dtype, SHAPE(2)), none = dense_tensor(x.dtype, SHAPE(0)),
@@ -219,6 +263,8 @@ int main(void) {
         cmocka_unit_test(long_sums_are_accurate),
         cmocka_unit_test(threads_change_no_bit),
         cmocka_unit_test(gradients_match_finite_differences),
+        cmocka_unit_test(nans_share_the_gradient_of_an_extreme),
+        cmocka_unit_test(many_narrow_rows_along_either_axis),
         cmocka_unit_test(no_terms_and_zero_terms),
         cmocka_unit_test(wrong_arguments_are_refused),
     };

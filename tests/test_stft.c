@@ -26,7 +26,7 @@ static void tabulate(problem *p, const tensork_tensor *window, tensork_dtype wor
     for (int64_t i = 0; i < window->dims[0]; i++) {
         const double tap = creal(rounded(get(window, i), working));
         p->window[(p->size - window->dims[0]) / 2 + i] = tap;
-        p->faintest = fmax(p->faintest, 1e-11 * tap * tap);
+        p->faintest = fmax(p->faintest, pow(epsilon_of(working) * tap, 2));
     }
     for (int64_t j = 0; j < p->size; j++) {
         p->roots[j] = cexp(-2 * M_PI * I * (double)j / (double)p->size);
@@ -294,6 +294,23 @@ static void odd_operands(void **state) {
     release_all(&x, &window, &out);
 }
 
+static void the_faint_edge_of_a_window_is_undone(void **state) {
+    enum { SAMPLES = 8192, SIZE = 2048, HOP = 512 };
+    const tensork_stft_opts opts = {.hop = HOP, .padding = TENSORK_PAD_NONE};
+    tensork_tensor x = dense_tensor(TENSORK_FLOAT64, SHAPE(SAMPLES)),
+                   hann = dense_tensor(TENSORK_FLOAT64, SHAPE(SIZE)),
+                   spectrum = dense_tensor(TENSORK_COMPLEX128,
+                                           SHAPE((SAMPLES - SIZE) / HOP + 1, SIZE / 2 + 1));
+    for (int i = 0; i < SIZE; i++)
+        set(&hann, i, pow(sin(M_PI * i / SIZE), 2));
+    expect_ok(tensork_fill(NULL, 1, &x));
+    expect_ok(tensork_stft(NULL, &x, &hann, &opts, &spectrum));
+    expect_ok(tensork_istft(NULL, &spectrum, &hann, &opts, &x));
+    for (int i = 0; i < SAMPLES; i++)
+        expect_close(get(&x, i), i > 0, 1e-9);
+    release_all(&x, &hann, &spectrum);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(all_four_follow_the_definition),
@@ -302,6 +319,7 @@ int main(void) {
         cmocka_unit_test(scratch_does_not_grow_with_the_signal),
         cmocka_unit_test(frames_are_counted_or_refused),
         cmocka_unit_test(odd_operands),
+        cmocka_unit_test(the_faint_edge_of_a_window_is_undone),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -41,8 +41,8 @@ TENSORK_API tensork_status tensork_stft_grad(tensork_context *ctx, const tensork
 
 /* Undoes tensork_stft, as torch.istft does: it adds up the windowed frames, and divides by the sum
  * of the squared windows. out has any length, and starts n / 2 into the first frame unless the
- * padding is PAD_NONE. Where that sum is at most 1e-11 of the window's largest square, or no frame
- * reaches, out is 0; PyTorch fails there. No frames at all is ERR_SHAPE. */
+ * padding is PAD_NONE. out is 0 where no frame reaches, or where that sum is at most the window's
+ * largest square times the square of x's epsilon. No frames at all is ERR_SHAPE. */
 TENSORK_API tensork_status tensork_istft(tensork_context *ctx, const tensork_tensor *x,
                                          const tensork_tensor *window,
                                          const tensork_stft_opts *opts, const tensork_tensor *out);

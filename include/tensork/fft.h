@@ -27,7 +27,9 @@ enum { TENSORK_FFT_TWOSIDED = 256 }; /* a flag, for r2c and r2c_grad */
 
 /* A NULL pointer and a zeroed struct both mean the last axis, with all defaults. */
 typedef struct tensork_fft_opts {
-    int32_t naxes; /* if 0, the last axis is transformed and sizes[0] applies to it */
+    /* If 0, the last axis is transformed and sizes[0] applies to it. Any further size, or any axis
+     * but a first of -1, is then ERR_ARGUMENT. */
+    int32_t naxes;
     int32_t direction;
     int32_t norm;
     uint32_t flags;

@@ -4,17 +4,19 @@
  * gives the value and gradient of the PyTorch function named beside it. An op that does not take a
  * complex or a real operand gives ERR_DTYPE, and one from the wrong group ERR_ARGUMENT.
  *
- * Real functions, and ANGLE as atan2, treat zeros, infinities and NaN as C does, and leave errno
- * alone. SIGN keeps NaN. Do not rely on the sign of a zero from SIGN, MAX, MIN or a reduction; on
- * complex operands that are not finite, or complex division by 0; or on a gradient where an
- * operand, the result or the derivative is not finite.
+ * Real functions, and ANGLE as atan2, treat zeros, infinities and NaN as C does. They raise the
+ * same exception flags, apart from inexact and underflow, and leave errno alone. SIGN keeps NaN,
+ * and is exact on both axes. Complex EXP, ABS and DIV give the values of cexp, cabs and Annex G's
+ * division. Do not rely on the sign of a zero from SIGN, MAX, MIN or a reduction; on other complex
+ * results of what is not finite; or on a gradient where an operand, the result or the derivative is
+ * not finite.
  *
  * In the working type, real results are within 2 ulp for any argument, and SQRT, ADD, SUB, MUL and
  * DIV are correctly rounded. Each part of a complex result is within 8 ulp of its modulus. SUM,
  * MEAN and NORM are as accurate as pairwise summation.
  *
- * ABS, SIGN, NORM and DIV overflow or underflow only if their result does. Other complex results,
- * sums and gradients may do so on the way. */
+ * ABS, SIGN, EXP, NORM and DIV overflow or underflow only if their result does. Other complex
+ * results, sums and gradients may do so on the way. */
 #ifndef TENSORK_FUNCTIONS_H
 #define TENSORK_FUNCTIONS_H
 
@@ -85,7 +87,8 @@ TENSORK_API tensork_status tensork_binary_scalar_grad(tensork_context *ctx, int3
  * them all at length 1. Over no elements, SUM and NORM are 0, MEAN is NaN, and the rest ERR_SHAPE.
  *
  * ARGMAX finds the first NaN, or else the first largest value, counting in row-major order over the
- * reduced axes. Ties share the gradient of MAX and MIN equally, and that of NORM is 0 at 0. */
+ * reduced axes. Ties share the gradient of MAX and MIN equally, as do NaNs. That of NORM is 0 at 0.
+ */
 TENSORK_API tensork_status tensork_reduce(tensork_context *ctx, int32_t op, const tensork_tensor *x,
                                           int32_t naxes, const int32_t *axes,
                                           const tensork_tensor *out);

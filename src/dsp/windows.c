@@ -2,9 +2,8 @@
 
 #include "strided/plane.h"
 
+#include <float.h>
 #include <math.h>
-
-static const double faintest_envelope = 1e-11; /* of the largest square */
 
 static void convert(const tensork_context *ctx, void *dst, tensork_dtype to, void *src,
                     tensork_dtype from, int64_t count) {
@@ -47,8 +46,10 @@ static tensork_status make_duals(tensork_context *ctx, const tk_stft_problem *p,
     for (int64_t slot = 0; slot < w->slots; slot++)
         for (int64_t i = 0; i < n; i++)
             envelope[slot * step + i] += taps[i] * taps[i];
+    /* Where the window is smaller than this, a frame holds nothing but its rounding errors. */
+    const double epsilon = dtype == TENSORK_FLOAT64 ? DBL_EPSILON : FLT_EPSILON;
     for (int64_t i = 0; i < length; i++)
-        envelope[i] = 1 / (envelope[i] <= faintest_envelope ? INFINITY : envelope[i]);
+        envelope[i] = 1 / (envelope[i] <= epsilon * epsilon ? INFINITY : envelope[i]);
     convert(ctx, w->given, dtype, taps, TENSORK_FLOAT64, n);
     convert(ctx, w->inverse_envelope, dtype, envelope, TENSORK_FLOAT64, length);
     dual_of(w, w->slots / 2, w->usual);

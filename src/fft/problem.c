@@ -16,6 +16,14 @@ tensork_status tk_check_norm_and_reserved(const char *function, int32_t norm,
     return TENSORK_OK;
 }
 
+/* Even the last axis by its own number is suspect: {1} is also how {1, 0} looks. */
+static bool lists_several_or_other_axes(const tensork_fft_opts *opts) {
+    bool is_listed = opts->axes[0] != 0 && opts->axes[0] != -1;
+    for (int32_t i = 1; i < TENSORK_MAX_RANK; i++)
+        is_listed |= opts->axes[i] != 0 || opts->sizes[i] != 0;
+    return is_listed;
+}
+
 static tensork_status check_options(const char *function, int32_t kind, int32_t rank,
                                     const tensork_fft_opts *opts) {
     const uint32_t allowed_flags = kind == TENSORK_FFT_R2C ? TENSORK_FFT_TWOSIDED : 0;
@@ -35,6 +43,10 @@ static tensork_status check_options(const char *function, int32_t kind, int32_t 
     if (opts->naxes < 0 || opts->naxes > rank)
         return TK_FAIL(TENSORK_ERR_ARGUMENT, function,
                        "opts->naxes is %d, expected 0 to the rank, %d", opts->naxes, rank);
+    if (opts->naxes == 0 && lists_several_or_other_axes(opts))
+        return TK_FAIL(TENSORK_ERR_ARGUMENT, function,
+                       "opts lists axes or sizes, but opts->naxes is 0, which means the last axis "
+                       "alone; list the axes with TENSORK_FFT_AXES");
     return TENSORK_OK;
 }
 

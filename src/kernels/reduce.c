@@ -241,7 +241,7 @@ static tensork_status reduce_grad(tk_call *call) {
     if (r.op->code == TENSORK_OP_NORM)
         return apply(call, &r, TK_NORM_GRAD, (const tk_array *[]){x, &result.array, dout, dx}, 4);
     TK_TRY(new_result(call, &r, &ties));
-    TK_TRY(apply(call, &r, TK_EQUAL, (const tk_array *[]){x, &result.array, &ties.array}, 3));
+    TK_TRY(apply(call, &r, TK_TIES, (const tk_array *[]){x, &result.array, &ties.array}, 3));
     return apply(call, &r, TK_EXTREME_GRAD,
                  (const tk_array *[]){x, &result.array, dout, &ties.array, dx}, 5);
 }

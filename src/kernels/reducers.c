@@ -19,24 +19,32 @@ static double norm_of_ranges(const double *planes, int64_t count) {
 }
 
 static void finish_norms(const tk_reducer *self, double *planes, int64_t count) {
-    for (int64_t i = 0; i < count; i++)
-        planes[i] = self->planes == 1 ? sqrt(planes[i]) : norm_of_ranges(planes + i, count);
+    const bool has_ranges = self->planes > 1;
+    for (int64_t i = 0; has_ranges && i < count; i++)
+        planes[i] = norm_of_ranges(planes + i, count);
+    for (int64_t i = 0; !has_ranges && i < count; i++)
+        planes[i] = sqrt(planes[i]);
 }
 
-static void merge_extremes(const tk_reducer *self, double *into, const double *other,
+static void merge_extremes(const tk_reducer *self, tk_accumulators into, tk_accumulators other,
                            int64_t count) {
-    const int64_t places = self->planes > 1 ? count : 0;
-    for (int64_t i = 0; i < count; i++) {
-        if (tk_takes_over(other[i], other[places + i], into[i], into[places + i])) {
-            into[i] = other[i];
-            into[places + i] = other[places + i];
-        }
+    double *bests = into.first, *best_places = bests + into.plane_step;
+    const double *terms = other.first, *places = terms + other.plane_step;
+    for (int64_t i = 0; self->planes == 1 && i < count; i++)
+        bests[i] = isgreater(terms[i], bests[i]) || isnan(terms[i]) ? terms[i] : bests[i];
+    for (int64_t i = 0; self->planes > 1 && i < count; i++) {
+        const bool takes_over = tk_takes_over(terms[i], places[i], bests[i], best_places[i]);
+        bests[i] = takes_over ? terms[i] : bests[i];
+        best_places[i] = takes_over ? places[i] : best_places[i];
     }
 }
 
 static void finish_extremes(const tk_reducer *self, double *planes, int64_t count) {
-    for (int64_t i = 0; i < count; i++)
-        planes[i] = self->planes > 1 ? planes[count + i] : self->sign * planes[i];
+    if (self->planes > 1)
+        memcpy(planes, planes + count, (size_t)count * sizeof *planes);
+    else if (self->sign < 0)
+        for (int64_t i = 0; i < count; i++)
+            planes[i] = -planes[i];
 }
 
 tk_reducer tk_reducer_for(const tk_simd *simd, int32_t op, bool is_double, int64_t terms) {

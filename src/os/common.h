@@ -34,6 +34,12 @@
 #else
 #define TK_PRINTF(at) __attribute__((format(printf, at, (at) + 1)))
 #endif
+/* As >, but NaN raises no flag. A GPU has none. */
+#ifdef __CUDACC__
+#define TK_IS_GREATER(a, b) ((a) > (b))
+#else
+#define TK_IS_GREATER __builtin_isgreater
+#endif
 #define TK_COLD __attribute__((cold, noinline))
 /* For loops over an array of vectors, which stays in registers only if they are unrolled. Given a
  * count, clang would unroll before inlining has made the loop's length a constant. */
@@ -48,6 +54,14 @@
 #endif
 /* Makes the compiler forget what it knows of two integers or pointers. It costs no instruction. */
 #define TK_HIDE_VALUES(a, b) __asm__("" : "+r"(a), "+r"(b))
+/* The same for a vector, on the CPUs that have exception flags and vector registers of ours. */
+#if defined(__SSE2__) && !defined(TK_EMULATES_VECTORS)
+#define TK_HIDE_VECTOR(v) __asm__ volatile("" : "+v"(v))
+#elif defined(__aarch64__)
+#define TK_HIDE_VECTOR(v) __asm__ volatile("" : "+w"(v))
+#else
+#define TK_HIDE_VECTOR(v) __asm__ volatile("" : "+m"(v))
+#endif
 #define TK_UNROLL_BY_4 _Pragma("GCC unroll 4")
 
 enum { TK_CACHE_LINE = 64, TK_PAGE = 4096, TK_KIB = 1024, TK_MIB = 1024 * 1024 };

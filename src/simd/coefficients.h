@@ -53,4 +53,8 @@ static const double atan_terms[] = {
     -0x1.5555555555555p-2};
 #endif
 
+static const double two_over_pi_parts[] = {0x1.45f307p-1,   -0x1.1b1bbe8p-28,  -0x1.6b01ec8p-55,
+                                           0x1.5f47d5p-82,  -0x1.6447e48p-109, -0x1.3ad4cd8p-137,
+                                           -0x1.de37dfp-167};
+
 #endif

@@ -57,7 +57,9 @@ def main() -> None:
         for name, (function, interval, counts) in POLYNOMIALS.items():
             terms = mp.chebyfit(function, interval, counts[index])
             print_table(kind, f"{name}_terms", [literal(term, bits) for term in terms], suffix)
-    print("#endif\n\n#endif")
+    print("#endif\n")
+    print_table("double", "two_over_pi_parts", parts(2 / mp.pi, [26] * 7))
+    print("\n#endif")
 
 
 if __name__ == "__main__":

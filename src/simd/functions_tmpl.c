@@ -55,6 +55,13 @@ TK_INLINE void apply(run r, const char *kinds, int inputs, int count, void (*for
  * their logarithms together, up to the first that is not plain. */
 static void run_powers(run r) {
     enum { BATCH = 16 };
+    if (r.vectors > 0 && r.steps[1] == 0 && has_shortcut(vec_load(r.at[1]))) {
+        const real n = *(const real *)r.at[1];
+        for (int64_t i = 0; i < r.vectors; i++)
+            vec_store(r.at[2] + i * r.steps[2],
+                      power_by_shortcut(load_number(r.at[0] + i * r.steps[0], 'r').re, n));
+        return;
+    }
     while (r.vectors > 0) {
         fine logarithms[BATCH];
         const int64_t count = tk_min(r.vectors, BATCH);

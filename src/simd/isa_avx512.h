@@ -50,6 +50,14 @@ TK_INLINE bool doubles_any_not_finite(bytes v) {
     return _mm512_fpclass_pd_mask((__m512d)v, NAN_AND_INFINITE_CLASSES) != 0;
 }
 
+TK_INLINE __mmask16 floats_either_nan(bytes a, bytes b) {
+    return _mm512_cmpunord_ps_mask((__m512)a, (__m512)b);
+}
+
+TK_INLINE __mmask8 doubles_either_nan(bytes a, bytes b) {
+    return _mm512_cmpunord_pd_mask((__m512d)a, (__m512d)b);
+}
+
 TK_INLINE void bytes_stream(char *dst, bytes v) {
     _mm512_stream_si512((void *)dst, v);
 }

@@ -44,7 +44,7 @@ typedef enum tk_formula {
     ROW(TK_MIN, "rr", "r", minimum)                                                                \
     ROW(TK_POW, "rr", "r", power)                                                                  \
     ROW(TK_POLAR, "rr", "c", polar)                                                                \
-    ROW(TK_EQUAL, "rr", "r", equal)                                                                \
+    ROW(TK_TIES, "rr", "r", ties)                                                                  \
     ROW(TK_COPY_GRAD, "rr", "r", copy_grad)                                                        \
     ROW(TK_CONJ_GRAD, "cc", "c", conjugate_grad)                                                   \
     ROW(TK_SIGN_GRAD, "rr", "r", sign_grad)                                                        \
@@ -85,7 +85,7 @@ enum { TK_MIDDLE_RANGE, TK_HIGH_RANGE, TK_LOW_RANGE, TK_RANGES };
 TK_INLINE bool tk_takes_over(double term, double place, double best, double best_place) {
     const bool is_nan = term != term,
                best_is_nan = best != best; // NOLINT(misc-redundant-expression)
-    return (term > best) | (is_nan & !best_is_nan) |
+    return TK_IS_GREATER(term, best) | (is_nan & !best_is_nan) |
            (((term == best) | is_nan) & (place < best_place));
 }
 

@@ -2,7 +2,9 @@
  *
  *     squares            their sum. For double terms, a sum and its error in each of TK_RANGES.
  *     extreme            the largest of sign times a term, or NaN.
- *     place_of_extreme   that, and its place. */
+ *     place_of_extreme   that, and its place.
+ *
+ * NaN is kept out of vec_max and >, which would raise the invalid flag. */
 #include "simd/functions.h"
 #include "simd/vec_sums.h"
 
@@ -114,7 +116,7 @@ TK_INLINE void offer(double *restrict best, double *restrict best_place, bool ha
                      double term, double place) {
     const bool takes_over =
         has_place ? tk_takes_over(term, place, *best, *best_place)
-                  : (term > *best) | (term != term); // NOLINT(misc-redundant-expression)
+                  : isgreater(term, *best) | (term != term); // NOLINT(misc-redundant-expression)
     *best = takes_over ? term : *best;
     if (has_place)
         *best_place = takes_over ? place : *best_place;
@@ -132,18 +134,19 @@ TK_INLINE vec largest_lane(vec v) {
     return v;
 }
 
-/* Vectors that would pass the last one of the row slide back to it. */
-TK_INLINE vec largest_in_group(const real *terms, int64_t last, vec_bits flips, vec_bits *nans) {
-    vec larger[2];
+/* Vectors that would pass the last one of the row slide back to it. Returns false for NaN. */
+TK_INLINE bool largest_in_group(const real *terms, int64_t last, vec_bits flips, vec *largest) {
+    vec v[4];
     TK_UNROLL
-    for (int i = 0; i < 2; i++) {
-        const vec a = vec_flip_signs(vec_load(terms + tk_min(2 * i * VEC_REALS, last)), flips),
-                  b = vec_flip_signs(vec_load(terms + tk_min((2 * i + 1) * VEC_REALS, last)),
-                                     flips);
-        larger[i] = vec_max(a, b);
-        *nans |= ~(vec_bits)(a <= larger[i]);
-    }
-    return vec_max(larger[0], larger[1]);
+    for (int i = 0; i < 4; i++)
+        v[i] = vec_load(terms + tk_min(i * VEC_REALS, last));
+    if (vec_any_nan(v[0], v[1], v[2], v[3]))
+        return false;
+    TK_UNROLL
+    for (int i = 0; i < 4; i++)
+        v[i] = vec_flip_signs(vec_opaque(v[i]), flips);
+    *largest = vec_max(vec_max(v[0], v[1]), vec_max(v[2], v[3]));
+    return true;
 }
 
 /* Of at least a vector's worth. *start is that of the first group which has it, or for a negative
@@ -151,11 +154,12 @@ TK_INLINE vec largest_in_group(const real *terms, int64_t last, vec_bits flips, 
 TK_INLINE real largest_of(const real *terms, int64_t count, vec_bits flips, real direction,
                           int64_t *start) {
     vec best = vec_splat(-INFINITY), rank = {0}, best_rank = {0};
-    vec_bits nans = {0};
+    *start = 0;
     for (int64_t i = 0; i < count; i += GROUP, rank -= direction * (real)GROUP) {
-        const vec v = i + GROUP <= count
-                          ? largest_in_group(terms + i, GROUP - VEC_REALS, flips, &nans)
-                          : largest_in_group(terms + i, count - VEC_REALS - i, flips, &nans);
+        vec v;
+        if (!(i + GROUP <= count ? largest_in_group(terms + i, GROUP - VEC_REALS, flips, &v)
+                                 : largest_in_group(terms + i, count - VEC_REALS - i, flips, &v)))
+            return NAN;
         best_rank = vec_select(direction > 0 ? (vec_bits)(v > best) : (vec_bits)(v >= best), rank,
                                best_rank);
         best = vec_max(best, v);
@@ -163,7 +167,7 @@ TK_INLINE real largest_of(const real *terms, int64_t count, vec_bits flips, real
     const vec largest = largest_lane(best);
     *start = (int64_t)(-direction * largest_lane(vec_select((vec_bits)(best == largest), best_rank,
                                                             vec_splat(-SCANNED_BATCH)))[0]);
-    return vec_any(nans) ? NAN : largest[0];
+    return largest[0];
 }
 
 /* The first term, or the last, that is `wanted` or NaN. There is one. */
@@ -208,13 +212,16 @@ TK_INLINE void offer_lanes(double *bests, double *places, bool has_place, vec te
     TK_UNROLL
     for (int i = 0; i < VEC_REALS; i += WIDE_DOUBLES) {
         const wide term = load_wide(own[0] + i), best = (wide)bytes_load((char *)(bests + i));
-        const bytes is_nan = ~(bytes)(term >= -INFINITY);
-        bytes takes_over = (bytes)(term > best) | is_nan;
+        // NOLINTNEXTLINE(misc-redundant-expression)
+        const bytes is_nan = (bytes)(term != term), was_nan = (bytes)(best != best);
+        bytes takes_over =
+            is_nan | (~was_nan & (bytes)((wide)vec_without((vec_bits)is_nan, (vec)term) >
+                                         (wide)vec_without((vec_bits)was_nan, (vec)best)));
         if (has_place) { /* as in tk_takes_over */
             const wide place =
                            (double)job->place + load_wide(own[1] + i) * (double)job->place_row_step,
                        best_place = (wide)bytes_load((char *)(places + i));
-            takes_over = (takes_over & (bytes)(best >= -INFINITY)) |
+            takes_over = (takes_over & ~was_nan) |
                          (((bytes)(term == best) | is_nan) & (bytes)(place < best_place));
             bytes_store((char *)(places + i),
                         bytes_select(takes_over, (bytes)place, (bytes)best_place));
@@ -232,12 +239,17 @@ TK_INLINE void offer_strip(const tk_fold *job, bool has_place) {
     for (int64_t next = 0; next < job->columns; next += VEC_REALS) {
         const int64_t i = tk_min(next, job->columns - VEC_REALS);
         vec best = vec_splat(-INFINITY), row = vec_splat((real)first), best_row = row;
+        vec_bits nans = {0};
         for (int64_t k = 0; k < job->rows; k++, row += (real)direction) {
-            const vec v = vec_flip_signs(vec_load(terms_of(job, first + k * direction) + i), flips);
+            const vec term = vec_load(terms_of(job, first + k * direction) + i);
+            const vec_bits is_nan = vec_is_nan(term);
+            const vec v = vec_without(is_nan, vec_flip_signs(term, flips));
             if (has_place)
-                best_row = vec_select((vec_bits)(v <= best) | vec_is_nan(best), best_row, row);
-            best = (vec)((vec_bits)vec_max(v, best) | vec_is_nan(v));
+                best_row = vec_select(((vec_bits)(v > best) | is_nan) & ~nans, row, best_row);
+            best = vec_max(v, best);
+            nans |= is_nan;
         }
+        best = (vec)((vec_bits)best | nans);
         double *sums = (double *)job->sums + i;
         offer_lanes(sums, sums + job->error_offset / 8, has_place, best, best_row, job);
     }

@@ -4,28 +4,8 @@
 #include "simd/vec_sums.h"
 
 /* Each row into one sum. */
-TK_INLINE void fold_short_rows(const tk_fold *job, int64_t count, int64_t row_step) {
-    for (int64_t row = 0; row < job->rows; row++) {
-        const real *terms = (const real *)job->terms + row * count;
-        double total = terms[0];
-        for (int64_t i = 1; i < count; i++)
-            total += terms[i];
-        add_to(job->sums + row * row_step, job->error_offset, total);
-    }
-}
-
 static void fold_rows(const tk_fold *job) {
     const int64_t count = job->columns * job->parts;
-    if (job->parts == 1 && count < LANES && job->term_row_step == count * REAL_BYTES) {
-        /* Constant counts let the compiler vectorise across pixels. */
-        if (count == 3 && job->row_step == 8)
-            fold_short_rows(job, 3, 8);
-        else if (count == 4 && job->row_step == 8)
-            fold_short_rows(job, 4, 8);
-        else
-            fold_short_rows(job, count, job->row_step);
-        return;
-    }
     for (int64_t row = 0; row < job->rows; row++) {
         char *sum = job->sums + row * job->row_step;
         for (int64_t i = 0; i < count; i += BATCH) {

@@ -6,6 +6,7 @@
  *     bytes_store_part                 its counterpart, if VEC_HAS_MASKS
  *     bytes_any, bytes_select          on the result of a comparison
  *     *_select_below, *_any_not_finite those with their comparisons, if VEC_HAS_MASKS
+ *     *_either_nan                     likewise, with a bit for each element
  *     bytes_stream                     an aligned store that bypasses the cache
  *     *_multiply_add                   a b + c, fused unless VEC_LACKS_FMA
  *     *_sqrt, *_max, *_min             the last two give b for a NaN, as a > b ? a : b does

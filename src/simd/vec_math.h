@@ -1,5 +1,8 @@
 /* exp, log, pow, sine, cosine and atan2 on vectors, within 2 ulp, with or without FMA. The rare
- * lanes that would need much more code go to the C library. */
+ * lanes that would need much more code go to the C library.
+ *
+ * They raise the exception flags that C's functions do, apart from inexact and underflow. So a
+ * special value is kept out of the arithmetic, and out of <, > and vec_max, which object to NaN. */
 #ifndef TK_SIMD_VEC_MATH_H
 #define TK_SIMD_VEC_MATH_H
 
@@ -14,7 +17,11 @@
 #define BY_PRECISION(in_float, in_double) (REAL_BYTES == 4 ? (real)(in_float) : (real)(in_double))
 #define POLYNOMIAL(x, terms) polynomial(x, terms, sizeof(terms) / sizeof *(terms))
 
-enum { FRACTION_BITS = REAL_BYTES == 4 ? 23 : 52, BIAS = REAL_BYTES == 4 ? 127 : 1023 };
+enum {
+    FRACTION_BITS = REAL_BYTES == 4 ? 23 : 52,
+    BIAS = REAL_BYTES == 4 ? 127 : 1023,
+    SIGN_BIT = 8 * REAL_BYTES - 1
+};
 
 static const real smallest_normal = BY_PRECISION(FLT_MIN, DBL_MIN);
 static const real largest_real = BY_PRECISION(FLT_MAX, DBL_MAX);
@@ -38,8 +45,16 @@ TK_INLINE vec polynomial(vec x, const real *terms, int count) {
     return sum;
 }
 
-TK_INLINE vec vec_where(vec_bits mask, vec v) {
-    return (vec)(mask & (vec_bits)v);
+/* These two compare bits, which raises no flag. NaN counts as largest. */
+TK_INLINE vec_bits is_larger(vec v, real limit) {
+    return -(((vec_bits)vec_splat(limit) - (vec_bits)vec_abs(v)) >> SIGN_BIT);
+}
+
+TK_INLINE bool any_outside(vec v, real low, real high) {
+    const vec_bits bits = (vec_bits)v;
+    return vec_any(
+        -((bits | (bits - (vec_bits)vec_splat(low)) | ((vec_bits)vec_splat(high) - bits)) >>
+          SIGN_BIT));
 }
 
 /* Exact, if |a| >= |b|. */
@@ -67,11 +82,12 @@ TK_INLINE vec times_power_of_two(vec v, vec_bits n) {
     return v * (vec)((half + BIAS) << FRACTION_BITS) * (vec)((n - half + BIAS) << FRACTION_BITS);
 }
 
-/* These three take or give positive, normal powers of two. */
+/* Of |v|. It is 0 if that is subnormal, and infinite for NaN. */
 TK_INLINE vec power_of_two_below(vec v) {
     return (vec)((vec_bits)v & (vec_bits)vec_splat(INFINITY));
 }
 
+/* These two take positive, normal powers of two. */
 TK_INLINE vec inverse_of_power(vec power) {
     return (vec)(2 * (vec_bits)vec_splat(1) - (vec_bits)power);
 }
@@ -121,8 +137,16 @@ TK_INLINE vec exp_of_sum(vec x, vec low) {
                               (vec_bits)rounded);
 }
 
-TK_INLINE vec vec_exp(vec x) {
+TK_INLINE vec exp_of_finite(vec x) {
     return exp_of_sum(x, (vec){0});
+}
+
+TK_INLINE vec vec_exp(vec x) {
+    if (__builtin_expect(!vec_any_not_finite(x), 1))
+        return exp_of_finite(vec_opaque(x));
+    const vec_bits is_special = vec_is_not_finite(x);
+    return vec_select(is_special, vec_where((vec_bits)(x != -INFINITY), x),
+                      exp_of_finite(vec_without(is_special, x)));
 }
 
 /* A positive, finite x is m 2^e, with m between the square roots of 1/2 and 2. Returns m. */
@@ -148,14 +172,14 @@ TK_INLINE vec log_of_positive(vec x, bool may_be_subnormal) {
     return vec_multiply_add(e, vec_splat(ln2_parts[0]), f + rest);
 }
 
+/* A square root does to infinities, NaN and negative numbers what a logarithm does. */
 TK_INLINE vec vec_log(vec x) {
-    if (__builtin_expect(
-            !vec_any(~((vec_bits)(x >= smallest_normal) & (vec_bits)(x <= largest_real))), 1))
-        return log_of_positive(x, false);
-    const vec_bits is_regular = (vec_bits)(x > 0) & (vec_bits)(x <= largest_real);
-    const vec special = vec_select((vec_bits)(x == 0), vec_splat(-INFINITY),
-                                   vec_select((vec_bits)(x < 0), vec_splat(NAN), x));
-    return vec_select(is_regular, log_of_positive(x, true), special);
+    if (__builtin_expect(!any_outside(x, smallest_normal, largest_real), 1))
+        return log_of_positive(vec_opaque(x), false);
+    const vec_bits is_zero = (vec_bits)(x == 0),
+                   is_special = is_zero | vec_is_not_finite(x) | -((vec_bits)x >> SIGN_BIT);
+    const vec special = vec_select(is_zero, -1 / vec_without(is_zero, vec_splat(1)), vec_sqrt(x));
+    return vec_select(is_special, special, log_of_positive(vec_one_for(is_special, x), true));
 }
 
 /* pow multiplies a logarithm's error by up to 750, so its two leading terms are kept fine. */
@@ -183,7 +207,8 @@ TK_INLINE fine fine_log(vec x, bool may_be_subnormal) {
 }
 
 TK_INLINE vec_bits is_whole(vec size) {
-    return (vec_bits)(size >= whole_from) | (vec_bits)(size + whole_from - whole_from == size);
+    size = vec_min(size, vec_splat(whole_from));
+    return (vec_bits)(size + whole_from - whole_from == size);
 }
 
 /* e to the product of the two, where |y| is at most `largest_power`. */
@@ -193,41 +218,53 @@ TK_INLINE vec exp_of_product(vec y, fine logarithm) {
                                               vec_multiply_add(y, logarithm.low, product.low)));
 }
 
-/* Whether x^y has neither a shortcut nor a special case. */
+/* Whether all of y is one of the powers that take at most two roundings. */
+TK_INLINE bool has_shortcut(vec y) {
+    const real n = y[0];
+    return (n == 2 || n == 3 || n == -1 || n == -2 || n == 1 || n == (real)0.5 ||
+            n == (real)-0.5) &&
+           !vec_any((vec_bits)(y != n));
+}
+
+TK_INLINE vec power_by_shortcut(vec x, real n) {
+    if (n == 2 || n == 3)
+        return n == 2 ? x * x : x * x * x;
+    if (n == (real)0.5 || n == (real)-0.5) /* unlike sqrt, pow takes -0 and -inf as positive */
+        x = vec_sqrt(vec_select((vec_bits)(x == 0) | (vec_bits)(x == -INFINITY), vec_abs(x), x));
+    if (n > 0)
+        return x;
+    const vec inverse = 1 / vec_opaque(x);
+    return n == -2 ? inverse / vec_opaque(x) : inverse;
+}
+
 TK_INLINE bool is_plain_power(vec x, vec y) {
-    return vec_any((vec_bits)(y != power_of_two_below(y))) &&
-           !vec_any(
-               ~((vec_bits)(x >= smallest_normal) & (vec_bits)(x + vec_abs(y) <= largest_power)));
+    return !has_shortcut(y) && !any_outside(x, smallest_normal, largest_real) &&
+           !vec_any(is_larger(y, largest_power));
 }
 
 /* Out of line, since it is long and has three callers. */
 static __attribute__((noinline)) void raise_to(vec *base, const vec *exponent) {
-    const vec x = *base, y = *exponent, size = vec_abs(x), reach = vec_splat(largest_power);
-    vec result = exp_of_product(vec_min(reach, vec_max(-reach, y)), fine_log(size, true));
-    const vec_bits is_finite =
-        (vec_bits)(size <= largest_real) & (vec_bits)(vec_abs(y) <= largest_real);
-    if (vec_any((vec_bits)(x <= 0) | ~is_finite)) {
-        const vec of_zero = vec_select((vec_bits)(y == 0), vec_splat(1),
-                                       vec_where((vec_bits)(y < 0), vec_splat(INFINITY)));
-        const vec_bits is_integer = is_whole(vec_abs(y)), is_odd = is_integer &
-                                                                   (vec_bits)(vec_abs(y) >= 1) &
-                                                                   ~is_whole(vec_abs(y) / 2);
-        result = vec_flip_signs(vec_select((vec_bits)(x == 0), of_zero, result),
-                                vec_sign_bits(x) & is_odd);
-        result = vec_select((vec_bits)(x < 0) & ~is_integer, vec_splat(NAN), result);
-        if (vec_any(~is_finite))
-            result = mended(result, ~is_finite, pow, x, y);
+    const vec_bits is_special = vec_is_not_finite(*base) | vec_is_not_finite(*exponent);
+    const vec x = vec_one_for(is_special, *base), y = vec_one_for(is_special, *exponent),
+              reach = vec_splat(largest_power);
+    const vec_bits is_zero = (vec_bits)(x == 0), is_integer = is_whole(vec_abs(y)),
+                   has_no_root = (vec_bits)(x < 0) & ~is_integer;
+    vec result = exp_of_product(vec_min(reach, vec_max(-reach, y)),
+                                fine_log(vec_one_for(is_zero | has_no_root, vec_abs(x)), true));
+    if (vec_any((vec_bits)(x <= 0))) {
+        const vec_bits is_odd =
+            is_integer & (vec_bits)(vec_abs(y) >= 1) & ~is_whole(vec_abs(y) / 2);
+        result = vec_without(is_zero & (vec_bits)(y > 0), result) /
+                 vec_without(is_zero & (vec_bits)(y < 0), vec_splat(1));
+        result = vec_flip_signs(result, vec_sign_bits(x) & is_odd) +
+                 vec_sqrt(vec_select(has_no_root, x, vec_splat(-(real)0)));
     }
-    *base = result;
+    *base = vec_any(is_special) ? mended(result, is_special, pow, *base, *exponent) : result;
 }
 
 TK_INLINE vec vec_pow(vec x, vec y) {
-    if (!vec_any((vec_bits)(y != 2)))
-        return x * x;
-    if (!vec_any((vec_bits)(y != 1)))
-        return x;
-    if (!vec_any((vec_bits)(y != (real)0.5) | (vec_bits)(x < 0)))
-        return vec_sqrt(vec_abs(x));
+    if (has_shortcut(y))
+        return power_by_shortcut(x, y[0]);
     raise_to(&x, &y);
     return x;
 }
@@ -242,13 +279,52 @@ TK_INLINE fine reduced_angle(vec x, vec k) {
     return (fine){r.high, vec_multiply_add(k, vec_splat(-half_pi_parts[2]), r.low + second.low)};
 }
 
+typedef double vec_in_double __attribute__((vector_size(VEC_REALS * sizeof(double))));
+
+/* The same for a float of any size, by Payne and Hanek's method. Its product with each part of
+ * 2 / pi is exact in double, and whole turns are dropped from each. k is left as by `rounder`. */
+static __attribute__((noinline, unused)) void reduce_large_angle(const vec *size, vec *k, fine *r) {
+    enum { PARTS = sizeof two_over_pi_parts / sizeof *two_over_pi_parts };
+    const double to_whole = 0x1.8p52, to_fours = 4 * to_whole;
+    const bool is_huge = vec_any(is_larger(*size, (real)0x1p26));
+    const vec_in_double x = __builtin_convertvector(*size, vec_in_double);
+    vec_in_double quarters = {0}, rest = {0};
+    for (int i = 0; i < (is_huge ? PARTS : 4); i++) {
+        vec_in_double term = x * two_over_pi_parts[i];
+        for (int pass = 0; pass < 2 * is_huge; pass++) /* the first may leave a multiple of 4 */
+            term -= term + to_fours - to_fours;
+        rest += term;
+        const vec_in_double whole = rest + to_whole - to_whole;
+        quarters += whole;
+        rest -= whole;
+    }
+    quarters -= quarters + to_fours - to_fours;
+    *k = __builtin_convertvector(quarters, vec) + rounder;
+    rest *= M_PI_2;
+    r->high = __builtin_convertvector(rest, vec);
+    r->low = __builtin_convertvector(rest - __builtin_convertvector(r->high, vec_in_double), vec);
+}
+
 /* Either result may be NULL. */
 TK_INLINE void vec_sincos(vec x, vec *sine, vec *cosine) {
-    const vec size = vec_abs(x);
     /* Beyond this, k is rounded too coarsely. */
-    const vec_bits doubtful = ~(vec_bits)(size < BY_PRECISION(2e5, 1e12));
-    const vec rounded = vec_multiply_add(size, vec_splat((real)M_2_PI), vec_splat(rounder));
-    const fine r = reduced_angle(size, rounded - rounder);
+    const vec_bits is_large = is_larger(x, BY_PRECISION(2e5, 1e12)),
+                   doubtful = REAL_BYTES == 4 ? vec_is_not_finite(x) : is_large;
+    const bool any_is_large = vec_any(is_large);
+    vec size = vec_abs(x), rounded;
+    fine r;
+    if (__builtin_expect(any_is_large, 0))
+        size = vec_without(doubtful, size);
+    if (__builtin_expect(any_is_large && REAL_BYTES == 4, 0)) {
+        vec k;
+        fine rest;
+        reduce_large_angle((const vec[]){size}, &k, &rest);
+        rounded = k;
+        r = rest;
+    } else {
+        rounded = vec_multiply_add(size, vec_splat((real)M_2_PI), vec_splat(rounder));
+        r = reduced_angle(size, rounded - rounder);
+    }
     const vec z = r.high * r.high;
     const vec s = r.high + vec_multiply_add(r.high * z, POLYNOMIAL(z, sin_terms), r.low);
     const vec c = 1 + vec_multiply_add(
@@ -262,7 +338,7 @@ TK_INLINE void vec_sincos(vec x, vec *sine, vec *cosine) {
             vec_flip_signs(vec_select(is_odd, c, s), (quadrant & 2) << TO_SIGN ^ vec_sign_bits(x));
     if (cosine)
         *cosine = vec_flip_signs(vec_select(is_odd, s, c), ((quadrant + 1) & 2) << TO_SIGN);
-    if (__builtin_expect(vec_any(doubtful), 0)) {
+    if (__builtin_expect(any_is_large && vec_any(doubtful), 0)) {
         if (sine)
             *sine = mended(*sine, doubtful, sin_of_first, x, x);
         if (cosine)
@@ -271,13 +347,13 @@ TK_INLINE void vec_sincos(vec x, vec *sine, vec *cosine) {
 }
 
 /* A whole number of eighth turns, plus the arctangent of a t within 1/2. */
-TK_INLINE vec vec_atan2(vec y, vec x) {
+TK_INLINE vec atan2_of_moderate(vec y, vec x) {
     const vec a = vec_abs(x), b = vec_abs(y), small = vec_min(a, b), large = vec_max(a, b);
     const vec_bits is_middle = (vec_bits)(small + small > large), is_steep = (vec_bits)(b > a),
-                   is_left = -((vec_bits)x >> (8 * REAL_BYTES - 1));
+                   is_left = -((vec_bits)x >> SIGN_BIT);
     const vec divisor = large + vec_where(is_middle, small);
     const vec t = vec_flip_signs((small - vec_where(is_middle, large)) /
-                                     vec_select((vec_bits)(large == 0), vec_splat(1), divisor),
+                                     vec_one_for((vec_bits)(large == 0), divisor),
                                  vec_sign_bits((vec)(is_steep ^ is_left)));
     vec eighths = vec_select(is_middle, vec_splat(1), vec_where(is_steep, vec_splat(2)));
     eighths = vec_select(is_left, 4 - eighths, eighths);
@@ -285,10 +361,16 @@ TK_INLINE vec vec_atan2(vec y, vec x) {
     const vec z = t * t;
     const vec rest =
         t + vec_multiply_add(t * z, POLYNOMIAL(z, atan_terms), eighths * quarter_pi_parts[1]);
-    const vec angle = vec_flip_signs(
-        vec_multiply_add(eighths, vec_splat(quarter_pi_parts[0]), rest), vec_sign_bits(y));
-    const vec_bits doubtful = ~(vec_bits)(a + b <= largest_real);
-    return __builtin_expect(vec_any(doubtful), 0) ? mended(angle, doubtful, atan2, y, x) : angle;
+    return vec_flip_signs(vec_multiply_add(eighths, vec_splat(quarter_pi_parts[0]), rest),
+                          vec_sign_bits(y));
+}
+
+TK_INLINE vec vec_atan2(vec y, vec x) {
+    const vec_bits doubtful = is_larger(x, largest_real / 2) | is_larger(y, largest_real / 2);
+    if (__builtin_expect(!vec_any(doubtful), 1))
+        return atan2_of_moderate(vec_opaque(y), x);
+    return mended(atan2_of_moderate(vec_without(doubtful, y), vec_without(doubtful, x)), doubtful,
+                  atan2, y, x);
 }
 
 #endif

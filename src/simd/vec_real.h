@@ -13,6 +13,7 @@ typedef uint32_t real_bits;
 #define reals_min floats_min
 #define reals_select_below floats_select_below
 #define reals_any_not_finite floats_any_not_finite
+#define reals_either_nan floats_either_nan
 #define reals_multiply_add floats_multiply_add
 #define reals_multiply_subtract_add floats_multiply_subtract_add
 #else
@@ -23,6 +24,7 @@ typedef uint64_t real_bits;
 #define reals_min doubles_min
 #define reals_select_below doubles_select_below
 #define reals_any_not_finite doubles_any_not_finite
+#define reals_either_nan doubles_either_nan
 #define reals_multiply_add doubles_multiply_add
 #define reals_multiply_subtract_add doubles_multiply_subtract_add
 #endif
@@ -107,6 +109,26 @@ TK_INLINE vec vec_select(vec_bits mask, vec yes, vec no) {
     return (vec)bytes_select((bytes)mask, (bytes)yes, (bytes)no);
 }
 
+TK_INLINE vec vec_where(vec_bits mask, vec v) {
+    return (vec)(mask & (vec_bits)v);
+}
+
+/* A compiler that ignores exception flags may move arithmetic ahead of the choice or the branch
+ * that guards it. It cannot move any across this, which costs no instruction. */
+TK_INLINE vec vec_opaque(vec v) {
+    TK_HIDE_VECTOR(v);
+    return v;
+}
+
+/* These two put 0 or 1 in the place of values that must stay out of what follows. */
+TK_INLINE vec vec_without(vec_bits mask, vec v) {
+    return vec_opaque(vec_where(~mask, v));
+}
+
+TK_INLINE vec vec_one_for(vec_bits mask, vec v) {
+    return vec_opaque(vec_select(mask, vec_splat(1), v));
+}
+
 TK_INLINE bool vec_any(vec_bits mask) {
     return bytes_any((bytes)mask);
 }
@@ -145,7 +167,7 @@ TK_INLINE vec_bits vec_is_not_finite(vec v) {
     return (vec_bits)((vec)((vec_bits)v & (vec_bits)infinity) == infinity);
 }
 
-/* These two keep a comparison's result in a mask register, where there are any. */
+/* These three keep a comparison's result in a mask register, where there are any. */
 TK_INLINE vec vec_select_below(vec a, vec b, vec yes, vec no) {
 #ifdef VEC_HAS_MASKS
     return (vec)reals_select_below((bytes)a, (bytes)b, (bytes)yes, (bytes)no);
@@ -159,6 +181,14 @@ TK_INLINE bool vec_any_not_finite(vec v) {
     return reals_any_not_finite((bytes)v);
 #else
     return vec_any(vec_is_not_finite(v));
+#endif
+}
+
+TK_INLINE bool vec_any_nan(vec a, vec b, vec c, vec d) {
+#ifdef VEC_HAS_MASKS
+    return reals_either_nan((bytes)a, (bytes)b) | reals_either_nan((bytes)c, (bytes)d);
+#else
+    return vec_any((vec_is_nan(a) | vec_is_nan(b)) | (vec_is_nan(c) | vec_is_nan(d)));
 #endif
 }
 

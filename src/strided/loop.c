@@ -98,10 +98,12 @@ static void run_slabs(void *arg, int64_t begin, int64_t end, int32_t worker) {
 static void finish_shared_sum(const loop_job *job, int32_t operand) {
     const tk_sum *sum = &job->plan->sums[operand - job->plan->inputs];
     const tk_sum_copy first = copy_of(job, operand, 0, 0);
+    const int64_t count = sum->error_offset / 8;
     for (int64_t slab = 1; slab < job->plan->slabs; slab++)
-        job->plan->reducer.merge(&job->plan->reducer, (double *)first.accumulators,
-                                 (double *)(first.accumulators + slab * sum->copy_bytes),
-                                 sum->error_offset / 8);
+        job->plan->reducer.merge(
+            &job->plan->reducer, (tk_accumulators){(double *)first.accumulators, count},
+            (tk_accumulators){(double *)(first.accumulators + slab * sum->copy_bytes), count},
+            count);
     tk_sum_finish(&first);
 }
 

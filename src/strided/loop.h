@@ -21,6 +21,11 @@
 
 #include "strided/nest.h"
 
+typedef struct tk_accumulators {
+    double *first;
+    int64_t plane_step; /* in doubles */
+} tk_accumulators;
+
 /* How the terms that land on one element of an output are combined. Its accumulator is a double in
  * each of several planes of `count`. */
 typedef struct tk_reducer {
@@ -32,7 +37,9 @@ typedef struct tk_reducer {
     bool may_round;
     bool ignores_order;
     void (*fold)(const tk_fold *job);
-    void (*merge)(const struct tk_reducer *self, double *into, const double *other, int64_t count);
+    /* Takes `count` of each plane. */
+    void (*merge)(const struct tk_reducer *self, tk_accumulators into, tk_accumulators other,
+                  int64_t count);
     /* Leaves the results in the first plane. */
     void (*finish)(const struct tk_reducer *self, double *planes, int64_t count);
     double divisor; /* for a sum */

@@ -132,7 +132,7 @@ static void fold_block(const walk *w, int32_t index, char *sums, const char *ter
         job.sums = sums + outer.offset[TK_DST];
         job.terms = terms + outer.offset[TK_SRC];
         job.place = has_places ? w->place + outer.offset[TK_PLACES] : 0;
-        w->plan->reducer.fold(&job);
+        tk_fold_terms(&w->plan->reducer, job, tk_width(dtype));
     } while (tk_cursor_next(&outer));
 }
 

@@ -10,6 +10,8 @@ enum {
     FEW_ROWS = 8,              /* unless there are no more than this */
     BUFFER_BYTES = 4 * TK_KIB, /* for one operand; a transposed one gets more */
     TRANSPOSED_ROWS = 32,
+    LONGEST_TRANSPOSED_SUM = 24,
+    LONGEST_TRANSPOSED_SEARCH = 120, /* finding a place along a row takes longer */
     ALIGNED_ELEMENTS = 16, /* blocks of a multiple of this are all as aligned as the first */
     SLAB_ELEMENTS = 32 * TK_KIB,
     ENOUGH_SLABS = 16,
@@ -48,6 +50,15 @@ static bool rows_join_freely(const tk_loop_plan *plan, const tk_loop *loop) {
            axes[1].length * axes[0].length >= SLAB_ELEMENTS;
 }
 
+/* Such rows are best transposed, so that each has a lane of its own. */
+static bool reduces_short_rows(const tk_loop_plan *plan) {
+    const tk_axis *axes = plan->nest.axes;
+    return plan->formula == TK_IDENTITY && axes[0].step[1] == 0 &&
+           axes[0].length << plan->has_pairs <=
+               (plan->has_places ? LONGEST_TRANSPOSED_SEARCH : LONGEST_TRANSPOSED_SUM) &&
+           axes[1].length >= SMALLEST_BLOCK;
+}
+
 static void arrange_axes(tk_loop_plan *plan, const tk_loop *loop) {
     tk_nest *nest = &plan->nest;
     tk_nest_init(nest, loop->shape->rank, loop->shape->dims, loop->count + plan->has_places,
@@ -57,6 +68,8 @@ static void arrange_axes(tk_loop_plan *plan, const tk_loop *loop) {
     tk_nest_simplify(nest, lead_operand(plan, loop));
     while (nest->rank < 2)
         tk_nest_insert_axis(nest, nest->rank);
+    if (reduces_short_rows(plan))
+        tk_nest_move_axis(nest, 1, 0);
     const int64_t columns = nest->axes[0].length;
     /* An operand that runs across the rows gets its own fastest axis into the block. */
     int32_t across = 0;
@@ -159,12 +172,12 @@ static int64_t most_that_fit(int64_t length, int64_t room) {
 static void size_blocks(tk_loop_plan *plan) {
     const tk_axis *axes = plan->nest.axes, *rows = &axes[plan->row_axis];
     int64_t buffers = 0;
-    bool holds_runs = plan->is_joined, holds_rows = plan->is_joined;
+    bool holds_runs = false, holds_rows = false;
     for (int32_t i = 0; i < plan->count; i++) {
         if (needs_buffer(plan, &plan->operands[i])) {
             buffers++;
-            holds_runs |= !plan->operands[i].repeats;
-            holds_rows |= i >= plan->inputs || rows->step[i] != 0;
+            holds_runs |= plan->is_joined || !plan->operands[i].repeats;
+            holds_rows |= plan->is_joined || i >= plan->inputs || rows->step[i] != 0;
         }
     }
     /* Operands are staged in turn, so small blocks keep more of them flowing from memory at once.
@@ -222,7 +235,7 @@ static int64_t slab_length_along(const tk_loop_plan *plan, int32_t axis) {
     }
     const int64_t granule = axis == 0                ? NARROWEST_SLAB
                             : axis != plan->row_axis ? 1
-                            : plan->is_joined        ? plan->block_rows
+                            : plan->is_joined        ? tk_min(plan->block_rows, NARROWEST_SLAB)
                             : plan->is_transposed    ? TRANSPOSED_ROWS
                                                      : 1;
     return tk_min(tk_ceil_div(tk_ceil_div(length, tk_max(slabs, 1)), granule) * granule, length);

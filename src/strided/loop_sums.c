@@ -90,15 +90,18 @@ static void exchange(const tk_sum_copy *copy, bool to_output) {
     tk_move_box(copy->simd, to_output ? output : sums, to_output ? sums : output, &box, false);
 }
 
+static void start_planes(const tk_reducer *reducer, double *planes, int64_t count) {
+    memset(planes, 0, (size_t)(reducer->planes * count) * sizeof *planes);
+    const double first = reducer->start, second = reducer->second_start;
+    for (int64_t i = 0; first != 0 && i < count; i++)
+        planes[i] = first;
+    for (int64_t i = 0; second != 0 && i < count; i++)
+        planes[count + i] = second;
+}
+
 void tk_sum_start(const tk_sum_copy *copy, bool is_first) {
-    const tk_reducer *reducer = &copy->plan->reducer;
-    const int64_t count = sum_of(copy)->error_offset / 8;
-    double *planes = (double *)copy->accumulators;
-    memset(planes, 0, (size_t)sum_of(copy)->copy_bytes);
-    for (int64_t i = 0; reducer->start != 0 && i < count; i++)
-        planes[i] = reducer->start;
-    for (int64_t i = 0; reducer->second_start != 0 && i < count; i++)
-        planes[count + i] = reducer->second_start;
+    start_planes(&copy->plan->reducer, (double *)copy->accumulators,
+                 sum_of(copy)->error_offset / 8);
     if (is_first && copy->plan->adds_to_output)
         exchange(copy, false);
 }
@@ -109,15 +112,67 @@ void tk_sum_finish(const tk_sum_copy *copy) {
     exchange(copy, true);
 }
 
+/* ---- Folding ---- */
+
+enum {
+    WIDENED_REALS = 256,
+    FEWEST_JOINED_ROWS = 8,
+    FEWEST_WIDENED_ROWS = 8,
+    MOST_PLANES = 2 * TK_RANGES
+};
+
+/* Narrow rows leave most of a vector idle. So `joined` of them are folded as one, into accumulators
+ * of their own, whose halves are then merged until one row's worth is left. */
+static __attribute__((noinline)) void fold_widened(const tk_reducer *reducer, tk_fold *job,
+                                                   int64_t joined) {
+    _Alignas(TK_CACHE_LINE) double planes[MOST_PLANES * WIDENED_REALS];
+    const int64_t row = job->columns * job->step / 8, count = joined * row;
+    tk_fold wide = *job;
+    wide.sums = (char *)planes;
+    wide.error_offset = count * 8;
+    wide.rows /= joined;
+    wide.columns *= joined;
+    wide.term_row_step *= joined;
+    wide.place_row_step *= joined;
+    start_planes(reducer, planes, count);
+    reducer->fold(&wide);
+    for (int64_t half = joined / 2; half > 0; half /= 2) {
+        for (int64_t i = half * row; job->place_row_step != 0 && i < 2 * half * row; i++)
+            planes[count + i] += (double)(half * job->place_row_step);
+        reducer->merge(reducer, (tk_accumulators){planes, count},
+                       (tk_accumulators){planes + half * row, count}, half * row);
+    }
+    reducer->merge(reducer, (tk_accumulators){(double *)job->sums, job->error_offset / 8},
+                   (tk_accumulators){planes, count}, row);
+    job->rows -= wide.rows * joined;
+    job->terms += wide.rows * wide.term_row_step;
+    job->place += wide.rows * wide.place_row_step;
+}
+
+void tk_fold_terms(const tk_reducer *reducer, tk_fold job, int64_t term_width) {
+    const int64_t reals = job.columns * job.parts;
+    if (job.row_step == 0 && reals * FEWEST_JOINED_ROWS <= WIDENED_REALS &&
+        job.rows * reals >= FEWEST_WIDENED_ROWS * WIDENED_REALS && job.step > 0 &&
+        job.step <= 8 * job.parts && job.term_row_step == job.columns * term_width)
+        fold_widened(reducer, &job,
+                     INT64_C(1) << (63 - __builtin_clzll((uint64_t)(WIDENED_REALS / reals))));
+    if (job.rows > 0)
+        reducer->fold(&job);
+}
+
 /* ---- The sum. Planes come in pairs, of sums and their rounding errors, or there is one. ---- */
 
-static void merge_sums(const tk_reducer *self, double *into, const double *other, int64_t count) {
+static void merge_sums(const tk_reducer *self, tk_accumulators into, tk_accumulators other,
+                       int64_t count) {
     for (int64_t i = 0; self->planes == 1 && i < count; i++)
-        into[i] += other[i];
-    for (int32_t pair = 0; pair < self->planes / 2; pair++, into += 2 * count, other += 2 * count) {
+        into.first[i] += other.first[i];
+    for (int64_t plane = 0; plane + 1 < self->planes; plane += 2) {
+        double *restrict sums = into.first + plane * into.plane_step, *restrict errors =
+                                                                          sums + into.plane_step;
+        const double *terms = other.first + plane * other.plane_step;
         for (int64_t i = 0; i < count; i++) {
-            tk_two_sum(&into[i], &into[count + i], other[i]);
-            into[count + i] += other[count + i];
+            tk_two_sum(&sums[i], &errors[i], terms[i]);
+            errors[i] += terms[other.plane_step + i];
         }
     }
 }

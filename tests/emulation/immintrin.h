@@ -51,7 +51,13 @@ EMULATED unsigned emulated_signs(__m512i v) {
 #define _mm512_cmplt_pd_mask _mm512_cmplt_ps_mask
 #define _mm512_mask_blend_ps(mask, no, yes) (((mask) & (__m512i)(yes)) | (~(mask) & (__m512i)(no)))
 #define _mm512_mask_blend_pd _mm512_mask_blend_ps
-#define _mm512_fpclass_ps_mask(v, classes) emulated_signs((__m512i)((v) - (v) != 0))
+#define _mm512_fpclass_ps_mask(v, classes)                                                         \
+    emulated_signs((__m512i)((v) != (v)) | (__m512i)((v) == __builtin_inff()) |                    \
+                   (__m512i)((v) == -__builtin_inff()))
+#undef _mm512_cmpunord_ps_mask
+#undef _mm512_cmpunord_pd_mask
+#define _mm512_cmpunord_ps_mask(a, b) (emulated_signs((__m512i)(((a) != (a)) | ((b) != (b)))) != 0)
+#define _mm512_cmpunord_pd_mask _mm512_cmpunord_ps_mask
 #define _mm512_fpclass_pd_mask _mm512_fpclass_ps_mask
 
 #define _mm512_stream_si512 emulated_stream

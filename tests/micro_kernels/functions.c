@@ -5,7 +5,7 @@
 
 /* ---- Functions ---- */
 
-/* Those before TK_EQUAL give their op's value, and those after it the gradient. */
+/* Those before TK_TIES give their op's value, and those after it the gradient. */
 static int32_t op_of(tk_function function) {
     static const struct {
         int32_t op;
@@ -38,11 +38,11 @@ static value expected_of(const tk_block *block, int output, const value *in) {
     const int32_t op = op_of(block->function);
     const value y = op >= TENSORK_OP_ADD ? in[1] : 0;
     switch (block->function) {
-    case TK_EQUAL: return in[0] == in[1];
+    case TK_TIES: return in[0] == in[1];
     case TK_NORM_GRAD: return in[0] / in[1] * in[2];
     case TK_EXTREME_GRAD: return in[0] == in[1] ? in[2] / in[3] : 0;
     default:
-        return block->function < TK_EQUAL
+        return block->function < TK_TIES
                    ? op_value(op, in[0], y)
                    : op_gradient(op, output, tk_function_operands[block->function][output] == 'c',
                                  in[0], y, in[block->inputs - 1]);
@@ -88,7 +88,7 @@ static void functions(const variant *v) {
                 in[i] = old_value(element, dtypes[i]);
             else
                 want_value(element, dtypes[i], expected_of(&block, i - block.inputs, in),
-                           32 * v->epsilon + (function > TK_EQUAL) * GRADIENT_ERROR);
+                           32 * v->epsilon + (function > TK_TIES) * GRADIENT_ERROR);
         }
     }
 }

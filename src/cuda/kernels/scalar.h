@@ -28,6 +28,26 @@ TK_INLINE vec vec_where(vec_bits mask, vec v) {
     return mask & 1 ? v : 0;
 }
 
+TK_INLINE vec vec_without(vec_bits mask, vec v) {
+    return mask & 1 ? 0 : v;
+}
+
+TK_INLINE vec vec_one_for(vec_bits mask, vec v) {
+    return mask & 1 ? 1 : v;
+}
+
+TK_INLINE vec vec_opaque(vec v) {
+    return v;
+}
+
+TK_INLINE vec_bits is_larger(vec v, real limit) {
+    return (vec_bits) !(fabs(v) <= limit);
+}
+
+TK_INLINE bool vec_any_nan(vec a, vec b, vec c, vec d) {
+    return isnan(a) || isnan(b) || isnan(c) || isnan(d);
+}
+
 TK_INLINE vec_bits vec_is_nan(vec v) {
     return (vec_bits)(isnan(v) != 0);
 }
@@ -69,7 +89,7 @@ TK_INLINE vec vec_multiply_add(vec a, vec b, vec c) {
 }
 
 TK_INLINE vec power_of_two_below(vec v) {
-    return ldexp((real)1, ilogb(v));
+    return !isfinite(v) ? (real)INFINITY : fabs(v) < smallest_normal ? 0 : ldexp((real)1, ilogb(v));
 }
 
 TK_INLINE vec inverse_of_power(vec power) {
@@ -85,6 +105,10 @@ TK_INLINE vec vec_sqrt(vec v) {
 }
 
 TK_INLINE vec vec_exp(vec v) {
+    return exp(v);
+}
+
+TK_INLINE vec exp_of_finite(vec v) {
     return exp(v);
 }
 
