@@ -8,8 +8,9 @@ complain() {
     [[ -z $2 ]] || { printf '%s:\n%s\n' "$1" "$2" >&2 && faults=1; }
 }
 
-core="os|simd|core|strided|kernels"
-declare -A below=([os]=os [simd]=os [core]="os|simd" [strided]="os|simd|core" [kernels]=$core
+core="os|simd|core|strided|call|kernels"
+declare -A below=([os]=os [simd]=os [core]="os|simd" [strided]="os|simd|core" [call]="os|simd|core|strided"
+    [kernels]=$core
     [fft]=$core [dsp]="$core|fft" [io]=$core [blas]=$core [cuda]="$core|fft" [mpi]="$core|fft")
 for layer in */; do
     layer=${layer%/}

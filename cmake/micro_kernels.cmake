@@ -1,7 +1,7 @@
 # The templates in src/simd, compiled for each ISA. They are objects of their own, so that a test can
 # call them though the library hides them.
 add_library(tensork_micro_kernels OBJECT
-  src/simd/dispatch.c src/simd/dsp_dispatch.c src/simd/fft_dispatch.c src/simd/functions_dispatch.c)
+  src/simd/dispatch.c src/simd/dsp/dispatch.c src/simd/fft/dispatch.c src/simd/math/dispatch.c)
 tensork_set_compile_options(tensork_micro_kernels)
 
 # Compiles a *_tmpl.c file once more, as the table tk_<table>. Templates rely on unrolling and
@@ -29,14 +29,16 @@ function(tensork_add_isa isa)
   cmake_parse_arguments(PARSE_ARGV 1 arg MOVES "" OPTIONS)
   string(TOUPPER ${isa} upper)
   target_compile_definitions(tensork_micro_kernels PRIVATE TK_HAVE_${upper}=1)
-  set(settings OPTIONS ${arg_OPTIONS} DEFINES "TK_ISA_HEADER=\"simd/isa_${isa}.h\"")
+  set(settings OPTIONS ${arg_OPTIONS} DEFINES "TK_ISA_HEADER=\"simd/isa/${isa}.h\"")
   if(arg_MOVES)
-    tensork_instantiate(simd/move move_${isa} ${settings})
+    tensork_instantiate(simd/copy/move move_${isa} ${settings})
   endif()
-  tensork_instantiate(simd/convert convert_${isa} ${settings})
-  foreach(name formulas sums functions reducers fft_butterflies fft_columns fft_rows dsp)
-    tensork_instantiate(simd/${name} ${name}_${isa}_float ${settings} TK_REAL_BYTES=4)
-    tensork_instantiate(simd/${name} ${name}_${isa}_double ${settings} TK_REAL_BYTES=8)
+  tensork_instantiate(simd/copy/convert convert_${isa} ${settings})
+  foreach(template math/formulas math/functions reduce/sums reduce/reducers fft/butterflies
+                   fft/columns fft/rows dsp/dsp)
+    cmake_path(GET template FILENAME name)
+    tensork_instantiate(simd/${template} ${name}_${isa}_float ${settings} TK_REAL_BYTES=4)
+    tensork_instantiate(simd/${template} ${name}_${isa}_double ${settings} TK_REAL_BYTES=8)
   endforeach()
 endfunction()
 

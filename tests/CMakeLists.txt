@@ -17,27 +17,32 @@ target_compile_definitions(test_support PUBLIC
   TESTS_HAVE_THREADS=$<NOT:$<STREQUAL:${tensork_threads},no_threads>>
   TESTS_HAVE_POOL=$<STREQUAL:${tensork_threads},pool>
   TESTS_HAVE_BLAS=$<BOOL:${TENSORK_WITH_BLAS}>)
-target_include_directories(test_support PUBLIC ${PROJECT_SOURCE_DIR}/src)
+target_include_directories(test_support PUBLIC . ${PROJECT_SOURCE_DIR}/src)
 # The model computes lerp's formula exactly as written.
 target_compile_options(test_support PUBLIC -Wall -ffp-contract=off ${tensork_options})
 
-function(tensork_add_test name)
-  add_executable(test_${name} test_${name}.c)
+# folder/name is the test `name`, from folder/test_name.c.
+function(tensork_add_test path)
+  cmake_path(GET path FILENAME name)
+  cmake_path(REPLACE_FILENAME path test_${name}.c)
+  add_executable(test_${name} ${path})
   target_link_libraries(test_${name} PRIVATE test_support ${ARGN})
   add_test(NAME ${name} COMMAND test_${name})
 endfunction()
 
-foreach(name abi tensor views copy arithmetic functions reduce model repeats fft fft_shapes
-             stft convolve dct plan_cache descriptors allocation dlpack npy format platform)
-  tensork_add_test(${name})
+foreach(path core/abi core/tensor core/views core/model core/repeats core/plan_cache
+             core/descriptors core/allocation kernels/copy kernels/arithmetic kernels/functions
+             kernels/reduce fft/fft fft/fft_shapes dsp/stft dsp/convolve dsp/dct io/dlpack io/npy
+             io/format host/platform)
+  tensork_add_test(${path})
 endforeach()
 
 if(NOT tensork_system STREQUAL wasi)
-  tensork_add_test(threads $<$<BOOL:${WIN32}>:pthread>)
+  tensork_add_test(host/threads $<$<BOOL:${WIN32}>:pthread>)
 endif()
 
 if(tensork_system MATCHES "linux|macos")
-  tensork_add_test(micro_kernels tensork_micro_kernels)
+  tensork_add_test(micro_kernels/micro_kernels tensork_micro_kernels)
   target_sources(test_micro_kernels PRIVATE support/fence.c
     micro_kernels/arithmetic.c micro_kernels/dsp.c micro_kernels/fft.c micro_kernels/functions.c
     micro_kernels/move.c)
@@ -45,23 +50,23 @@ endif()
 
 option(TENSORK_SLOW_TESTS "Add the tests labelled slow, which need 13 GiB of memory" OFF)
 if(TENSORK_SLOW_TESTS)
-  tensork_add_test(huge)
-  tensork_add_test(every_float)
+  tensork_add_test(core/huge)
+  tensork_add_test(kernels/every_float)
   set_tests_properties(every_float PROPERTIES TIMEOUT 36000)
   set_tests_properties(huge every_float PROPERTIES LABELS slow RUN_SERIAL ON)
 endif()
 
 set(fftw $<TARGET_NAME_IF_EXISTS:tensork::private_fftw>)
 if(TENSORK_WITH_FFTW)
-  tensork_add_test(fft_accuracy ${fftw})
+  tensork_add_test(fft/fft_accuracy ${fftw})
   # It looks into FFTW's wisdom, which a private copy hides.
   if(NOT (TENSORK_STATIC_FFTW AND BUILD_SHARED_LIBS))
-    tensork_add_test(fftw ${fftw})
+    tensork_add_test(fft/fftw ${fftw})
   endif()
 endif()
 
 if(TENSORK_WITH_BLAS)
-  tensork_add_test(matmul $<$<BOOL:${WIN32}>:pthread>)
+  tensork_add_test(kernels/matmul $<$<BOOL:${WIN32}>:pthread>)
 endif()
 if(TENSORK_WITH_CUDA)
   add_subdirectory(cuda)
@@ -70,7 +75,7 @@ if(TENSORK_WITH_MPI)
   add_subdirectory(mpi)
 endif()
 if(TARGET fno_layer)
-  tensork_add_test(fno fno_layer)
+  tensork_add_test(kernels/fno fno_layer)
 endif()
 if(tensork_system STREQUAL linux)
   include(linux.cmake)

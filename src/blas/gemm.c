@@ -1,7 +1,7 @@
 /* cblas_* binds to whichever BLAS the process loaded first, so this keeps to the standard. */
 #include "blas/gemm.h"
 
-#include "kernels/services.h"
+#include "call/services.h"
 
 #include <cblas.h>
 

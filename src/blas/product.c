@@ -2,7 +2,7 @@
  * summed, it gets a chunk of the terms at a time, and the chunks are added as all our sums are. */
 #include "blas/product.h"
 
-#include "simd/two_sum.h"
+#include "simd/reduce/two_sum.h"
 
 enum {
     CHUNK_TERMS = 256,      /* enough that adding a chunk costs little beside computing it */

@@ -3,7 +3,7 @@
 #define TK_BLAS_PRODUCT_H
 
 #include "blas/gemm.h"
-#include "kernels/services.h"
+#include "call/services.h"
 
 enum { TK_A, TK_B, TK_C, TK_MATRICES };
 enum { TK_M, TK_N, TK_K, TK_BATCH };

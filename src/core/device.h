@@ -1,6 +1,6 @@
 /* What a context computes on, if not the host. A back end is a library of its own, which fills in
  * this table. It gets work that has been checked, and whose operands do not overlap unless in step.
- * kernels/services.h has the table's version. */
+ * call/services.h has the table's version. */
 #ifndef TK_CORE_DEVICE_H
 #define TK_CORE_DEVICE_H
 

@@ -1,4 +1,4 @@
-/* The store for what a context has worked out for its recent calls; see strided/request.h. It comes
+/* The store for what a context has worked out for its recent calls; see call/request.h. It comes
  * with the context, so that no call has to allocate for it. It is emptied when it is full, when an
  * option changes, and when an FFT plan is dropped. */
 #ifndef TK_CORE_MEMO_H

@@ -2,7 +2,7 @@
 #ifndef TK_CUDA_DRIVER_H
 #define TK_CUDA_DRIVER_H
 
-#include "kernels/services.h"
+#include "call/services.h"
 
 /* Where a kernel comes in both precisions, the double one follows. */
 typedef enum tk_kernel {

@@ -5,9 +5,9 @@
 #define TK_FFT_DFT_H
 
 #include "core/context.h"
-#include "simd/fft.h"
+#include "simd/fft/fft.h"
 
-/* How the lines lie; see simd/fft.h. A real DFT goes either way between a signal and its
+/* How the lines lie; see simd/fft/fft.h. A real DFT goes either way between a signal and its
  * length / 2 + 1 bins. Paired columns are real ones that hold points 2 j and 2 j + 1 in row j. The
  * last two forms are those of cosine transforms, which have reals on both sides. */
 typedef enum tk_form {

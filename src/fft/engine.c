@@ -1,8 +1,8 @@
 #include "fft/engine.h"
 
-#include "fft/builtin/builtin.h"
 #include "fft/fftw/library.h"
 #include "fft/fftw/methods.h"
+#include "fft/methods/methods.h"
 
 /* For AUTO, FFTW's rows lead the built-in list. */
 static const tk_method *const builtin[] = {

@@ -2,7 +2,7 @@
  * each of which the image is a strided view of the original. */
 #include "fft/mirror.h"
 
-#include "simd/fft.h"
+#include "simd/fft/fft.h"
 #include "strided/nest.h"
 
 typedef struct mirror {

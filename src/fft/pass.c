@@ -1,7 +1,7 @@
 #include "fft/pass.h"
 
 #include "core/parallel.h"
-#include "strided/plane.h"
+#include "strided/copy/plane.h"
 
 enum {
     ROW_TILE_BYTES = 16 * TK_KIB,

@@ -1,10 +1,10 @@
 /* Runs a problem: gets its schedule and its scratch, and then cannot fail. */
 #include "fft/run.h"
 
+#include "call/submit.h"
 #include "core/parallel.h"
 #include "fft/mirror.h"
 #include "fft/schedule.h"
-#include "strided/submit.h"
 
 typedef struct stage_job {
     const tensork_context *ctx;

@@ -1,8 +1,8 @@
 #ifndef TK_FFT_RUN_H
 #define TK_FFT_RUN_H
 
+#include "call/request.h"
 #include "fft/problem.h"
-#include "strided/request.h"
 
 /* Of the operands with those indices. */
 tensork_status tk_fft_check_dtypes(const tk_call *call, int32_t kind, int32_t signal,

@@ -1,6 +1,6 @@
 /* A tensor as text. It takes no context and allocates nothing, so a debugger can call it. */
 #include "core/tensor.h"
-#include "strided/convert.h"
+#include "strided/copy/convert.h"
 
 #include <tensork/interchange.h>
 

@@ -1,8 +1,8 @@
 /* NumPy's .npy: a magic string, a version, the header's length, the header, and the elements. */
+#include "call/call.h"
 #include "core/holder.h"
 #include "io/npy_header.h"
-#include "strided/call.h"
-#include "strided/move.h"
+#include "strided/copy/move.h"
 
 #include <tensork/interchange.h>
 

@@ -1,7 +1,7 @@
 /* tensork_arange: pieces are computed in double, and moved to the output as planes. */
+#include "call/call.h"
 #include "core/parallel.h"
-#include "strided/call.h"
-#include "strided/plane.h"
+#include "strided/copy/plane.h"
 
 #include <tensork/copy.h>
 

@@ -1,6 +1,6 @@
 /* The kernels that only move elements. Each is a copy between views of its operands. */
-#include "strided/request.h"
-#include "strided/submit.h"
+#include "call/request.h"
+#include "call/submit.h"
 #include "strided/view.h"
 
 #include <tensork/copy.h>

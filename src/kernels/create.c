@@ -1,6 +1,6 @@
 /* The constructors that allocate. */
+#include "call/submit.h"
 #include "core/holder.h"
-#include "strided/submit.h"
 
 #include <tensork/tensor.h>
 

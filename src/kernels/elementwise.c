@@ -1,6 +1,6 @@
 #include "kernels/elementwise.h"
 
-#include "strided/submit.h"
+#include "call/submit.h"
 
 tensork_status tk_start_loop(const tk_call *call, tk_loop *loop, tk_formula formula) {
     *loop = (tk_loop){.formula = formula, .count = call->count, .on_host = call->may_be_on_host};

@@ -2,8 +2,8 @@
 #ifndef TK_KERNELS_ELEMENTWISE_H
 #define TK_KERNELS_ELEMENTWISE_H
 
-#include "strided/loop.h"
-#include "strided/request.h"
+#include "call/request.h"
+#include "strided/loop/loop.h"
 
 /* Starts a loop over the call's operands, which must be floating, and finds its working type. The
  * loop points to the call's arrays, so that it sees any that are staged later. */

@@ -2,7 +2,7 @@
 #define TK_KERNELS_FUNCTIONS_H
 
 #include "kernels/elementwise.h"
-#include "simd/functions.h"
+#include "simd/math/functions.h"
 
 /* Makes a started loop apply a function. A real function takes complex operands part by part. */
 void tk_use_function(const tk_simd *simd, tk_loop *loop, tk_function function);

@@ -1,6 +1,6 @@
 /* tensork_reduce and its gradient: loops over x, in which the result is broadcast. */
+#include "call/submit.h"
 #include "kernels/functions.h"
-#include "strided/submit.h"
 
 #include <tensork/functions.h>
 

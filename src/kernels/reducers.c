@@ -1,6 +1,6 @@
-/* The reducers other than the sum. Their folds are in simd/reducers_tmpl.c. */
+/* The reducers other than the sum. Their folds are in simd/reduce/reducers_tmpl.c. */
 #include "kernels/functions.h"
-#include "simd/two_sum.h"
+#include "simd/reduce/two_sum.h"
 
 #include <tensork/functions.h>
 

@@ -6,7 +6,7 @@
 #ifndef TK_MPI_LAYOUT_H
 #define TK_MPI_LAYOUT_H
 
-#include "kernels/services.h"
+#include "call/services.h"
 
 #include <tensork/distributed.h>
 

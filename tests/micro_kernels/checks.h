@@ -5,7 +5,7 @@
 
 #include "../support/fence.h"
 
-#include "simd/fft.h"
+#include "simd/fft/fft.h"
 
 typedef struct variant {
     const tk_simd *simd;

@@ -1,6 +1,6 @@
 #include "checks.h"
 
-#include "simd/dsp.h"
+#include "simd/dsp/dsp.h"
 
 static const tk_dsp_kernels *kernels_of(const variant *v) {
     return tk_dsp_kernels_for(v->simd, v->is_double);

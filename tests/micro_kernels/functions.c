@@ -1,7 +1,7 @@
 #include "../support/definitions.h"
 #include "checks.h"
 
-#include "simd/functions.h"
+#include "simd/math/functions.h"
 
 /* ---- Functions ---- */
 

@@ -3,7 +3,7 @@
 #define TK_CUDA_KERNELS_ACCUMULATORS_H
 
 #include "cuda/kernels/elements.h"
-#include "simd/two_sum.h"
+#include "simd/reduce/two_sum.h"
 
 TK_INLINE bool picks_a_term(int32_t op) {
     return op != TENSORK_OP_SUM && op != TENSORK_OP_NORM;

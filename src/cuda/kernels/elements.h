@@ -4,7 +4,7 @@
 #define TK_CUDA_KERNELS_ELEMENTS_H
 
 #include "cuda/kernels/jobs.h"
-#include "simd/half.h"
+#include "simd/copy/half.h"
 
 #include TK_DIALECT_HEADER
 

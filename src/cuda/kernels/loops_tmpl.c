@@ -3,8 +3,8 @@
 #include "cuda/kernels/accumulators.h"
 #include "cuda/kernels/scalar.h"
 
-#include "simd/arithmetic_formulas.h"
-#include "simd/function_formulas.h"
+#include "simd/math/arithmetic_formulas.h"
+#include "simd/math/function_formulas.h"
 
 enum { INPUTS = TK_INPUT_PORTS, OUTPUTS = TK_OUTPUT_PORTS, PORTS = INPUTS + OUTPUTS };
 

@@ -1,4 +1,4 @@
-/* The vocabulary of simd/vec_real.h and vec_math.h, on one number. With it a thread runs the host's
+/* The vocabulary of simd/vec/real.h and vec_math.h, on one number. With it a thread runs the host's
  * own formulas. Only a mask's lowest bit counts. */
 #ifndef TK_CUDA_KERNELS_SCALAR_H
 #define TK_CUDA_KERNELS_SCALAR_H

@@ -1,0 +1,186 @@
+/* tensork_convolve and its gradient: check the operands, describe the problems, run them. */
+#include "dsp/convolve/convolution.h"
+#include "fft/plans.h"
+#include "kernels/elementwise.h"
+#include "strided/copy/move.h"
+
+#include <tensork/dsp.h>
+
+#include <inttypes.h>
+
+enum { X, Y, OUT, DX, DY }; /* OUT is dout in the gradient */
+
+static const int64_t longest_axis = INT64_C(1) << 48; /* below it, no size of a block overflows */
+
+typedef struct arguments {
+    int32_t mode, naxes;
+    const int32_t *axes;
+    uint32_t convolved; /* a bit for each such axis of out */
+    bool is_double;
+} arguments;
+
+/* An operand along an axis of out. */
+static int64_t length_along(const tk_call *call, int32_t operand, int32_t axis) {
+    const int32_t own = axis - call->arrays[OUT].rank + call->arrays[operand].rank;
+    return own < 0 ? 1 : call->arrays[operand].dims[own];
+}
+
+static int64_t step_along(const tk_call *call, int32_t operand, int32_t axis) {
+    const int32_t own = axis - call->arrays[OUT].rank + call->arrays[operand].rank;
+    return own < 0 ? 0 : tk_step(&call->arrays[operand], own);
+}
+
+/* ---- Checking ---- */
+
+static tensork_status check_arguments(const tk_call *call, arguments *a) {
+    const int32_t rank = call->arrays[OUT].rank;
+    if (a->mode < TENSORK_CONV_FULL || a->mode > TENSORK_CONV_CAUSAL)
+        return TK_FAIL(TENSORK_ERR_ARGUMENT, call->function,
+                       "mode is %d, expected TENSORK_CONV_FULL, _SAME, _VALID or _CAUSAL", a->mode);
+    if (rank == 0)
+        return TK_FAIL(TENSORK_ERR_SHAPE, call->function,
+                       "%s has rank 0, expected an axis to convolve", call->operands[OUT].name);
+    TK_TRY(tk_check_axis_list(call->function, rank, a->naxes, a->axes, &a->convolved));
+    a->convolved = a->naxes > 0 ? a->convolved : 1U << (rank - 1);
+    return TENSORK_OK;
+}
+
+static tensork_status check_dtypes(const tk_call *call, arguments *a) {
+    tk_loop loop;
+    TK_TRY(tk_start_loop(call, &loop, TK_MUL));
+    a->is_double = loop.is_double;
+    TK_TRY(tk_expect_complex(
+        call, OUT, tk_is_complex(call->arrays[X].dtype) || tk_is_complex(call->arrays[Y].dtype)));
+    for (int32_t i = DX; i < call->count; i++)
+        if (tk_is_present(call, i))
+            TK_TRY(tk_expect_complex(call, i, tk_is_complex(call->arrays[i - DX].dtype)));
+    return TENSORK_OK;
+}
+
+static tensork_status check_input(const tk_call *call, const arguments *a, int32_t input) {
+    const tk_array *x = &call->arrays[input], *out = &call->arrays[OUT];
+    bool fits = x->rank <= out->rank && out->rank - x->rank <= __builtin_ctz(a->convolved);
+    for (int32_t axis = 0; fits && axis < out->rank; axis++) {
+        const int64_t length = length_along(call, input, axis);
+        const bool is_convolved = a->convolved >> axis & 1;
+        if (is_convolved && length > longest_axis)
+            return TK_FAIL(TENSORK_ERR_LIMIT, call->function,
+                           "%s has %" PRId64 " elements along axis %d, expected at most 2^48",
+                           call->operands[input].name, length, axis);
+        fits = is_convolved ? length > 0 : length == 1 || length == out->dims[axis];
+    }
+    if (!fits)
+        return TK_FAIL(TENSORK_ERR_SHAPE, call->function,
+                       "%s has shape %s, expected elements along each convolved axis of %s's %s, "
+                       "and other axes that broadcast to it",
+                       call->operands[input].name, tk_show_shape(x->rank, x->dims).text,
+                       call->operands[OUT].name, tk_show_shape(out->rank, out->dims).text);
+    return DX + input < call->count && tk_is_present(call, DX + input)
+               ? tk_expect_shape(call, DX + input, x->rank, x->dims)
+               : TENSORK_OK;
+}
+
+static tensork_status check_output(const tk_call *call, const arguments *a) {
+    int64_t dims[TENSORK_MAX_RANK];
+    for (int32_t axis = 0; axis < call->arrays[OUT].rank; axis++) {
+        const int64_t n = length_along(call, X, axis), m = length_along(call, Y, axis);
+        dims[axis] = !(a->convolved >> axis & 1)     ? call->arrays[OUT].dims[axis]
+                     : a->mode == TENSORK_CONV_FULL  ? n + m - 1
+                     : a->mode == TENSORK_CONV_VALID ? n - m + 1
+                                                     : n;
+        if ((a->convolved >> axis & 1) && dims[axis] < 1)
+            return TK_FAIL(TENSORK_ERR_SHAPE, call->function,
+                           "y has %" PRId64 " elements along axis %d and x only %" PRId64
+                           "; for TENSORK_CONV_VALID, pass the longer as x",
+                           m, axis, n);
+    }
+    return tk_expect_shape(call, OUT, call->arrays[OUT].rank, dims);
+}
+
+/* ---- Running ---- */
+
+/* The convolution that writes one of OUT, DX and DY. */
+static void describe(const tk_call *call, const arguments *a, int32_t result, tk_convolution *c) {
+    const bool is_gradient = result != OUT;
+    const int32_t operands[] = {is_gradient ? OUT : X, result == DY ? X : Y, result};
+    *c = (tk_convolution){.is_double = a->is_double,
+                          .is_complex = tk_is_complex(call->arrays[OUT].dtype)};
+    for (int i = 0; i < TK_CONVOLVED_OPERANDS; i++) {
+        c->first[i] = call->arrays[operands[i]].first;
+        c->dtype[i] = call->arrays[operands[i]].dtype;
+    }
+    c->is_conjugated[TK_FILTER] = is_gradient && tk_is_complex(c->dtype[TK_FILTER]);
+    for (int32_t index = 0; index < call->arrays[OUT].rank; index++) {
+        const int64_t m = length_along(call, Y, index);
+        tk_convolved_axis axis = {.start = a->mode == TENSORK_CONV_SAME    ? (m - 1) / 2
+                                           : a->mode == TENSORK_CONV_VALID ? m - 1
+                                                                           : 0};
+        for (int i = 0; i < TK_CONVOLVED_OPERANDS; i++) {
+            axis.length[i] = length_along(call, operands[i], index);
+            axis.step[i] = step_along(call, operands[i], index);
+        }
+        if (!(a->convolved >> index & 1)) {
+            c->batch[c->batch_rank++] = (tk_batch_axis){call->arrays[OUT].dims[index],
+                                                        {axis.step[0], axis.step[1], axis.step[2]}};
+            continue;
+        }
+        if (is_gradient) {
+            const int64_t last = axis.length[TK_FILTER] - 1;
+            c->first[TK_FILTER] += last * axis.step[TK_FILTER];
+            axis.step[TK_FILTER] = -axis.step[TK_FILTER];
+            axis.start = last - axis.start;
+        }
+        c->axes[c->naxes++] = axis;
+    }
+}
+
+static tensork_status run(tk_call *call, arguments *a) {
+    TK_TRY(check_arguments(call, a));
+    TK_TRY(check_dtypes(call, a));
+    TK_TRY(check_input(call, a, X));
+    TK_TRY(check_input(call, a, Y));
+    TK_TRY(check_output(call, a));
+    TK_TRY(tk_call_isolate(call, TK_ANY_ORDER));
+    const int32_t first = call->count > DX ? DX : OUT;
+    tk_convolver *convolvers[TK_MAX_OPERANDS] = {NULL};
+    for (int32_t i = first; i < call->count && call->extents[OUT].count > 0; i++) {
+        if (tk_is_present(call, i)) {
+            tk_convolution c;
+            describe(call, a, i, &c);
+            TK_TRY(tk_new_convolver(call->ctx, &c, &convolvers[i]));
+        }
+    }
+    for (int32_t i = first; i < call->count; i++) {
+        if (convolvers[i])
+            tk_run_convolver(convolvers[i]);
+        else if (tk_is_present(call, i)) /* an empty sum */
+            tk_fill(call->ctx, &call->arrays[i], 0);
+    }
+    return TENSORK_OK;
+}
+
+static tensork_status kernel(const char *function, tensork_context *ctx, const tk_operand *operands,
+                             int32_t count, arguments a) {
+    tk_call call;
+    TK_TRY(tk_call_begin(&call, ctx, function, operands, count));
+    return tk_call_end(&call, run(&call, &a));
+}
+
+tensork_status tensork_convolve(tensork_context *ctx, const tensork_tensor *x,
+                                const tensork_tensor *y, int32_t mode, int32_t naxes,
+                                const int32_t *axes, const tensork_tensor *out) {
+    const tk_operand operands[] = {{"x", x, TK_INPUT}, {"y", y, TK_INPUT}, {"out", out, TK_OUTPUT}};
+    return kernel(__func__, ctx, operands, 3, (arguments){.mode = mode, naxes, axes});
+}
+
+tensork_status tensork_convolve_grad(tensork_context *ctx, const tensork_tensor *x,
+                                     const tensork_tensor *y, int32_t mode, int32_t naxes,
+                                     const int32_t *axes, const tensork_tensor *dout,
+                                     const tensork_tensor *dx, const tensork_tensor *dy) {
+    const tk_operand operands[] = {{"x", x, TK_INPUT},
+                                   {"y", y, TK_INPUT},
+                                   {"dout", dout, TK_INPUT},
+                                   {"dx", dx, TK_GRADIENT},
+                                   {"dy", dy, TK_GRADIENT}};
+    return kernel(__func__, ctx, operands, 5, (arguments){.mode = mode, naxes, axes});
+}

@@ -1,0 +1,196 @@
+/* Orders a convolution's products, and lays out their scratch. */
+#include "core/parallel.h"
+#include "dsp/convolve/convolver.h"
+
+enum { TILE_BYTES = 16 * TK_KIB, LARGEST_TILE = 32 };
+
+/* ---- The order of the products ---- */
+
+static bool comes_before(const tk_product_axis *a, const tk_product_axis *b) {
+    return a->is_summed != b->is_summed ? a->is_summed
+           : a->shares_segment != b->shares_segment
+               ? a->shares_segment
+               : tk_abs(a->of.step[TK_SIGNAL]) < tk_abs(b->of.step[TK_SIGNAL]);
+}
+
+static void add_axis(tk_convolver *v, tk_product_axis axis) {
+    if (axis.of.length == 1)
+        return;
+    int32_t place = v->rank++;
+    for (; place > 0 && comes_before(&axis, &v->axes[place - 1]); place--)
+        v->axes[place] = v->axes[place - 1];
+    v->axes[place] = axis;
+}
+
+static void order_products(tk_convolver *v) {
+    const tk_convolution *c = &v->c;
+    for (const tk_batch_axis *axis = c->batch; axis < c->batch + c->batch_rank; axis++)
+        add_axis(v, (tk_product_axis){*axis, -1, axis->step[TK_RESULT] == 0,
+                                      .shares_segment = axis->step[TK_SIGNAL] == 0});
+    bool cuts_filter = false;
+    for (int32_t i = 0; i < c->naxes; i++) {
+        const int64_t outs = tk_ceil_div(c->axes[i].length[TK_RESULT], v->blocks[i].out),
+                      filters = tk_ceil_div(c->axes[i].length[TK_FILTER], v->blocks[i].filter);
+        const int64_t rough_step =
+            tk_size_mul(tk_abs(c->axes[i].step[TK_SIGNAL]), v->blocks[i].size);
+        add_axis(v, (tk_product_axis){{outs * filters, {rough_step}}, i, .is_summed = filters > 1});
+        cuts_filter |= filters > 1;
+    }
+    int64_t filters = v->products = v->terms = v->sharing = 1;
+    for (tk_product_axis *axis = v->axes; axis < v->axes + v->rank; axis++) {
+        const bool still_shares = axis->shares_segment && v->sharing == v->products;
+        v->products = tk_size_mul(v->products, axis->of.length);
+        v->terms = axis->is_summed ? v->products : v->terms;
+        v->sharing = still_shares ? v->products : v->sharing;
+        axis->filter_step = axis->of.step[TK_FILTER] != 0 ? filters : 0;
+        filters *= axis->filter_step != 0 ? axis->of.length : 1;
+    }
+    v->kept_filters = !cuts_filter && filters < v->products ? filters : 0;
+}
+
+/* ---- Blocks in scratch ---- */
+
+static void set_steps(tk_block_layout *layout, int32_t naxes) {
+    const int64_t row_bytes = tk_size_mul(layout->dims[0], tk_width(layout->dtype));
+    layout->steps[0] = tk_width(layout->dtype);
+    layout->bytes = layout->pitch =
+        row_bytes > INT64_C(4) * TK_CACHE_LINE ? tk_padded_pitch(row_bytes) : row_bytes;
+    layout->rows = 1;
+    for (int32_t axis = 1; axis < naxes; axis++) {
+        layout->steps[axis] = layout->bytes;
+        layout->bytes = tk_size_mul(layout->bytes, layout->dims[axis]);
+        layout->rows = tk_size_mul(layout->rows, layout->dims[axis]);
+    }
+}
+
+/* Along its outer axes, a plain block leaves out what the transform can pad or crop by itself. */
+static void lay_out_blocks(tk_convolver *v, int operand) {
+    const tk_convolution *c = &v->c;
+    tk_block_layout *plain = &v->plain[operand], *ready = &v->ready[operand];
+    plain->dtype = tk_floating_dtype(c->is_double, c->is_complex);
+    for (int32_t axis = 0; axis < c->naxes; axis++) {
+        const tk_blocks *b = &v->blocks[axis];
+        const tk_convolved_axis *given = &c->axes[axis];
+        int64_t length = operand == TK_FILTER                   ? b->filter
+                         : operand == TK_RESULT && v->is_direct ? b->out
+                                                                : b->lead + b->out;
+        if (operand == TK_SIGNAL && !v->is_direct && b->filter == given->length[TK_FILTER])
+            length = tk_clamp(given->length[TK_SIGNAL] - (given->start - b->lead), 1, length);
+        plain->dims[axis] = axis == 0 && !v->is_direct ? b->size : length;
+        ready->dims[axis] = axis == 0 && !c->is_complex ? b->size / 2 + 1 : b->size;
+    }
+    set_steps(plain, c->naxes);
+    ready->dtype = tk_floating_dtype(c->is_double, true);
+    set_steps(ready, c->naxes);
+    if (v->is_direct)
+        *ready = *plain;
+}
+
+typedef struct tile_array {
+    tk_array array;
+    int64_t dims[TENSORK_MAX_RANK], strides[TENSORK_MAX_RANK];
+} tile_array;
+
+static const tk_array *tile_of(tile_array *t, const tk_convolver *v,
+                               const tk_block_layout *layout) {
+    const int32_t naxes = v->c.naxes, rank = naxes + (v->tile > 1);
+    for (int32_t axis = 0; axis < rank; axis++) {
+        t->dims[rank - 1 - axis] = axis < naxes ? layout->dims[axis] : v->tile;
+        t->strides[rank - 1 - axis] =
+            (axis < naxes ? layout->steps[axis] : layout->bytes) / layout->steps[0];
+    }
+    t->array = (tk_array){NULL, t->dims, t->strides, rank, layout->dtype};
+    return &t->array;
+}
+
+static tensork_status plan_transform(tensork_context *ctx, tk_convolver *v, int operand,
+                                     int32_t workers) {
+    const int32_t naxes = v->c.naxes;
+    const bool is_inverse = operand == TK_RESULT;
+    const tk_block_layout *src = is_inverse ? &v->ready[operand] : &v->plain[operand],
+                          *dst = is_inverse ? &v->plain[operand] : &v->ready[operand];
+    tk_fft_problem problem = {.kind = v->c.is_complex ? TENSORK_FFT_C2C
+                                      : is_inverse    ? TENSORK_FFT_C2R
+                                                      : TENSORK_FFT_R2C,
+                              .sign = is_inverse ? 1 : -1,
+                              .is_double = v->c.is_double,
+                              .scale = 1,
+                              .edge_weight = 1,
+                              .naxes = naxes};
+    for (int32_t axis = 0; axis < naxes; axis++) {
+        problem.axes[naxes - 1 - axis] =
+            (tk_fft_axis){naxes - 1 - axis + (v->tile > 1), v->blocks[axis].size, src->dims[axis],
+                          dst->dims[axis]};
+        problem.scale /= operand == TK_FILTER ? (double)v->blocks[axis].size : 1;
+    }
+    if (!(v->schedules[operand] = tk_scratch(ctx, tk_schedule_bytes(naxes))))
+        return TENSORK_ERR_MEMORY;
+    tile_array in, out;
+    return tk_plan_schedule(ctx, v->schedules[operand], &problem, tile_of(&in, v, src),
+                            tile_of(&out, v, dst), workers);
+}
+
+/* Returns where the bytes start. */
+static int64_t reserve(tk_convolver *v, int64_t bytes) {
+    v->worker_bytes += tk_aligned_size(bytes);
+    return v->worker_bytes - tk_aligned_size(bytes);
+}
+
+static tensork_status take_scratch(tensork_context *ctx, tk_convolver *v) {
+    int64_t plain_bytes = 0, schedule_bytes = 0;
+    for (int i = 0; i < TK_CONVOLVED_OPERANDS; i++) {
+        /* A segment that serves one product is multiplied where it lies. */
+        const bool is_in_place =
+            i == TK_RESULT && !v->is_direct && v->sharing == 1 && v->terms == 1;
+        v->ready_at[i] =
+            is_in_place
+                ? v->ready_at[TK_SIGNAL]
+                : reserve(v, i == TK_FILTER && v->kept_filters ? 0 : v->tile * v->ready[i].bytes);
+        if (!v->is_direct) {
+            plain_bytes = tk_max(plain_bytes, v->tile * v->plain[i].bytes);
+            schedule_bytes = tk_max(schedule_bytes, tk_schedule_scratch_bytes(v->schedules[i]));
+        }
+    }
+    v->plain_at = reserve(v, plain_bytes);
+    v->sums_at = reserve(v, v->terms > 1 ? 2 * v->ready[TK_RESULT].bytes : 0);
+    v->schedule_at = reserve(v, schedule_bytes);
+    const int64_t filter_bytes = tk_aligned_size(
+        tk_size_mul(tk_ceil_div(v->kept_filters, v->tile), v->tile * v->ready[TK_FILTER].bytes));
+    v->filters =
+        tk_scratch(ctx, tk_size_add(filter_bytes, tk_size_mul(v->workers, v->worker_bytes)));
+    if (!v->filters)
+        return TENSORK_ERR_MEMORY;
+    v->memory = v->filters + filter_bytes;
+    return TENSORK_OK;
+}
+
+tensork_status tk_new_convolver(tensork_context *ctx, const tk_convolution *c,
+                                tk_convolver **result) {
+    tk_convolver *v = *result = tk_scratch(ctx, sizeof *v);
+    if (!v)
+        return TENSORK_ERR_MEMORY;
+    memset(v, 0, sizeof *v);
+    v->ctx = ctx;
+    v->c = *c;
+    v->is_direct = tk_choose_blocks(ctx->simd, &v->c, v->blocks);
+    order_products(v);
+    for (int i = 0; i < TK_CONVOLVED_OPERANDS; i++)
+        lay_out_blocks(v, i);
+    const int64_t bytes = v->ready[TK_SIGNAL].bytes;
+    if (bytes > TK_LONGEST_LINE || v->products == INT64_MAX)
+        return TK_FAIL(TENSORK_ERR_MEMORY, ctx->function,
+                       "cannot allocate the blocks of so large a convolution");
+    v->tile = v->is_direct || c->naxes == TENSORK_MAX_RANK
+                  ? 1
+                  : tk_clamp(TILE_BYTES / bytes, 1, tk_min(LARGEST_TILE, v->products));
+
+    /* With too few tiles to go round, the workers take each transform together. */
+    const int32_t workers = tk_workers_for(ctx, tk_size_mul(v->products, 4 * bytes));
+    const int64_t tiles = tk_ceil_div(v->products / v->terms, v->tile);
+    const bool shares_transforms =
+        !v->is_direct && tiles < INT64_C(2) * workers && bytes > TK_BYTES_PER_WORKER;
+    v->workers = shares_transforms ? 1 : (int32_t)tk_min(workers, tiles);
+    for (int i = 0; i < TK_CONVOLVED_OPERANDS && !v->is_direct; i++)
+        TK_TRY(plan_transform(ctx, v, i, shares_transforms ? workers : 1));
+    return take_scratch(ctx, v);
+}

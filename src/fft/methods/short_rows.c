@@ -1,0 +1,38 @@
+/* A complex row that is one butterfly long never leaves the registers. */
+#include "fft/methods/methods.h"
+
+enum { GROUP_BYTES = 4 * TK_KIB }; /* for a method that takes these rows through further steps */
+
+static void run(const tk_dft *dft, const tk_dft_job *job) {
+    tk_butterflies butterflies;
+    butterflies.src = (tk_legs){.first = job->src.first, .step = job->src.pitch};
+    butterflies.dst = (tk_legs){.first = job->dst.first, .step = job->dst.pitch};
+    butterflies.count = job->lines;
+    butterflies.scale = job->scale;
+    butterflies.radix = (int32_t)dft->length;
+    butterflies.sign = job->sign;
+    butterflies.ahead = job->ahead;
+    dft->kernels.butterflies->short_rows(&butterflies);
+}
+
+static void propose(tk_planner *planner, tk_dft_spec spec, tk_choice *best) {
+    const int64_t n = spec.length, lanes = tk_lanes(planner, spec);
+    if (spec.form != TK_COMPLEX_ROWS || n < lanes || n > TK_LARGEST_UNROLLED_RADIX ||
+        spec.simd->vector_bytes > TK_WIDEST_FOR_SHORT_ROWS)
+        return;
+    const double cycles = tk_butterfly_cycles(n) - 2 + tk_waste(n, lanes);
+    tk_offer(best, 0,
+             tk_sweep_cost(planner, spec, n, cycles) * tk_waste(spec.lines, lanes) +
+                 20.0 / spec.lines);
+}
+
+static const tk_dft *build(tk_planner *planner, tk_dft_spec spec, int64_t unused) {
+    (void)unused;
+    tk_dft *self = tk_new_dft(planner, spec, sizeof *self, run);
+    const int64_t lanes = tk_lanes(planner, spec);
+    if (self)
+        self->group = GROUP_BYTES / (spec.length * spec.simd->vector_bytes) * lanes;
+    return self;
+}
+
+const tk_method tk_short_rows = {propose, build};

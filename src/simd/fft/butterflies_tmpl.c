@@ -1,0 +1,328 @@
+/* The loops around the butterflies: over columns, over real columns, and along rows. */
+#include "simd/fft/butterfly.h"
+#include "simd/fft/fft.h"
+#include "simd/vec/shuffle.h"
+
+/* ---- Legs ---- */
+
+/* Reaches four legs from one pointer by x86's addressing modes, and then moves the pointer on. Left
+ * to itself, a compiler keeps a pointer for each leg, and runs out of registers. */
+typedef struct leg_walk {
+    char *at;
+    int64_t leg, three_legs;
+} leg_walk;
+
+TK_INLINE leg_walk walk_of(int64_t leg) {
+    leg_walk walk = {NULL, leg, 3 * leg};
+    TK_HIDE_VALUES(walk.leg, walk.three_legs);
+    return walk;
+}
+
+/* Call it for q = 0, 1, 2 and so on. */
+TK_INLINE char *next_leg(leg_walk *walk, int q) {
+    if (q % 4 == 0) {
+        walk->at += q > 0 ? 4 * walk->leg : 0;
+        TK_HIDE_VALUES(walk->at, walk->leg);
+    }
+    return walk->at + (q % 4 == 3 ? walk->three_legs : q % 4 * walk->leg);
+}
+
+TK_INLINE void load_legs(vec *x, int radix, leg_walk *walk, const char *first) {
+    walk->at = (char *)first;
+    TK_UNROLL
+    for (int q = 0; q < radix; q++)
+        x[q] = vec_load(next_leg(walk, q));
+}
+
+/* ---- Unrolled radices ---- */
+
+TK_INLINE void run_block(const tk_butterflies *job, int radix, bool has_twiddles, const char *src,
+                         char *dst) {
+    const vec turn = turn_of(job->sign), scale = vec_splat((real)job->scale);
+    leg_walk inputs = walk_of(job->src.leg), outputs = walk_of(job->dst.leg);
+    const real *twiddles = job->twiddles;
+    int64_t left = job->count;
+    do {
+        int64_t at = 0;
+        do {
+            vec x[LARGEST_RADIX];
+            tk_look_ahead(job->ahead, radix * VEC_BYTES);
+            load_legs(x, radix, &inputs, src + at);
+            butterfly(x, radix, turn);
+            outputs.at = dst + at;
+            TK_UNROLL
+            for (int q = 0; q < radix; q++)
+                vec_store(next_leg(&outputs, q), !has_twiddles ? x[q] * scale
+                                                 : q == 0
+                                                     ? x[q]
+                                                     : vec_multiply_by(x[q], twiddles + 2 * q - 2));
+        } while ((at += VEC_BYTES) < job->row_bytes);
+        src += job->src.step;
+        dst += job->dst.step;
+        if (has_twiddles)
+            twiddles += 2 * (radix - 1);
+    } while (--left > 0);
+}
+
+TK_INLINE void run_blocks(const tk_butterflies *job, int radix, bool has_twiddles) {
+    for (int64_t block = 0; block < job->blocks; block++)
+        run_block(job, radix, has_twiddles, job->src.first + block * job->src.block_step,
+                  job->dst.first + block * job->dst.block_step);
+}
+
+/* A row is transposed as it is stored: lanes that were butterflies become outputs. */
+TK_INLINE void run_head(const tk_head *job, int radix, const char *src, char *first_dst) {
+    const vec turn = turn_of(job->sign);
+    leg_walk inputs = walk_of(job->count * PAIR_BYTES), outputs = walk_of(job->point_step);
+    const char *twiddles = job->twiddles;
+    for (int64_t next = 0; radix >= VEC_PAIRS && next < job->count; next += VEC_PAIRS) {
+        const int64_t j = tk_min(next, job->count - VEC_PAIRS);
+        vec x[LARGEST_RADIX];
+        tk_look_ahead(job->ahead, 2 * radix * VEC_BYTES);
+        load_legs(x, radix, &inputs, src + j * PAIR_BYTES);
+        butterfly(x, radix, turn);
+        TK_UNROLL
+        for (int q = 1; q < radix; q++, twiddles += VEC_BYTES)
+            x[q] = vec_complex_multiply(x[q], vec_load(twiddles));
+        char *dst = first_dst + j * job->point_step;
+        TK_UNROLL
+        for (int first = 0; first < radix; first += VEC_PAIRS, dst += job->vector_step) {
+            vec square[VEC_PAIRS];
+            TK_UNROLL
+            for (int i = 0; i < VEC_PAIRS; i++)
+                square[i] = x[tk_min(first, radix - VEC_PAIRS) + i];
+            vec_transpose(square, PAIR_BYTES);
+            outputs.at = dst;
+            TK_UNROLL
+            for (int i = 0; i < VEC_PAIRS; i++)
+                vec_store(next_leg(&outputs, i), square[i]);
+        }
+    }
+}
+
+TK_INLINE void run_heads(const tk_head *job, int radix) {
+    for (int64_t line = 0; line < job->lines; line++)
+        run_head(job, radix, tk_rows_from(job->src, line).first,
+                 tk_rows_from(job->dst, line).first);
+}
+
+/* A vector's worth of rows are transposed in registers. Spare lanes repeat the last row. */
+TK_INLINE void run_short_rows(const tk_butterflies *job, int radix) {
+    const vec turn = turn_of(job->sign), scale = vec_splat((real)job->scale);
+    for (int64_t line = 0; radix >= VEC_PAIRS && line < job->count; line += VEC_PAIRS) {
+        const int64_t last = job->count - 1 - line, src_step = job->src.step,
+                      dst_step = job->dst.step;
+        const char *src = job->src.first + line * src_step;
+        char *dst = job->dst.first + line * dst_step;
+        vec x[LARGEST_RADIX], square[VEC_PAIRS];
+        tk_look_ahead(job->ahead, radix * VEC_BYTES);
+        TK_UNROLL
+        for (int next = 0; next < radix; next += VEC_PAIRS) {
+            const int64_t first = tk_min(next, radix - VEC_PAIRS);
+            TK_UNROLL
+            for (int i = 0; i < VEC_PAIRS; i++)
+                x[first + i] = vec_load(src + tk_min(i, last) * src_step + first * PAIR_BYTES);
+            vec_transpose(&x[first], PAIR_BYTES);
+        }
+        butterfly(x, radix, turn);
+        TK_UNROLL
+        for (int next = 0; next < radix; next += VEC_PAIRS) {
+            const int64_t first = tk_min(next, radix - VEC_PAIRS);
+            TK_UNROLL
+            for (int i = 0; i < VEC_PAIRS; i++)
+                square[i] = x[first + i] * scale;
+            vec_transpose(square, PAIR_BYTES);
+            TK_UNROLL
+            for (int i = 0; i < VEC_PAIRS; i++)
+                vec_store(dst + tk_min(i, last) * dst_step + first * PAIR_BYTES, square[i]);
+        }
+    }
+}
+
+typedef enum role { INNER_LEVEL, LAST_LEVEL, HEAD, SHORT_ROWS } role;
+
+TK_INLINE void run_as(const void *job, role what, int radix) {
+    if (what == HEAD)
+        run_heads(job, radix);
+    else if (what == SHORT_ROWS)
+        run_short_rows(job, radix);
+    else
+        run_blocks(job, radix, what == INNER_LEVEL);
+}
+
+TK_INLINE void run_unrolled(const void *job, role what, int32_t radix) {
+    switch (radix) {
+    case 2: run_as(job, what, 2); break;
+    case 3: run_as(job, what, 3); break;
+    case 4: run_as(job, what, 4); break;
+    case 5: run_as(job, what, 5); break;
+    case 6: run_as(job, what, 6); break;
+    case 7: run_as(job, what, 7); break;
+    case 8: run_as(job, what, 8); break;
+    case 9: run_as(job, what, 9); break;
+    case 10: run_as(job, what, 10); break;
+    case 11: run_as(job, what, 11); break;
+    case 12: run_as(job, what, 12); break;
+    case 13: run_as(job, what, 13); break;
+    case 14: run_as(job, what, 14); break;
+    case 15: run_as(job, what, 15); break;
+    case 16: run_as(job, what, 16); break;
+    default: run_as(job, what, 1);
+    }
+}
+
+/* ---- Any odd radix, by the definition ----
+ *
+ * Points j and -j of a real line make a pair of their sum and their difference. Multiplying that by
+ * (cos, sin), part by part, gives their share of a complex bin. A vector of reals makes two vectors
+ * of such pairs, which share each root that is loaded. */
+
+enum { MOST_TERMS = TK_LARGEST_RADIX / 2 + 1 };
+
+typedef struct two_vectors {
+    vec first, second;
+} two_vectors;
+
+TK_INLINE void sum_bins(const two_vectors *terms, int64_t pairs, const real *roots, int bins,
+                        two_vectors *results) {
+    TK_UNROLL
+    for (int k = 0; k < bins; k++)
+        results[k] = terms[0];
+    for (int64_t j = 1; j <= pairs; j++, roots += 2 * TK_BINS_AT_ONCE) {
+        TK_UNROLL
+        for (int k = 0; k < bins; k++) {
+            const vec root = vec_load_pair(roots + 2 * k);
+            results[k].first = vec_multiply_add(root, terms[j].first, results[k].first);
+            results[k].second = vec_multiply_add(root, terms[j].second, results[k].second);
+        }
+    }
+}
+
+/* A complex line is two real ones: its real parts and its imaginary parts. */
+TK_INLINE void large_butterfly(const tk_butterflies *job, const char *src, char *dst,
+                               const real *twiddles, two_vectors *terms) {
+    const int64_t radix = job->radix, pairs = radix / 2, in = job->src.leg, out = job->dst.leg;
+    const vec scale = vec_splat((real)job->scale), turn = turn_of(job->sign);
+    vec total = vec_load(src);
+    terms[0] = (two_vectors){total, (vec){0}};
+    vec_exchange_parts(&terms[0].first, &terms[0].second);
+    for (int64_t j = 1; j <= pairs; j++) {
+        const vec a = vec_load(src + j * in), b = vec_load(src + (radix - j) * in);
+        terms[j] = (two_vectors){a + b, vec_swap_parts(a - b)};
+        total += terms[j].first;
+        vec_exchange_parts(&terms[j].first, &terms[j].second);
+    }
+    vec_store(dst, twiddles ? total : total * scale);
+
+    for (int64_t done = 0; done < pairs; done += TK_BINS_AT_ONCE) {
+        two_vectors bins[TK_BINS_AT_ONCE];
+        tk_look_ahead(job->ahead, 2 * pairs * VEC_BYTES);
+        sum_bins(terms, pairs, (const real *)job->roots + 2 * done * pairs, TK_BINS_AT_ONCE, bins);
+        TK_UNROLL
+        for (int64_t i = 0; i < TK_BINS_AT_ONCE; i++) {
+            const int64_t k = done + i + 1, mirror = radix - k;
+            if (k > pairs)
+                break;
+            vec plus, minus;
+            vec_exchange_parts(&bins[i].first, &bins[i].second);
+            add_and_subtract(bins[i].first, turn, bins[i].second, &plus, &minus);
+            vec_store(dst + k * out,
+                      twiddles ? vec_multiply_by(plus, twiddles + 2 * k - 2) : plus * scale);
+            vec_store(dst + mirror * out,
+                      twiddles ? vec_multiply_by(minus, twiddles + 2 * mirror - 2) : minus * scale);
+        }
+    }
+}
+
+static __attribute__((noinline)) void run_large_radix(const tk_butterflies *job) {
+    two_vectors terms[MOST_TERMS];
+    for (int64_t block = 0; block < job->blocks; block++) {
+        for (int64_t j = 0; j < job->count; j++) {
+            const char *src = job->src.first + block * job->src.block_step + j * job->src.step;
+            char *dst = job->dst.first + block * job->dst.block_step + j * job->dst.step;
+            const real *twiddles =
+                job->twiddles ? (const real *)job->twiddles + 2 * j * (job->radix - 1) : NULL;
+            for (int64_t at = 0; at < job->row_bytes; at += VEC_BYTES)
+                large_butterfly(job, src + at, dst + at, twiddles, terms);
+        }
+    }
+}
+
+TK_INLINE void real_butterfly(const tk_butterflies *job, int64_t pairs, int bins_at_once,
+                              const char *src, char *dst, char *sum, const real *twiddles,
+                              two_vectors *terms) {
+    vec total = vec_load(src);
+    vec_zip(total, (vec){0}, &terms[0].first, &terms[0].second);
+    for (int64_t j = 1; j <= pairs; j++) {
+        const vec a = vec_load(src + j * job->src.leg),
+                  b = vec_load(src + (2 * pairs + 1 - j) * job->src.leg);
+        vec_zip(a + b, b - a, &terms[j].first, &terms[j].second);
+        total += a + b;
+    }
+    vec_store(sum, total);
+
+    for (int64_t done = 0; done < pairs; done += bins_at_once) {
+        two_vectors bins[TK_BINS_AT_ONCE];
+        tk_look_ahead(job->ahead, 2 * pairs * VEC_BYTES);
+        sum_bins(terms, pairs, (const real *)job->roots + 2 * done * pairs, bins_at_once, bins);
+        TK_UNROLL
+        for (int64_t i = 0; i < bins_at_once; i++, dst += job->dst.leg) {
+            if (done + i >= pairs)
+                break;
+            if (twiddles) {
+                bins[i].first = vec_multiply_by(bins[i].first, twiddles + 2 * (done + i));
+                bins[i].second = vec_multiply_by(bins[i].second, twiddles + 2 * (done + i));
+            }
+            vec_store(dst, bins[i].first);
+            vec_store(dst + VEC_BYTES, bins[i].second);
+        }
+    }
+}
+
+TK_INLINE void run_real(const tk_real_butterflies *given, int64_t pairs, int bins_at_once,
+                        two_vectors *terms) {
+    const tk_butterflies job = given->of;
+    const tk_rows sums = given->sums;
+    for (int64_t j = 0; j < job.count; j++) {
+        const real *twiddles = job.twiddles ? (const real *)job.twiddles + 2 * j * pairs : NULL;
+        for (int64_t at = 0; at < job.row_bytes; at += VEC_BYTES)
+            real_butterfly(&job, pairs, bins_at_once, job.src.first + j * job.src.step + at,
+                           job.dst.first + j * job.dst.step + 2 * at,
+                           tk_rows_from(sums, j).first + at, twiddles, terms);
+    }
+}
+
+/* ---- Kernels ---- */
+
+static void columns(const tk_butterflies *job) {
+    if (job->radix > TK_LARGEST_UNROLLED_RADIX)
+        run_large_radix(job);
+    else if (job->twiddles)
+        run_unrolled(job, INNER_LEVEL, job->radix);
+    else
+        run_unrolled(job, LAST_LEVEL, job->radix);
+}
+
+static void real_columns(const tk_real_butterflies *job) {
+    two_vectors in_registers[4], in_memory[MOST_TERMS];
+    switch (job->of.radix) {
+    case 3: run_real(job, 1, 1, in_registers); break;
+    case 5: run_real(job, 2, 2, in_registers); break;
+    case 7: run_real(job, 3, 3, in_registers); break;
+    default: run_real(job, job->of.radix / 2, TK_BINS_AT_ONCE, in_memory);
+    }
+}
+
+static void head(const tk_head *job) {
+    run_unrolled(job, HEAD, job->radix);
+}
+
+static void short_rows(const tk_butterflies *job) {
+    run_unrolled(job, SHORT_ROWS, job->radix);
+}
+
+const tk_butterfly_kernels TK_TABLE = {
+    .columns = columns,
+    .real_columns = real_columns,
+    .head = head,
+    .short_rows = VEC_BYTES <= TK_WIDEST_FOR_SHORT_ROWS ? short_rows : NULL};

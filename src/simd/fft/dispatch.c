@@ -1,0 +1,12 @@
+#include "simd/fft/fft.h"
+#include "simd/tables.h"
+
+TK_TABLES(tk_butterfly_kernels, butterflies);
+TK_TABLES(tk_column_kernels, columns);
+TK_TABLES(tk_row_kernels, rows);
+
+tk_fft_kernels tk_fft_kernels_for(const tk_simd *simd, bool is_double) {
+    return (tk_fft_kernels){butterflies_tables[simd->isa][is_double],
+                            columns_tables[simd->isa][is_double],
+                            rows_tables[simd->isa][is_double]};
+}

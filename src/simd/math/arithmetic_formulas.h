@@ -1,0 +1,41 @@
+/* The arithmetic formulas on reals. Include vec_real.h first, or a device's scalar.h. */
+#ifndef TK_SIMD_MATH_ARITHMETIC_FORMULAS_H
+#define TK_SIMD_MATH_ARITHMETIC_FORMULAS_H
+
+TK_INLINE void lerp(const vec *in, const vec *scalars, vec *out) {
+    (void)scalars;
+    const vec x = in[0], y = in[1], w = in[2];
+    const vec d = y - x, rest = 1 - w;
+    out[0] = vec_select_below(w, vec_splat((real)0.5), x + w * d, y - rest * d);
+
+    if (__builtin_expect(vec_any_not_finite(d), 0)) {
+        const vec inside = vec_select((vec_bits)(w == 1), y, rest * x + w * y);
+        out[0] =
+            vec_select(vec_is_not_finite(d), vec_select((vec_bits)(w == 0), x, inside), out[0]);
+    }
+}
+
+TK_INLINE void lerp_grad(const vec *in, const vec *scalars, vec *out) {
+    (void)scalars;
+    const vec x = in[0], y = in[1], w = in[2], dout = in[3];
+    out[0] = dout * (1 - w);
+    out[1] = dout * w;
+    out[2] = dout * (y - x);
+}
+
+TK_INLINE void axpby(const vec *in, const vec *scalars, vec *out) {
+    out[0] = scalars[0] * in[0] + scalars[1] * in[1];
+}
+
+TK_INLINE void mul(const vec *in, const vec *scalars, vec *out) {
+    (void)scalars;
+    out[0] = in[0] * in[1];
+}
+
+TK_INLINE void mul_grad(const vec *in, const vec *scalars, vec *out) {
+    (void)scalars;
+    out[0] = in[2] * in[1];
+    out[1] = in[2] * in[0];
+}
+
+#endif

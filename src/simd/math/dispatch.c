@@ -1,0 +1,13 @@
+#include "simd/math/functions.h"
+#include "simd/tables.h"
+
+TK_TABLES(tk_function_kernels, functions);
+TK_TABLES(tk_reducer_kernels, reducers);
+
+const tk_function_kernels *tk_function_kernels_for(const tk_simd *simd, bool is_double) {
+    return functions_tables[simd->isa][is_double];
+}
+
+const tk_reducer_kernels *tk_reducer_kernels_for(const tk_simd *simd, bool is_double) {
+    return reducers_tables[simd->isa][is_double];
+}

@@ -1,0 +1,84 @@
+/* Moving reals and complex numbers between vectors. */
+#ifndef TK_SIMD_VEC_SHUFFLE_H
+#define TK_SIMD_VEC_SHUFFLE_H
+
+#include "simd/vec/real.h"
+
+enum { LANE_REALS = LANE_BYTES / REAL_BYTES };
+
+/* Zipping takes `unit` reals from a and b in turn, from the low or high half of each `span`. */
+#define ZIPPED(i, unit, span, high)                                                                \
+    ((i) / (span) * (span) + (high) * (span) / 2 + (i) % (span) / (unit) / 2 * (unit) +            \
+     (i) % (unit) + (i) % (span) / (unit) % 2 * VEC_REALS)
+#define REALS_IN_VECTOR(i, high) ZIPPED(i, 1, VEC_REALS, high)
+#define REALS_IN_LANE(i, high) ZIPPED(i, 1, LANE_REALS, high)
+#define HALF_LANES(i, high) ZIPPED(i, LANE_REALS / 2, LANE_REALS, high)
+#define WHOLE_LANES(i, high) (ZIPPED(i, LANE_REALS, VEC_REALS, high) % (2 * VEC_REALS))
+#define EVERY_OTHER(i, first) (2 * (i) + (first))
+#define ALTERNATE(i, unused) ((i) + (i) % 2 * VEC_REALS)
+
+/* Complex numbers from their parts, and back. */
+TK_INLINE void vec_zip(vec re, vec im, vec *low, vec *high) {
+    *low = VEC_PICK(re, im, REALS_IN_VECTOR, 0);
+    *high = VEC_PICK(re, im, REALS_IN_VECTOR, 1);
+}
+
+TK_INLINE void vec_unzip(vec low, vec high, vec *re, vec *im) {
+    *re = VEC_PICK(low, high, EVERY_OTHER, 0);
+    *im = VEC_PICK(low, high, EVERY_OTHER, 1);
+}
+
+/* The real parts of one vector with the imaginary parts of another. */
+TK_INLINE vec vec_blend_parts(vec re, vec im) {
+    return VEC_PICK(re, im, ALTERNATE, 0);
+}
+
+/* Swaps the imaginary parts of *a with the real parts of *b. */
+TK_INLINE void vec_exchange_parts(vec *a, vec *b) {
+    const vec reals = vec_blend_parts(*a, vec_real_parts(*b));
+    *b = vec_blend_parts(vec_imaginary_parts(*a), *b);
+    *a = reals;
+}
+
+TK_INLINE void zip_units(vec a, vec b, int64_t unit_bytes, vec *low, vec *high) {
+    if (unit_bytes == LANE_BYTES) {
+        *low = VEC_PICK(a, b, WHOLE_LANES, 0);
+        *high = VEC_PICK(a, b, WHOLE_LANES, 1);
+    } else if (unit_bytes == LANE_BYTES / 2) {
+        *low = VEC_PICK(a, b, HALF_LANES, 0);
+        *high = VEC_PICK(a, b, HALF_LANES, 1);
+    } else {
+        *low = VEC_PICK(a, b, REALS_IN_LANE, 0);
+        *high = VEC_PICK(a, b, REALS_IN_LANE, 1);
+    }
+}
+
+/* log2(side) rounds of zipping a square's top half with its bottom half transpose it. Its rows are
+ * `stride` apart in v. */
+TK_INLINE void transpose_units(vec *v, int64_t side, int64_t stride, int64_t unit_bytes) {
+    vec zipped[4];
+    TK_UNROLL
+    for (int round = __builtin_ctz((unsigned)side); round > 0; round--) {
+        TK_UNROLL
+        for (int64_t i = 0; i < side / 2; i++)
+            zip_units(v[i * stride], v[(i + side / 2) * stride], unit_bytes, &zipped[2 * i],
+                      &zipped[2 * i + 1]);
+        TK_UNROLL
+        for (int64_t i = 0; i < side; i++)
+            v[i * stride] = zipped[i];
+    }
+}
+
+/* Transposes a square of elements, each `width` bytes, that is one vector wide. Shuffles within
+ * lanes are the cheap ones, so whole lanes move apart from those. */
+TK_INLINE void vec_transpose(vec *v, int64_t width) {
+    const int64_t in_lane = LANE_BYTES / width;
+    TK_UNROLL
+    for (int64_t i = 0; i < VEC_LANES; i++)
+        transpose_units(&v[i * in_lane], in_lane, 1, width);
+    TK_UNROLL
+    for (int64_t i = 0; i < in_lane; i++)
+        transpose_units(&v[i], VEC_LANES, in_lane, LANE_BYTES);
+}
+
+#endif

@@ -1,0 +1,94 @@
+/* The vocabulary of the *_tmpl.c files. CMake compiles each with TK_ISA_HEADER naming an isa_*.h,
+ * TK_TABLE naming the table to define and, for arithmetic, TK_REAL_BYTES.
+ *
+ * An isa_*.h supplies `bytes`, a vector of VEC_BYTES made of 16-byte lanes, and:
+ *     bytes_load_part                  the first `size` bytes (a multiple of 4), and zeros
+ *     bytes_store_part                 its counterpart, if VEC_HAS_MASKS
+ *     bytes_any, bytes_select          on the result of a comparison
+ *     *_select_below, *_any_not_finite those with their comparisons, if VEC_HAS_MASKS
+ *     *_either_nan                     likewise, with a bit for each element
+ *     bytes_stream                     an aligned store that bypasses the cache
+ *     *_multiply_add                   a b + c, fused unless VEC_LACKS_FMA
+ *     *_sqrt, *_max, *_min             the last two give b for a NaN, as a > b ? a : b does
+ *     *_multiply_subtract_add          a b - c in even elements, a b + c in odd ones
+ *     float16s_load, float16s_pack     float16 values to a vector of floats, and two back into one
+ *     words_load, words_pack           the same between 16-bit and 32-bit unsigned integers
+ *
+ * For move_tmpl.c, which takes vectors of one or two lanes, it also supplies:
+ *     bytes_load_lanes, _store_lanes   each lane at its own address; one lane ignores the second
+ *     bytes_zip_low, _zip_high         interleave the elements of two half lanes, lane by lane
+ *     bytes_lookup                     permute within lanes; 0x80 gives 0; see VEC_HAS_LOOKUP
+ *     bytes_fence                      orders streaming stores
+ */
+#ifndef TK_SIMD_VEC_VEC_H
+#define TK_SIMD_VEC_VEC_H
+
+#include "simd/simd.h"
+
+typedef uint8_t lane __attribute__((vector_size(16)));
+
+#ifdef __clang__
+#define VEC_SHUFFLE(index_type, a, b, ...) __builtin_shufflevector(a, b, __VA_ARGS__)
+#else
+#define VEC_SHUFFLE(index_type, a, b, ...) __builtin_shuffle(a, b, (index_type){__VA_ARGS__})
+#endif
+
+#include TK_ISA_HEADER
+
+enum { FETCH_DISTANCE = 512, LANE_BYTES = TK_LANE_BYTES, VEC_LANES = VEC_BYTES / LANE_BYTES };
+
+TK_INLINE bytes bytes_load(const char *src) {
+    bytes v;
+    memcpy(&v, src, sizeof v);
+    return v;
+}
+
+TK_INLINE void bytes_store(char *dst, bytes v) {
+    memcpy(dst, &v, sizeof v);
+}
+
+/* The hardware's own prefetching stops at each page, and does not fill the memory's pipeline. */
+TK_INLINE void fetch_ahead(const void *address) {
+    __builtin_prefetch((const void *)((uintptr_t)address + FETCH_DISTANCE));
+}
+
+/* ---- float16 and bfloat16 ---- */
+
+typedef uint32_t words __attribute__((vector_size(VEC_BYTES)));
+typedef float floats __attribute__((vector_size(VEC_BYTES)));
+
+TK_INLINE bytes halves_load(const void *src, tensork_dtype dtype) {
+    return dtype == TENSORK_FLOAT16 ? float16s_load(src) : (bytes)((words)words_load(src) << 16);
+}
+
+/* As tk_float_to_bfloat16. */
+TK_INLINE bytes rounded_to_bfloat16(bytes v) {
+    const words bits = (words)v, rounded = bits + 0x7fff + (bits >> 16 & 1);
+    const bytes is_nan = (bytes)((floats)v != (floats)bits);
+    return (bytes)((words)bytes_select(is_nan, (bytes)(bits | 0x400000), (bytes)rounded) >> 16);
+}
+
+TK_INLINE bytes halves_pack(bytes a, bytes b, tensork_dtype dtype) {
+    return dtype == TENSORK_FLOAT16 ? float16s_pack(a, b)
+                                    : words_pack(rounded_to_bfloat16(a), rounded_to_bfloat16(b));
+}
+
+/* ---- Partial stores ---- */
+
+#ifndef VEC_HAS_MASKS
+/* Writes the first `size` bytes, a multiple of 4. AVX2's masked store is slow on AMD. */
+TK_INLINE void bytes_store_part(char *dst, bytes v, int64_t size) {
+    char held[VEC_BYTES];
+    bytes_store(held, v);
+    int64_t done = 0;
+    TK_UNROLL
+    for (int64_t piece = VEC_BYTES / 2; piece >= 4; piece /= 2) {
+        if (size & piece) {
+            memcpy(dst + done, held + done, (size_t)piece);
+            done += piece;
+        }
+    }
+}
+#endif
+
+#endif

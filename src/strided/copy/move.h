@@ -1,0 +1,49 @@
+/* The copy engine: dst = src, broadcast and converted, on the context's threads. The two must not
+ * overlap. Nothing here allocates or fails. */
+#ifndef TK_STRIDED_COPY_MOVE_H
+#define TK_STRIDED_COPY_MOVE_H
+
+#include "strided/copy/shuffling.h"
+#include "strided/copy/tiling.h"
+
+/* A move that suits neither tiles nor shuffles is cut into boxes: all of the axes inside the row
+ * axis, and part of that one. If those are long, it is part of the innermost too. */
+typedef struct tk_boxes {
+    int32_t row_axis;
+    int64_t rows, columns; /* of one box */
+    int64_t row_boxes, column_boxes, count;
+} tk_boxes;
+
+typedef struct tk_move_plan {
+    enum { TK_IN_BOXES, TK_IN_TILES, TK_BY_SHUFFLES } method;
+    tk_boxes boxes;
+    tk_move_layout layout;
+    union {
+        tk_tiling tiling;
+        tk_shuffling shuffling;
+    };
+} tk_move_plan;
+
+static inline const char *tk_move_plan_end(const tk_move_plan *plan) {
+    return tk_nest_end(plan->method == TK_IN_TILES      ? &plan->tiling.outer
+                       : plan->method == TK_BY_SHUFFLES ? &plan->shuffling.items
+                                                        : &plan->layout.nest);
+}
+
+/* dst is not empty. Addresses are not used. */
+void tk_plan_move(const tensork_context *ctx, tk_move_plan *plan, const tk_array *dst,
+                  const tk_array *src);
+void tk_run_move(const tensork_context *ctx, const tk_move_plan *plan, char *dst, const char *src);
+
+/* Runs a plan whose src was one element of dst's dtype. */
+void tk_run_fill(const tensork_context *ctx, const tk_move_plan *plan, char *dst, double value);
+
+/* These plan and run. */
+void tk_move(const tensork_context *ctx, const tk_array *dst, const tk_array *src);
+void tk_fill(const tensork_context *ctx, const tk_array *dst, double value);
+
+/* One of many moves, which together write `whole_bytes` before any of them is read. */
+void tk_move_part(const tensork_context *ctx, const tk_array *dst, const tk_array *src,
+                  int64_t whole_bytes);
+
+#endif

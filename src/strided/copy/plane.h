@@ -1,0 +1,41 @@
+/* Moving a 2-D block on one thread: the step under every copy, staged operand and FFT tile. */
+#ifndef TK_STRIDED_COPY_PLANE_H
+#define TK_STRIDED_COPY_PLANE_H
+
+#include "strided/nest.h"
+
+typedef struct tk_plane {
+    char *first;
+    int64_t row_step, step; /* bytes */
+    tensork_dtype dtype;
+} tk_plane;
+
+static inline tk_plane tk_dense_plane(void *first, tensork_dtype dtype, int64_t columns) {
+    return (tk_plane){first, columns * tk_width(dtype), tk_width(dtype), dtype};
+}
+
+/* An operand along a nest's first two axes. */
+static inline tk_plane tk_plane_of(const tk_nest *nest, int operand, char *first,
+                                   tensork_dtype dtype) {
+    return (tk_plane){first, nest->axes[1].step[operand], nest->axes[0].step[operand], dtype};
+}
+
+static inline tk_plane tk_plane_at(tk_plane plane, int64_t row, int64_t column) {
+    plane.first += row * plane.row_step + column * plane.step;
+    return plane;
+}
+
+/* Copies and converts between planes that do not overlap. With `streams`, long runs bypass the
+ * cache, and the caller owes a fence. */
+void tk_move_plane(const tk_simd *simd, tk_plane dst, tk_plane src, int64_t rows, int64_t columns,
+                   bool streams);
+
+typedef struct tk_box_side {
+    char *first;
+    tensork_dtype dtype;
+} tk_box_side;
+
+/* The same for a nest of any rank that fits the cache, which it rearranges. */
+void tk_move_box(const tk_simd *simd, tk_box_side dst, tk_box_side src, tk_nest *box, bool streams);
+
+#endif

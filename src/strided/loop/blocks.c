@@ -1,0 +1,229 @@
+/* Walks one slab of a loop: stages each block's inputs, calls the kernel, delivers its outputs. */
+#include "strided/copy/plane.h"
+#include "strided/loop/parts.h"
+
+static const double zero[2];
+
+/* An operand's part of a block. */
+typedef struct block_part {
+    char *first;
+    int64_t columns, rows;
+} block_part;
+
+typedef struct walk {
+    const tk_slab *slab;
+    const tk_loop_plan *plan;
+    const tk_axis *axes;
+    const tk_sum_kernels *sum_kernels;
+    char *pool;
+    int64_t columns, rows;              /* of the current block, along axis 0 and the row axis */
+    int64_t run;                        /* the elements in each of the kernel's rows */
+    int64_t place;                      /* of its first term */
+    block_part staged[TK_MAX_OPERANDS]; /* a broadcast input finds it in its buffer again */
+    tk_block block;
+    char *data[TK_MAX_OPERANDS];
+} walk;
+
+/* What a buffer holds outside the kernel: a real operand stays real. */
+static tensork_dtype staged_dtype(const tk_loop_operand *operand) {
+    return tk_is_complex(operand->dtype) ? operand->kernel_dtype
+                                         : tk_part_dtype(operand->kernel_dtype);
+}
+
+/* The block as a nest over an operand's memory and a dense buffer, which is on the given side. */
+static void describe_box(const walk *w, int32_t operand, int64_t columns, int64_t rows,
+                         int buffer_side, int64_t width, tk_nest *box) {
+    tk_nest_start(box);
+    const bool has_places = w->plan->has_places && operand >= w->plan->inputs;
+    box->operands += has_places;
+    for (int32_t axis = 0; axis <= w->plan->row_axis; axis++) {
+        const int64_t length = axis == 0                   ? columns
+                               : axis == w->plan->row_axis ? rows
+                               : columns > 1               ? w->axes[axis].length
+                                                           : 1;
+        const int64_t step = w->axes[axis].step[operand];
+        box->axes[box->rank].step[TK_PLACES] = w->axes[axis].step[TK_PLACES];
+        tk_nest_append(box, length, buffer_side == TK_DST ? width : step,
+                       buffer_side == TK_DST ? step : width);
+        width *= length;
+    }
+}
+
+/* Between an operand's memory and its buffer. Most blocks are one plane. */
+TK_INLINE void move_block(const walk *w, int32_t index, block_part part, tk_box_side buffer) {
+    const bool is_input = index < w->plan->inputs, streams = w->slab->streams >> index & 1;
+    const tk_box_side own = {part.first, w->plan->operands[index].dtype};
+    if (w->plan->row_axis == 1) {
+        const tk_plane dense = tk_dense_plane(buffer.first, buffer.dtype, part.columns),
+                       plane = tk_plane_of(&w->slab->nest, index, own.first, own.dtype);
+        tk_move_plane(w->slab->simd, is_input ? dense : plane, is_input ? plane : dense, part.rows,
+                      part.columns, streams);
+        return;
+    }
+    tk_nest box;
+    describe_box(w, index, part.columns, part.rows, is_input ? TK_DST : TK_SRC,
+                 tk_width(buffer.dtype), &box);
+    tk_move_box(w->slab->simd, is_input ? buffer : own, is_input ? own : buffer, &box, streams);
+}
+
+/* ---- Inputs ---- */
+
+static void fill_buffer(const walk *w, int32_t index, block_part wanted, char *buffer) {
+    const tk_loop_operand *operand = &w->plan->operands[index];
+    const tensork_dtype dtype = staged_dtype(operand);
+    if (dtype == operand->kernel_dtype) {
+        move_block(w, index, wanted, (tk_box_side){buffer, dtype});
+        return;
+    }
+    const int64_t run = operand->repeats ? 1 : w->run, rows = w->plan->is_joined ? 1 : wanted.rows;
+    char *reals = wanted.first;
+    if (dtype != operand->dtype || !operand->is_one_run ||
+        (rows > 1 && w->axes[1].step[index] != run * tk_width(dtype))) {
+        reals = w->pool + TK_BUFFER_POOL_BYTES - rows * run * tk_width(dtype);
+        move_block(w, index, wanted, (tk_box_side){reals, dtype});
+    }
+    w->sum_kernels->expand(buffer, reals, rows * run, operand->both_parts);
+}
+
+static void stage_input(walk *w, int32_t index, char *first) {
+    const tk_loop_operand *operand = &w->plan->operands[index];
+    const bool has_rows =
+        w->plan->is_joined ? !operand->repeats : w->axes[w->plan->row_axis].step[index] != 0;
+    const block_part wanted = {first, operand->repeats ? 1 : w->columns, has_rows ? w->rows : 1};
+    block_part *held = &w->staged[index];
+    if (held->first != first || held->columns != wanted.columns || held->rows < wanted.rows) {
+        fill_buffer(w, index, wanted, w->pool + operand->buffer);
+        *held = wanted;
+    }
+    w->block.operands[index].row_step =
+        has_rows ? wanted.columns * tk_width(operand->kernel_dtype) : 0;
+}
+
+/* ---- Outputs ---- */
+
+static void fold_block(const walk *w, int32_t index, char *sums, const char *terms,
+                       int64_t term_row_step) {
+    const tensork_dtype dtype = staged_dtype(&w->plan->operands[w->plan->kernel ? index : 0]);
+    tk_nest box;
+    describe_box(w, index, w->columns, w->rows, TK_SRC, tk_width(dtype), &box);
+    if (!w->plan->is_joined && w->rows > 1)
+        box.axes[box.rank - 1].step[TK_SRC] = term_row_step;
+    /* The kernel needs adjacent terms along its rows. */
+    if (box.rank > 0 && box.axes[0].step[TK_SRC] != tk_width(dtype))
+        tk_nest_insert_axis(&box, 0);
+    tk_nest_choose_plane(&box);
+    tk_fold job = {.row_step = box.axes[1].step[TK_DST],
+                   .step = box.axes[0].step[TK_DST],
+                   .error_offset = w->plan->sums[index - w->plan->inputs].error_offset,
+                   .term_row_step = box.axes[1].step[TK_SRC],
+                   .rows = box.axes[1].length,
+                   .columns = box.axes[0].length,
+                   .parts = 1 + tk_is_complex(dtype),
+                   .may_round = w->plan->reducer.may_round,
+                   .sign = w->plan->reducer.sign};
+    const bool has_places = w->plan->has_places;
+    if (has_places) {
+        job.place_row_step = box.axes[1].step[TK_PLACES];
+        job.place_step = box.axes[0].step[TK_PLACES];
+    }
+    tk_cursor outer;
+    tk_cursor_start(&outer, &box, 2, 0);
+    do {
+        job.sums = sums + outer.offset[TK_DST];
+        job.terms = terms + outer.offset[TK_SRC];
+        job.place = has_places ? w->place + outer.offset[TK_PLACES] : 0;
+        tk_fold_terms(&w->plan->reducer, job, tk_width(dtype));
+    } while (tk_cursor_next(&outer));
+}
+
+static void deliver_output(const walk *w, int32_t index, char *first) {
+    const tk_loop_operand *operand = &w->plan->operands[index];
+    const tensork_dtype dtype = staged_dtype(operand);
+    char *buffer = w->pool + operand->buffer;
+    if (dtype != operand->kernel_dtype)
+        w->sum_kernels->collapse(buffer, buffer, w->run * w->block.rows, operand->both_parts);
+    if (operand->route == TK_SUMMED)
+        fold_block(w, index, first, buffer, w->run * tk_width(dtype));
+    else
+        move_block(w, index, (block_part){first, w->columns, w->rows},
+                   (tk_box_side){buffer, dtype});
+}
+
+/* ---- Blocks ---- */
+
+static void run_block(walk *w, const int64_t *offsets, int64_t row, int64_t column) {
+    const tk_loop_plan *plan = w->plan;
+    tk_block *block = &w->block;
+    w->run = w->columns;
+    for (int32_t axis = 1; plan->is_joined && axis <= plan->row_axis; axis++)
+        w->run *= axis < plan->row_axis ? w->axes[axis].length : w->rows;
+    block->rows = plan->is_joined ? 1 : w->rows;
+    block->columns = w->run << plan->is_complex;
+
+    char *firsts[TK_MAX_OPERANDS] = {NULL};
+    for (int32_t i = 0; i < plan->count; i++) {
+        const tk_loop_operand *operand = &plan->operands[i];
+        if (operand->route == TK_ABSENT)
+            continue;
+        firsts[i] = w->slab->first[i] + offsets[i] + column * w->axes[0].step[i] +
+                    row * w->axes[plan->row_axis].step[i];
+        if (operand->buffer < 0)
+            w->data[i] = firsts[i];
+        else if (i < plan->inputs)
+            stage_input(w, i, firsts[i]);
+        else
+            block->operands[i].row_step = w->run * tk_width(operand->kernel_dtype);
+    }
+    if (plan->has_places)
+        w->place = w->slab->place + offsets[TK_PLACES] + column * w->axes[0].step[TK_PLACES] +
+                   row * w->axes[plan->row_axis].step[TK_PLACES];
+    if (plan->formula == TK_IDENTITY) {
+        fold_block(w, 1, firsts[1], w->data[0], block->operands[0].row_step);
+        return;
+    }
+    plan->kernel(block, w->data, w->slab->scalars);
+    for (int32_t i = plan->inputs; i < plan->count; i++)
+        if (plan->operands[i].buffer >= 0)
+            deliver_output(w, i, firsts[i]);
+}
+
+static void start_block(walk *w) {
+    assert(w->plan->count >= 2);
+    w->block = w->plan->block;
+    for (int32_t i = 0; i < w->plan->count; i++) {
+        const tk_loop_operand *operand = &w->plan->operands[i];
+        tk_block_operand *given = &w->block.operands[i];
+        w->staged[i].first = NULL;
+        given->streams = operand->buffer < 0 && (w->slab->streams >> i & 1);
+        w->data[i] = operand->buffer >= 0  ? w->pool + operand->buffer
+                     : i < w->plan->inputs ? (char *)zero
+                                           : NULL;
+        if (operand->buffer >= 0 && operand->repeats)
+            given->repeats = 1 + tk_is_complex(operand->kernel_dtype);
+    }
+}
+
+void tk_walk_blocks(const tk_slab *slab) {
+    _Alignas(TK_CACHE_LINE) char pool[TK_BUFFER_POOL_BYTES];
+    const tk_loop_plan *plan = slab->plan;
+    walk w;
+    w.slab = slab;
+    w.plan = plan;
+    w.axes = slab->nest.axes;
+    w.sum_kernels = slab->simd->real[plan->is_double].sums;
+    w.pool = pool;
+    w.place = 0;
+    start_block(&w);
+    const int64_t all_columns = w.axes[0].length, all_rows = w.axes[plan->row_axis].length;
+    tk_cursor outer;
+    tk_cursor_start(&outer, &slab->nest, plan->row_axis + 1, 0);
+    do {
+        for (int64_t row = 0; row < all_rows; row += w.rows) {
+            w.rows = tk_min(plan->block_rows, all_rows - row);
+            for (int64_t column = 0; column < all_columns; column += w.columns) {
+                w.columns = tk_min(plan->block_columns, all_columns - column);
+                run_block(&w, outer.offset, row, column);
+            }
+        }
+    } while (tk_cursor_next(&outer));
+}

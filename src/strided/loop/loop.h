@@ -1,0 +1,132 @@
+/* The loop engine: applies a formula to arrays of any floating dtype and layout. An output that is
+ * smaller than the loop's shape receives sums.
+ *
+ * The nest is cut along one axis into slabs, which are the unit of parallel work. A slab is walked
+ * in blocks, each of which is one call of the kernel. An operand that is not laid out as the kernel
+ * needs goes through a buffer, a block at a time.
+ *
+ *     A plain block: part of the two inner axes.    A joined block: the kernel sees one long row.
+ *
+ *          axis 0 ->                                     axes 0 and 1 ->
+ *     axis  . . . . . . . . . . . .                 axis  a b c|d e f|g h i
+ *      1    . . a b c d e f . . . .                  2    j k l|m n o|p q r    a b c d ... q r
+ *      |    . . g h i j k l . . . .                  |    . . .|. . .|. . .
+ *      v    . . . . . . . . . . . .                  v    . . .|. . .|. . .
+ *
+ * Take float32 x [N, 3, 3] times y [N, 1, 3]. Rows of 3 are too short for a kernel, so blocks are
+ * joined: both inner axes, and 112 of N. x and the output are runs of 1008 values, and are used
+ * where they lie. y is copied to its buffer three times over. */
+#ifndef TK_STRIDED_LOOP_LOOP_H
+#define TK_STRIDED_LOOP_LOOP_H
+
+#include "strided/nest.h"
+
+typedef struct tk_accumulators {
+    double *first;
+    int64_t plane_step; /* in doubles */
+} tk_accumulators;
+
+/* How the terms that land on one element of an output are combined. Its accumulator is a double in
+ * each of several planes of `count`. */
+typedef struct tk_reducer {
+    int32_t op; /* one of the TENSORK_OP_ reductions, for a device; 0 is a sum */
+    int32_t planes;
+    double start; /* of the first plane; the second starts at `second_start`, and others at 0 */
+    double second_start;
+    double sign; /* these two are for its fold */
+    bool may_round;
+    bool ignores_order;
+    void (*fold)(const tk_fold *job);
+    /* Takes `count` of each plane. */
+    void (*merge)(const struct tk_reducer *self, tk_accumulators into, tk_accumulators other,
+                  int64_t count);
+    /* Leaves the results in the first plane. */
+    void (*finish)(const struct tk_reducer *self, double *planes, int64_t count);
+    double divisor; /* for a sum */
+} tk_reducer;
+
+tk_reducer tk_sum_reducer(const tk_simd *simd, bool is_double);
+
+typedef struct tk_loop {
+    tk_formula formula;
+    int32_t inputs, count;
+    const tk_array *shape;                   /* not empty; every operand broadcasts to it */
+    const tk_array *arrays[TK_MAX_OPERANDS]; /* NULL: an input reads as 0, an output is skipped */
+    bool is_double, is_complex;              /* the working type */
+    /* A real operand of a complex loop is the real part, unless its bit is set here: then an input
+     * stands for both parts, and an output is their sum. */
+    uint32_t both_parts;
+    /* For TK_FUNCTION. It takes complex numbers whole, for the operands in `complex_operands`, or
+     * part by part if the loop is_complex. */
+    int32_t function;
+    tk_block_fn function_kernel;
+    uint32_t complex_operands;
+    /* For TK_IDENTITY. Without a reducer, terms are added to the output's own values. */
+    const tk_reducer *reducer;
+    const tk_array *places; /* of bytes; its offsets give each term a place, for the reducer */
+    uint32_t on_host; /* for a device: a bit for each operand that is one number in host memory */
+} tk_loop;
+
+/* Whether the formula's one output is a sum whatever its shape, with no buffer for its terms. */
+static inline bool tk_only_sums(tk_formula formula) {
+    return formula == TK_DOT || formula == TK_IDENTITY;
+}
+
+/* ---- The plan, which only loop*.c look into ---- */
+
+enum { TK_MAX_OUTPUTS = 3, TK_BUFFER_POOL_BYTES = 32 * TK_KIB };
+
+typedef enum tk_route {
+    TK_ABSENT,
+    TK_DIRECT, /* the kernel uses the operand's own memory */
+    TK_STAGED, /* it passes through a buffer, to be converted, gathered or scattered */
+    TK_SUMMED  /* an output whose terms are folded into accumulators */
+} tk_route;
+
+typedef struct tk_loop_operand {
+    tk_route route;
+    tensork_dtype dtype;
+    tensork_dtype kernel_dtype;
+    bool repeats;    /* an input that is constant along the kernel's row */
+    bool is_one_run; /* along that row */
+    bool both_parts;
+    bool may_stream;
+    int32_t buffer; /* its place in the pool, or -1 */
+} tk_loop_operand;
+
+/* An output's accumulators. */
+typedef struct tk_sum {
+    bool is_local; /* slabs reach separate elements, so a worker finishes each slab's by itself */
+    bool overlaps;
+    int64_t error_offset, copy_bytes;
+    int64_t copies_at; /* in scratch: one for each worker if local, else one for each slab */
+    int64_t origin, step[TK_NEST_RANK]; /* where the nest's indices lead, in bytes */
+} tk_sum;
+
+typedef struct tk_loop_plan {
+    tk_formula formula;
+    tk_block_fn kernel; /* NULL for TK_IDENTITY */
+    int32_t inputs, count, workers;
+    bool is_double, is_complex;
+    bool has_pairs, has_places, adds_to_output;
+    tk_reducer reducer;
+    bool is_joined, is_transposed;
+    bool is_one_call; /* of the kernel, with nothing before or after */
+    int32_t row_axis; /* a block's outermost axis */
+    int64_t block_columns, block_rows;
+    int32_t slab_axis;
+    int64_t slab_length, slabs, sum_bytes;
+    tk_block block; /* the first */
+    tk_loop_operand operands[TK_MAX_OPERANDS];
+    tk_sum sums[TK_MAX_OUTPUTS];
+    tk_nest nest; /* last, so that only its axes in use are kept */
+} tk_loop_plan;
+
+/* Addresses are not used. */
+void tk_plan_loop(const tensork_context *ctx, tk_loop_plan *plan, const tk_loop *loop);
+
+/* Fails only for lack of scratch, and then before writing. */
+tensork_status tk_run_loop(tensork_context *ctx, const tk_loop_plan *plan, char *const *firsts,
+                           const double scalars[2]);
+
+#endif

@@ -1,0 +1,44 @@
+/* What the files of the loop engine share. */
+#ifndef TK_STRIDED_LOOP_PARTS_H
+#define TK_STRIDED_LOOP_PARTS_H
+
+#include "strided/loop/loop.h"
+
+enum { TK_PLACES = 2 }; /* their operand in a nest */
+
+/* Part of a loop. For a summed operand, it leads to the accumulators. */
+typedef struct tk_slab {
+    const tk_simd *simd;
+    const tk_loop_plan *plan;
+    const double *scalars;
+    uint32_t streams; /* a bit for each operand */
+    char *first[TK_MAX_OPERANDS];
+    int64_t place; /* of its first term */
+    tk_nest nest;
+} tk_slab;
+
+/* ---- loop_blocks.c ---- */
+
+void tk_walk_blocks(const tk_slab *slab);
+
+/* ---- loop_sums.c ---- */
+
+/* Lays out an output's accumulators for slabs of `slab_length` along `slab_axis`. */
+tk_sum tk_sum_layout(const tk_loop_plan *plan, int32_t operand, int32_t slab_axis,
+                     int64_t slab_length);
+
+/* One copy of an output's accumulators, and the part of the output that it stands for. */
+typedef struct tk_sum_copy {
+    const tk_simd *simd;
+    const tk_loop_plan *plan;
+    int32_t operand;
+    char *accumulators, *output;
+    int64_t length; /* along the slab axis */
+} tk_sum_copy;
+
+void tk_sum_start(const tk_sum_copy *copy, bool is_first);
+void tk_sum_finish(const tk_sum_copy *copy);
+
+void tk_fold_terms(const tk_reducer *reducer, tk_fold job, int64_t term_width);
+
+#endif

@@ -1,0 +1,308 @@
+/* Plans a loop. Where there are sums, the slabs and blocks depend on shapes and strides alone, so
+ * neither the thread count nor the CPU changes the order of additions. */
+#include "core/parallel.h"
+#include "strided/loop/parts.h"
+
+enum {
+    SHORTEST_RUN = 16,         /* reals; shorter rows are joined */
+    SMALLEST_BLOCK = 128,      /* elements; so are those of a smaller plane */
+    SHORT_RUN = 192,           /* reals; shorter rows are joined if that is free */
+    FEW_ROWS = 8,              /* unless there are no more than this */
+    BUFFER_BYTES = 4 * TK_KIB, /* for one operand; a transposed one gets more */
+    TRANSPOSED_ROWS = 32,
+    LONGEST_TRANSPOSED_SUM = 24,
+    LONGEST_TRANSPOSED_SEARCH = 120, /* finding a place along a row takes longer */
+    ALIGNED_ELEMENTS = 16, /* blocks of a multiple of this are all as aligned as the first */
+    SLAB_ELEMENTS = 32 * TK_KIB,
+    ENOUGH_SLABS = 16,
+    NARROWEST_SLAB = 1024 /* along the innermost axis */
+};
+
+static int64_t working_width(const tk_loop_plan *plan) {
+    return tk_width(tk_floating_dtype(plan->is_double, plan->has_pairs));
+}
+
+/* ---- Axes ---- */
+
+static bool is_summed(const tk_loop_plan *plan, int32_t operand) {
+    return operand >= plan->inputs &&
+           (tk_only_sums(plan->formula) || !tk_moves_along_every_axis(&plan->nest, operand));
+}
+
+/* The operand whose memory order the walk follows: a full-size output, or else such an input. */
+static int32_t lead_operand(const tk_loop_plan *plan, const tk_loop *loop) {
+    for (int32_t i = loop->count - 1; i > 0; i--)
+        if (loop->arrays[i] && tk_moves_along_every_axis(&plan->nest, i) && !is_summed(plan, i))
+            return i;
+    return 0;
+}
+
+/* Whether joining rows costs nothing, because each operand either runs on from one to the next, or
+ * is an input that has only one row and so is staged only once. */
+static bool rows_join_freely(const tk_loop_plan *plan, const tk_loop *loop) {
+    const tk_axis *axes = plan->nest.axes;
+    for (int32_t i = 0; i < loop->count; i++)
+        if (loop->arrays[i] &&
+            (is_summed(plan, i) ||
+             (axes[1].step[i] != 0 && axes[1].step[i] != axes[0].length * axes[0].step[i])))
+            return false;
+    return axes[0].length << plan->has_pairs < SHORT_RUN &&
+           axes[1].length * axes[0].length >= SLAB_ELEMENTS;
+}
+
+/* Such rows are best transposed, so that each has a lane of its own. */
+static bool reduces_short_rows(const tk_loop_plan *plan) {
+    const tk_axis *axes = plan->nest.axes;
+    return plan->formula == TK_IDENTITY && axes[0].step[1] == 0 &&
+           axes[0].length << plan->has_pairs <=
+               (plan->has_places ? LONGEST_TRANSPOSED_SEARCH : LONGEST_TRANSPOSED_SUM) &&
+           axes[1].length >= SMALLEST_BLOCK;
+}
+
+static void arrange_axes(tk_loop_plan *plan, const tk_loop *loop) {
+    tk_nest *nest = &plan->nest;
+    tk_nest_init(nest, loop->shape->rank, loop->shape->dims, loop->count + plan->has_places,
+                 plan->has_places
+                     ? (const tk_array *[]){loop->arrays[0], loop->arrays[1], loop->places}
+                     : loop->arrays);
+    tk_nest_simplify(nest, lead_operand(plan, loop));
+    while (nest->rank < 2)
+        tk_nest_insert_axis(nest, nest->rank);
+    if (reduces_short_rows(plan))
+        tk_nest_move_axis(nest, 1, 0);
+    const int64_t columns = nest->axes[0].length;
+    /* An operand that runs across the rows gets its own fastest axis into the block. */
+    int32_t across = 0;
+    for (int32_t i = 0; i < loop->count && across <= 0; i++)
+        if (nest->axes[0].step[i] != 0 && !is_summed(plan, i))
+            across = tk_nest_fastest_axis(nest, i, 0);
+    const int64_t plane = columns * nest->axes[tk_max(across, 1)].length;
+    plan->is_joined = tk_nest_count(nest, 1) > FEW_ROWS &&
+                      (columns < SHORTEST_RUN >> loop->is_complex || rows_join_freely(plan, loop) ||
+                       (nest->rank > 2 && plane < SMALLEST_BLOCK));
+    plan->is_transposed = across > 0 && !plan->is_joined;
+    if (plan->is_transposed)
+        tk_nest_move_axis(nest, across, 1);
+
+    plan->row_axis = 1;
+    const int64_t room = BUFFER_BYTES / working_width(plan);
+    for (int64_t inner = columns * nest->axes[1].length;
+         plan->is_joined && inner <= room / 2 && plan->row_axis + 1 < nest->rank;)
+        inner = tk_size_mul(inner, nest->axes[++plan->row_axis].length);
+}
+
+/* ---- Operands ---- */
+
+/* Whether an operand moves by `width` from each element of the kernel's row to the next. */
+static bool is_one_run(const tk_loop_plan *plan, int32_t operand, int64_t width) {
+    for (int32_t axis = 0; axis <= (plan->is_joined ? plan->row_axis : 0); axis++) {
+        if (plan->nest.axes[axis].length > 1 && plan->nest.axes[axis].step[operand] != width)
+            return false;
+        width = tk_size_mul(width, plan->nest.axes[axis].length);
+    }
+    return true;
+}
+
+static tk_route route_of(const tk_loop_plan *plan, int32_t index) {
+    const tk_loop_operand *operand = &plan->operands[index];
+    if (is_summed(plan, index))
+        return TK_SUMMED;
+    if (operand->repeats) {
+        const bool fills_both_parts = operand->both_parts && tk_is_complex(operand->kernel_dtype);
+        return operand->dtype == (fills_both_parts ? tk_part_dtype(operand->kernel_dtype)
+                                                   : operand->kernel_dtype)
+                   ? TK_DIRECT
+                   : TK_STAGED;
+    }
+    const bool is_native =
+        operand->dtype == operand->kernel_dtype || operand->dtype == plan->block.half_dtype;
+    return is_native && operand->is_one_run ? TK_DIRECT : TK_STAGED;
+}
+
+/* The kernel takes one kind of half directly. */
+static tensork_dtype first_half_dtype(const tk_loop *loop) {
+    for (int32_t i = 0; i < loop->count; i++)
+        if (loop->arrays[i] && tk_is_half(loop->arrays[i]->dtype))
+            return loop->is_double || loop->is_complex || tk_only_sums(loop->formula) ||
+                           loop->formula == TK_FUNCTION
+                       ? 0
+                       : loop->arrays[i]->dtype;
+    return 0;
+}
+
+static void route_operands(const tensork_context *ctx, tk_loop_plan *plan, const tk_loop *loop) {
+    plan->block.half_dtype = first_half_dtype(loop);
+    int64_t input_bytes = 0, output_bytes = 0;
+    for (int32_t i = 0; i < loop->count; i++) {
+        tk_loop_operand *operand = &plan->operands[i];
+        *operand = (tk_loop_operand){.route = TK_ABSENT, .buffer = -1};
+        if (!loop->arrays[i])
+            continue;
+        operand->dtype = loop->arrays[i]->dtype;
+        operand->kernel_dtype = tk_floating_dtype(
+            loop->is_double, loop->is_complex || (loop->complex_operands >> i & 1));
+        operand->both_parts = loop->both_parts >> i & 1;
+        operand->repeats =
+            i < loop->inputs && !tk_only_sums(loop->formula) && is_one_run(plan, i, 0);
+        operand->is_one_run = is_one_run(plan, i, tk_width(operand->dtype));
+        operand->route = route_of(plan, i);
+        int64_t *bytes = i < loop->inputs ? &input_bytes : &output_bytes;
+        *bytes = tk_size_add(*bytes, tk_stored_bytes(loop->arrays[i]));
+    }
+    for (tk_loop_operand *out = plan->operands + loop->inputs; out < plan->operands + loop->count;
+         out++)
+        out->may_stream = ((out->route == TK_DIRECT && loop->formula != TK_FUNCTION) ||
+                           out->route == TK_STAGED) &&
+                          tk_should_stream(&ctx->caches, output_bytes, input_bytes);
+}
+
+/* ---- Blocks ---- */
+
+static bool needs_buffer(const tk_loop_plan *plan, const tk_loop_operand *operand) {
+    return operand->route == TK_STAGED ||
+           (operand->route == TK_SUMMED && !tk_only_sums(plan->formula));
+}
+
+static int64_t most_that_fit(int64_t length, int64_t room) {
+    return length <= room            ? length
+           : room > ALIGNED_ELEMENTS ? room - room % ALIGNED_ELEMENTS
+                                     : room;
+}
+
+static void size_blocks(tk_loop_plan *plan) {
+    const tk_axis *axes = plan->nest.axes, *rows = &axes[plan->row_axis];
+    int64_t buffers = 0;
+    bool holds_runs = false, holds_rows = false;
+    for (int32_t i = 0; i < plan->count; i++) {
+        if (needs_buffer(plan, &plan->operands[i])) {
+            buffers++;
+            holds_runs |= plan->is_joined || !plan->operands[i].repeats;
+            holds_rows |= plan->is_joined || i >= plan->inputs || rows->step[i] != 0;
+        }
+    }
+    /* Operands are staged in turn, so small blocks keep more of them flowing from memory at once.
+     * The last buffer of the pool is for reals on their way to becoming pairs. */
+    const int64_t bytes = buffers > 3 || !plan->is_transposed ? BUFFER_BYTES
+                          : buffers == 1                      ? 4 * BUFFER_BYTES
+                                                              : 2 * BUFFER_BYTES;
+    for (int32_t i = 0, used = 0; i < plan->count; i++)
+        if (needs_buffer(plan, &plan->operands[i]))
+            plan->operands[i].buffer = used++ * (int32_t)bytes;
+
+    int64_t room = bytes / working_width(plan);
+    const int64_t kept_rows = plan->is_transposed ? tk_min(rows->length, TRANSPOSED_ROWS) : 1;
+    plan->block_columns = holds_runs ? most_that_fit(axes->length, room / kept_rows) : axes->length;
+    for (int32_t axis = 0; holds_runs && axis < plan->row_axis; axis++)
+        room /= axis == 0 ? plan->block_columns : axes[axis].length;
+    plan->block_rows = holds_rows ? most_that_fit(rows->length, room) : rows->length;
+}
+
+/* As for operands that are used where they lie. */
+static void describe_block(tk_loop_plan *plan) {
+    tk_block *block = &plan->block;
+    block->rows = plan->block_rows;
+    block->columns = plan->block_columns << plan->is_complex;
+    plan->is_one_call = !plan->is_joined && plan->nest.rank == 2 && plan->workers == 1;
+    for (int32_t i = 0; i < plan->count; i++) {
+        const tk_loop_operand *operand = &plan->operands[i];
+        block->operands[i] = (tk_block_operand){
+            .row_step = plan->nest.axes[1].step[i],
+            .repeats = operand->route == TK_ABSENT ? i < plan->inputs
+                       : operand->repeats          ? 1 + tk_is_complex(operand->dtype)
+                                                   : 0,
+            .is_half = operand->route == TK_DIRECT && tk_is_half(operand->dtype)};
+        plan->is_one_call &=
+            operand->route == TK_DIRECT && !operand->may_stream && plan->nest.origin[i] == 0;
+    }
+}
+
+/* ---- Slabs ---- */
+
+/* The slab length for cutting one axis. Sums that the cut does not separate need a copy for each
+ * slab, and the copies must stay small beside the work. */
+static int64_t slab_length_along(const tk_loop_plan *plan, int32_t axis) {
+    const int64_t total = tk_nest_count(&plan->nest, 0), length = plan->nest.axes[axis].length;
+    int64_t slabs = total / SLAB_ELEMENTS;
+    for (int32_t i = plan->inputs; i < plan->count; i++) {
+        if (plan->operands[i].route != TK_SUMMED)
+            continue;
+        const tk_sum sum = tk_sum_layout(plan, i, axis, length);
+        const int64_t terms_per_sum = total / (sum.error_offset / 8);
+        if (!sum.is_local)
+            slabs = tk_min(slabs, plan->reducer.ignores_order
+                                      ? plan->workers
+                                      : tk_max(terms_per_sum / 256, tk_min(terms_per_sum / 16, 8)));
+    }
+    const int64_t granule = axis == 0                ? NARROWEST_SLAB
+                            : axis != plan->row_axis ? 1
+                            : plan->is_joined        ? tk_min(plan->block_rows, NARROWEST_SLAB)
+                            : plan->is_transposed    ? TRANSPOSED_ROWS
+                                                     : 1;
+    return tk_min(tk_ceil_div(tk_ceil_div(length, tk_max(slabs, 1)), granule) * granule, length);
+}
+
+/* Prefers outer axes, which leave the longest runs. */
+static void cut_slabs(tk_loop_plan *plan) {
+    const tk_nest *nest = &plan->nest;
+    plan->slab_axis = nest->rank - 1;
+    plan->slab_length = nest->axes[plan->slab_axis].length;
+    plan->slabs = 1;
+    bool needs_cutting = plan->workers > 1;
+    for (int32_t i = plan->inputs; i < plan->count; i++)
+        needs_cutting |= plan->operands[i].route == TK_SUMMED;
+    if (!needs_cutting || tk_nest_count(nest, 0) / SLAB_ELEMENTS < 2)
+        return;
+    const int32_t innermost = plan->is_joined ? plan->row_axis : 0;
+    for (int32_t axis = nest->rank - 1; axis >= innermost && plan->slabs < ENOUGH_SLABS; axis--) {
+        const int64_t length = slab_length_along(plan, axis);
+        const int64_t slabs = tk_ceil_div(nest->axes[axis].length, length);
+        if (slabs > plan->slabs) {
+            plan->slab_axis = axis;
+            plan->slab_length = length;
+            plan->slabs = slabs;
+        }
+    }
+}
+
+static void lay_out_sums(tk_loop_plan *plan) {
+    plan->sum_bytes = 0;
+    for (int32_t i = plan->inputs; i < plan->count; i++) {
+        if (plan->operands[i].route != TK_SUMMED)
+            continue;
+        tk_sum *sum = &plan->sums[i - plan->inputs];
+        *sum = tk_sum_layout(plan, i, plan->slab_axis, plan->slab_length);
+        sum->copies_at = plan->sum_bytes;
+        const int64_t copies = sum->is_local ? tk_min(plan->workers, plan->slabs) : plan->slabs;
+        plan->sum_bytes = tk_size_add(plan->sum_bytes, tk_size_mul(sum->copy_bytes, copies));
+    }
+}
+
+void tk_plan_loop(const tensork_context *ctx, tk_loop_plan *plan, const tk_loop *loop) {
+    const tk_real_kernels *kernels = &ctx->simd->real[loop->is_double];
+    plan->formula = loop->formula;
+    plan->kernel = loop->formula == TK_IDENTITY   ? NULL
+                   : loop->formula == TK_FUNCTION ? loop->function_kernel
+                   : loop->formula == TK_DOT      ? kernels->sums->dot
+                                                  : kernels->formulas->run[loop->formula];
+    plan->inputs = loop->inputs;
+    plan->count = loop->count;
+    plan->is_double = loop->is_double;
+    plan->is_complex = loop->is_complex;
+    plan->has_pairs = loop->is_complex || loop->complex_operands;
+    plan->has_places = loop->places;
+    plan->adds_to_output = loop->formula == TK_IDENTITY && !loop->reducer;
+    /* Dot adds its batches with compensation in either precision. */
+    plan->reducer = loop->reducer
+                        ? *loop->reducer
+                        : tk_sum_reducer(ctx->simd, loop->is_double || loop->formula == TK_DOT);
+    plan->block.function = loop->function;
+    plan->block.inputs = loop->inputs;
+    arrange_axes(plan, loop);
+    plan->workers =
+        tk_workers_for(ctx, tk_size_mul(tk_nest_count(&plan->nest, 0), working_width(plan)));
+    route_operands(ctx, plan, loop);
+    size_blocks(plan);
+    describe_block(plan);
+    cut_slabs(plan);
+    lay_out_sums(plan);
+}
