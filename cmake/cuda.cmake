@@ -1,8 +1,8 @@
 # libtensork_cuda. Its host code is plain C. nvcc makes each file of kernels a fatbin, to embed.
 
 tensork_add_library(tensork_cuda cuda
-  src/cuda/context.c src/cuda/driver.c src/cuda/fft.c src/cuda/fft_plans.c src/cuda/loop.c
-  src/cuda/move.c src/cuda/walk.c)
+  src/cuda/context.c src/cuda/driver.c src/cuda/fft.c src/cuda/dfts.c src/cuda/loop.c
+  src/cuda/launch.c src/cuda/move.c src/cuda/walk.c)
 target_include_directories(tensork_cuda SYSTEM PRIVATE ${TENSORK_CUDA_INCLUDE})
 target_link_libraries(tensork_cuda PUBLIC tensork PRIVATE ${CMAKE_DL_LIBS})
 

@@ -40,27 +40,11 @@ endfunction()
 set(tensork_libraries "")
 include(${CMAKE_CURRENT_LIST_DIR}/micro_kernels.cmake)
 
-tensork_add_library(tensork tensork
-  $<TARGET_OBJECTS:tensork_micro_kernels>
-  src/os/caches.c src/os/files.c ${tensork_system_sources}
-  src/core/context.c src/core/dtype.c src/core/error.c src/core/holder.c src/core/load.c src/core/save.c
-  src/core/memory.c src/core/parallel.c src/core/plan_cache.c src/core/tensor.c
-  src/call/call.c src/strided/copy/convert.c src/strided/loop/loop.c src/strided/loop/blocks.c
-  src/strided/loop/plan.c src/strided/loop/sums.c src/strided/copy/move.c src/strided/nest.c src/strided/copy/plane.c
-  src/call/request.c src/strided/copy/shuffling.c
-  src/strided/copy/tiling.c src/strided/copy/transpose.c src/strided/view.c
-  src/kernels/arithmetic.c src/kernels/copy.c src/kernels/create.c src/kernels/elementwise.c
-  src/kernels/arange.c src/kernels/functions.c src/kernels/lerp.c src/kernels/reduce.c
-  src/kernels/reducers.c src/call/services.c
-  src/fft/methods/bluestein.c src/fft/engine.c src/fft/methods/four_step.c src/fft/methods/halved_rows.c src/fft/kernels.c
-  src/fft/mirror.c src/fft/pass.c src/fft/plans.c src/fft/planner.c src/fft/problem.c
-  src/fft/roots.c src/fft/run.c src/fft/schedule.c src/fft/services.c src/fft/tiles.c
-  src/fft/methods/even_columns.c src/fft/methods/headed_rows.c src/fft/methods/mixed_radix.c
-  src/fft/methods/odd_columns.c src/fft/methods/rader.c src/fft/methods/radices.c
-  src/fft/methods/short_rows.c src/fft/methods/transposed_rows.c
-  src/dsp/convolve/blocks.c src/dsp/convolve/convolve.c src/dsp/dct/cosine.c src/dsp/dct/cosine_tables.c src/dsp/dct/dct.c
-  src/dsp/stft/frames.c src/dsp/convolve/products.c src/dsp/convolve/products_plan.c src/dsp/stft/stft.c src/dsp/stft/windows.c
-  src/io/dlpack.c src/io/format.c src/io/npy.c src/io/npy_header.c)
+file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS
+  src/core/*.c src/strided/*.c src/call/*.c src/kernels/*.c src/fft/*.c src/dsp/*.c src/io/*.c)
+list(FILTER core_sources EXCLUDE REGEX "/fftw/[^/]*$")
+tensork_add_library(tensork tensork $<TARGET_OBJECTS:tensork_micro_kernels>
+  src/os/caches.c src/os/files.c ${tensork_system_sources} ${core_sources})
 target_compile_definitions(tensork PRIVATE
   TK_VERSION="${PROJECT_VERSION}" TK_WITH_FFTW=$<BOOL:${TENSORK_WITH_FFTW}>)
 

@@ -38,6 +38,7 @@
 #include "tensork/gpu.h"
 #include "tensork/interchange.h"
 #include "tensork/matmul.h"
+#include "tensork/plan.h"
 #include "tensork/tensor.h"
 #include "tensork/view.h"
 

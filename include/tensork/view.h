@@ -41,6 +41,14 @@ TENSORK_API tensork_tensor tensork_view_unfold(const tensork_tensor *x, int32_t 
 TENSORK_API tensork_tensor tensork_view_real(const tensork_tensor *x);
 TENSORK_API tensork_tensor tensork_view_imag(const tensork_tensor *x);
 
+/* Complex numbers as pairs along a new last axis of 2, like torch.view_as_real. */
+TENSORK_API tensork_tensor tensork_view_as_real(const tensork_tensor *x);
+
+/* The reverse, for float32 or float64 (else ERR_DTYPE) with a last axis of 2 (else ERR_SHAPE). That
+ * axis must have stride 1, and the offset and the other strides must be even, or it is ERR_LAYOUT.
+ * The stride of a length-1 axis does not count. */
+TENSORK_API tensork_tensor tensork_view_as_complex(const tensork_tensor *x);
+
 TENSORK_END_DECLS
 
 #endif

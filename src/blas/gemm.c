@@ -16,31 +16,31 @@ enum {
 
 /* ---- Callers ---- */
 
-static tk_semaphore places;
+static tk_semaphore turns;
 static int32_t most_callers;
 
 /* NULL under another BLAS. OpenBLAS built without threads shares its buffers between callers. */
 __attribute__((weak)) int openblas_get_parallel(void); // NOLINT(readability-redundant-declaration)
 
-static void free_all_places(void) {
-    tk_core()->semaphore_init(&places, most_callers);
+static void free_all_turns(void) {
+    tk_core()->semaphore_init(&turns, most_callers);
 }
 
 /* The priority puts this ahead of a statically linked host's own constructors. */
-__attribute__((constructor(101))) static void count_places(void) {
+__attribute__((constructor(101))) static void count_turns(void) {
     if (tk_core()->version != TK_SERVICES_VERSION)
         return; /* every call will be refused */
     most_callers = openblas_get_parallel && openblas_get_parallel() == 0 ? 1 : MOST_CALLERS;
-    free_all_places();
-    tk_core()->on_fork(NULL, NULL, free_all_places);
+    free_all_turns();
+    tk_core()->on_fork(NULL, NULL, free_all_turns);
 }
 
 void tk_enter_blas(void) {
-    tk_core()->semaphore_wait(&places);
+    tk_core()->semaphore_wait(&turns);
 }
 
 void tk_leave_blas(void) {
-    tk_core()->semaphore_post(&places);
+    tk_core()->semaphore_post(&turns);
 }
 
 int32_t tk_gemm_most_workers(const tk_gemm *gemm) {

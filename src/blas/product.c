@@ -9,21 +9,36 @@ enum {
     OPERATIONS_PER_BYTE = 4 /* multiply-adds that take about as long as moving one byte */
 };
 
+typedef struct gemms {
+    tk_action action;
+    tk_gemm gemm;
+    int64_t terms; /* products in each result; their axes come first in the batch */
+    int32_t chunk; /* of k, if sums are too long to leave to BLAS; or 0 */
+    int32_t workers;
+    tk_location sums;   /* for each of them */
+    tk_product product; /* last, so that only its axes in use are kept */
+} gemms;
+
+typedef struct job {
+    const gemms *plan;
+    const tk_bindings *bindings;
+} job;
+
 /* ---- Long sums ---- */
 
 /* A worker's scratch holds sums in double, their rounding errors, and one chunk's matrix. */
-static int64_t sum_bytes(const tk_product *p) {
+static int64_t sum_bytes(const gemms *p) {
     return tk_aligned_size(tk_size_mul((int64_t)p->gemm.m * p->gemm.n,
-                                       (int64_t)sizeof(double) << tk_is_complex(p->dtype)));
+                                       (int64_t)sizeof(double) << tk_is_complex(p->gemm.dtype)));
 }
 
-static int64_t worker_bytes(const tk_product *p) {
-    return tk_size_mul(sum_bytes(p), 2 + tk_is_double(p->dtype));
+static int64_t worker_bytes(const gemms *p) {
+    return tk_size_mul(sum_bytes(p), 2 + tk_is_double(p->gemm.dtype));
 }
 
-static void add_chunk(const tk_simd *simd, const tk_product *p, char *sums, const char *chunk) {
-    const int64_t parts = 1 + tk_is_complex(p->dtype);
-    simd->real[tk_is_double(p->dtype)].sums->fold(
+static void add_chunk(const tk_simd *simd, const gemms *p, char *sums, const char *chunk) {
+    const int64_t parts = 1 + tk_is_complex(p->gemm.dtype);
+    simd->real[tk_is_double(p->gemm.dtype)].sums->fold(
         &(tk_fold){.sums = sums,
                    .step = parts * (int64_t)sizeof(double),
                    .error_offset = sum_bytes(p),
@@ -33,25 +48,29 @@ static void add_chunk(const tk_simd *simd, const tk_product *p, char *sums, cons
                    .parts = parts});
 }
 
-static void store_sums(const tk_simd *simd, const tk_product *p, char *c, double *sums) {
+static void store_sums(const tk_simd *simd, const gemms *p, char *c, double *sums) {
     const tk_gemm *gemm = &p->gemm;
-    const int64_t count = sum_bytes(p) / (int64_t)sizeof(double), width = tk_width(p->dtype);
-    for (int64_t i = 0; tk_is_double(p->dtype) && i < count; i++)
+    const int64_t count = sum_bytes(p) / (int64_t)sizeof(double), width = tk_width(p->gemm.dtype);
+    for (int64_t i = 0; tk_is_double(p->gemm.dtype) && i < count; i++)
         sums[i] = tk_two_sum_result(sums[i], sums[count + i]);
     const int64_t rows = gemm->c.is_transposed ? gemm->n : gemm->m,
                   columns = gemm->c.is_transposed ? gemm->m : gemm->n;
     tk_core()->move_plane(
-        simd, (tk_plane){c, gemm->c.leading * width, width, p->dtype},
-        tk_dense_plane(sums, tk_floating_dtype(true, tk_is_complex(p->dtype)), columns), rows,
+        simd, (tk_plane){c, gemm->c.leading * width, width, p->gemm.dtype},
+        tk_dense_plane(sums, tk_floating_dtype(true, tk_is_complex(p->gemm.dtype)), columns), rows,
         columns, false);
 }
 
-static char *matrix_at(const tk_product *p, const tk_cursor *batch, int matrix, int64_t k) {
-    return p->first[matrix] + batch->offset[matrix] + k * p->nest.axes[TK_K].step[matrix];
+static char *matrix_at(const job *j, const tk_cursor *batch, int matrix, int64_t k) {
+    const tk_product *product = &j->plan->product;
+    return tk_address(j->bindings, product->first[matrix]) + batch->offset[matrix] +
+           k * product->nest.axes[TK_K].step[matrix];
 }
 
-static void sum_in_chunks(const tk_simd *simd, const tk_product *p, tk_cursor *batch, char *sums) {
-    char *c = matrix_at(p, batch, TK_C, 0), *chunk = sums + worker_bytes(p) - sum_bytes(p);
+static void sum_in_chunks(const job *j, tk_cursor *batch, char *sums) {
+    const gemms *p = j->plan;
+    const tk_simd *simd = j->bindings->machine->simd;
+    char *c = matrix_at(j, batch, TK_C, 0), *chunk = sums + worker_bytes(p) - sum_bytes(p);
     memset(sums, 0, (size_t)(chunk - sums));
     tk_gemm part = p->gemm;
     part.c.leading = part.c.is_transposed ? part.m : part.n;
@@ -63,7 +82,7 @@ static void sum_in_chunks(const tk_simd *simd, const tk_product *p, tk_cursor *b
                 add_chunk(simd, p, sums, chunk);
                 held = 0;
             }
-            tk_gemm_run(&part, matrix_at(p, batch, TK_A, k), matrix_at(p, batch, TK_B, k), chunk,
+            tk_gemm_run(&part, matrix_at(j, batch, TK_A, k), matrix_at(j, batch, TK_B, k), chunk,
                         held > 0);
         }
     }
@@ -73,57 +92,57 @@ static void sum_in_chunks(const tk_simd *simd, const tk_product *p, tk_cursor *b
 
 /* ---- The batch ---- */
 
-typedef struct job {
-    const tk_simd *simd;
-    const tk_product *product;
-} job;
-
 static void run_results(void *arg, int64_t begin, int64_t end, int32_t worker) {
     const job *j = arg;
-    const tk_product *p = j->product;
+    const gemms *p = j->plan;
     tk_cursor batch;
-    tk_core()->cursor_start(&batch, &p->nest, TK_BATCH, begin * p->terms);
+    tk_core()->cursor_start(&batch, &p->product.nest, TK_BATCH, begin * p->terms);
     tk_enter_blas();
     for (int64_t result = begin; result < end; result++) {
         if (p->chunk > 0)
-            sum_in_chunks(j->simd, p, &batch, p->sums + worker * worker_bytes(p));
+            sum_in_chunks(j, &batch, tk_address(j->bindings, p->sums) + worker * worker_bytes(p));
         for (int64_t term = 0; p->chunk == 0 && term < p->terms; term++) {
-            tk_gemm_run(&p->gemm, matrix_at(p, &batch, TK_A, 0), matrix_at(p, &batch, TK_B, 0),
-                        matrix_at(p, &batch, TK_C, 0), term > 0);
+            tk_gemm_run(&p->gemm, matrix_at(j, &batch, TK_A, 0), matrix_at(j, &batch, TK_B, 0),
+                        matrix_at(j, &batch, TK_C, 0), term > 0);
             (void)tk_cursor_next(&batch);
         }
     }
     tk_leave_blas();
 }
 
-tensork_status tk_product_prepare(tensork_context *ctx, tk_product *p) {
-    const tk_services *services = tk_core();
-    const int64_t chunk = tk_max(p->nest.axes[TK_K].length, CHUNK_TERMS);
-    TK_TRY(tk_product_lay_out(ctx, p));
-    p->terms = 1;
-    for (int32_t axis = TK_BATCH; axis < p->nest.rank; axis++) {
-        if (p->nest.axes[axis].step[TK_C] == 0) {
-            p->terms *= p->nest.axes[axis].length;
-            services->nest_move_axis(&p->nest, axis, TK_BATCH);
-        }
-    }
-    p->chunk = tk_size_mul(p->terms, p->gemm.k) > chunk ? (int32_t)chunk : 0;
-
-    const int64_t count = services->nest_count(&p->nest, TK_BATCH);
-    const int64_t operations = tk_size_mul((int64_t)p->gemm.m * p->gemm.n,
-                                           (int64_t)p->gemm.k << 2 * tk_is_complex(p->dtype));
-    const int32_t worthwhile = services->workers_for(
-        ctx, tk_size_mul(count, operations / OPERATIONS_PER_BYTE + TK_CACHE_LINE));
-    p->workers =
-        (int32_t)tk_min(tk_min(worthwhile, tk_gemm_most_workers(&p->gemm)), count / p->terms);
-    p->sums =
-        p->chunk > 0 ? services->scratch(ctx, tk_size_mul(worker_bytes(p), p->workers)) : NULL;
-    return p->chunk > 0 && !p->sums ? TENSORK_ERR_MEMORY : TENSORK_OK;
+/* BLAS, and the wait for a turn in it, may reach cancellation points. */
+static tensork_status run(const tk_action *action, const tk_bindings *bindings) {
+    const tk_services *core = tk_core();
+    const gemms *p = (const gemms *)action;
+    const int cancellation = core->defer_cancellation();
+    core->parallel_for(bindings->machine, p->workers,
+                       core->nest_count(&p->product.nest, TK_BATCH) / p->terms, run_results,
+                       &(job){p, bindings});
+    core->restore_cancellation(cancellation);
+    return TENSORK_OK;
 }
 
-void tk_product_run(const tensork_context *ctx, const tk_product *p) {
-    const tk_services *services = tk_core();
-    services->parallel_for(ctx, p->workers, services->nest_count(&p->nest, TK_BATCH) / p->terms,
-                           run_results, &(job){ctx->simd, p});
-    tk_product_unstage(ctx, p);
+tensork_status tk_add_gemms(tk_call *call, const tk_product *product, const tk_gemm *gemm,
+                            int64_t unfolded_k) {
+    const tk_services *core = tk_core();
+    gemms p = {{run, NULL, NULL}, *gemm, .terms = 1, .product = *product};
+    tk_nest *nest = &p.product.nest;
+    for (int32_t axis = TK_BATCH; axis < nest->rank; axis++) {
+        if (nest->axes[axis].step[TK_C] == 0) {
+            p.terms *= nest->axes[axis].length;
+            core->nest_move_axis(nest, axis, TK_BATCH);
+        }
+    }
+    const int64_t chunk = tk_max(unfolded_k, CHUNK_TERMS);
+    p.chunk = tk_size_mul(p.terms, gemm->k) > chunk ? (int32_t)chunk : 0;
+
+    const int64_t count = core->nest_count(nest, TK_BATCH);
+    const int64_t operations =
+        tk_size_mul((int64_t)gemm->m * gemm->n, (int64_t)gemm->k << 2 * tk_is_complex(gemm->dtype));
+    const int32_t worthwhile = tk_workers_for(
+        call->machine, tk_size_mul(count, operations / OPERATIONS_PER_BYTE + TK_CACHE_LINE));
+    p.workers = (int32_t)tk_min(tk_min(worthwhile, tk_gemm_most_workers(gemm)), count / p.terms);
+    if (p.chunk > 0)
+        p.sums = core->borrow_scratch(call, TK_SCRATCH, tk_size_mul(worker_bytes(&p), p.workers));
+    return core->add_action(call, &p.action, tk_nest_end(nest) - (char *)&p);
 }

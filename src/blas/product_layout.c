@@ -28,9 +28,8 @@ static bool describe_factor(const tk_product *p, int matrix, bool c_is_transpose
            (!p->is_conjugated[matrix] && describe(p, matrix, c_is_transposed, result));
 }
 
-static bool describe_gemm(tk_product *p) {
+static bool describe_gemm(const tk_product *p, tk_gemm *gemm) {
     const tk_axis *axes = p->nest.axes;
-    tk_gemm *gemm = &p->gemm;
     *gemm = (tk_gemm){.dtype = p->dtype,
                       .m = (int32_t)axes[TK_M].length,
                       .n = (int32_t)axes[TK_N].length,
@@ -47,13 +46,19 @@ static bool describe_gemm(tk_product *p) {
 
 /* A matrix and the batch axes along which it moves, as an array. */
 typedef struct stack {
-    tk_array array;
-    int64_t dims[TENSORK_MAX_RANK], strides[TENSORK_MAX_RANK];
+    tk_shaped shaped;
     int32_t axes[TENSORK_MAX_RANK]; /* in the nest */
 } stack;
 
-static const tk_array *stack_of(stack *s, const tk_nest *nest, char *first, tensork_dtype dtype,
-                                int matrix, bool is_transposed) {
+/* The move from scratch to c that comes last, if BLAS cannot write c where it is. */
+typedef struct unstaging {
+    bool is_needed;
+    stack given, dense;
+} unstaging;
+
+static const tk_array *stack_of(stack *s, const tk_product *p, int matrix, bool is_transposed) {
+    const tk_nest *nest = &p->nest;
+    tk_shaped *shaped = &s->shaped;
     int32_t rank = 0;
     for (int32_t axis = nest->rank - 1; axis >= TK_BATCH; axis--)
         if (nest->axes[axis].step[matrix] != 0)
@@ -61,60 +66,42 @@ static const tk_array *stack_of(stack *s, const tk_nest *nest, char *first, tens
     s->axes[rank++] = sides_of[matrix][is_transposed];
     s->axes[rank++] = sides_of[matrix][!is_transposed];
     for (int32_t i = 0; i < rank; i++) {
-        s->dims[i] = nest->axes[s->axes[i]].length;
-        s->strides[i] = nest->axes[s->axes[i]].step[matrix] / tk_width(dtype);
+        shaped->dims[i] = nest->axes[s->axes[i]].length;
+        shaped->strides[i] = nest->axes[s->axes[i]].step[matrix] / tk_width(p->dtype);
     }
-    s->array = (tk_array){first, s->dims, s->strides, rank, dtype};
-    return &s->array;
+    shaped->array = (tk_array){p->first[matrix], shaped->dims, shaped->strides, rank, p->dtype};
+    return &shaped->array;
 }
 
-/* Puts dense matrices in scratch in the place of one operand's. */
-static tensork_status stage(tensork_context *ctx, tk_product *p, int matrix, bool is_transposed) {
-    const tk_services *services = tk_core();
-    if (matrix == TK_C) {
-        p->given_c = p->first[TK_C];
-        p->given = p->nest;
-    }
-    stack given, dense;
-    const tk_array *array =
-        stack_of(&given, &p->nest, p->first[matrix], p->dtype, matrix, is_transposed);
+/* Has the product use dense matrices in scratch instead of one operand's. */
+static tensork_status stage(tk_call *call, tk_product *p, int matrix, bool is_transposed,
+                            unstaging *of_c) {
+    unstaging of_factor, *both = matrix == TK_C ? of_c : &of_factor;
+    const tk_array *given = stack_of(&both->given, p, matrix, is_transposed);
     int64_t bytes = tk_width(p->dtype);
-    for (int32_t i = array->rank - 1; i >= 0; i--) {
-        p->nest.axes[given.axes[i]].step[matrix] = bytes;
-        bytes *= given.dims[i];
+    for (int32_t i = given->rank - 1; i >= 0; i--) {
+        p->nest.axes[both->given.axes[i]].step[matrix] = bytes;
+        bytes *= given->dims[i];
     }
-    p->first[matrix] = services->scratch(ctx, bytes);
-    if (!p->first[matrix])
-        return TENSORK_ERR_MEMORY;
-    if (matrix == TK_C)
-        p->staged = p->nest;
-    else
-        services->move(
-            ctx, stack_of(&dense, &p->nest, p->first[matrix], p->dtype, matrix, is_transposed),
-            array);
-    return TENSORK_OK;
-}
-
-void tk_product_unstage(const tensork_context *ctx, const tk_product *p) {
-    stack given, dense;
-    if (p->given_c)
-        tk_core()->move(ctx, stack_of(&given, &p->given, p->given_c, p->dtype, TK_C, false),
-                        stack_of(&dense, &p->staged, p->first[TK_C], p->dtype, TK_C, false));
+    p->first[matrix] = tk_core()->reserve(call, bytes);
+    const tk_array *dense = stack_of(&both->dense, p, matrix, is_transposed);
+    both->is_needed = true;
+    return matrix == TK_C ? TENSORK_OK : tk_core()->add_move(call, dense, given);
 }
 
 static int64_t elements_of(const tk_product *p, int matrix) {
     stack s;
-    const tk_array *array = stack_of(&s, &p->nest, p->first[matrix], p->dtype, matrix, false);
+    const tk_array *array = stack_of(&s, p, matrix, false);
     return tk_count(array->rank, array->dims);
 }
 
 /* A conjugated factor lies the same way as c, so the smaller of the two is turned. */
-static tensork_status turn_one(tensork_context *ctx, tk_product *p) {
+static tensork_status turn_one(tk_call *call, tk_product *p, unstaging *of_c) {
     const int factor = p->is_conjugated[TK_A] ? TK_A : TK_B;
-    const bool turns_c = !p->given_c && elements_of(p, TK_C) < elements_of(p, factor);
+    const bool turns_c = !of_c->is_needed && elements_of(p, TK_C) < elements_of(p, factor);
     tk_matrix unused;
-    return stage(ctx, p, turns_c ? TK_C : factor,
-                 describe(p, turns_c ? factor : TK_C, false, &unused));
+    return stage(call, p, turns_c ? TK_C : factor,
+                 describe(p, turns_c ? factor : TK_C, false, &unused), of_c);
 }
 
 /* ---- Folding ---- */
@@ -145,14 +132,19 @@ static bool fold_any(tk_product *p) {
     return false;
 }
 
-tensork_status tk_product_lay_out(tensork_context *ctx, tk_product *p) {
-    p->given_c = NULL;
+tensork_status tk_add_product(tk_call *call, const tk_product *product) {
+    tk_product p = *product;
+    unstaging of_c = {0};
     for (int matrix = TK_A; matrix < TK_MATRICES; matrix++)
-        if (!suits_blas(p, matrix))
-            TK_TRY(stage(ctx, p, matrix, false));
-    while (fold_any(p))
+        if (!suits_blas(&p, matrix))
+            TK_TRY(stage(call, &p, matrix, false, &of_c));
+    while (fold_any(&p))
         continue;
-    while (!describe_gemm(p))
-        TK_TRY(turn_one(ctx, p));
-    return TENSORK_OK;
+    tk_gemm gemm;
+    while (!describe_gemm(&p, &gemm))
+        TK_TRY(turn_one(call, &p, &of_c));
+    TK_TRY(tk_add_gemms(call, &p, &gemm, product->nest.axes[TK_K].length));
+    return of_c.is_needed
+               ? tk_core()->add_move(call, &of_c.given.shaped.array, &of_c.dense.shaped.array)
+               : TENSORK_OK;
 }

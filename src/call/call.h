@@ -1,64 +1,35 @@
-/* The checks that every kernel shares. A kernel lists its operands as data, inputs first, and runs
- * between begin and end:
- *
- *     TK_TRY(tk_call_begin(&call, ctx, __func__, operands, 2));
- *     return tk_call_end(&call, run(&call));
- *
- * `run` checks shapes and dtypes, isolates the inputs and takes its scratch. Only then may it
- * write, and after that only a device can fail. Most kernels come by way of request.h. */
+/* A call whose operands have been checked, while its plan is being made. */
 #ifndef TK_CALL_CALL_H
 #define TK_CALL_CALL_H
 
-#include "core/holder.h"
-
-typedef enum tk_role {
-    TK_INPUT,
-    TK_OUTPUT,
-    TK_GRADIENT,   /* an output that may be NULL */
-    TK_ACCUMULATOR /* an output that may overlap itself */
-} tk_role;
-
-typedef struct tk_operand {
-    const char *name;
-    const tensork_tensor *tensor;
-    tk_role role;
-} tk_operand;
-
-typedef enum tk_access {
-    TK_ANY_ORDER,
-    TK_IN_STEP /* an element is read before the same position is written, and not after */
-} tk_access;
+#include "call/kernel.h"
+#include "strided/loop/loop.h"
 
 typedef struct tk_call {
     tensork_context *ctx; /* entered */
     const char *function;
-    const tk_operand *operands;
-    int32_t count;
-    uint32_t may_be_on_host;
-    tk_array arrays[TK_MAX_OPERANDS]; /* what to work on: a staged input points at its copy */
+    const tk_kernel *kernel;
+    const tensork_tensor *const *tensors;
+    const void *arguments;
+    int32_t inputs, count;
+    tk_array arrays[TK_MAX_OPERANDS]; /* what to work on: a staged input is its copy */
     tk_extent extents[TK_MAX_OPERANDS];
-    tk_access access;
-    const struct tk_request *request;
-    struct tk_memo *memo; /* that is being made */
+    tk_bindings bindings; /* of this first run */
+
+    tk_plan *plan;
+    const tk_machine *machine;
+    const tk_action **next_action;
+    int64_t reserved[2]; /* of scratch, on the host and on the device */
+    int64_t store_room;  /* the bytes that the plan may yet take in the context's store */
+    bool is_public;      /* the plan is for a tensork_plan */
 } tk_call;
 
-/* Checks each tensor, and that the outputs are writable and share no element; then enters ctx.
- * Operands must be where ctx computes, unless they have a bit in `may_be_on_host`. */
-tensork_status tk_call_begin_anywhere(tk_call *call, tensork_context *ctx, const char *function,
-                                      const tk_operand *operands, int32_t count,
-                                      uint32_t may_be_on_host);
+/* ---- check.c ---- */
 
-/* The same, for a kernel that has no code for devices. */
-tensork_status tk_call_begin(tk_call *call, tensork_context *ctx, const char *function,
-                             const tk_operand *operands, int32_t count);
-
-/* Counts the writes if `status` is success, evicts plans beyond the cache's bounds, leaves the
- * context, and returns `status`. */
-tensork_status tk_call_end(tk_call *call, tensork_status status);
-
-/* Copies to scratch each input that an output could overwrite before it has been read. It changes
- * call->arrays, so take views of those only afterwards. */
-tensork_status tk_call_isolate(tk_call *call, tk_access access);
+/* Checks each tensor, and that the outputs are writable and share no element. It sets everything in
+ * the call up to its bindings, but does not enter the context. */
+tensork_status tk_check_call(tk_call *call, tensork_context *ctx, const tk_kernel *kernel,
+                             const tensork_tensor *const *tensors, const void *arguments);
 
 tensork_status tk_expect_shape(const tk_call *call, int32_t operand, int32_t rank,
                                const int64_t *dims);
@@ -66,28 +37,83 @@ tensork_status tk_expect_broadcast(const tk_call *call, int32_t operand, int32_t
 tensork_status tk_expect_host(const tensork_context *ctx, const char *function);
 TK_COLD tensork_status tk_fail_dtype(const tk_call *call, int32_t operand, const char *expected);
 
+static inline const char *tk_name_of(const tk_call *call, int32_t operand) {
+    return call->kernel->operands->list[operand].name;
+}
+
 static inline bool tk_is_present(const tk_call *call, int32_t operand) {
-    return call->operands[operand].tensor != NULL;
-}
-
-static inline void tk_count_writes(const tk_operand *operands, int32_t count) {
-    for (const tk_operand *out = operands + count - 1; out->role != TK_INPUT; out--) {
-        if (out->tensor)
-            tk_count_write(out->tensor);
-        if (out == operands)
-            break;
-    }
-}
-
-/* Whether the two, if they began at one address, would visit the same ones in the same order. */
-bool tk_same_layout(const tk_array *a, const tk_array *b);
-
-/* Whether an input needs no copy if it begins where an output does. */
-static inline bool tk_may_coincide(const tk_call *call, int32_t in, int32_t out) {
-    return call->access == TK_IN_STEP && tk_same_layout(&call->arrays[in], &call->arrays[out]);
+    return operand < call->count && call->tensors[operand] != NULL;
 }
 
 /* Whether two indices of a non-empty array may reach one element. */
 bool tk_may_overlap_itself(const tk_array *array);
+
+/* ---- stage.c ---- */
+
+typedef enum tk_access {
+    TK_ANY_ORDER,
+    TK_IN_STEP /* an element is read before the same position is written, and not after */
+} tk_access;
+
+/* Has each input that an output could overwrite copied to scratch first. It changes call->arrays,
+ * so take views of those only afterwards. */
+tensork_status tk_isolate(tk_call *call, tk_access access);
+
+/* Whether two operands have their element (0, ..., 0) at one address. */
+bool tk_start_together(const tk_call *call, int32_t a, int32_t b);
+
+/* Whether the two, if they started together, would visit the same addresses in the same order. */
+bool tk_same_layout(const tk_array *a, const tk_array *b);
+
+/* ---- plan.c ---- */
+
+void tk_start_plan(tk_call *call, tk_plan *plan);
+
+/* Memory that lasts as long as the plan, or NULL with the failure recorded. */
+void *tk_plan_memory(tk_call *call, int64_t bytes);
+void *tk_plan_copy(tk_call *call, const void *original, int64_t bytes);
+
+/* Appends a copy of a struct that begins with an action. */
+tensork_status tk_add_action(tk_call *call, const tk_action *action, int64_t bytes);
+
+/* Scratch where the context computes, from the next action to the end of the run. */
+tk_location tk_reserve(tk_call *call, int64_t bytes);
+/* Scratch that only the next few actions use, and later ones may use again. */
+tk_location tk_borrow_scratch(tk_call *call, int32_t base, int64_t bytes);
+
+/* From the context's cache. The plan holds a reference. */
+tensork_status tk_use_dft(tk_call *call, const tk_dft_order *order, const void **content);
+
+static inline bool tk_is_on_host(const tk_call *call, tk_location location) {
+    return location.base >= TK_FIRST_OPERAND
+               ? call->tensors[location.base - TK_FIRST_OPERAND]->device == TENSORK_DEVICE_HOST
+               : location.base != TK_DEVICE_SCRATCH;
+}
+
+/* ---- actions.c. Each works on the host or on the context's device. ---- */
+
+/* dst = src, broadcast and converted. dst may be empty. */
+tensork_status tk_add_move(tk_call *call, const tk_array *dst, const tk_array *src);
+tensork_status tk_add_zeros(tk_call *call, const tk_array *dst);
+tensork_status tk_add_loop(tk_call *call, const tk_loop *loop);
+
+/* ---- driver.c, for a kernel that drives itself and keeps no plan ---- */
+
+/* Checks the call, enters its context and starts a plan. */
+tensork_status tk_begin_call(tk_call *call, tk_plan *plan, tensork_context *ctx,
+                             const tk_kernel *kernel, const tensork_tensor *const *tensors);
+/* Completes call->bindings with enough scratch for the plan. */
+tensork_status tk_take_scratch(tk_call *call, const tk_plan *plan);
+/* Counts the writes if `status` is success, frees the plan, leaves, and returns `status`. */
+tensork_status tk_end_call(tk_call *call, tensork_status status);
+
+/* ---- prepared.c ---- */
+
+struct tensork_plan;
+
+/* A public plan, for a kernel of one input and one output. */
+tensork_status tk_prepare(tensork_context *ctx, const tk_kernel *kernel, const tensork_tensor *x,
+                          const tensork_tensor *out, const void *arguments,
+                          struct tensork_plan **result);
 
 #endif

@@ -3,32 +3,41 @@
 #define TK_CALL_SERVICES_H
 
 #include "call/call.h"
-#include "core/parallel.h"
-#include "core/plan_cache.h"
 #include "os/system.h"
+#include "strided/copy/convert.h"
 #include "strided/copy/move.h"
 #include "strided/copy/plane.h"
-#include "strided/loop/loop.h"
 #include "strided/view.h"
 
 /* Raise the number with any change to this table or tk_backend, or to what their functions take and
  * do. The sizes catch most changes that forget to. */
 #define TK_SERVICES_VERSION                                                                        \
-    (3 + 64 * (sizeof(tk_services) + 3 * sizeof(tk_call) + 5 * sizeof(tensork_context) +           \
+    (4 + 64 * (sizeof(tk_services) + 3 * sizeof(tk_call) + 5 * sizeof(tensork_context) +           \
                7 * sizeof(tk_nest) + 11 * sizeof(tk_simd) + 13 * sizeof(tk_backend) +              \
                17 * sizeof(tk_loop)))
 
 #define TK_SERVICES(ROW)                                                                           \
     ROW(on_fork)                                                                                   \
+    ROW(defer_cancellation)                                                                        \
+    ROW(restore_cancellation)                                                                      \
     ROW(semaphore_init)                                                                            \
     ROW(semaphore_post)                                                                            \
     ROW(semaphore_wait)                                                                            \
-    ROW(call_begin)                                                                                \
-    ROW(call_end)                                                                                  \
-    ROW(call_isolate)                                                                              \
+    ROW(perform)                                                                                   \
+    ROW(begin_call)                                                                                \
+    ROW(take_scratch)                                                                              \
+    ROW(end_call)                                                                                  \
+    ROW(isolate)                                                                                   \
     ROW(expect_shape)                                                                              \
     ROW(expect_host)                                                                               \
     ROW(fail_dtype)                                                                                \
+    ROW(plan_memory)                                                                               \
+    ROW(add_action)                                                                                \
+    ROW(add_move)                                                                                  \
+    ROW(add_zeros)                                                                                 \
+    ROW(reserve)                                                                                   \
+    ROW(borrow_scratch)                                                                            \
+    ROW(use_dft)                                                                                   \
     ROW(check_shape)                                                                               \
     ROW(show_shape)                                                                                \
     ROW(broadcast_with)                                                                            \
@@ -38,8 +47,6 @@
     ROW(end_work)                                                                                  \
     ROW(allocate)                                                                                  \
     ROW(arena_take)                                                                                \
-    ROW(scratch)                                                                                   \
-    ROW(plans_find)                                                                                \
     ROW(nest_init)                                                                                 \
     ROW(nest_simplify)                                                                             \
     ROW(nest_merge)                                                                                \
@@ -48,47 +55,39 @@
     ROW(nest_overlapping_step)                                                                     \
     ROW(nest_count)                                                                                \
     ROW(cursor_start)                                                                              \
+    ROW(convert)                                                                                   \
     ROW(move_plane)                                                                                \
     ROW(move)                                                                                      \
-    ROW(move_part)                                                                                 \
-    ROW(fill)                                                                                      \
-    ROW(workers_for)                                                                               \
     ROW(parallel_for)
 
 #define TK_SERVICE_FIELD(name) __typeof__(tk_##name) *(name);
 
 typedef struct tk_services {
-    /* These places never change. A library from before there were versions begins every call
-     * through the first, and its own table has set_error where this one has. */
-    tensork_status (*refuse)(void *call, tensork_context *ctx, const char *function,
-                             const void *operands, int32_t count);
-    uintptr_t version, unused[3];
+    /* These two are first in every release, or else the table's name changes. */
+    uintptr_t version;
     void (*set_error)(const char *, const char *, ...) TK_PRINTF(2);
 
     TK_SERVICES(TK_SERVICE_FIELD)
 } tk_services;
 
-TENSORK_API const tk_services *tensork_private_services(void);
+TENSORK_API const tk_services *tensork_private_core(void);
 
 static inline const tk_services *tk_core(void) {
-    return tensork_private_services();
+    return tensork_private_core();
 }
 
 /* TK_FAIL, for the other libraries. */
 #define TK_CORE_FAIL(status, function, ...)                                                        \
     (tk_core()->set_error(function, __VA_ARGS__), (tensork_status)(status))
 
-static inline tensork_status tk_fail_mismatch(const char *function, const char *library) {
+/* Comes before any other use of the table. */
+static inline tensork_status tk_check_version(const char *function, const char *library) {
+    if (tk_core()->version == TK_SERVICES_VERSION)
+        return TENSORK_OK;
     return TK_CORE_FAIL(TENSORK_ERR_UNSUPPORTED, function,
                         "%s and libtensork come from different releases; install both from the "
                         "same one",
                         library);
-}
-
-/* Comes before any other use of the table. */
-static inline tensork_status tk_check_version(const char *function, const char *library) {
-    return tk_core()->version == TK_SERVICES_VERSION ? TENSORK_OK
-                                                     : tk_fail_mismatch(function, library);
 }
 
 #endif

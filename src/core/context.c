@@ -1,38 +1,56 @@
 #include "core/context.h"
 
-#include "core/parallel.h"
-#include "core/plan_cache.h"
 #include "os/system.h"
+#include "os/threads.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
 
-enum { DEFAULT_PLAN_CAPACITY = 256, DEFAULT_PLAN_BYTES = 128 * TK_MIB };
+enum { DEFAULT_DFT_CAPACITY = 256, DEFAULT_DFT_BYTES = 128 * TK_MIB };
 
-static tensork_context new_context(tk_allocator allocator, char *memo_store) {
+typedef struct whole_context {
+    tensork_context ctx;
+    tk_belonging belonging; /* of a default context */
+    _Alignas(TK_CACHE_LINE) char plan_memory[TK_PLAN_STORE_BYTES];
+} whole_context;
+
+static whole_context *new_context(tk_allocator allocator, const char *function) {
+    whole_context *whole = tk_allocate(&allocator, function, sizeof *whole);
+    if (!whole)
+        return NULL;
     const char *setting = getenv("OMP_NUM_THREADS");
     const int64_t asked = setting ? strtoll(setting, NULL, 10) : 0, cpus = tk_system_cpus();
-    return (tensork_context){
-        .simd = tk_simd_best(),
+    whole->ctx = (tensork_context){
+        .allocator = allocator,
+        .machine = {tk_simd_best(), tk_read_caches()},
         .usable_cpus = asked > 0 ? asked : tk_max(cpus, 1),
         .cpu_quota = asked > 0 ? INT64_MAX : tk_cpu_quota(),
         .engine = TENSORK_ENGINE_AUTO,
         .effort = TENSORK_EFFORT_ESTIMATE,
-        .allocator = allocator,
-        .memos.store = memo_store,
-        .caches = tk_read_caches(),
-        .plans = {.capacity = DEFAULT_PLAN_CAPACITY,
-                  .byte_bound = DEFAULT_PLAN_BYTES,
-                  .has_default_byte_bound = true},
+        .dfts = {.capacity = DEFAULT_DFT_CAPACITY,
+                 .byte_bound = DEFAULT_DFT_BYTES,
+                 .has_default_byte_bound = true},
+        .plans.memory = whole->plan_memory,
     };
+    return whole;
 }
 
 static void free_plans_and_scratch(tensork_context *ctx) {
-    tk_plans_free(ctx);
+    tk_drop_plans(&ctx->plans, NULL);
+    tk_empty_dft_cache(ctx);
+    tk_free_scratch(&ctx->scratch, &ctx->allocator);
     if (ctx->device)
-        ctx->device->backend->free_scratch(ctx);
-    tk_memos_forget(&ctx->memos);
-    tk_arena_free(&ctx->scratch, &ctx->allocator);
+        tk_free_scratch(&ctx->device->scratch, &ctx->device->allocator);
+}
+
+static void free_context(tensork_context *ctx) {
+    const tk_allocator allocator = ctx->allocator;
+    const int cancellation = tk_defer_cancellation();
+    free_plans_and_scratch(ctx);
+    if (ctx->device)
+        ctx->device->backend->destroy(ctx);
+    tk_deallocate(&allocator, ctx, sizeof(whole_context));
+    tk_restore_cancellation(cancellation);
 }
 
 tensork_status tk_fail_without_fftw(const char *function) {
@@ -42,30 +60,26 @@ tensork_status tk_fail_without_fftw(const char *function) {
 
 /* ---- Each thread's default context ---- */
 
-typedef struct thread_context {
-    tk_belonging belonging;
-    tensork_context ctx;
-    char memo_store[TK_MEMO_BYTES];
-} thread_context;
-
-static void free_thread_context(tk_belonging *belonging) {
-    free_plans_and_scratch(&((thread_context *)belonging)->ctx);
-    tk_system_free(belonging);
+static tensork_context *context_with(tk_belonging *belonging) {
+    return (tensork_context *)((char *)belonging - offsetof(whole_context, belonging));
 }
 
-static TK_COLD tensork_context *new_thread_context(void) {
-    thread_context *own = tk_system_allocate(sizeof *own, TK_CACHE_LINE);
+static void give_up_context(tk_belonging *belonging) {
+    free_context(context_with(belonging));
+}
+
+static TK_COLD tensork_context *new_default_context(void) {
+    whole_context *own = new_context(tk_default_allocator(), NULL);
     if (!own)
         return NULL;
-    own->belonging.give_up = free_thread_context;
-    own->ctx = new_context(tk_default_allocator(), own->memo_store);
+    own->belonging.give_up = give_up_context;
     tk_give_to_thread(TK_DEFAULT_CONTEXT, &own->belonging);
     return &own->ctx;
 }
 
 tensork_context *tk_default_context(void) {
-    thread_context *own = (thread_context *)tk_belonging_of_thread(TK_DEFAULT_CONTEXT);
-    return own ? &own->ctx : new_thread_context();
+    tk_belonging *own = tk_belonging_of_thread(TK_DEFAULT_CONTEXT);
+    return own ? context_with(own) : new_default_context();
 }
 
 /* ---- Entering ---- */
@@ -100,25 +114,14 @@ tensork_status tensork_context_create(tensork_alloc_fn alloc, tensork_dealloc_fn
         return TK_FAIL(TENSORK_ERR_ARGUMENT, __func__,
                        "only %s is given, expected both alloc and dealloc or neither",
                        alloc ? "alloc" : "dealloc");
-    const tk_allocator allocator =
-        alloc ? (tk_allocator){alloc, dealloc, user} : tk_default_allocator();
-    *result = tk_allocate(&allocator, __func__, sizeof **result + TK_MEMO_BYTES);
-    if (!*result)
-        return TENSORK_ERR_MEMORY;
-    **result = new_context(allocator, (char *)(*result + 1));
-    return TENSORK_OK;
+    *result = (tensork_context *)new_context(
+        alloc ? (tk_allocator){alloc, dealloc, user} : tk_default_allocator(), __func__);
+    return *result ? TENSORK_OK : TENSORK_ERR_MEMORY;
 }
 
 void tensork_context_destroy(tensork_context *ctx) {
-    if (!ctx || tk_enter(&ctx, __func__) != TENSORK_OK)
-        return;
-    const tk_allocator allocator = ctx->allocator;
-    const int cancellation = ctx->cancellation;
-    free_plans_and_scratch(ctx);
-    if (ctx->device)
-        ctx->device->backend->destroy(ctx);
-    tk_deallocate(&allocator, ctx, sizeof *ctx + TK_MEMO_BYTES);
-    tk_restore_cancellation(cancellation);
+    if (ctx && tk_step_in(&ctx, __func__))
+        free_context(ctx);
 }
 
 tensork_status tensork_context_trim(tensork_context *ctx) {
@@ -154,6 +157,19 @@ tensork_status tensork_context_synchronize(tensork_context *ctx) {
 
 /* ---- Options ---- */
 
+static int64_t threads_of(const tensork_context *ctx) {
+    if (ctx->threads > 0)
+        return ctx->threads;
+    if (!TK_WITH_THREADS)
+        return 1;
+    const int64_t hosts = tk_openmp_threads(); /* which ignores quotas */
+    return tk_min(hosts > 0 ? hosts : ctx->usable_cpus, ctx->cpu_quota);
+}
+
+int32_t tk_workers_of(const tensork_context *ctx) {
+    return (int32_t)tk_min(threads_of(ctx), TK_MOST_TASKS);
+}
+
 static tensork_status set_in_range(const tensork_context *ctx, const char *name, int64_t *option,
                                    int64_t value, int64_t low, int64_t high) {
     if (value < low || value > high)
@@ -165,15 +181,13 @@ static tensork_status set_in_range(const tensork_context *ctx, const char *name,
 }
 
 static tensork_status set_isa(tensork_context *ctx, int64_t value) {
-    static const char *const names[] = {
-        [TENSORK_ISA_AVX2] = "AVX2", [TENSORK_ISA_NEON] = "NEON", [TENSORK_ISA_AVX512] = "AVX-512"};
     int64_t isa = 0;
     TK_TRY(set_in_range(ctx, "ISA", &isa, value, TENSORK_ISA_PORTABLE, TENSORK_ISA_AVX512));
     const tk_simd *simd = tk_simd_for(isa);
     if (!simd)
         return TK_FAIL(TENSORK_ERR_UNSUPPORTED, ctx->function,
-                       "value asks for %s, which this CPU lacks", names[isa]);
-    ctx->simd = simd;
+                       "value asks for %s, which this CPU lacks", tk_isa_name(isa));
+    ctx->machine.simd = simd;
     return TENSORK_OK;
 }
 
@@ -191,10 +205,10 @@ static tensork_status set_option(tensork_context *ctx, int32_t key, int64_t valu
         return set_in_range(ctx, "FFT_EFFORT", &ctx->effort, value, TENSORK_EFFORT_ESTIMATE,
                             TENSORK_EFFORT_PATIENT);
     case TENSORK_OPT_PLAN_CAPACITY:
-        return set_in_range(ctx, "PLAN_CAPACITY", &ctx->plans.capacity, value, 0, INT64_MAX);
+        return set_in_range(ctx, "PLAN_CAPACITY", &ctx->dfts.capacity, value, 0, INT64_MAX);
     case TENSORK_OPT_PLAN_BYTES:
-        TK_TRY(set_in_range(ctx, "PLAN_BYTES", &ctx->plans.byte_bound, value, 0, INT64_MAX));
-        ctx->plans.has_default_byte_bound = false;
+        TK_TRY(set_in_range(ctx, "PLAN_BYTES", &ctx->dfts.byte_bound, value, 0, INT64_MAX));
+        ctx->dfts.has_default_byte_bound = false;
         return TENSORK_OK;
     default:
         return TK_FAIL(TENSORK_ERR_ARGUMENT, ctx->function,
@@ -206,16 +220,16 @@ static tensork_status get_option(const tensork_context *ctx, int32_t key, int64_
     if (!value)
         return TK_FAIL(TENSORK_ERR_ARGUMENT, ctx->function, "value is NULL");
     switch (key) {
-    case TENSORK_OPT_THREADS: *value = tk_threads_of(ctx); break;
-    case TENSORK_OPT_ISA: *value = ctx->simd->isa; break;
+    case TENSORK_OPT_THREADS: *value = threads_of(ctx); break;
+    case TENSORK_OPT_ISA: *value = ctx->machine.simd->isa; break;
     case TENSORK_OPT_FFT_ENGINE: *value = ctx->engine; break;
     case TENSORK_OPT_FFT_EFFORT: *value = ctx->effort; break;
-    case TENSORK_OPT_PLAN_CAPACITY: *value = ctx->plans.capacity; break;
-    case TENSORK_OPT_PLAN_BYTES: *value = ctx->plans.byte_bound; break;
-    case TENSORK_STAT_PLAN_HITS: *value = ctx->plans.hits; break;
-    case TENSORK_STAT_PLAN_MISSES: *value = ctx->plans.misses; break;
-    case TENSORK_STAT_PLAN_EVICTIONS: *value = ctx->plans.evictions; break;
-    case TENSORK_STAT_PLAN_COUNT: *value = ctx->plans.count; break;
+    case TENSORK_OPT_PLAN_CAPACITY: *value = ctx->dfts.capacity; break;
+    case TENSORK_OPT_PLAN_BYTES: *value = ctx->dfts.byte_bound; break;
+    case TENSORK_STAT_PLAN_HITS: *value = ctx->dfts.hits; break;
+    case TENSORK_STAT_PLAN_MISSES: *value = ctx->dfts.misses; break;
+    case TENSORK_STAT_PLAN_EVICTIONS: *value = ctx->dfts.evictions; break;
+    case TENSORK_STAT_PLAN_COUNT: *value = ctx->dfts.count; break;
     case TENSORK_STAT_DEVICE: *value = tk_device_of(ctx); break;
     default:
         return TK_FAIL(TENSORK_ERR_ARGUMENT, ctx->function,
@@ -227,8 +241,9 @@ static tensork_status get_option(const tensork_context *ctx, int32_t key, int64_
 tensork_status tensork_context_set(tensork_context *ctx, int32_t key, int64_t value) {
     TK_TRY(tk_enter(&ctx, __func__));
     const tensork_status status = set_option(ctx, key, value);
-    tk_memos_forget(&ctx->memos);
-    tk_plans_enforce_bounds(ctx);
+    if (key != TENSORK_OPT_PLAN_CAPACITY && key != TENSORK_OPT_PLAN_BYTES)
+        tk_drop_plans(&ctx->plans, NULL);
+    tk_enforce_dft_bounds(ctx);
     tk_leave(ctx);
     return status;
 }
@@ -245,8 +260,9 @@ tensork_status tensork_context_set_scheduler(tensork_context *ctx, tensork_run_f
         return TK_FAIL(TENSORK_ERR_ARGUMENT, __func__,
                        "ctx is NULL, expected one from tensork_context_create");
     TK_TRY(tk_enter(&ctx, __func__));
-    ctx->scheduler = run;
-    ctx->scheduler_user = user;
+    ctx->machine.scheduler = run;
+    ctx->machine.scheduler_user = user;
+    tk_drop_plans(&ctx->plans, NULL);
     tk_leave(ctx);
     return TENSORK_OK;
 }

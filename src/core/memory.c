@@ -4,8 +4,6 @@
 
 #include <inttypes.h>
 
-enum { SMALLEST_BLOCK = 4 * TK_KIB, BLOCK_HEADER = TK_CACHE_LINE };
-
 /* ---- The C library's allocator ---- */
 
 static void *system_alloc(void *user, size_t nbytes, size_t align) {
@@ -38,60 +36,52 @@ void tk_deallocate(const tk_allocator *allocator, void *memory, int64_t bytes) {
         allocator->dealloc(allocator->user, memory, (size_t)bytes);
 }
 
-/* ---- The arena ---- */
+/* ---- Arenas ---- */
 
-typedef struct tk_arena_block {
-    struct tk_arena_block *next;
-    int64_t size; /* header included */
-} block;
+enum { SMALLEST_ALLOCATION = 4 * TK_KIB, HEADER_BYTES = TK_CACHE_LINE };
 
-/* Makes *link a block with room for `bytes`, replacing one that is too small. */
-static block *block_with_room(block **link, const tk_allocator *allocator, const char *function,
-                              int64_t bytes) {
-    const int64_t size = tk_max(tk_size_add(bytes, BLOCK_HEADER), SMALLEST_BLOCK);
-    block *old = *link;
-    if (old && old->size >= size)
-        return old;
-    if (old) {
-        *link = old->next;
-        tk_deallocate(allocator, old, old->size);
-    }
-    block *fresh = tk_allocate(allocator, function, size);
-    if (fresh) {
-        *fresh = (block){*link, size};
-        *link = fresh;
-    }
-    return fresh;
-}
+typedef struct tk_allocation {
+    struct tk_allocation *older;
+    int64_t bytes; /* header included */
+} allocation;
 
-void *tk_arena_take(tk_arena *arena, const tk_allocator *allocator, const char *function,
-                    int64_t bytes) {
+void *tk_arena_take(tk_arena *arena, const char *function, int64_t bytes) {
     bytes = tk_aligned_size(bytes);
-    if (!arena->current || bytes > arena->current->size - arena->used) {
-        block **link = arena->current ? &arena->current->next : &arena->first;
-        block *next = block_with_room(link, allocator, function, bytes);
-        if (!next)
+    if (!arena->newest || bytes > arena->room_bytes) {
+        const int64_t size = tk_max(tk_size_add(bytes, HEADER_BYTES), SMALLEST_ALLOCATION);
+        allocation *fresh = tk_allocate(&arena->allocator, function, size);
+        if (!fresh)
             return NULL;
-        arena->current = next;
-        arena->used = BLOCK_HEADER;
+        *fresh = (allocation){arena->newest, size};
+        *arena = (tk_arena){arena->allocator, fresh, (char *)fresh + HEADER_BYTES,
+                            size - HEADER_BYTES, arena->bytes + size};
     }
-    char *piece = (char *)arena->current + arena->used;
-    arena->used += bytes;
-    return piece;
+    arena->room += bytes;
+    arena->room_bytes -= bytes;
+    return arena->room - bytes;
 }
 
-int64_t tk_arena_bytes(const tk_arena *arena) {
-    int64_t bytes = 0;
-    for (const block *b = arena->first; b; b = b->next)
-        bytes += b->size;
-    return bytes;
+void tk_arena_free(tk_arena arena) {
+    while (arena.newest) {
+        allocation *old = arena.newest;
+        arena.newest = old->older;
+        tk_deallocate(&arena.allocator, old, old->bytes);
+    }
 }
 
-void tk_arena_free(tk_arena *arena, const tk_allocator *allocator) {
-    while (arena->first) {
-        block *old = arena->first;
-        arena->first = old->next;
-        tk_deallocate(allocator, old, old->size);
-    }
-    tk_arena_reset(arena);
+/* ---- Scratch ---- */
+
+void tk_free_scratch(tk_scratch *scratch, const tk_allocator *allocator) {
+    tk_deallocate(allocator, scratch->memory, scratch->bytes);
+    *scratch = (tk_scratch){0};
+}
+
+tensork_status tk_grow_scratch(tk_scratch *scratch, const tk_allocator *allocator,
+                               const char *function, int64_t bytes) {
+    if (bytes <= scratch->bytes)
+        return TENSORK_OK;
+    tk_free_scratch(scratch, allocator);
+    scratch->memory = tk_allocate(allocator, function, bytes);
+    scratch->bytes = scratch->memory ? bytes : 0;
+    return scratch->memory ? TENSORK_OK : TENSORK_ERR_MEMORY;
 }

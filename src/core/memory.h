@@ -1,4 +1,4 @@
-/* The allocator, and the scratch arena that a context keeps between calls. */
+/* Allocators, arenas and scratch. */
 #ifndef TK_CORE_MEMORY_H
 #define TK_CORE_MEMORY_H
 
@@ -16,20 +16,28 @@ tk_allocator tk_default_allocator(void);
 void *tk_allocate(const tk_allocator *allocator, const char *function, int64_t bytes);
 void tk_deallocate(const tk_allocator *allocator, void *memory, int64_t bytes);
 
-/* Hands out pieces of a list of blocks, and never moves one. Repeating a sequence of requests after
- * a reset reuses the same blocks, so a warm call allocates nothing. */
+/* Hands out cache-line aligned pieces, which are all freed together. Start with only its allocator.
+ */
 typedef struct tk_arena {
-    struct tk_arena_block *first, *current;
-    int64_t used; /* of the current block */
+    tk_allocator allocator;
+    struct tk_allocation *newest;
+    char *room;
+    int64_t room_bytes, bytes; /* the second in all */
 } tk_arena;
 
-void *tk_arena_take(tk_arena *arena, const tk_allocator *allocator, const char *function,
-                    int64_t bytes);
-int64_t tk_arena_bytes(const tk_arena *arena);
-void tk_arena_free(tk_arena *arena, const tk_allocator *allocator);
+void *tk_arena_take(tk_arena *arena, const char *function, int64_t bytes);
+/* It takes a copy, since an arena often lies in its own memory. */
+void tk_arena_free(tk_arena arena);
 
-static inline void tk_arena_reset(tk_arena *arena) {
-    arena->current = NULL;
-}
+/* One piece, which only grows. So once a sequence of calls has run, none of them allocates. */
+typedef struct tk_scratch {
+    char *memory;
+    int64_t bytes;
+} tk_scratch;
+
+/* It keeps no content. */
+tensork_status tk_grow_scratch(tk_scratch *scratch, const tk_allocator *allocator,
+                               const char *function, int64_t bytes);
+void tk_free_scratch(tk_scratch *scratch, const tk_allocator *allocator);
 
 #endif

@@ -8,21 +8,6 @@
 
 enum { RANGES_PER_WORKER = 8 }; /* lets the others make up for a worker that is held up */
 
-int64_t tk_threads_of(const tensork_context *ctx) {
-    if (ctx->threads > 0)
-        return ctx->threads;
-    if (!TK_WITH_THREADS)
-        return 1;
-    const int64_t hosts = tk_openmp_threads(); /* which ignores quotas */
-    return tk_min(hosts > 0 ? hosts : ctx->usable_cpus, ctx->cpu_quota);
-}
-
-int32_t tk_most_workers(const tensork_context *ctx) {
-    if (!ctx->scheduler && (!tk_can_use_threads() || tk_is_in_openmp_team()))
-        return 1;
-    return (int32_t)tk_min(tk_threads_of(ctx), TK_MOST_TASKS);
-}
-
 /* Each worker has a share of neighbouring ranges, which a repeated call finds in its cache. */
 typedef struct loop {
     tk_range_fn run;
@@ -76,7 +61,7 @@ static void work(void *arg, int32_t worker) {
     tk_set_float_mode(&own);
 }
 
-static void share_out(const tensork_context *ctx, int32_t workers, int64_t count, tk_range_fn run,
+static void share_out(const tk_machine *machine, int32_t workers, int64_t count, tk_range_fn run,
                       void *arg) {
     loop shared;
     shared.run = run;
@@ -90,8 +75,8 @@ static void share_out(const tensork_context *ctx, int32_t workers, int64_t count
     for (int32_t share = 0; share < workers; share++)
         atomic_init(&shared.taken[share], 1);
     const int cancellation = tk_defer_cancellation(); /* other threads use this one's stack */
-    if (ctx->scheduler)
-        ctx->scheduler(ctx->scheduler_user, workers, work, &shared);
+    if (machine->scheduler)
+        machine->scheduler(machine->scheduler_user, workers, work, &shared);
     else
         tk_run_tasks(workers, work, &shared);
     tk_restore_cancellation(cancellation);
@@ -100,10 +85,11 @@ static void share_out(const tensork_context *ctx, int32_t workers, int64_t count
         (void)feraiseexcept(missing);
 }
 
-void tk_parallel_for(const tensork_context *ctx, int32_t workers, int64_t count, tk_range_fn run,
+void tk_parallel_for(const tk_machine *machine, int32_t workers, int64_t count, tk_range_fn run,
                      void *arg) {
-    if (workers <= 1 || count <= 1)
+    if (workers <= 1 || count <= 1 ||
+        (!machine->scheduler && (!tk_can_use_threads() || tk_is_in_openmp_team())))
         run(arg, 0, count, 0);
     else
-        share_out(ctx, (int32_t)tk_min(workers, count), count, run, arg);
+        share_out(machine, (int32_t)tk_min(workers, count), count, run, arg);
 }

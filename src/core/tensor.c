@@ -255,8 +255,7 @@ tensork_tensor tensork_wrap_const(const void *data, size_t nbytes, tensork_dtype
 
 void *tensork_data(const tensork_tensor *x) {
     tk_extent extent;
-    return tk_check_tensor(NULL, "x", x, &extent) == TENSORK_OK ? tk_array_of(x, &extent).first
-                                                                : NULL;
+    return tk_check_tensor(NULL, "x", x, &extent) == TENSORK_OK ? tk_first_of(x, &extent) : NULL;
 }
 
 int64_t tensork_numel(const tensork_tensor *x) {

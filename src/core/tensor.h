@@ -5,14 +5,52 @@
 #include "core/context.h"
 #include "simd/dtype.h"
 
+/* What a location counts from. A plan holds no address but those of constants: the others are given
+ * when it runs. */
+enum { TK_FIXED, TK_SCALARS, TK_SCRATCH, TK_DEVICE_SCRATCH, TK_FIRST_OPERAND };
+
+typedef struct tk_location {
+    int32_t base;
+    int64_t offset; /* bytes */
+} tk_location;
+
+static inline tk_location tk_fixed(const void *address) {
+    return (tk_location){TK_FIXED, (int64_t)(uintptr_t)address};
+}
+
+static inline char *tk_fixed_address(tk_location location) {
+    assert(location.base == TK_FIXED);
+    return (char *)(uintptr_t)location.offset;
+}
+
+static inline tk_location tk_past(tk_location location, int64_t bytes) {
+    return (tk_location){location.base, location.offset + bytes};
+}
+
 /* A checked tensor, cheap to copy: dims and strides are borrowed. An axis of length 1, and every
  * axis of an empty array, may have any stride at all, so read them through tk_step. */
 typedef struct tk_array {
-    char *first; /* element (0, ..., 0) */
+    tk_location first; /* element (0, ..., 0) */
     const int64_t *dims, *strides;
     int32_t rank;
     tensork_dtype dtype;
 } tk_array;
+
+/* An array that owns its dims and strides, and so must stay where it is. */
+typedef struct tk_shaped {
+    tk_array array;
+    int64_t dims[TENSORK_MAX_RANK], strides[TENSORK_MAX_RANK];
+} tk_shaped;
+
+static inline tk_array *tk_shape_like(tk_shaped *shaped, const tk_array *model) {
+    for (int32_t axis = 0; axis < model->rank; axis++) {
+        shaped->dims[axis] = model->dims[axis];
+        shaped->strides[axis] = model->strides[axis];
+    }
+    shaped->array =
+        (tk_array){model->first, shaped->dims, shaped->strides, model->rank, model->dtype};
+    return &shaped->array;
+}
 
 typedef struct tk_extent {
     int64_t count;       /* of elements */
@@ -52,9 +90,12 @@ static inline bool tk_extents_meet(const tk_extent *a, const tk_extent *b) {
     return a->low < b->high && b->low < a->high;
 }
 
-static inline tk_array tk_array_of(const tensork_tensor *x, const tk_extent *extent) {
+static inline char *tk_first_of(const tensork_tensor *x, const tk_extent *extent) {
     assert(x);
-    char *first = extent->count > 0 ? (char *)x->data + x->offset * tk_width(x->dtype) : x->data;
+    return extent->count > 0 ? (char *)x->data + x->offset * tk_width(x->dtype) : x->data;
+}
+
+static inline tk_array tk_array_of(const tensork_tensor *x, tk_location first) {
     return (tk_array){first, x->dims, x->strides, x->rank, x->dtype};
 }
 

@@ -1,49 +1,11 @@
-/* The public calls, and a context's scratch. */
+/* The back end's table, and the public calls. */
 #include "cuda/backend.h"
 
 #include <tensork/gpu.h>
 
-static tk_cuda *cuda_of(const tensork_context *ctx) {
-    return (tk_cuda *)ctx->device;
-}
-
-/* ---- Scratch ---- */
-
-static void free_pieces(tk_cuda *cuda, int32_t begin, int32_t end) {
-    const tk_allocator *allocator = &cuda->device.allocator;
-    for (int32_t i = begin; i < end; i++) {
-        if (cuda->pieces[i].memory)
-            allocator->dealloc(allocator->user, cuda->pieces[i].memory,
-                               (size_t)cuda->pieces[i].bytes);
-        cuda->pieces[i].memory = NULL;
-    }
-}
-
-void *tk_cuda_scratch(tensork_context *ctx, int64_t bytes) {
-    tk_cuda *cuda = cuda_of(ctx);
-    const int32_t next = cuda->pieces_in_use++;
-    assert(next < TK_SCRATCH_PIECES);
-    if (cuda->pieces[next].memory && cuda->pieces[next].bytes >= bytes)
-        return cuda->pieces[next].memory;
-    bytes = tk_aligned_size(tk_max(bytes, 1));
-    free_pieces(cuda, next, next + 1);
-    void *memory = tk_core()->allocate(&cuda->device.allocator, NULL, bytes);
-    if (!memory) {
-        free_pieces(cuda, next, TK_SCRATCH_PIECES);
-        memory = tk_core()->allocate(&cuda->device.allocator, ctx->function, bytes);
-    }
-    cuda->pieces[next].bytes = bytes;
-    return cuda->pieces[next].memory = memory;
-}
-
-static void free_scratch(tensork_context *ctx) {
-    free_pieces(cuda_of(ctx), 0, TK_SCRATCH_PIECES);
-}
-
 /* ---- The table ---- */
 
 static tensork_status begin(tensork_context *ctx) {
-    cuda_of(ctx)->pieces_in_use = 0;
     return tk_gpu_enter(tk_gpu_of(ctx), ctx->function);
 }
 
@@ -61,15 +23,13 @@ static void destroy(tensork_context *ctx) {
     ctx->allocator.dealloc(ctx->allocator.user, ctx->device, sizeof(tk_cuda));
 }
 
-static const tk_backend backend = {.begin = begin,
+static const tk_backend backend = {.add_move = tk_cuda_add_move,
+                                   .add_arange = tk_cuda_add_arange,
+                                   .add_loop = tk_cuda_add_loop,
+                                   .add_fft = tk_cuda_add_fft,
+                                   .begin = begin,
                                    .end = end,
-                                   .scratch = tk_cuda_scratch,
-                                   .move = tk_cuda_move,
-                                   .arange = tk_cuda_arange,
-                                   .loop = tk_cuda_loop,
-                                   .fft = tk_cuda_fft,
                                    .synchronize = synchronize,
-                                   .free_scratch = free_scratch,
                                    .destroy = destroy};
 
 /* ---- Public calls ---- */

@@ -4,7 +4,6 @@
 #include "os/library.h"
 
 #include <cuda.h>
-#include <inttypes.h>
 
 /* ---- Opening the driver ---- */
 
@@ -201,12 +200,8 @@ tk_allocator tk_gpu_allocator(int32_t ordinal) {
 
 /* ---- Work ---- */
 
-tensork_status tk_gpu_launch(const tk_gpu *gpu, tk_kernel kernel, int64_t threads,
+tensork_status tk_gpu_launch(const tk_gpu *gpu, tk_gpu_kernel kernel, int32_t blocks,
                              const void *job) {
-    const int64_t blocks = tk_ceil_div(threads, TK_BLOCK_THREADS);
-    if (blocks > INT32_MAX)
-        return TK_CORE_FAIL(TENSORK_ERR_DEVICE, gpu->function,
-                            "CUDA cannot launch %" PRId64 " threads at once", threads);
     return check(gpu->function, "launch a kernel",
                  driver.cuLaunchKernel(gpu->kernels[kernel], (unsigned)blocks, 1, 1,
                                        TK_BLOCK_THREADS, 1, 1, 0, gpu->stream,
@@ -218,9 +213,9 @@ tensork_status tk_gpu_wait(const tk_gpu *gpu) {
 }
 
 tensork_status tk_gpu_transfer(const tk_gpu *gpu, void *dst, const void *src, int64_t bytes,
-                               tk_crossing crossing) {
+                               bool is_to_host) {
     TK_TRY(check(gpu->function, "copy",
-                 crossing == TK_FROM_HOST
+                 !is_to_host
                      ? driver.cuMemcpyHtoDAsync((uintptr_t)dst, src, (size_t)bytes, gpu->stream)
                      : driver.cuMemcpyDtoHAsync(dst, (uintptr_t)src, (size_t)bytes, gpu->stream)));
     return tk_gpu_wait(gpu);

@@ -5,7 +5,7 @@
 #include "call/services.h"
 
 /* Where a kernel comes in both precisions, the double one follows. */
-typedef enum tk_kernel {
+typedef enum tk_gpu_kernel {
     TK_KERNEL_COPY,
     TK_KERNEL_TRANSPOSE,
     TK_KERNEL_CONVERT,
@@ -19,7 +19,7 @@ typedef enum tk_kernel {
     TK_KERNEL_FOLD_FUNCTION = TK_KERNEL_FOLD_ARITHMETIC + 2,
     TK_KERNEL_ADJUST = TK_KERNEL_FOLD_FUNCTION + 2,
     TK_KERNELS = TK_KERNEL_ADJUST + 2
-} tk_kernel;
+} tk_gpu_kernel;
 
 enum { TK_MODULES = 6 };
 
@@ -45,10 +45,11 @@ tk_allocator tk_gpu_allocator(int32_t ordinal);
 tensork_status tk_gpu_enter(tk_gpu *gpu, const char *function);
 void tk_gpu_leave(void);
 
-tensork_status tk_gpu_launch(const tk_gpu *gpu, tk_kernel kernel, int64_t threads, const void *job);
+tensork_status tk_gpu_launch(const tk_gpu *gpu, tk_gpu_kernel kernel, int32_t blocks,
+                             const void *job);
 /* Copies to or from the host, and waits. */
 tensork_status tk_gpu_transfer(const tk_gpu *gpu, void *dst, const void *src, int64_t bytes,
-                               tk_crossing crossing);
+                               bool is_to_host);
 tensork_status tk_gpu_wait(const tk_gpu *gpu);
 tensork_status tk_gpu_switch_stream(tk_gpu *gpu, void *stream);
 

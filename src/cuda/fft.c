@@ -3,8 +3,8 @@
  *     in --adjust--> arrays[SRC] --cuFFT--> arrays[DST] --adjust--> out
  *
  * Each of the two arrays is the operand itself if cuFFT can use that, and otherwise is in scratch.
- * A plan has at most three axes, so any more get passes of their own, in place on the spectrum. */
-#include "cuda/fft_plans.h"
+ * cuFFT takes at most three axes, so any more get passes of their own, in place on the spectrum. */
+#include "cuda/dfts.h"
 #include "cuda/walk.h"
 #include "fft/problem.h"
 
@@ -18,11 +18,11 @@ enum {
 typedef struct pass {
     int src, dst;
     tk_cufft_spec spec;
-    const tk_cufft_plan *plan;
-    tk_nest runs; /* the batch axes beyond the plan's one */
+    tk_nest runs; /* the batch axes beyond cuFFT's one */
 } pass;
 
 typedef struct transform {
+    tk_call *call;
     const tk_fft_problem *problem;
     int32_t kind;                          /* c2c if the halved axis has length 1 */
     int32_t naxes, axes[TENSORK_MAX_RANK]; /* those longer than 1, with the halved one last */
@@ -111,7 +111,7 @@ static bool describe_layout(const tk_array *array, const int32_t *axes, int32_t 
     return layout->stride > 0;
 }
 
-/* The plan takes the longest batch axis that goes forward on both sides. */
+/* cuFFT gets the longest batch axis that goes forward on both sides. */
 static void describe_batch(pass *p, const tk_array *dst, const tk_array *src, const int32_t *axes) {
     int64_t dims[TENSORK_MAX_RANK];
     memcpy(dims, dst->dims, sizeof dims);
@@ -136,8 +136,8 @@ static void describe_batch(pass *p, const tk_array *dst, const tk_array *src, co
 
 /* Even real data must be aligned like complex. */
 static bool is_aligned(const transform *t, const pass *p) {
-    uint64_t bits = ((uintptr_t)t->arrays[p->dst].first + (uint64_t)p->runs.origin[TK_DST]) |
-                    ((uintptr_t)t->arrays[p->src].first + (uint64_t)p->runs.origin[TK_SRC]);
+    uint64_t bits = tk_low_bits(t->call, tk_past(t->arrays[p->dst].first, p->runs.origin[TK_DST])) |
+                    tk_low_bits(t->call, tk_past(t->arrays[p->src].first, p->runs.origin[TK_SRC]));
     for (int32_t i = 0; i < p->runs.rank; i++)
         bits |= (uint64_t)(p->runs.axes[i].step[TK_DST] | p->runs.axes[i].step[TK_SRC]);
     return bits % (uint64_t)tk_width(tk_work_dtype(t->problem)) == 0;
@@ -174,7 +174,7 @@ static bool try_staging(transform *t, const tk_array *const *operands, bool stag
         if (!t->is_staged[side] && !may_be_direct(t, side, operand))
             return false;
         t->arrays[side] =
-            (tk_array){t->is_staged[side] ? NULL : operand->first, t->dims[side],
+            (tk_array){t->is_staged[side] ? tk_fixed(NULL) : operand->first, t->dims[side],
                        t->is_staged[side] ? t->staged_strides[side] : operand->strides,
                        operand->rank, dtype_of(t, side)};
     }
@@ -184,19 +184,12 @@ static bool try_staging(transform *t, const tk_array *const *operands, bool stag
     return true;
 }
 
-static tensork_status run_pass(const transform *t, const pass *p, void *work) {
-    tk_cursor run;
-    tk_core()->cursor_start(&run, &p->runs, 0, 0);
-    do {
-        TK_TRY(tk_cufft_run(p->plan,
-                            t->arrays[p->dst].first + p->runs.origin[TK_DST] + run.offset[TK_DST],
-                            t->arrays[p->src].first + p->runs.origin[TK_SRC] + run.offset[TK_SRC],
-                            t->kind == TENSORK_FFT_C2C   ? t->problem->sign
-                            : t->kind == TENSORK_FFT_R2C ? -1
-                                                         : 1,
-                            work));
-    } while (tk_cursor_next(&run));
-    return TENSORK_OK;
+static tensork_status add_pass(const transform *t, const pass *p) {
+    const int32_t sign = t->kind == TENSORK_FFT_C2C   ? t->problem->sign
+                         : t->kind == TENSORK_FFT_R2C ? -1
+                                                      : 1;
+    return tk_add_cufft(t->call, &p->spec, sign, &p->runs, t->arrays[p->dst].first,
+                        t->arrays[p->src].first);
 }
 
 /* ---- Adjusting ---- */
@@ -238,68 +231,57 @@ static void describe_axes(const transform *t, int side, const tk_array *dst, con
 
 /* cuFFT's r2c has only the forward sign, and its c2r only the inverse: the other is the conjugate.
  * Its c2r can give garbage for an input that is not Hermitian, which ours promises to take. */
-static tensork_status adjust(const tk_gpu *gpu, const transform *t, int side,
-                             const tk_array *operand) {
+static tensork_status adjust(const transform *t, int side, const tk_array *operand) {
     const tk_fft_problem *problem = t->problem;
     const tk_array *dst = side == SRC ? &t->arrays[SRC] : operand,
                    *src = side == SRC ? operand : &t->arrays[DST];
     const bool is_half_spectrum =
         problem->kind == (side == SRC ? TENSORK_FFT_C2R : TENSORK_FFT_R2C);
-    tk_spectral_job job = {.dst = tk_port_at(dst->first, dst->dtype),
-                           .src = tk_port_at(src->first, src->dtype),
-                           .scale = side == (t->is_staged[SRC] ? SRC : DST) ? problem->scale : 1,
-                           .edge_weight = is_half_spectrum ? problem->edge_weight : 1,
+    tk_spectral_job job = {.scale = side == (t->is_staged[SRC] ? SRC : DST) ? problem->scale : 1,
+                           .dc_nyquist_weight = is_half_spectrum ? problem->dc_nyquist_weight : 1,
                            .conjugates = is_half_spectrum && t->kind != TENSORK_FFT_C2C &&
                                          problem->sign == (side == SRC ? -1 : 1),
                            .threads = 1};
     if (is_half_spectrum && (side == SRC || problem->is_two_sided))
         job.symmetry =
             side == SRC && problem->is_two_sided ? TK_HERMITIAN_FROM_WHOLE : TK_HERMITIAN_FROM_HALF;
-    if (!t->is_staged[side] && job.scale == 1 && job.edge_weight == 1 && !job.conjugates)
+    if (!t->is_staged[side] && job.scale == 1 && job.dc_nyquist_weight == 1 && !job.conjugates)
         return TENSORK_OK;
     describe_axes(t, side, dst, src, &job);
-    return tk_gpu_launch(gpu, TK_KERNEL_ADJUST + problem->is_double, job.threads, &job);
+    tk_launch launch = {.job.spectral = job};
+    tk_bind_port(&launch, &launch.job.spectral.dst, dst, 0);
+    tk_bind_port(&launch, &launch.job.spectral.src, src, 0);
+    return tk_add_launch(t->call, &launch, TK_KERNEL_ADJUST + problem->is_double, job.threads);
 }
 
 /* ---- The whole ---- */
 
-static tensork_status take_memory(tensork_context *ctx, transform *t, void **work) {
+static void reserve_arrays(transform *t) {
     for (int side = SRC; side <= DST; side++) {
         tk_array *array = &t->arrays[side];
         if (side == DST && t->is_staged[SRC] && t->is_staged[DST] && t->kind == TENSORK_FFT_C2C)
             array->first = t->arrays[SRC].first;
         else if (t->is_staged[side])
-            array->first = tk_cuda_scratch(ctx, t->counts[side] * tk_width(array->dtype));
-        if (!array->first)
-            return TENSORK_ERR_MEMORY;
+            array->first = tk_core()->reserve(t->call, t->counts[side] * tk_width(array->dtype));
     }
-    int64_t work_bytes = 0;
-    for (pass *p = t->passes; p < t->passes + t->npasses; p++) {
-        TK_TRY(tk_cufft_plan_for(ctx, &p->spec, &p->plan));
-        work_bytes = tk_max(work_bytes, p->plan->work_bytes);
-    }
-    *work = tk_cuda_scratch(ctx, work_bytes);
-    return *work ? TENSORK_OK : TENSORK_ERR_MEMORY;
 }
 
-tensork_status tk_cuda_fft(tensork_context *ctx, const tk_fft_problem *problem, const tk_array *in,
-                           const tk_array *out) {
-    transform t = {.problem = problem};
+tensork_status tk_cuda_add_fft(tk_call *call, const tk_fft_problem *problem, const tk_array *in,
+                               const tk_array *out) {
+    transform t = {.call = call, .problem = problem};
     list_axes(&t, in);
     shape_array(&t, SRC, in->rank);
     shape_array(&t, DST, in->rank);
     if (tk_max(t.counts[SRC], t.counts[DST]) > TK_LONGEST_LINE)
-        return TK_CORE_FAIL(TENSORK_ERR_MEMORY, ctx->function,
+        return TK_CORE_FAIL(TENSORK_ERR_MEMORY, call->function,
                             "cannot allocate an array of shape %s",
                             tk_core()->show_shape(in->rank, t.lengths).text);
     const tk_array *const operands[] = {in, out};
     (void)(try_staging(&t, operands, false, false) || try_staging(&t, operands, true, false) ||
            try_staging(&t, operands, false, true) || try_staging(&t, operands, true, true));
-    void *work = NULL;
-    TK_TRY(take_memory(ctx, &t, &work));
-
-    TK_TRY(adjust(tk_gpu_of(ctx), &t, SRC, in));
+    reserve_arrays(&t);
+    TK_TRY(adjust(&t, SRC, in));
     for (int32_t i = 0; i < t.npasses; i++)
-        TK_TRY(run_pass(&t, &t.passes[t.kind == TENSORK_FFT_C2R ? t.npasses - 1 - i : i], work));
-    return adjust(tk_gpu_of(ctx), &t, DST, out);
+        TK_TRY(add_pass(&t, &t.passes[t.kind == TENSORK_FFT_C2R ? t.npasses - 1 - i : i]));
+    return adjust(&t, DST, out);
 }

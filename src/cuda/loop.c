@@ -2,6 +2,7 @@
  * that folds its terms into partial sums, and a few small ones that merge those. How a sum is cut
  * depends on shapes and strides alone, so its bits are the same on every run and every GPU. */
 #include "cuda/walk.h"
+#include "os/sort.h"
 
 enum {
     INPUTS = TK_INPUT_PORTS,
@@ -14,12 +15,12 @@ enum {
 
 /* The loop, with its inputs and outputs moved to fixed ports. */
 typedef struct device_loop {
-    const tk_gpu *gpu;
+    tk_call *call;
     const tk_loop *loop;
     bool is_double, is_function, only_sums;
     const tk_array *arrays[PORTS];
     tk_nest nest;
-    tk_loop_job job;
+    tk_launch launch; /* with only its inputs bound */
 } device_loop;
 
 /* ---- Describing ---- */
@@ -34,7 +35,7 @@ static int32_t port_of(const tk_loop *loop, int32_t operand) {
 
 static void describe_nest(device_loop *d) {
     const tk_loop *loop = d->loop;
-    d->arrays[TK_PLACE_PORT] = loop->places;
+    d->arrays[TK_POSITION_PORT] = loop->positions;
     for (int32_t i = 0; i < loop->count; i++)
         d->arrays[port_of(loop, i)] = loop->arrays[i];
     tk_core()->nest_init(&d->nest, loop->shape->rank, loop->shape->dims, PORTS, d->arrays);
@@ -44,62 +45,88 @@ static void describe_nest(device_loop *d) {
     tk_core()->nest_simplify(&d->nest, lead);
 }
 
-static void describe_job(device_loop *d, const double scalars[2]) {
+/* A number on the host travels in the job, as a double. */
+static tensork_status bind_input(device_loop *d, int32_t index) {
+    const tk_array *array = d->arrays[index];
+    tk_port *port = &d->launch.job.loop.ports[index];
+    if (!tk_is_on_host(d->call, array->first)) {
+        tk_bind_address(&d->launch, &port->first, tk_past(array->first, d->nest.origin[index]));
+        return TENSORK_OK;
+    }
+    const tk_location number =
+        tk_past(tk_core()->borrow_scratch(d->call, TK_SCRATCH, INPUTS * sizeof(double)),
+                index * (int64_t)sizeof(double));
+    tk_bind_bytes(&d->launch, &port->constant, number, sizeof(double));
+    return tk_core()->add_move(d->call, &(tk_array){number, .dtype = TENSORK_FLOAT64}, array);
+}
+
+static tensork_status describe_job(device_loop *d) {
     const tk_loop *loop = d->loop;
-    tk_loop_job *job = &d->job;
+    tk_loop_job *job = &d->launch.job.loop;
     const bool is_dot = loop->formula == TK_DOT;
     job->formula = (int32_t)(is_dot ? TK_MUL : loop->formula);
     job->function = loop->function;
     job->is_by_parts = loop->is_complex && loop->formula == TK_FUNCTION;
     job->wants_second = d->arrays[INPUTS + 1] != NULL;
-    job->scalars[0] = scalars[0];
-    job->scalars[1] = scalars[1];
-    job->place = d->nest.origin[TK_PLACE_PORT];
+    memcpy(job->scalars, loop->scalars, sizeof job->scalars);
+    if (loop->takes_scalars)
+        tk_bind_bytes(&d->launch, job->scalars, (tk_location){TK_SCALARS, 0}, sizeof job->scalars);
+    job->position = d->nest.origin[TK_POSITION_PORT];
     for (int32_t i = 0; i < loop->count; i++) {
-        const tk_array *array = loop->arrays[i];
-        if (!array)
+        if (!loop->arrays[i])
             continue;
         tk_port *port = &job->ports[port_of(loop, i)];
-        *port = tk_port_at(array->first + d->nest.origin[port_of(loop, i)], array->dtype);
+        *port = tk_port_for(loop->arrays[i]->dtype);
         port->both_parts =
             loop->is_complex && !port->is_complex && (is_dot || (loop->both_parts >> i & 1));
-        if (i < loop->inputs && (loop->on_host >> i & 1)) {
-            port->constant = tk_is_double(array->dtype) ? *(const double *)array->first
-                                                        : *(const float *)array->first;
-            port->first = NULL;
-        }
+        if (i < loop->inputs)
+            TK_TRY(bind_input(d, i));
     }
+    return TENSORK_OK;
+}
+
+static tk_location output_at(const device_loop *d, int32_t port) {
+    return tk_past(d->arrays[port]->first, d->nest.origin[port]);
+}
+
+static void bind_unsummed_outputs(const device_loop *d, tk_launch *launch) {
+    for (int32_t port = INPUTS; port < PORTS; port++)
+        if (d->arrays[port] && !is_summed(d, port))
+            tk_bind_address(launch, &launch->job.loop.ports[port].first, output_at(d, port));
 }
 
 /* ---- An output that overlaps itself ---- */
 
-static tensork_status overlap_add(const tk_gpu *gpu, const tk_array *dst, const tk_array *src) {
+static bool has_shorter_step(const void *a, const void *b, const void *unused) {
+    (void)unused;
+    return ((const tk_axis *)a)->step[TK_DST] < ((const tk_axis *)b)->step[TK_DST];
+}
+
+static tensork_status add_overlap(tk_call *call, const tk_array *dst, const tk_array *src) {
     tk_nest nest;
     tk_nest_of_two(&nest, dst, src);
-    tk_overlap_job job = {.dst = tk_port_at(dst->first + nest.origin[TK_DST], dst->dtype),
-                          .src = tk_port_at(src->first + nest.origin[TK_SRC], src->dtype)};
-    tk_walk_start(&job.walk);
+    tk_sort(nest.axes, nest.rank, sizeof *nest.axes, has_shorter_step, NULL);
+    tk_launch launch = {0};
+    tk_overlap_job *job = &launch.job.overlap;
+    tk_bind_port(&launch, &job->dst, dst, nest.origin[TK_DST]);
+    tk_bind_port(&launch, &job->src, src, nest.origin[TK_SRC]);
+    tk_walk_start(&job->walk);
     int64_t reach = 0;
-    for (int32_t placed = 0; placed < nest.rank; placed++) {
-        tk_axis *axis = &nest.axes[placed];
-        for (int32_t other = placed + 1; other < nest.rank; other++)
-            if (nest.axes[other].step[TK_DST] < axis->step[TK_DST])
-                tk_core()->nest_move_axis(&nest, other, placed);
+    for (tk_axis *axis = nest.axes; axis < nest.axes + nest.rank; axis++) {
         axis->step[TK_INNER_REACH] = reach;
         reach += (axis->length - 1) * axis->step[TK_DST];
-        job.unit = tk_gcd(job.unit, axis->step[TK_DST]);
-        tk_walk_append(&job.walk, axis);
+        job->unit = tk_gcd(job->unit, axis->step[TK_DST]);
+        tk_walk_append(&job->walk, axis);
     }
-    job.walk.threads = reach / tk_max(job.unit, 1) + 1;
-    return tk_gpu_launch(gpu, TK_KERNEL_OVERLAP_ADD, job.walk.threads, &job);
+    job->walk.threads = reach / tk_max(job->unit, 1) + 1;
+    return tk_add_launch(call, &launch, TK_KERNEL_OVERLAP_ADD, job->walk.threads);
 }
 
 /* ---- Sums ---- */
 
 /* Splits the nest into the axes of an output's results and those of their terms. */
-static void describe_fold(device_loop *d, int32_t port) {
+static void describe_fold(const device_loop *d, int32_t port, tk_loop_job *job) {
     const tk_nest *nest = &d->nest;
-    tk_loop_job *job = &d->job;
     tk_walk_start(&job->walk);
     for (int32_t axis = 0; axis < nest->rank; axis++)
         if (nest->axes[axis].step[port] != 0)
@@ -120,98 +147,97 @@ static void describe_fold(device_loop *d, int32_t port) {
                               .op = reducer && reducer->op ? reducer->op : TENSORK_OP_SUM};
 }
 
-static tensork_status finish_sum(device_loop *d, int32_t port, tk_port out,
-                                 tk_accumulator *accumulators) {
-    describe_fold(d, port);
+static tensork_status finish_sum(const device_loop *d, int32_t port, tk_location accumulators) {
+    tk_loop_job fold;
+    describe_fold(d, port, &fold);
     const tk_reducer *reducer = d->loop->reducer;
-    tk_merge_job job = {.sums = d->job.sums,
-                        .out = out,
-                        .divisor = reducer ? reducer->divisor : 1,
-                        .adds_to_output = d->loop->formula == TK_IDENTITY && !reducer};
-    job.sums.accumulators = accumulators;
-    tk_walk_start(&job.walk);
-    for (const tk_walk_axis *axis = d->job.walk.axes; axis < d->job.walk.axes + d->job.result_rank;
+    tk_launch launch = {
+        .job.merge = {.sums = fold.sums,
+                      .out = d->launch.job.loop.ports[port],
+                      .divisor = reducer ? reducer->divisor : 1,
+                      .adds_to_output = d->loop->formula == TK_IDENTITY && !reducer}};
+    tk_merge_job *job = &launch.job.merge;
+    tk_bind_address(&launch, &job->sums.accumulators, accumulators);
+    tk_bind_address(&launch, &job->out.first, output_at(d, port));
+    tk_walk_start(&job->walk);
+    for (const tk_walk_axis *axis = fold.walk.axes; axis < fold.walk.axes + fold.result_rank;
          axis++)
-        tk_walk_append(&job.walk, &(tk_axis){axis->length, {axis->step[port]}});
-    for (; job.sums.partials > MERGED_AT_ONCE; job.sums.partials = job.kept) {
-        job.kept = tk_ceil_div(job.sums.partials, MERGED_AT_ONCE);
-        TK_TRY(tk_gpu_launch(d->gpu, TK_KERNEL_MERGE, job.kept * job.sums.results, &job));
+        tk_walk_append(&job->walk, &(tk_axis){axis->length, {axis->step[port]}});
+    for (; job->sums.partials > MERGED_AT_ONCE; job->sums.partials = job->kept) {
+        job->kept = tk_ceil_div(job->sums.partials, MERGED_AT_ONCE);
+        TK_TRY(tk_add_launch(d->call, &launch, TK_KERNEL_MERGE, job->kept * job->sums.results));
     }
-    return tk_gpu_launch(d->gpu, TK_KERNEL_FINISH, job.sums.results, &job);
+    return tk_add_launch(d->call, &launch, TK_KERNEL_FINISH, job->sums.results);
 }
 
 /* An output may coincide with an input. So the last fold writes the outputs that are not summed,
  * and the sums are written after that. */
-static tensork_status run_with_sums(tensork_context *ctx, device_loop *d, int32_t last) {
-    tk_accumulator *accumulators[PORTS] = {NULL};
-    tk_port outputs[PORTS];
-    for (int32_t port = INPUTS; port < PORTS; port++) {
-        outputs[port] = d->job.ports[port];
+static tensork_status add_sums(const device_loop *d, int32_t last) {
+    const tk_gpu_kernel kernel =
+        d->is_function ? TK_KERNEL_FOLD_FUNCTION : TK_KERNEL_FOLD_ARITHMETIC;
+    tk_location accumulators[PORTS];
+    for (int32_t port = INPUTS; port <= last; port++) {
         if (!is_summed(d, port))
             continue;
-        describe_fold(d, port);
-        accumulators[port] = tk_cuda_scratch(
-            ctx, tk_size_mul(d->job.sums.results * d->job.sums.partials, sizeof(tk_accumulator)));
-        if (!accumulators[port])
-            return TENSORK_ERR_MEMORY;
-    }
-    const tk_kernel kernel = d->is_function ? TK_KERNEL_FOLD_FUNCTION : TK_KERNEL_FOLD_ARITHMETIC;
-    for (int32_t port = INPUTS; port <= last; port++) {
-        if (!accumulators[port])
-            continue;
-        for (int32_t other = INPUTS; other < PORTS; other++)
-            d->job.ports[other].first =
-                port == last && !accumulators[other] ? outputs[other].first : NULL;
-        describe_fold(d, port);
-        d->job.sums.accumulators = accumulators[port];
-        TK_TRY(tk_gpu_launch(d->gpu, kernel + d->is_double,
-                             d->job.sums.results * d->job.sums.partials, &d->job));
+        tk_launch launch = d->launch;
+        tk_partials *sums = &launch.job.loop.sums;
+        describe_fold(d, port, &launch.job.loop);
+        const int64_t threads = sums->results * sums->partials;
+        accumulators[port] =
+            tk_core()->reserve(d->call, tk_size_mul(threads, sizeof(tk_accumulator)));
+        tk_bind_address(&launch, &sums->accumulators, accumulators[port]);
+        if (port == last)
+            bind_unsummed_outputs(d, &launch);
+        TK_TRY(tk_add_launch(d->call, &launch, kernel + d->is_double, threads));
     }
     for (int32_t port = INPUTS; port <= last; port++)
-        if (accumulators[port])
-            TK_TRY(finish_sum(d, port, outputs[port], accumulators[port]));
+        if (is_summed(d, port))
+            TK_TRY(finish_sum(d, port, accumulators[port]));
     return TENSORK_OK;
 }
 
 /* ---- The whole ---- */
 
-static tensork_status run_dot(tensork_context *ctx, device_loop *d) {
-    char *result = d->job.ports[INPUTS].first, *on_device = tk_cuda_scratch(ctx, sizeof(double));
-    if (!on_device)
-        return TENSORK_ERR_MEMORY;
-    d->job.ports[INPUTS].first = on_device;
-    TK_TRY(run_with_sums(ctx, d, INPUTS));
-    return tk_gpu_transfer(d->gpu, result, on_device, sizeof(double), TK_TO_HOST);
+/* Its result is a number on the host. */
+static tensork_status add_dot(device_loop *d) {
+    const tk_location result = d->arrays[INPUTS]->first;
+    const tk_array on_device = {tk_core()->reserve(d->call, sizeof(double)),
+                                .dtype = TENSORK_FLOAT64};
+    d->arrays[INPUTS] = &on_device;
+    TK_TRY(add_sums(d, INPUTS));
+    return tk_add_transfer(d->call, result, on_device.first, sizeof(double));
 }
 
-static tensork_status run_map(device_loop *d) {
+static tensork_status add_map(device_loop *d) {
     const bool has_pairs = d->loop->is_complex;
-    tk_walk_over(&d->job.walk, &d->nest,
+    tk_walk *walk = &d->launch.job.loop.walk;
+    tk_walk_over(walk, &d->nest,
                  d->is_function ? TK_FUNCTION_ITEMS
                  : has_pairs    ? TK_PAIR_ITEMS
                                 : TK_REAL_ITEMS);
-    const tk_kernel kernel = d->is_function ? TK_KERNEL_MAP_FUNCTION
-                             : has_pairs    ? TK_KERNEL_MAP_PAIRS
-                                            : TK_KERNEL_MAP_REALS;
-    return tk_gpu_launch(d->gpu, kernel + d->is_double, d->job.walk.threads, &d->job);
+    const tk_gpu_kernel kernel = d->is_function ? TK_KERNEL_MAP_FUNCTION
+                                 : has_pairs    ? TK_KERNEL_MAP_PAIRS
+                                                : TK_KERNEL_MAP_REALS;
+    bind_unsummed_outputs(d, &d->launch);
+    return tk_add_launch(d->call, &d->launch, kernel + d->is_double, walk->threads);
 }
 
-tensork_status tk_cuda_loop(tensork_context *ctx, const tk_loop *loop, const double scalars[2]) {
+tensork_status tk_cuda_add_loop(tk_call *call, const tk_loop *loop) {
     const tk_formula formula = loop->formula;
-    device_loop d = {.gpu = tk_gpu_of(ctx),
+    device_loop d = {.call = call,
                      .loop = loop,
                      .is_double = loop->is_double || formula == TK_DOT,
                      .is_function = formula == TK_FUNCTION || formula == TK_COMPLEX_MUL ||
                                     formula == TK_COMPLEX_MUL_GRAD,
                      .only_sums = tk_only_sums(formula)};
     describe_nest(&d);
-    describe_job(&d, scalars);
+    TK_TRY(describe_job(&d));
     if (formula == TK_DOT)
-        return run_dot(ctx, &d);
+        return add_dot(&d);
     if (formula == TK_IDENTITY && tk_core()->nest_overlapping_step(&d.nest, INPUTS) > 0)
-        return overlap_add(d.gpu, loop->arrays[1], loop->arrays[0]);
+        return add_overlap(call, loop->arrays[1], loop->arrays[0]);
     for (int32_t port = PORTS - 1; port >= INPUTS; port--)
         if (is_summed(&d, port))
-            return run_with_sums(ctx, &d, port);
-    return run_map(&d);
+            return add_sums(&d, port);
+    return add_map(&d);
 }

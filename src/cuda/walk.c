@@ -2,9 +2,8 @@
 
 enum { WARP = 32 };
 
-tk_port tk_port_at(char *first, tensork_dtype dtype) {
-    return (tk_port){.first = first,
-                     .part = tk_part_dtype(dtype),
+tk_port tk_port_for(tensork_dtype dtype) {
+    return (tk_port){.part = tk_part_dtype(dtype),
                      .width = (int32_t)tk_alignment(dtype),
                      .is_complex = tk_is_complex(dtype),
                      .is_signed = tk_kind_of(dtype) == TK_SIGNED};

@@ -2,10 +2,10 @@
 #ifndef TK_CUDA_WALK_H
 #define TK_CUDA_WALK_H
 
-#include "cuda/backend.h"
-#include "cuda/kernels/jobs.h"
+#include "cuda/launch.h"
 
-tk_port tk_port_at(char *first, tensork_dtype dtype);
+/* With no address. */
+tk_port tk_port_for(tensork_dtype dtype);
 
 /* A nest of dst and src, which follows dst through memory. */
 void tk_nest_of_two(tk_nest *nest, const tk_array *dst, const tk_array *src);

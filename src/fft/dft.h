@@ -4,7 +4,8 @@
 #ifndef TK_FFT_DFT_H
 #define TK_FFT_DFT_H
 
-#include "core/context.h"
+#include "core/parallel.h"
+#include "core/text.h"
 #include "simd/fft/fft.h"
 
 /* How the lines lie; see simd/fft/fft.h. A real DFT goes either way between a signal and its
@@ -32,10 +33,12 @@ typedef struct tk_dft_job {
     int32_t sign;
     bool to_real;
     int32_t workers; /* that take each line together */
-    const tensork_context *ctx;
+    const tk_machine *machine;
     char *memory;
     tk_lookahead *ahead; /* belongs to the calling thread */
 } tk_dft_job;
+
+enum { TK_MOST_PASSES = 40 };
 
 typedef struct tk_dft {
     void (*run)(const struct tk_dft *dft, const tk_dft_job *job);
@@ -47,7 +50,13 @@ typedef struct tk_dft {
     int64_t fixed_bytes, bytes_per_line;
     int64_t bytes_per_helper; /* for each worker after the first; 0 if it cannot use any */
     tk_form form;
+    /* To describe it: its method, the radices of any passes of its own, and what it stands on. */
+    const char *method;
+    uint8_t radices[TK_MOST_PASSES];
+    const struct tk_dft *parts[2];
 } tk_dft;
+
+void tk_describe_dft(const tk_dft *dft, tk_text *text);
 
 /* The memory that a job needs. */
 static inline int64_t tk_dft_bytes(const tk_dft *dft, int64_t lines, int32_t workers) {
@@ -64,7 +73,7 @@ static inline tk_dft_job tk_step_of(const tk_dft_job *job, tk_rows dst, tk_rows 
                         .edge_scale = 1,
                         .sign = job->sign,
                         .workers = job->workers,
-                        .ctx = job->ctx,
+                        .machine = job->machine,
                         .memory = memory,
                         .ahead = job->ahead};
 }

@@ -13,22 +13,22 @@ static const tk_method *const builtin[] = {
     &tk_real_rader,  &tk_transposed_rows, &tk_short_rows,   &tk_headed_rows,
     &tk_halved_rows, &tk_bluestein,       &tk_four_step,    NULL};
 
-const tk_method *const *tk_engine_of(const tensork_context *ctx, int64_t length) {
+const tk_method *const *tk_methods_for(const tk_planner *planner, int64_t length) {
 #if TK_WITH_FFTW
     static const tk_method *const fftw[] = {
         &tk_fftw_rows, &tk_odd_rows, &tk_columns_as_rows, &tk_halved_rows, &tk_bluestein,
         &tk_four_step, NULL};
     /* With primes of middle size FFTW is very slow, and Bluestein's algorithm is less accurate. */
-    if (ctx->engine == TENSORK_ENGINE_FFTW &&
+    if (planner->engine == TENSORK_ENGINE_FFTW &&
         (tk_without_factors_to(length, TK_LARGEST_FFTW_FACTOR) == 1 || tk_has_large_primes(length)))
         return fftw;
     /* Only the portable ISA lacks vectors that FFTW may have. Its threads would hang a forked
      * child. */
-    if (ctx->engine == TENSORK_ENGINE_AUTO && ctx->simd->isa == TENSORK_ISA_PORTABLE &&
-        !tk_fftw_has_threads())
+    if (planner->engine == TENSORK_ENGINE_AUTO &&
+        planner->ctx->machine.simd->isa == TENSORK_ISA_PORTABLE && !tk_fftw_has_threads())
         return builtin;
 #else
-    (void)ctx;
+    (void)planner;
     (void)length;
 #endif
     return builtin + TK_WITH_FFTW;

@@ -4,7 +4,7 @@
 
 #include "fft/planner.h"
 
-/* The one that the context's options ask for, at a length. */
-const tk_method *const *tk_engine_of(const tensork_context *ctx, int64_t length);
+/* Those of the planner's engine, at a length. */
+const tk_method *const *tk_methods_for(const tk_planner *planner, int64_t length);
 
 #endif

@@ -1,8 +1,9 @@
-/* The six FFT kernels: check the operands, describe the problem, run it. */
-#include "fft/run.h"
+/* The six FFT kernels: check the operands, describe the problem, plan it. */
+#include "fft/transform.h"
+
+#include <tensork/plan.h>
 
 enum { IN, OUT };
-enum { KIND_BITS = 3, GRADIENT = 4 }; /* of a request's variant */
 
 tensork_status tk_fft_check_dtypes(const tk_call *call, int32_t kind, int32_t signal,
                                    int32_t spectrum) {
@@ -33,6 +34,7 @@ tensork_status tk_fft_check(const tk_call *call, int32_t kind, bool is_gradient,
                             const tensork_fft_opts *opts, tk_fft_problem *problem) {
     const int32_t x = is_gradient ? OUT : IN, y = is_gradient ? IN : OUT;
     const tk_array *like_x = &call->arrays[x], *like_y = &call->arrays[y];
+    TK_TRY(tk_fft_check_kind(call->function, kind));
     TK_TRY(tk_fft_check_dtypes(call, kind, kind == TENSORK_FFT_C2R ? y : x,
                                kind == TENSORK_FFT_C2R ? x : y));
     int64_t dims[TENSORK_MAX_RANK];
@@ -46,52 +48,90 @@ tensork_status tk_fft_check(const tk_call *call, int32_t kind, bool is_gradient,
     return TENSORK_OK;
 }
 
-static tensork_status transform(tk_call *call) {
-    const tk_request *request = call->request;
-    tk_fft_problem problem;
-    TK_TRY(tk_fft_check(call, (int32_t)(request->variant & KIND_BITS), request->variant & GRADIENT,
-                        request->options, &problem));
-    TK_TRY(tk_call_isolate(call, TK_IN_STEP));
-    return tk_fft_plan_and_run(call, &problem);
+/* Whether the call is a real transform in FFTW's layout for working in place: each real line lies
+ * at the start of its own bins. */
+static bool is_padded_in_place(const tk_call *call, const tk_fft_problem *problem) {
+    const tk_array *in = &call->arrays[IN], *out = &call->arrays[OUT];
+    const tk_fft_axis *halved = &problem->axes[problem->naxes - 1];
+    const tk_array *signal = problem->kind == TENSORK_FFT_R2C ? in : out,
+                   *spectrum = signal == in ? out : in;
+    if (problem->kind == TENSORK_FFT_C2C || problem->is_two_sided || call->ctx->device ||
+        !tk_start_together(call, IN, OUT) || (call->tensors[IN]->flags & TENSORK_READONLY) ||
+        signal->dtype != tk_part_dtype(spectrum->dtype) ||
+        signal->dims[halved->axis] != halved->length ||
+        spectrum->dims[halved->axis] != halved->length / 2 + 1 || tk_may_overlap_itself(spectrum))
+        return false;
+    for (int32_t axis = 0; axis < in->rank; axis++)
+        if (axis == halved->axis
+                ? halved->length > 1 && (in->strides[axis] != 1 || out->strides[axis] != 1)
+                : in->dims[axis] != out->dims[axis] || tk_step(in, axis) != tk_step(out, axis))
+            return false;
+    return true;
 }
 
-static tensork_status kernel(const char *function, int32_t kind, bool is_gradient,
-                             tensork_context *ctx, const tensork_tensor *in,
-                             const tensork_fft_opts *opts, const tensork_tensor *out) {
-    const tk_operand operands[] = {{is_gradient ? "dout" : "x", in, TK_INPUT},
-                                   {is_gradient ? "dx" : "out", out, TK_OUTPUT}};
-    return tk_perform(ctx,
-                      &(tk_request){function, operands, 2, .variant = kind + is_gradient * GRADIENT,
-                                    .options = opts, .option_bytes = opts ? sizeof *opts : 0},
-                      transform);
+static tensork_status plan_transform(tk_call *call) {
+    tk_fft_problem problem;
+    TK_TRY(tk_fft_check(call, call->kernel->kind, call->kernel->is_gradient, call->arguments,
+                        &problem));
+    problem.may_spoil_input = is_padded_in_place(call, &problem);
+    if (!problem.may_spoil_input)
+        TK_TRY(tk_isolate(call, TK_IN_STEP));
+    return tk_add_fft(call, &problem, &call->arrays[IN], &call->arrays[OUT]);
 }
+
+#define FFT_KERNEL(kind, is_gradient, domain)                                                      \
+    {                                                                                              \
+        __func__, (is_gradient) ? &tk_dout_to_dx : &tk_x_to_out, plan_transform,                   \
+            sizeof(tensork_fft_opts), domain, kind, is_gradient                                    \
+    }
 
 tensork_status tensork_fft_c2c(tensork_context *ctx, const tensork_tensor *x,
                                const tensork_fft_opts *opts, const tensork_tensor *out) {
-    return kernel(__func__, TENSORK_FFT_C2C, false, ctx, x, opts, out);
+    static const tk_kernel kernel = FFT_KERNEL(TENSORK_FFT_C2C, false, TK_HOST_OR_DEVICE);
+    return tk_perform(ctx, &kernel, TK_TENSORS(x, out), opts, NULL);
 }
 
 tensork_status tensork_fft_r2c(tensork_context *ctx, const tensork_tensor *x,
                                const tensork_fft_opts *opts, const tensork_tensor *out) {
-    return kernel(__func__, TENSORK_FFT_R2C, false, ctx, x, opts, out);
+    static const tk_kernel kernel = FFT_KERNEL(TENSORK_FFT_R2C, false, TK_HOST_OR_DEVICE);
+    return tk_perform(ctx, &kernel, TK_TENSORS(x, out), opts, NULL);
 }
 
 tensork_status tensork_fft_c2r(tensork_context *ctx, const tensork_tensor *x,
                                const tensork_fft_opts *opts, const tensork_tensor *out) {
-    return kernel(__func__, TENSORK_FFT_C2R, false, ctx, x, opts, out);
+    static const tk_kernel kernel = FFT_KERNEL(TENSORK_FFT_C2R, false, TK_HOST_OR_DEVICE);
+    return tk_perform(ctx, &kernel, TK_TENSORS(x, out), opts, NULL);
 }
 
 tensork_status tensork_fft_c2c_grad(tensork_context *ctx, const tensork_tensor *dout,
                                     const tensork_fft_opts *opts, const tensork_tensor *dx) {
-    return kernel(__func__, TENSORK_FFT_C2C, true, ctx, dout, opts, dx);
+    static const tk_kernel kernel = FFT_KERNEL(TENSORK_FFT_C2C, true, TK_HOST_OR_DEVICE);
+    return tk_perform(ctx, &kernel, TK_TENSORS(dout, dx), opts, NULL);
 }
 
 tensork_status tensork_fft_r2c_grad(tensork_context *ctx, const tensork_tensor *dout,
                                     const tensork_fft_opts *opts, const tensork_tensor *dx) {
-    return kernel(__func__, TENSORK_FFT_R2C, true, ctx, dout, opts, dx);
+    static const tk_kernel kernel = FFT_KERNEL(TENSORK_FFT_R2C, true, TK_HOST_OR_DEVICE);
+    return tk_perform(ctx, &kernel, TK_TENSORS(dout, dx), opts, NULL);
 }
 
 tensork_status tensork_fft_c2r_grad(tensork_context *ctx, const tensork_tensor *dout,
                                     const tensork_fft_opts *opts, const tensork_tensor *dx) {
-    return kernel(__func__, TENSORK_FFT_C2R, true, ctx, dout, opts, dx);
+    static const tk_kernel kernel = FFT_KERNEL(TENSORK_FFT_C2R, true, TK_HOST_OR_DEVICE);
+    return tk_perform(ctx, &kernel, TK_TENSORS(dout, dx), opts, NULL);
+}
+
+/* ---- Plans ---- */
+
+tensork_status tensork_fft_plan(tensork_context *ctx, int32_t kind, const tensork_tensor *x,
+                                const tensork_fft_opts *opts, const tensork_tensor *out,
+                                tensork_plan **result) {
+    return tk_prepare(ctx, &(tk_kernel)FFT_KERNEL(kind, false, TK_HOST_ONLY), x, out, opts, result);
+}
+
+tensork_status tensork_fft_grad_plan(tensork_context *ctx, int32_t kind, const tensork_tensor *dout,
+                                     const tensork_fft_opts *opts, const tensork_tensor *dx,
+                                     tensork_plan **result) {
+    return tk_prepare(ctx, &(tk_kernel)FFT_KERNEL(kind, true, TK_HOST_ONLY), dout, dx, opts,
+                      result);
 }

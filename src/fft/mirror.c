@@ -6,8 +6,9 @@
 #include "strided/nest.h"
 
 typedef struct mirror {
-    const tk_fft_problem *problem;
-    const tk_array *spectrum;
+    tk_action action;
+    int32_t naxes, axes[TENSORK_MAX_RANK];
+    tk_shaped *spectrum;
     const tk_row_kernels *kernels;
 } mirror;
 
@@ -19,7 +20,7 @@ typedef struct box {
 } box;
 
 static box narrowed(const mirror *m, box b, int32_t axis, int64_t first, int64_t count) {
-    const int64_t step = tk_step(m->spectrum, axis);
+    const int64_t step = tk_step(&m->spectrum->array, axis);
     b.first += first * step;
     b.image += (first > 0 ? m->spectrum->dims[axis] - first : 0) * step;
     b.dims[axis] = count;
@@ -29,15 +30,15 @@ static box narrowed(const mirror *m, box b, int32_t axis, int64_t first, int64_t
 
 /* A bin that is its own image is real. */
 static void copy_conjugates(const mirror *m, const box *b) {
-    const int64_t width = tk_width(m->spectrum->dtype);
+    const int64_t width = tk_width(m->spectrum->array.dtype);
     int64_t strides[TENSORK_MAX_RANK];
-    for (int32_t axis = 0; axis < m->spectrum->rank; axis++)
+    for (int32_t axis = 0; axis < m->spectrum->array.rank; axis++)
         strides[axis] = b->dims[axis] == 1
                             ? 0
                             : m->spectrum->strides[axis] * (b->reversed_axes >> axis & 1 ? -1 : 1);
-    const tk_array src = {b->first, b->dims, m->spectrum->strides, m->spectrum->rank,
-                          m->spectrum->dtype},
-                   dst = {b->image, b->dims, strides, src.rank, src.dtype};
+    const tk_array src = {tk_fixed(b->first), b->dims, m->spectrum->strides,
+                          m->spectrum->array.rank, m->spectrum->array.dtype},
+                   dst = {tk_fixed(b->image), b->dims, strides, src.rank, src.dtype};
     tk_nest nest;
     tk_nest_init(&nest, src.rank, b->dims, 2, (const tk_array *[]){&dst, &src});
     tk_nest_simplify(&nest, TK_SRC);
@@ -68,11 +69,11 @@ static void reflect(const mirror *m, const box *b, int32_t count) {
         copy_conjugates(m, b);
         return;
     }
-    const tk_fft_axis *axis = &m->problem->axes[count - 1];
-    const box zero = narrowed(m, *b, axis->axis, 0, 1);
+    const int32_t axis = m->axes[count - 1];
+    const box zero = narrowed(m, *b, axis, 0, 1);
     reflect(m, &zero, count - 1);
-    if (axis->length > 1) {
-        const box rest = narrowed(m, *b, axis->axis, 1, axis->length - 1);
+    if (m->spectrum->dims[axis] > 1) {
+        const box rest = narrowed(m, *b, axis, 1, m->spectrum->dims[axis] - 1);
         reflect(m, &rest, count - 1);
     }
 }
@@ -83,22 +84,42 @@ static void make_symmetric(const mirror *m, const box *b, int32_t count) {
         copy_conjugates(m, b);
         return;
     }
-    const tk_fft_axis *axis = &m->problem->axes[count - 1];
-    const int64_t n = axis->length;
+    const int32_t axis = m->axes[count - 1];
+    const int64_t n = m->spectrum->dims[axis];
     if (n > 2) {
-        const box inner = narrowed(m, *b, axis->axis, 1, (n - 1) / 2);
+        const box inner = narrowed(m, *b, axis, 1, (n - 1) / 2);
         reflect(m, &inner, count - 1);
     }
     for (int64_t edge = 0; edge < 2 - n % 2; edge++) {
-        const box slice = narrowed(m, *b, axis->axis, edge * n / 2, 1);
+        const box slice = narrowed(m, *b, axis, edge * n / 2, 1);
         make_symmetric(m, &slice, count - 1);
     }
 }
 
-void tk_mirror_spectrum(const tensork_context *ctx, const tk_fft_problem *problem,
-                        const tk_array *spectrum) {
-    const mirror m = {problem, spectrum, tk_fft_kernels_for(ctx->simd, problem->is_double).rows};
-    box whole = {.first = spectrum->first, .image = spectrum->first};
-    memcpy(whole.dims, spectrum->dims, (size_t)spectrum->rank * sizeof *whole.dims);
-    make_symmetric(&m, &whole, problem->naxes);
+static tensork_status run(const tk_action *action, const tk_bindings *bindings) {
+    const mirror *m = (const mirror *)action;
+    char *first = tk_address(bindings, m->spectrum->array.first);
+    box whole = {.first = first, .image = first};
+    memcpy(whole.dims, m->spectrum->dims, (size_t)m->spectrum->array.rank * sizeof *whole.dims);
+    make_symmetric(m, &whole, m->naxes);
+    return TENSORK_OK;
+}
+
+static void describe(const tk_action *action, tk_text *text) {
+    (void)action;
+    tk_print(text, "the other half of the spectrum, by symmetry");
+}
+
+tensork_status tk_add_mirror(tk_call *call, const tk_fft_problem *problem,
+                             const tk_array *spectrum) {
+    mirror m = {{run, .describe = describe},
+                problem->naxes,
+                .spectrum = tk_plan_memory(call, sizeof *m.spectrum),
+                .kernels = tk_fft_kernels_for(call->machine->simd, problem->is_double).rows};
+    if (!m.spectrum)
+        return TENSORK_ERR_MEMORY;
+    tk_shape_like(m.spectrum, spectrum);
+    for (int32_t i = 0; i < problem->naxes; i++)
+        m.axes[i] = problem->axes[i].axis;
+    return tk_add_action(call, &m.action, sizeof m);
 }

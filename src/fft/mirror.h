@@ -6,7 +6,7 @@
 
 /* Given bins 0 to n / 2 along the halved axis, makes bin -k the exact conjugate of bin k, with k
  * running over all the problem's axes. */
-void tk_mirror_spectrum(const tensork_context *ctx, const tk_fft_problem *problem,
-                        const tk_array *spectrum);
+tensork_status tk_add_mirror(tk_call *call, const tk_fft_problem *problem,
+                             const tk_array *spectrum);
 
 #endif

@@ -45,7 +45,7 @@ static void list_lines(tk_pass *pass, const tk_array *src, const tk_array *dst, 
 }
 
 /* Strided lines are taken as columns, on the widest vectors that they fill. */
-static tk_dft_spec spec_of(const tensork_context *ctx, const tk_pass *pass, int64_t length) {
+static tk_dft_spec spec_of(const tk_simd *widest, const tk_pass *pass, int64_t length) {
     const int64_t lines = pass->lines.axes[0].length;
     static const tk_form as_rows[] = {TK_REAL_TO_REAL_ROWS, TK_REAL_ROWS, TK_COMPLEX_ROWS},
                          as_columns[] = {TK_REAL_TO_REAL_COLUMNS, TK_REAL_COLUMNS,
@@ -57,10 +57,10 @@ static tk_dft_spec spec_of(const tensork_context *ctx, const tk_pass *pass, int6
     const int64_t bytes =
         lines * tk_min(tk_width(pass->src.dft_dtype), tk_width(pass->dst.dft_dtype));
     if (is_strided(&pass->src) && is_strided(&pass->dst) && length <= longest && lines > 1)
-        for (const tk_simd *simd = ctx->simd; simd; simd = simd->below)
+        for (const tk_simd *simd = widest; simd; simd = simd->below)
             if (bytes >= simd->vector_bytes)
                 return (tk_dft_spec){length, simd, as_columns[complex_sides], 1};
-    return tk_spec_of_rows(ctx->simd, as_rows[complex_sides], length, lines);
+    return tk_spec_of_rows(widest, as_rows[complex_sides], length, lines);
 }
 
 static int64_t line_bytes(const tk_pass_side *side) {
@@ -69,7 +69,7 @@ static int64_t line_bytes(const tk_pass_side *side) {
 
 /* Strided rows are staged a cache line's worth at a time, or as many as leave work for all. */
 static tk_tiles tiles_of_rows(const tk_pass *pass, int32_t workers) {
-    const tk_dft *dft = pass->plan.dft;
+    const tk_dft *dft = pass->dft;
     const int64_t all = pass->lines.axes[0].length;
     int64_t lines = tk_max(ROW_TILE_BYTES / line_bytes(&pass->src), 1);
     if (is_strided(&pass->src) || is_strided(&pass->dst))
@@ -81,7 +81,7 @@ static tk_tiles tiles_of_rows(const tk_pass *pass, int32_t workers) {
 
 /* Returns the bytes of the side's tile. */
 static int64_t plan_staging(const tk_pass *pass, tk_pass_side *side) {
-    const bool is_rows = tk_is_rows(pass->plan.dft->form);
+    const bool is_rows = tk_is_rows(pass->dft->form);
     const int64_t width = tk_width(side->dft_dtype);
     side->is_staged = side->dtype != side->dft_dtype || side->length != side->dft_length ||
                       (is_rows ? side->step : side->line_step) != width;
@@ -94,7 +94,7 @@ static int64_t plan_staging(const tk_pass *pass, tk_pass_side *side) {
 }
 
 static void plan_tiles(tk_pass *pass, int32_t workers) {
-    const tk_dft *dft = pass->plan.dft;
+    const tk_dft *dft = pass->dft;
     const bool is_rows = tk_is_rows(dft->form);
     pass->tiles = is_rows ? tiles_of_rows(pass, workers)
                           : tk_tiles_of_columns(dft, pass->lines.axes[0].length);
@@ -113,9 +113,9 @@ static void plan_tiles(tk_pass *pass, int32_t workers) {
                                        : tk_tile_bytes(dft, &pass->tiles));
 }
 
-/* Only the problem's halved axis has its kind, and only that one applies its scale. A signal is the
- * real part of a two-sided spectrum's complex transform. */
-tensork_status tk_pass_plan(tensork_context *ctx, tk_pass *pass, const tk_fft_problem *problem,
+/* The pass along the halved axis is the real one, and applies the scale. All others are complex. So
+ * is that one in a two-sided C2R, whose result is the real part of a complex transform. */
+tensork_status tk_pass_plan(tk_call *call, tk_pass *pass, const tk_fft_problem *problem,
                             const tk_fft_axis *axis, const tk_array *src, const tk_array *dst,
                             int32_t workers, bool is_cold) {
     const bool is_halved = axis->axis == problem->axes[problem->naxes - 1].axis;
@@ -123,7 +123,7 @@ tensork_status tk_pass_plan(tensork_context *ctx, tk_pass *pass, const tk_fft_pr
     const int64_t n = axis->length, bins = n / 2 + 1;
     const double scale = is_halved ? problem->scale : 1;
     pass->job = (tk_dft_job){.scale = scale,
-                             .edge_scale = scale * problem->edge_weight,
+                             .edge_scale = scale * problem->dc_nyquist_weight,
                              .sign = problem->sign,
                              .to_real = kind == TENSORK_FFT_C2R};
     const tensork_dtype real = tk_floating_dtype(problem->is_double, false),
@@ -132,19 +132,26 @@ tensork_status tk_pass_plan(tensork_context *ctx, tk_pass *pass, const tk_fft_pr
                         kind == TENSORK_FFT_C2R ? bins : n);
     pass->dst = side_of(dst, axis->axis, kind == TENSORK_FFT_C2R ? real : work,
                         kind == TENSORK_FFT_R2C ? bins : n);
+    pass->axis = axis->axis;
     list_lines(pass, src, dst, axis->axis);
-    TK_TRY(
-        tk_plan_get(ctx, spec_of(ctx, pass, n), problem->is_double, problem->recipe, &pass->plan));
+    TK_TRY(tk_get_dft(call, spec_of(call->machine->simd, pass, n), problem->is_double,
+                      problem->recipe, &pass->dft));
     plan_tiles(pass, workers);
     pass->looks_ahead =
         is_cold && pass->tiles.lines * line_bytes(&pass->src) <= TK_LARGEST_LOOKAHEAD;
     return TENSORK_OK;
 }
 
+void tk_describe_pass(const tk_pass *pass, tk_text *text) {
+    tk_print(text, "axis %d, %s%s: ", pass->axis, tk_is_rows(pass->dft->form) ? "rows" : "columns",
+             pass->src.is_staged || pass->dst.is_staged ? " through scratch" : "");
+    tk_describe_dft(pass->dft, text);
+}
+
 /* ---- Running ---- */
 
 typedef struct pass_job {
-    const tensork_context *ctx;
+    const tk_machine *machine;
     const tk_pass *pass;
     char *dst, *src, *memory;
     tk_lookahead *ahead; /* of the stage, if there is one worker */
@@ -180,20 +187,20 @@ static void stage_in(const tk_simd *simd, const tk_pass_side *side, bool is_rows
 static void run_tile(const pass_job *j, char *dst, char *src, int64_t lines, char *memory,
                      tk_lookahead *ahead) {
     const tk_pass *pass = j->pass;
-    const tk_dft *dft = pass->plan.dft;
+    const tk_dft *dft = pass->dft;
     const bool is_rows = tk_is_rows(dft->form);
     tk_dft_job job = pass->job;
     job.dst = rows_of(&pass->dst, is_rows, dst, memory);
     job.src = rows_of(&pass->src, is_rows, src, memory);
     job.lines = lines;
-    job.ctx = j->ctx;
+    job.machine = j->machine;
     job.ahead = ahead;
     job.memory = memory + pass->staging_bytes;
     if (pass->src.is_staged)
-        stage_in(j->ctx->simd, &pass->src, is_rows, src, lines, memory);
+        stage_in(j->machine->simd, &pass->src, is_rows, src, lines, memory);
     (is_rows ? dft->run : tk_run_tile)(dft, &job);
     if (pass->dst.is_staged)
-        tk_move_plane(j->ctx->simd, plane_in_array(&pass->dst, dst),
+        tk_move_plane(j->machine->simd, plane_in_array(&pass->dst, dst),
                       plane_in_tile(&pass->dst, is_rows, memory), lines, pass->dst.length, false);
 }
 
@@ -242,11 +249,11 @@ static void run_tiles(void *arg, int64_t begin, int64_t end, int32_t worker) {
     }
 }
 
-void tk_pass_run(const tensork_context *ctx, const tk_pass *pass, char *dst, char *src,
-                 char *memory, tk_lookahead *ahead) {
-    pass_job j = {ctx, pass, dst, src, memory, ahead};
+void tk_pass_run(const tk_machine *machine, const tk_pass *pass, char *dst, char *src, char *memory,
+                 tk_lookahead *ahead) {
+    pass_job j = {machine, pass, dst, src, memory, ahead};
     if (pass->tile_count == 1)
         run_tile(&j, dst, src, pass->tiles.all_lines, memory, ahead);
     else
-        tk_parallel_for(ctx, pass->workers, pass->tile_count, run_tiles, &j);
+        tk_parallel_for(machine, pass->workers, pass->tile_count, run_tiles, &j);
 }

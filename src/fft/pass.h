@@ -4,7 +4,6 @@
 #ifndef TK_FFT_PASS_H
 #define TK_FFT_PASS_H
 
-#include "fft/plans.h"
 #include "fft/problem.h"
 #include "fft/tiles.h"
 #include "strided/nest.h"
@@ -19,7 +18,10 @@ typedef struct tk_pass_side {
 } tk_pass_side;
 
 typedef struct tk_pass {
-    tk_plan plan;
+    const struct tk_pass *next; /* these three are its schedule's */
+    int32_t source, target;
+    int32_t axis;
+    const tk_dft *dft;
     tk_dft_job job; /* all of it that is the same in each call */
     tk_pass_side src, dst;
     tk_tiles tiles;     /* along the first axis of `lines` */
@@ -27,12 +29,12 @@ typedef struct tk_pass {
     int32_t workers;    /* that take tiles */
     int64_t staging_bytes, worker_bytes;
     bool looks_ahead;
-    tk_nest lines; /* the other axes */
+    tk_nest lines; /* the other axes; last, so that only those in use are kept */
 } tk_pass;
 
 /* src and dst differ in shape only along the axis. Their addresses are not used. If they are cold,
  * each tile fetches the next. */
-tensork_status tk_pass_plan(tensork_context *ctx, tk_pass *pass, const tk_fft_problem *problem,
+tensork_status tk_pass_plan(tk_call *call, tk_pass *pass, const tk_fft_problem *problem,
                             const tk_fft_axis *axis, const tk_array *src, const tk_array *dst,
                             int32_t workers, bool is_cold);
 
@@ -40,8 +42,10 @@ static inline int64_t tk_pass_bytes(const tk_pass *pass) {
     return pass->workers * pass->worker_bytes;
 }
 
+void tk_describe_pass(const tk_pass *pass, tk_text *text);
+
 /* src and dst are apart, or are the same array. */
-void tk_pass_run(const tensork_context *ctx, const tk_pass *pass, char *dst, char *src,
-                 char *memory, tk_lookahead *ahead);
+void tk_pass_run(const tk_machine *machine, const tk_pass *pass, char *dst, char *src, char *memory,
+                 tk_lookahead *ahead);
 
 #endif

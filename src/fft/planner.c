@@ -1,5 +1,6 @@
 #include "fft/planner.h"
 
+#include <inttypes.h>
 #include <math.h>
 
 enum { LONGEST_ON_NARROWER_VECTORS = 512 };
@@ -97,11 +98,9 @@ static void *noted(tk_planner *planner, void *memory) {
 }
 
 void *tk_keep(tk_planner *planner, int64_t bytes) {
-    const tensork_context *ctx = planner->ctx;
     if (planner->status != TENSORK_OK)
         return NULL;
-    return noted(planner,
-                 tk_arena_take(&planner->holdings->arena, &ctx->allocator, ctx->function, bytes));
+    return noted(planner, tk_arena_take(&planner->holdings->arena, planner->ctx->function, bytes));
 }
 
 void *tk_borrow(tk_planner *planner, int64_t bytes) {
@@ -151,29 +150,37 @@ const char *tk_new_untangling_factors(tk_planner *planner, int64_t n) {
     return factors;
 }
 
+const tk_dft *tk_build_by(tk_planner *planner, const tk_method *method, tk_dft_spec spec,
+                          int64_t parameter) {
+    const tk_dft *parts[2] = {NULL}, **own_entry = planner->next_part;
+    planner->next_part = parts;
+    tk_dft *dft = (tk_dft *)method->build(planner, spec, parameter);
+    planner->next_part = own_entry + 1;
+    if (dft) {
+        dft->method = method->name;
+        memcpy(dft->parts, parts, sizeof parts);
+    }
+    return *own_entry = dft;
+}
+
 const tk_dft *tk_build(tk_planner *planner, tk_dft_spec spec) {
     if (planner->status != TENSORK_OK)
         return NULL;
     const tk_choice choice = tk_choose(planner, spec);
     assert(choice.method);
     spec.simd = choice.simd;
-    return choice.method->build(planner, spec, choice.parameter);
+    return tk_build_by(planner, choice.method, spec, choice.parameter);
 }
 
-tensork_status tk_plan_dft(tensork_context *ctx, const tk_method *const *methods, bool is_double,
-                           tk_dft_spec spec, tk_recipe recipe, tk_holdings *holdings,
-                           const tk_dft **dft) {
-    tk_planner *planner = tk_allocate(&ctx->allocator, ctx->function, sizeof *planner);
-    if (!planner)
-        return TENSORK_ERR_MEMORY;
-    memset(planner, 0, sizeof *planner);
-    planner->ctx = ctx;
-    planner->methods = methods;
-    planner->is_double = is_double;
-    planner->width = is_double ? 2 * sizeof(double) : 2 * sizeof(float);
-    planner->holdings = holdings;
-    *dft = recipe.build ? recipe.build(planner, spec, recipe.variant) : tk_build(planner, spec);
-    const tensork_status status = planner->status;
-    tk_deallocate(&ctx->allocator, planner, sizeof *planner);
-    return status;
+/* ---- Describing ---- */
+
+void tk_describe_dft(const tk_dft *dft, tk_text *text) {
+    tk_print(text, "%s %" PRId64, dft->method, dft->length);
+    for (int i = 0; i < TK_MOST_PASSES && dft->radices[i]; i++)
+        tk_print(text, "%s%d", i == 0 ? " = " : " x ", dft->radices[i]);
+    for (int i = 0; i < 2 && dft->parts[i]; i++) {
+        tk_print(text, i == 0 ? " (" : ", ");
+        tk_describe_dft(dft->parts[i], text);
+    }
+    tk_print(text, "%s", dft->parts[0] ? ")" : "");
 }

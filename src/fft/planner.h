@@ -5,7 +5,7 @@
 #ifndef TK_FFT_PLANNER_H
 #define TK_FFT_PLANNER_H
 
-#include "core/plan_cache.h"
+#include "call/call.h"
 #include "fft/dft.h"
 #include "fft/roots.h"
 
@@ -32,8 +32,8 @@ tk_dft_spec tk_spec_of_rows(const tk_simd *simd, tk_form form, int64_t length, i
 
 /* How a layer above builds a transform of its own from DFTs. All zero for a plain DFT. */
 typedef struct tk_recipe {
-    const tk_dft *(*build)(tk_planner *planner, tk_dft_spec spec, uint8_t variant);
-    uint8_t variant; /* tells it from all others in the plan cache */
+    const tk_dft *(*build)(tk_planner *planner, tk_dft_spec spec, const uint8_t *choices);
+    uint8_t choices[8]; /* its own struct of bytes, which tells it from all others in the cache */
 } tk_recipe;
 
 typedef struct tk_choice {
@@ -44,6 +44,7 @@ typedef struct tk_choice {
 } tk_choice;
 
 struct tk_method {
+    const char *name;
     /* Calls tk_offer for each way. */
     void (*propose)(tk_planner *planner, tk_dft_spec spec, tk_choice *best);
     /* Returns NULL after setting the planner's status. */
@@ -54,7 +55,9 @@ enum { TK_REMEMBERED_CHOICES = 512 };
 
 struct tk_planner {
     tensork_context *ctx;
+    int32_t engine;
     const tk_method *const *methods; /* ends with NULL */
+    const tk_dft **next_part;        /* of the DFT that is being built */
     bool is_double;
     int64_t width; /* of a complex number */
     tk_holdings *holdings;
@@ -65,10 +68,9 @@ struct tk_planner {
     } choices[TK_REMEMBERED_CHOICES];
 };
 
-/* Whether or not it succeeds, it adds to `holdings`. */
-tensork_status tk_plan_dft(tensork_context *ctx, const tk_method *const *methods, bool is_double,
-                           tk_dft_spec spec, tk_recipe recipe, tk_holdings *holdings,
-                           const tk_dft **dft);
+/* In cache.c. The DFT serves both signs and, if it is real, both ways. */
+tensork_status tk_get_dft(tk_call *call, tk_dft_spec spec, bool is_double, tk_recipe recipe,
+                          const tk_dft **dft);
 
 /* ---- For proposing ---- */
 
@@ -114,7 +116,10 @@ int64_t tk_padded_length(int64_t needed, int index);
 
 /* ---- For building. Once the planner has failed, these return NULL. ---- */
 
+/* A method may build at most two parts. */
 const tk_dft *tk_build(tk_planner *planner, tk_dft_spec spec);
+const tk_dft *tk_build_by(tk_planner *planner, const tk_method *method, tk_dft_spec spec,
+                          int64_t parameter);
 
 /* Memory that lasts as long as the DFT. */
 void *tk_keep(tk_planner *planner, int64_t bytes);

@@ -4,6 +4,13 @@
 #include <inttypes.h>
 #include <math.h>
 
+tensork_status tk_fft_check_kind(const char *function, int32_t kind) {
+    if (kind < TENSORK_FFT_C2C || kind > TENSORK_FFT_C2R)
+        return TK_FAIL(TENSORK_ERR_ARGUMENT, function,
+                       "kind is %d, expected TENSORK_FFT_C2C, _R2C or _C2R", kind);
+    return TENSORK_OK;
+}
+
 tensork_status tk_check_norm_and_reserved(const char *function, int32_t norm,
                                           const int64_t reserved[4]) {
     if (norm != TENSORK_NORM_BACKWARD && norm != TENSORK_NORM_ORTHO && norm != TENSORK_NORM_FORWARD)
@@ -112,7 +119,8 @@ tensork_status tk_fft_describe(const char *function, int32_t kind, int32_t rank,
     problem->kind = kind;
     problem->sign = is_inverse ? 1 : -1;
     problem->is_two_sided = opts->flags & TENSORK_FFT_TWOSIDED;
-    problem->edge_weight = 1;
+    problem->may_spoil_input = false;
+    problem->dc_nyquist_weight = 1;
     problem->recipe = (tk_recipe){0};
     problem->naxes = opts->naxes > 0 ? opts->naxes : 1;
 
@@ -146,16 +154,14 @@ void tk_fft_take_adjoint(tk_fft_problem *problem) {
         return;
     problem->kind = problem->kind == TENSORK_FFT_R2C ? TENSORK_FFT_C2R : TENSORK_FFT_R2C;
     if (!problem->is_two_sided) {
-        problem->edge_weight = problem->kind == TENSORK_FFT_C2R ? 2 : 0.5;
-        problem->scale /= problem->edge_weight;
+        problem->dc_nyquist_weight = problem->kind == TENSORK_FFT_C2R ? 2 : 0.5;
+        problem->scale /= problem->dc_nyquist_weight;
     }
 }
 
 tensork_status tensork_fft_dims(int32_t kind, int32_t rank, const int64_t *dims,
                                 const tensork_fft_opts *opts, int64_t *result) {
-    if (kind < TENSORK_FFT_C2C || kind > TENSORK_FFT_C2R)
-        return TK_FAIL(TENSORK_ERR_ARGUMENT, __func__,
-                       "kind is %d, expected TENSORK_FFT_C2C, _R2C or _C2R", kind);
+    TK_TRY(tk_fft_check_kind(__func__, kind));
     if (!result)
         return TK_FAIL(TENSORK_ERR_ARGUMENT, __func__, "result is NULL");
     TK_TRY(tk_check_shape(__func__, TENSORK_UINT8, rank, dims));

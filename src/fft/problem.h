@@ -20,9 +20,10 @@ typedef struct tk_fft_problem {
     int32_t sign; /* of the exponent */
     bool is_double;
     bool is_two_sided; /* all n bins on the halved axis; C2R then takes the real part */
+    bool may_spoil_input;
     double scale;
-    double edge_weight; /* a further factor on the one-sided bins 0 and n / 2 */
-    tk_recipe recipe;   /* if it has one, the problem is like C2C but on reals */
+    double dc_nyquist_weight; /* a further factor on the one-sided bins 0 and n / 2 */
+    tk_recipe recipe;         /* if it has one, the problem is like C2C but on reals */
     int32_t naxes;
     tk_fft_axis axes[TENSORK_MAX_RANK]; /* the halved one last */
 } tk_fft_problem;
@@ -39,6 +40,7 @@ tensork_status tk_fft_describe(const char *function, int32_t kind, int32_t rank,
                                const tensork_fft_opts *opts, tk_fft_problem *problem,
                                int64_t *out_dims);
 
+tensork_status tk_fft_check_kind(const char *function, int32_t kind);
 tensork_status tk_check_norm_and_reserved(const char *function, int32_t norm,
                                           const int64_t reserved[4]);
 

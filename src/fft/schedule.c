@@ -1,6 +1,6 @@
 #include "fft/schedule.h"
 
-#include "core/parallel.h"
+#include "os/sort.h"
 
 enum {
     LARGEST_ITEM_BYTES = 2 * TK_MIB,
@@ -16,9 +16,11 @@ static const int64_t largest_work_bytes = INT64_C(1) << 56;
 
 /* What is known while a schedule is worked out. */
 typedef struct draft {
+    tk_call *call;
     tk_schedule *schedule;
     const tk_fft_problem *problem;
     tk_array arrays[TK_FFT_ARRAYS];
+    int32_t work; /* which of those holds the results between passes */
     int32_t rank, workers;
     bool is_cold; /* too large to be found in the cache */
     tk_fft_axis order[TENSORK_MAX_RANK];
@@ -27,7 +29,7 @@ typedef struct draft {
     int64_t work_strides[TENSORK_MAX_RANK];
 } draft;
 
-/* How a stage cuts the array. */
+/* How a phase cuts the array. */
 typedef struct cut {
     int32_t begin, end;  /* passes */
     uint32_t outer_axes; /* those that tell items apart */
@@ -38,21 +40,19 @@ typedef struct cut {
 
 /* ---- The order of the passes ---- */
 
+static bool has_smaller_step(const void *a, const void *b, const void *array) {
+    return tk_abs(tk_step(array, *(const int32_t *)a)) <
+           tk_abs(tk_step(array, *(const int32_t *)b));
+}
+
 static void sort_axes(draft *d) {
-    const tk_array *out = &d->arrays[TK_FFT_OUT];
-    for (int32_t sorted = 0; sorted < d->rank; sorted++) {
-        const int32_t axis = d->rank - 1 - sorted;
-        int32_t place = sorted;
-        for (; place > 0 &&
-               tk_abs(tk_step(out, d->by_stride[place - 1])) > tk_abs(tk_step(out, axis));
-             place--)
-            d->by_stride[place] = d->by_stride[place - 1];
-        d->by_stride[place] = axis;
-    }
+    for (int32_t i = 0; i < d->rank; i++)
+        d->by_stride[i] = d->rank - 1 - i;
+    tk_sort(d->by_stride, d->rank, sizeof *d->by_stride, has_smaller_step, &d->arrays[TK_FFT_OUT]);
 }
 
 /* The real side meets the halved axis. The others go from the inside out, or for C2R the reverse,
- * which keeps the passes that can form a stage together. */
+ * which keeps the passes that can form a phase together. */
 static void order_passes(draft *d) {
     const tk_fft_problem *problem = d->problem;
     const int32_t last = problem->naxes - 1,
@@ -85,7 +85,7 @@ static void shape_before(const draft *d, int32_t pass, int64_t *dims) {
         dims[d->order[i].axis] = i < pass ? d->order[i].out_length : d->order[i].in_length;
 }
 
-/* ---- Stages ---- */
+/* ---- Phases ---- */
 
 static cut cut_for(const draft *d, int32_t begin, int32_t end) {
     cut c = {
@@ -111,7 +111,7 @@ static cut cut_for(const draft *d, int32_t begin, int32_t end) {
     return c;
 }
 
-static cut longest_stage_from(const draft *d, int32_t begin) {
+static cut longest_phase_from(const draft *d, int32_t begin) {
     for (int32_t end = d->problem->naxes; end > begin + 1; end--) {
         const cut c = cut_for(d, begin, end);
         if (c.item_bytes <= LARGEST_ITEM_BYTES && c.items >= 2 * c.chunk * d->workers)
@@ -128,28 +128,28 @@ static void restrict_to_chunk(const draft *d, const cut *c, int64_t chunk, int64
 
 /* ---- The work array ---- */
 
-static bool output_serves(const draft *d) {
-    const tk_array *out = &d->arrays[TK_FFT_OUT];
-    bool has_room = out->dtype == tk_work_dtype(d->problem);
+static bool can_be_work_array(const draft *d, int32_t operand) {
+    const tk_array *array = &d->arrays[operand];
+    bool has_room = array->dtype == tk_work_dtype(d->problem);
     for (int32_t axis = 0; axis < d->rank; axis++)
-        has_room &= d->largest[axis] <= out->dims[axis];
-    return has_room || d->problem->naxes == 1;
+        has_room &= d->largest[axis] <= array->dims[axis];
+    return has_room;
 }
 
 /* Such a work array costs nothing, and its rows are aligned where the output's may not be. */
-static bool stays_in_cache(const draft *d, const cut *first_stage) {
-    return first_stage->outer_axes && first_stage->end == d->problem->naxes &&
-           first_stage->item_bytes <= SMALL_ITEM_BYTES;
+static bool stays_in_cache(const draft *d, const cut *first_phase) {
+    return first_phase->outer_axes && first_phase->end == d->problem->naxes &&
+           first_phase->item_bytes <= SMALL_ITEM_BYTES;
 }
 
 /* Long rows are padded, so that vectors of columns are aligned. */
-static void lay_out_work_array(draft *d, const cut *first_stage) {
+static void lay_out_work_array(draft *d, const cut *first_phase) {
     const int64_t width = tk_width(tk_work_dtype(d->problem));
-    const bool is_private = first_stage->end == d->problem->naxes;
+    const bool is_private = first_phase->end == d->problem->naxes;
     int64_t dims[TENSORK_MAX_RANK], bytes = width;
     memcpy(dims, d->largest, (size_t)d->rank * sizeof *dims);
     if (is_private)
-        restrict_to_chunk(d, first_stage, first_stage->chunk, dims);
+        restrict_to_chunk(d, first_phase, first_phase->chunk, dims);
     for (const int32_t *axis = d->by_stride; axis < d->by_stride + d->rank; axis++) {
         d->work_strides[*axis] = bytes / width;
         bytes = tk_size_mul(bytes, dims[*axis]);
@@ -160,27 +160,51 @@ static void lay_out_work_array(draft *d, const cut *first_stage) {
     d->schedule->private_work_bytes = is_private ? bytes : 0;
     d->schedule->work_bytes = is_private ? bytes * d->workers : bytes;
     d->arrays[TK_FFT_WORK] =
-        (tk_array){NULL, d->largest, d->work_strides, d->rank, tk_work_dtype(d->problem)};
+        (tk_array){tk_fixed(NULL), d->largest, d->work_strides, d->rank, tk_work_dtype(d->problem)};
+}
+
+static void choose_work_array(draft *d, const cut *first_phase) {
+    const bool wants_own = stays_in_cache(d, first_phase);
+    d->work = d->problem->naxes == 1 || (!wants_own && can_be_work_array(d, TK_FFT_OUT))
+                  ? TK_FFT_OUT
+              : !wants_own && d->problem->may_spoil_input && can_be_work_array(d, TK_FFT_IN)
+                  ? TK_FFT_IN
+                  : TK_FFT_WORK;
+    if (d->work == TK_FFT_WORK)
+        lay_out_work_array(d, first_phase);
 }
 
 /* ---- Passes ---- */
 
-static tensork_status plan_passes(tensork_context *ctx, const draft *d, const cut *c, int64_t chunk,
-                                  tk_stage *stage, tk_pass *passes) {
-    for (int32_t pass = c->begin; pass < c->end; pass++) {
+static int32_t source_of(const draft *d, int32_t pass) {
+    return pass == 0 ? TK_FFT_IN : d->work;
+}
+
+static int32_t target_of(const draft *d, int32_t pass) {
+    return pass == d->problem->naxes - 1 ? TK_FFT_OUT : d->work;
+}
+
+static tensork_status plan_passes(const draft *d, const cut *c, int64_t chunk, tk_phase *phase,
+                                  const tk_pass **link) {
+    for (int32_t i = c->begin; i < c->end; i++) {
+        tk_pass pass = {.source = source_of(d, i), .target = target_of(d, i)};
         int64_t src_dims[TENSORK_MAX_RANK], dst_dims[TENSORK_MAX_RANK];
-        tk_array src = d->arrays[tk_source_of(pass)],
-                 dst = d->arrays[tk_target_of(d->schedule, pass)];
-        shape_before(d, pass, src_dims);
-        shape_before(d, pass + 1, dst_dims);
+        tk_array src = d->arrays[pass.source], dst = d->arrays[pass.target];
+        shape_before(d, i, src_dims);
+        shape_before(d, i + 1, dst_dims);
         restrict_to_chunk(d, c, chunk, src_dims);
         restrict_to_chunk(d, c, chunk, dst_dims);
         src.dims = src_dims;
         dst.dims = dst_dims;
-        TK_TRY(tk_pass_plan(ctx, &passes[pass], d->problem, &d->order[pass], &src, &dst,
+        TK_TRY(tk_pass_plan(d->call, &pass, d->problem, &d->order[i], &src, &dst,
                             c->outer_axes ? 1 : d->workers,
-                            d->is_cold && stage->chunk_bytes[0] == 0));
-        stage->worker_bytes = tk_max(stage->worker_bytes, tk_pass_bytes(&passes[pass]));
+                            d->is_cold && phase->chunk_bytes[0] == 0));
+        phase->worker_bytes = tk_max(phase->worker_bytes, tk_pass_bytes(&pass));
+        tk_pass *kept = tk_plan_copy(d->call, &pass, tk_nest_end(&pass.lines) - (char *)&pass);
+        if (!kept)
+            return TENSORK_ERR_MEMORY;
+        *link = kept;
+        link = &kept->next;
     }
     return TENSORK_OK;
 }
@@ -196,84 +220,71 @@ static int64_t bytes_to_fetch(const draft *d, const cut *c, int array, int32_t p
     return is_one_run ? (after + 1) * tk_width(whole->dtype) : 0;
 }
 
-static tensork_status plan_stage(tensork_context *ctx, const draft *d, const cut *c,
-                                 tk_stage *stage) {
+static tensork_status plan_phase(const draft *d, const cut *c, tk_phase *phase) {
     int64_t dims[TENSORK_MAX_RANK];
     shape_before(d, c->begin, dims);
     const int64_t short_chunk = c->outer_axes ? dims[c->chunk_axis] % c->chunk : 0;
-    *stage = (tk_stage){.begin = c->begin,
-                        .end = c->end,
+    *phase = (tk_phase){.source = source_of(d, c->begin),
+                        .target = target_of(d, c->end - 1),
                         .chunks = {.operands = TK_FFT_ARRAYS},
-                        .has_short_chunk = short_chunk > 0,
                         .workers = c->outer_axes ? d->workers : 1};
     for (const int32_t *axis = d->by_stride; axis < d->by_stride + d->rank; axis++) {
         if (!(c->outer_axes >> *axis & 1))
             continue;
         const int64_t chunk = *axis == c->chunk_axis ? c->chunk : 1;
-        tk_axis *outer = &stage->chunks.axes[stage->chunks.rank++];
+        tk_axis *outer = &phase->chunks.axes[phase->chunks.rank++];
         outer->length = tk_ceil_div(dims[*axis], chunk);
         for (int array = 0; array < TK_FFT_ARRAYS; array++)
             outer->step[array] = tk_step(&d->arrays[array], *axis) * chunk;
     }
     if (c->outer_axes && d->is_cold && c->chunk * c->item_bytes <= TK_LARGEST_LOOKAHEAD / 2) {
-        stage->chunk_bytes[0] = bytes_to_fetch(d, c, tk_source_of(c->begin), c->begin);
-        stage->chunk_bytes[1] = bytes_to_fetch(d, c, tk_target_of(d->schedule, c->end - 1), c->end);
+        phase->chunk_bytes[0] = bytes_to_fetch(d, c, phase->source, c->begin);
+        phase->chunk_bytes[1] = bytes_to_fetch(d, c, phase->target, c->end);
     }
-    TK_TRY(plan_passes(ctx, d, c, c->chunk, stage, d->schedule->passes));
-    return short_chunk > 0 ? plan_passes(ctx, d, c, short_chunk, stage, d->schedule->short_passes)
+    TK_TRY(plan_passes(d, c, c->chunk, phase, &phase->passes));
+    return short_chunk > 0 ? plan_passes(d, c, short_chunk, phase, &phase->short_passes)
                            : TENSORK_OK;
 }
 
-static tensork_status plan_stages(tensork_context *ctx, draft *d) {
+static tensork_status plan_phases(draft *d) {
     tk_schedule *schedule = d->schedule;
-    sort_axes(d);
-    order_passes(d);
-    for (int32_t begin = 0; begin < schedule->pass_count;) {
-        const cut c = longest_stage_from(d, begin);
-        if (begin == 0 && (!output_serves(d) || stays_in_cache(d, &c)))
-            lay_out_work_array(d, &c);
+    const tk_phase **link = &schedule->phases;
+    for (int32_t begin = 0; begin < d->problem->naxes;) {
+        const cut c = longest_phase_from(d, begin);
+        if (begin == 0)
+            choose_work_array(d, &c);
         if (schedule->work_bytes > largest_work_bytes)
-            return TK_FAIL(TENSORK_ERR_MEMORY, ctx->function,
+            return TK_FAIL(TENSORK_ERR_MEMORY, d->call->function,
                            "cannot allocate a work array of shape %s",
                            tk_show_shape(d->rank, d->largest).text);
-        tk_stage *stage = &schedule->stages[schedule->stage_count++];
-        TK_TRY(plan_stage(ctx, d, &c, stage));
-        schedule->pass_bytes = tk_max(schedule->pass_bytes, stage->workers * stage->worker_bytes);
+        tk_phase phase;
+        TK_TRY(plan_phase(d, &c, &phase));
+        tk_phase *kept = tk_plan_copy(d->call, &phase, tk_nest_end(&phase.chunks) - (char *)&phase);
+        if (!kept)
+            return TENSORK_ERR_MEMORY;
+        *link = kept;
+        link = &kept->next;
+        schedule->scratch_bytes = tk_max(schedule->scratch_bytes,
+                                         schedule->work_bytes + phase.workers * phase.worker_bytes);
         begin = c.end;
     }
     return TENSORK_OK;
 }
 
-tensork_status tk_plan_schedule(tensork_context *ctx, tk_schedule *schedule,
-                                const tk_fft_problem *problem, const tk_array *in,
-                                const tk_array *out, int32_t most_workers) {
-    const int64_t elements = tk_max(tk_count(in->rank, in->dims), tk_count(out->rank, out->dims));
-    tk_stage *stages = (tk_stage *)(schedule + 1);
-    tk_pass *passes = (tk_pass *)(stages + problem->naxes);
-    *schedule = (tk_schedule){.pass_count = problem->naxes,
-                              .passes = passes,
-                              .short_passes = passes + problem->naxes,
-                              .stages = stages};
-    draft d = {
-        .schedule = schedule,
-        .problem = problem,
-        .arrays = {*in, *out, *out},
-        .rank = out->rank,
-        .workers = (int32_t)tk_min(
-            most_workers,
-            tk_workers_for(
-                ctx, tk_size_mul(elements, COST_PER_BYTE * tk_width(tk_work_dtype(problem))))),
-        .is_cold = tk_should_prefetch(&ctx->caches, tk_size_mul(elements, tk_width(out->dtype)))};
-    return plan_stages(ctx, &d);
-}
-
-void tk_reuse_plans(tensork_context *ctx, const tk_schedule *schedule) {
-    for (const tk_stage *stage = schedule->stages; stage < schedule->stages + schedule->stage_count;
-         stage++) {
-        for (int32_t pass = stage->begin; pass < stage->end; pass++) {
-            tk_plans_reuse(ctx, schedule->passes[pass].plan.entry);
-            if (stage->has_short_chunk)
-                tk_plans_reuse(ctx, schedule->short_passes[pass].plan.entry);
-        }
-    }
+tensork_status tk_plan_schedule(tk_call *call, tk_schedule *schedule, const tk_fft_problem *problem,
+                                const tk_array *in, const tk_array *out, int32_t most_workers) {
+    const int64_t elements = tk_max(tk_count(in->rank, in->dims), tk_count(out->rank, out->dims)),
+                  cost = tk_size_mul(elements, COST_PER_BYTE * tk_width(tk_work_dtype(problem)));
+    *schedule = (tk_schedule){0};
+    draft d = {.call = call,
+               .schedule = schedule,
+               .problem = problem,
+               .arrays = {*in, *out, *out},
+               .rank = out->rank,
+               .workers = (int32_t)tk_min(most_workers, tk_workers_for(call->machine, cost)),
+               .is_cold = tk_should_prefetch(&call->machine->caches,
+                                             tk_size_mul(elements, tk_width(out->dtype)))};
+    sort_axes(&d);
+    order_passes(&d);
+    return plan_phases(&d);
 }

@@ -3,14 +3,13 @@
 #ifndef TK_FFT_SERVICES_H
 #define TK_FFT_SERVICES_H
 
-#include "fft/run.h"
+#include "fft/transform.h"
 
 typedef struct tk_fft_services {
     __typeof__(tk_fft_check) *check;
-    __typeof__(tk_fft_prepare) *prepare;
-    __typeof__(tk_fft_run) *run;
+    __typeof__(tk_add_fft) *add;
 } tk_fft_services;
 
-TENSORK_API const tk_fft_services *tensork_private_fft_services(void);
+TENSORK_API const tk_fft_services *tensork_private_fft(void);
 
 #endif

@@ -50,6 +50,6 @@ void tk_run_tile(const tk_dft *dft, const tk_dft_job *job) {
     dft->run(dft, &last);
     dft->run(dft, &whole);
     if (is_in_place)
-        job->ctx->simd->move->copy_strided(target.first, target.pitch, job->memory, row_bytes,
-                                           dft->length, row_bytes);
+        job->machine->simd->move->copy_strided(target.first, target.pitch, job->memory, row_bytes,
+                                               dft->length, row_bytes);
 }

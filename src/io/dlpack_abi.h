@@ -39,7 +39,7 @@ struct DLManagedTensor {
     void (*deleter)(struct DLManagedTensor *self);
 };
 
-/* Only the fields up to the deleter keep their place across major versions. */
+/* Only the fields up to the deleter keep their offsets across major versions. */
 struct DLManagedTensorVersioned {
     uint32_t major, minor;
     void *manager;

@@ -11,7 +11,7 @@
 enum {
     LINE_WIDTH = 80,
     SHOWN_IN_FULL = 1000, /* elements; beyond this only the ends of each long axis are shown */
-    EDGE_ITEMS = 3,
+    END_ITEMS = 3,
     MOST_SHOWN = 8192, /* for high ranks, where even the ends are too many */
     CELL_BYTES = 64
 };
@@ -101,7 +101,7 @@ static void put_separator(printer *p, int32_t axis) {
 }
 
 /* Widens cell_width to each element that it meets, so a first run finds the columns' width. */
-static void put_block(printer *p, const char *first, int32_t axis) {
+static void put_slice(printer *p, const char *first, int32_t axis) {
     if (axis == p->array.rank) {
         char cell[CELL_BYTES];
         print_element(cell, first, p->array.dtype);
@@ -117,11 +117,11 @@ static void put_block(printer *p, const char *first, int32_t axis) {
         if (index > 0)
             put_separator(p, axis);
         if (p->budget <= 0 ||
-            (p->elides && index == EDGE_ITEMS && length > INT64_C(2) * EDGE_ITEMS)) {
+            (p->elides && index == END_ITEMS && length > INT64_C(2) * END_ITEMS)) {
             put(p, "...");
-            index = p->budget <= 0 ? length - 1 : length - EDGE_ITEMS - 1;
+            index = p->budget <= 0 ? length - 1 : length - END_ITEMS - 1;
         } else {
-            put_block(p, first + index * tk_step(&p->array, axis), axis + 1);
+            put_slice(p, first + index * tk_step(&p->array, axis), axis + 1);
         }
     }
     put(p, "]");
@@ -134,14 +134,15 @@ static void put_tensor(printer *p, const tensork_tensor *x, const tk_extent *ext
     put(p, extent->count == 0 ? "\n[]" : "\n");
     if (extent->count == 0)
         return;
-    p->array = tk_array_of(x, extent);
+    const char *first = tk_first_of(x, extent);
+    p->array = tk_array_of(x, tk_fixed(first));
     p->elides = extent->count > SHOWN_IN_FULL;
     p->budget = MOST_SHOWN;
     printer rehearsal = *p;
     rehearsal.size = 0;
-    put_block(&rehearsal, p->array.first, 0);
+    put_slice(&rehearsal, first, 0);
     p->cell_width = rehearsal.cell_width;
-    put_block(p, p->array.first, 0);
+    put_slice(p, first, 0);
 }
 
 size_t tensork_format(const tensork_tensor *x, char *buffer, size_t size) {

@@ -1,5 +1,5 @@
 /* NumPy's .npy: a magic string, a version, the header's length, the header, and the elements. */
-#include "call/call.h"
+#include "core/file.h"
 #include "core/holder.h"
 #include "io/npy_header.h"
 #include "strided/copy/move.h"
@@ -22,7 +22,7 @@ enum {
 /* ---- Streaming an array in row-major order ---- */
 
 typedef struct transfer {
-    tensork_context *ctx;
+    tk_machine machine;
     tk_file *file;
     bool reads;
     char *buffer;
@@ -33,13 +33,13 @@ static tensork_status transfer_piece(const transfer *t, const tk_array *piece) {
     int64_t strides[TENSORK_MAX_RANK];
     const int64_t bytes =
         tk_dense_strides(piece->rank, piece->dims, strides) * tk_width(piece->dtype);
-    const tk_array buffer = {t->buffer, piece->dims, strides, piece->rank, piece->dtype};
+    const tk_array buffer = {tk_fixed(t->buffer), piece->dims, strides, piece->rank, piece->dtype};
     if (t->reads) {
         TK_TRY(tk_file_read(t->file, t->buffer, bytes, "the data"));
-        tk_move(t->ctx, piece, &buffer);
+        tk_move(&t->machine, piece, &buffer, 0);
         return TENSORK_OK;
     }
-    tk_move(t->ctx, &buffer, piece);
+    tk_move(&t->machine, &buffer, piece, 0);
     return tk_file_write(t->file, t->buffer, bytes);
 }
 
@@ -51,7 +51,7 @@ static tensork_status transfer_in_pieces(const transfer *t, const tk_array *arra
     int64_t dims[TENSORK_MAX_RANK];
     memcpy(dims, array->dims, (size_t)array->rank * sizeof *dims);
     for (int64_t index = 0; index < array->dims[0]; index += slices) {
-        char *first = array->first + index * tk_step(array, 0);
+        const tk_location first = tk_past(array->first, index * tk_step(array, 0));
         dims[0] = tk_min(slices, array->dims[0] - index);
         if (slice_bytes <= PIECE_BYTES)
             TK_TRY(transfer_piece(
@@ -97,9 +97,8 @@ static tensork_status read_header_length(tk_file *file, int64_t *length) {
 static tensork_status read_header(tensork_context *ctx, tk_file *file, tk_npy_header *header) {
     int64_t length = 0;
     TK_TRY(read_header_length(file, &length));
-    char *text = tk_scratch(ctx, length);
-    if (!text)
-        return TENSORK_ERR_MEMORY;
+    TK_TRY(tk_grow_scratch(&ctx->scratch, &ctx->allocator, ctx->function, length + 1));
+    char *text = ctx->scratch.memory;
     TK_TRY(tk_file_read(file, text, length, "the header"));
     TK_TRY(tk_npy_parse(file, text, length, header));
     int64_t bytes = tk_width(header->dtype);
@@ -127,9 +126,10 @@ static tensork_status read_fortran_data(tensork_context *ctx, tk_file *file,
         dims[axis] = x->dims[x->rank - 1 - axis];
         strides[axis] = x->strides[x->rank - 1 - axis];
     }
-    const transfer t = {ctx, file, true, tk_scratch(ctx, tk_min(x->nbytes, PIECE_BYTES))};
-    return t.buffer ? transfer_in_pieces(&t, &(tk_array){x->data, dims, strides, x->rank, x->dtype})
-                    : TENSORK_ERR_MEMORY;
+    TK_TRY(tk_grow_scratch(&ctx->scratch, &ctx->allocator, ctx->function,
+                           tk_min(x->nbytes, PIECE_BYTES)));
+    return transfer_in_pieces(&(transfer){tk_machine_of(ctx), file, true, ctx->scratch.memory},
+                              &(tk_array){tk_fixed(x->data), dims, strides, x->rank, x->dtype});
 }
 
 static tensork_status read_file(tensork_context *ctx, tk_file *file, tensork_tensor *x) {
@@ -177,27 +177,33 @@ static tensork_status write_header(const tk_file *file, const tk_array *x) {
     return tk_file_write(file, header, size);
 }
 
+typedef struct saving {
+    tensork_context *ctx;
+    tk_array x;
+    tk_extent extent;
+} saving;
+
 static tensork_status write_file(const tk_file *file, void *arg) {
-    const tk_call *call = arg;
-    const tk_array *x = &call->arrays[0];
-    const int64_t bytes = call->extents[0].count * tk_width(x->dtype);
-    if (call->extents[0].is_dense) {
-        TK_TRY(write_header(file, x));
-        return tk_file_write(file, x->first, bytes);
-    }
+    const saving *s = arg;
+    tensork_context *ctx = s->ctx;
+    const int64_t bytes = s->extent.count * tk_width(s->x.dtype);
+    TK_TRY(tk_grow_scratch(&ctx->scratch, &ctx->allocator, ctx->function,
+                           s->extent.is_dense ? 0 : tk_min(bytes, PIECE_BYTES)));
+    TK_TRY(write_header(file, &s->x));
+    if (s->extent.is_dense)
+        return tk_file_write(file, tk_fixed_address(s->x.first), bytes);
     tk_file target = *file;
-    const transfer t = {call->ctx, &target, false,
-                        tk_scratch(call->ctx, tk_min(bytes, PIECE_BYTES))};
-    if (!t.buffer)
-        return TENSORK_ERR_MEMORY;
-    TK_TRY(write_header(file, x));
-    return transfer_in_pieces(&t, x);
+    return transfer_in_pieces(&(transfer){tk_machine_of(ctx), &target, false, ctx->scratch.memory},
+                              &s->x);
 }
 
 tensork_status tensork_npy_save(tensork_context *ctx, const tensork_tensor *x, const char *path) {
-    const tk_operand operands[] = {{"x", x, TK_INPUT}};
-    tk_call call;
-    TK_TRY(tk_call_begin_anywhere(&call, ctx, __func__, operands, 1, 1));
-    const tensork_status status = tk_expect_device(__func__, "x", x, TENSORK_DEVICE_HOST);
-    return tk_call_end(&call, status ? status : tk_file_save(__func__, path, write_file, &call));
+    saving s = {.ctx = ctx};
+    TK_TRY(tk_check_tensor(__func__, "x", x, &s.extent));
+    TK_TRY(tk_expect_device(__func__, "x", x, TENSORK_DEVICE_HOST));
+    s.x = tk_array_of(x, tk_fixed(tk_first_of(x, &s.extent)));
+    TK_TRY(tk_enter(&s.ctx, __func__));
+    const tensork_status status = tk_file_save(__func__, path, write_file, &s);
+    tk_leave(s.ctx);
+    return status;
 }

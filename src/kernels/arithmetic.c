@@ -6,16 +6,17 @@
 
 enum { X, Y, DOUT, DX, DY };
 
-tensork_status tk_plan_axpby(tk_call *call) {
+static tensork_status plan_axpby(tk_call *call) {
     tk_loop loop;
     TK_TRY(tk_check_forward(call, &loop, TK_AXPBY, TK_LIKE_INPUTS));
-    return tk_run_elementwise(call, &loop);
+    loop.takes_scalars = true;
+    return tk_add_elementwise(call, &loop);
 }
 
 tensork_status tensork_axpby(tensork_context *ctx, double a, const tensork_tensor *x, double b,
                              const tensork_tensor *y, const tensork_tensor *out) {
-    const tk_operand operands[] = {{"x", x, TK_INPUT}, {"y", y, TK_INPUT}, {"out", out, TK_OUTPUT}};
-    return tk_perform(ctx, &(tk_request){__func__, operands, 3, .scalars = {a, b}}, tk_plan_axpby);
+    static const tk_kernel kernel = {__func__, &tk_xy_to_out, .plan = plan_axpby};
+    return tk_perform(ctx, &kernel, TK_TENSORS(x, y, out), NULL, (double[]){a, b});
 }
 
 /* ---- mul ---- */
@@ -34,13 +35,13 @@ tensork_status tk_plan_mul(tk_call *call) {
     tk_loop loop;
     TK_TRY(tk_check_forward(call, &loop, TK_MUL, TK_LIKE_INPUTS));
     choose_product(call, &loop, TK_COMPLEX_MUL);
-    return tk_run_elementwise(call, &loop);
+    return tk_add_elementwise(call, &loop);
 }
 
 tensork_status tensork_mul(tensork_context *ctx, const tensork_tensor *x, const tensork_tensor *y,
                            const tensork_tensor *out) {
-    const tk_operand operands[] = {{"x", x, TK_INPUT}, {"y", y, TK_INPUT}, {"out", out, TK_OUTPUT}};
-    return tk_perform(ctx, &(tk_request){.function = __func__, operands, 3}, tk_plan_mul);
+    static const tk_kernel kernel = {__func__, &tk_xy_to_out, .plan = tk_plan_mul};
+    return tk_perform(ctx, &kernel, TK_TENSORS(x, y, out), NULL, NULL);
 }
 
 tensork_status tk_plan_mul_grad(tk_call *call) {
@@ -52,29 +53,19 @@ tensork_status tk_plan_mul_grad(tk_call *call) {
         loop.arrays[Y] = NULL;
     if (!loop.arrays[DY])
         loop.arrays[X] = NULL;
-    return tk_run_elementwise(call, &loop);
+    return tk_add_elementwise(call, &loop);
 }
 
 tensork_status tensork_mul_grad(tensork_context *ctx, const tensork_tensor *x,
                                 const tensork_tensor *y, const tensork_tensor *dout,
                                 const tensork_tensor *dx, const tensork_tensor *dy) {
-    const tk_operand operands[] = {{"x", x, TK_INPUT},
-                                   {"y", y, TK_INPUT},
-                                   {"dout", dout, TK_INPUT},
-                                   {"dx", dx, TK_GRADIENT},
-                                   {"dy", dy, TK_GRADIENT}};
-    return tk_perform(ctx, &(tk_request){.function = __func__, operands, 5}, tk_plan_mul_grad);
+    static const tk_kernel kernel = {__func__, &tk_xy_dout_to_dx_dy, .plan = tk_plan_mul_grad};
+    return tk_perform(ctx, &kernel, TK_TENSORS(x, y, dout, dx, dy), NULL, NULL);
 }
 
 /* ---- Sums ---- */
 
-/* out = 1 x + 1 out */
-static tensork_status run_addition(tk_frame *frame, const void *plan) {
-    frame->firsts[2] = frame->firsts[1];
-    return tk_run_planned_loop(frame, plan);
-}
-
-static tensork_status accumulate(tk_call *call) {
+static tensork_status plan_accumulate(tk_call *call) {
     enum { OUT = 1 };
     const tk_array *x = &call->arrays[X], *out = &call->arrays[OUT];
     if (!tk_broadcasts_to(x->rank, x->dims, out->rank, out->dims))
@@ -86,19 +77,20 @@ static tensork_status accumulate(tk_call *call) {
     tk_loop loop;
     TK_TRY(tk_check_forward(call, &loop, TK_IDENTITY, TK_LIKE_INPUTS));
     if (call->extents[OUT].count == 0 || tk_may_overlap_itself(out))
-        return tk_run_elementwise(call, &loop);
+        return tk_add_elementwise(call, &loop);
     /* One term for each element needs no accumulators. */
-    TK_TRY(tk_call_isolate(call, TK_IN_STEP));
     loop.formula = TK_AXPBY;
+    loop.scalars[0] = loop.scalars[1] = 1;
     loop.arrays[loop.count++] = out;
     loop.inputs++;
-    return tk_plan_and_run_loop(call, &loop, run_addition);
+    return tk_add_elementwise(call, &loop);
 }
 
 tensork_status tensork_accumulate(tensork_context *ctx, const tensork_tensor *x,
                                   const tensork_tensor *out) {
-    const tk_operand operands[] = {{"x", x, TK_INPUT}, {"out", out, TK_ACCUMULATOR}};
-    return tk_perform(ctx, &(tk_request){__func__, operands, 2, .scalars = {1, 1}}, accumulate);
+    static const tk_operands operands = {1, 2, {{"x", TK_INPUT}, {"out", TK_ACCUMULATOR}}};
+    static const tk_kernel kernel = {__func__, &operands, .plan = plan_accumulate};
+    return tk_perform(ctx, &kernel, TK_TENSORS(x, out), NULL, NULL);
 }
 
 /* The real parts of a non-empty array, with room for their strides. */
@@ -110,41 +102,35 @@ static void keep_real_parts(tk_array *array, int64_t *strides) {
     array->dtype = tk_part_dtype(array->dtype);
 }
 
-/* The result may lie inside an operand, so it is written last. */
-static tensork_status run_dot(tk_frame *frame, const void *plan) {
-    double sum = 0;
-    frame->firsts[2] = (char *)&sum;
-    TK_TRY(tk_run_loop(frame->ctx, plan, frame->firsts, frame->request->scalars));
-    *frame->request->result = sum;
-    return TENSORK_OK;
-}
-
-static tensork_status dot(tk_call *call) {
+/* The sum goes to the first scalar. */
+static tensork_status plan_dot(tk_call *call) {
     tk_array *x = &call->arrays[X], *y = &call->arrays[Y];
-    if (!call->request->result)
+    if (!*(const bool *)call->arguments)
         return TK_FAIL(TENSORK_ERR_ARGUMENT, call->function, "result is NULL");
     tk_loop loop;
     TK_TRY(tk_start_loop(call, &loop, TK_DOT));
     TK_TRY(tk_expect_shape(call, Y, x->rank, x->dims));
-    if (call->extents[X].count == 0) {
-        *call->request->result = 0;
+    if (call->extents[X].count == 0)
         return TENSORK_OK;
-    }
     int64_t strides[TENSORK_MAX_RANK];
     if (tk_is_complex(x->dtype) != tk_is_complex(y->dtype)) {
         keep_real_parts(tk_is_complex(x->dtype) ? x : y, strides);
         loop.is_complex = false;
     }
-    const tk_array total = {.first = (char *)call->request->result, .dtype = TENSORK_FLOAT64};
-    loop.on_host = 1U << loop.count;
+    const tk_array total = {{TK_SCALARS, 0}, .dtype = TENSORK_FLOAT64};
     loop.arrays[loop.count++] = &total;
     loop.shape = x;
-    return tk_plan_and_run_loop(call, &loop, run_dot);
+    return tk_add_loop(call, &loop);
 }
 
 tensork_status tensork_dot(tensork_context *ctx, const tensork_tensor *x, const tensork_tensor *y,
                            double *result) {
-    const tk_operand operands[] = {{"x", x, TK_INPUT}, {"y", y, TK_INPUT}};
-    return tk_perform(
-        ctx, &(tk_request){__func__, operands, 2, .variant = !result, .result = result}, dot);
+    static const tk_operands operands = {2, 2, {{"x", TK_INPUT}, {"y", TK_INPUT}}};
+    static const tk_kernel kernel = {__func__, &operands, plan_dot, .argument_bytes = sizeof(bool)};
+    const bool has_result = result;
+    double sum = 0;
+    TK_TRY(tk_perform(ctx, &kernel, TK_TENSORS(x, y), &has_result, &sum));
+    assert(result);
+    *result = sum;
+    return TENSORK_OK;
 }

@@ -1,202 +1,190 @@
 /* The kernels that only move elements. Each is a copy between views of its operands. */
-#include "call/request.h"
-#include "call/submit.h"
+#include "call/call.h"
 #include "strided/view.h"
 
 #include <tensork/copy.h>
+#include <tensork/plan.h>
 
 enum { IN, OUT };
 
-static tensork_status prepare(tk_call *call) {
+static tensork_status check_and_isolate(tk_call *call) {
     if (tk_is_complex(call->arrays[IN].dtype) && !tk_is_complex(call->arrays[OUT].dtype))
         return tk_fail_dtype(call, OUT, "a complex dtype for a complex input");
-    return tk_call_isolate(call, TK_ANY_ORDER);
-}
-
-static tensork_status plan_and_run(tk_call *call, const tk_array *dst, const tk_array *src,
-                                   tk_run_fn run) {
-    if (tk_count(dst->rank, dst->dims) == 0)
-        return TENSORK_OK;
-    tk_move_plan *plan = tk_new_plan(call, sizeof *plan);
-    if (!plan)
-        return TENSORK_ERR_MEMORY;
-    tk_plan_move(call->ctx, plan, dst, src);
-    return tk_run_new_plan(call, run, plan, tk_move_plan_end(plan));
-}
-
-static tensork_status run_move(tk_frame *frame, const void *plan) {
-    tk_run_move(frame->ctx, plan, frame->firsts[OUT], frame->firsts[IN]);
-    return TENSORK_OK;
-}
-
-static bool is_on_host(const tk_call *call, int32_t operand) {
-    return call->operands[operand].tensor->device == TENSORK_DEVICE_HOST;
+    return tk_isolate(call, TK_ANY_ORDER);
 }
 
 static tensork_status move_input(tk_call *call) {
     const tk_array *in = &call->arrays[IN], *out = &call->arrays[OUT];
-    if (call->extents[OUT].count > 0 && in->first == out->first && in->dtype == out->dtype &&
-        tk_same_layout(in, out))
+    if (tk_start_together(call, IN, OUT) && in->dtype == out->dtype && tk_same_layout(in, out))
         return TENSORK_OK;
-    TK_TRY(prepare(call));
-    if (!call->ctx->device)
-        return plan_and_run(call, out, in, run_move);
-    return tk_submit_move(call->ctx, out, in,
-                          is_on_host(call, IN)    ? TK_FROM_HOST
-                          : is_on_host(call, OUT) ? TK_TO_HOST
-                                                  : TK_WITHIN);
+    TK_TRY(check_and_isolate(call));
+    return tk_add_move(call, out, in);
 }
 
-static tensork_status copy(tk_call *call) {
+static tensork_status plan_copy(tk_call *call) {
     TK_TRY(tk_expect_broadcast(call, IN, OUT));
     return move_input(call);
 }
 
 tensork_status tensork_copy(tensork_context *ctx, const tensork_tensor *x,
                             const tensork_tensor *out) {
-    const tk_operand operands[] = {{"x", x, TK_INPUT}, {"out", out, TK_OUTPUT}};
-    /* With a device, either may be on the host, but not both. */
-    const int32_t other = x && x->device == TENSORK_DEVICE_HOST ? IN : OUT;
-    return tk_perform(ctx, &(tk_request){__func__, operands, 2, .may_be_on_host = 1U << other},
-                      copy);
+    static const tk_kernel kernel = {__func__, &tk_x_to_out, plan_copy, .domain = TK_ACROSS};
+    return tk_perform(ctx, &kernel, TK_TENSORS(x, out), NULL, NULL);
 }
 
-static tensork_status run_fill(tk_frame *frame, const void *plan) {
-    tk_run_fill(frame->ctx, plan, frame->firsts[0], frame->request->scalars[0]);
-    return TENSORK_OK;
+tensork_status tensork_copy_plan(tensork_context *ctx, const tensork_tensor *x,
+                                 const tensork_tensor *out, tensork_plan **result) {
+    static const tk_kernel kernel = {__func__, &tk_x_to_out, plan_copy, .domain = TK_HOST_ONLY};
+    return tk_prepare(ctx, &kernel, x, out, NULL, result);
 }
 
-static tensork_status fill(tk_call *call) {
-    if (call->ctx->device)
-        return tk_submit_fill(call->ctx, call->arrays, call->request->scalars[0]);
-    return plan_and_run(call, call->arrays, &(tk_array){.dtype = call->arrays->dtype}, run_fill);
+static tensork_status plan_fill(tk_call *call) {
+    return tk_add_move(call, call->arrays, &(tk_array){{TK_SCALARS, 0}, .dtype = TENSORK_FLOAT64});
 }
 
 tensork_status tensork_fill(tensork_context *ctx, double value, const tensork_tensor *out) {
-    const tk_operand operands[] = {{"out", out, TK_OUTPUT}};
-    return tk_perform(ctx, &(tk_request){__func__, operands, 1, .scalars = {value}}, fill);
+    static const tk_kernel kernel = {__func__, &tk_only_out, .plan = plan_fill};
+    return tk_perform(ctx, &kernel, &out, NULL, &value);
 }
 
 /* ---- Transpose ---- */
 
 /* Permutes one operand, which must then have the other's shape: x forward, and dx backward. */
-static tensork_status move_permuted(tk_call *call, int32_t permuted) {
-    tensork_tensor view = *call->operands[permuted].tensor;
-    TK_TRY(tk_permute(call->function, &view, (int32_t)(call->request->variant >> 1),
-                      call->request->options));
+static tensork_status plan_transpose(tk_call *call) {
+    const tk_axis_list *list = call->arguments;
+    const int32_t permuted = call->kernel->is_gradient ? OUT : IN;
+    tensork_tensor view = *call->tensors[permuted];
+    TK_TRY(tk_permute(call->function, &view, list->count, tk_axes_in(list)));
     TK_TRY(tk_expect_shape(call, permuted == IN ? OUT : IN, view.rank, view.dims));
-    call->arrays[permuted] = tk_array_of(&view, &call->extents[permuted]);
+    call->arrays[permuted] = tk_array_of(&view, call->arrays[permuted].first);
     return move_input(call);
-}
-
-static tensork_status transpose(tk_call *call) {
-    return move_permuted(call, IN);
-}
-
-static tensork_status transpose_grad(tk_call *call) {
-    return move_permuted(call, OUT);
-}
-
-/* No axes at all reverse the order, where an empty list suits only rank 0. */
-static tk_request request_with_axes(const char *function, const tk_operand *operands, int32_t naxes,
-                                    const int32_t *axes) {
-    return (tk_request){function,
-                        operands,
-                        2,
-                        .variant = INT64_C(2) * naxes + !axes,
-                        .options = axes,
-                        .option_bytes = tk_axes_bytes(naxes, axes)};
 }
 
 tensork_status tensork_transpose(tensork_context *ctx, const tensork_tensor *x, int32_t naxes,
                                  const int32_t *axes, const tensork_tensor *out) {
-    const tk_operand operands[] = {{"x", x, TK_INPUT}, {"out", out, TK_OUTPUT}};
-    const tk_request request = request_with_axes(__func__, operands, naxes, axes);
-    return tk_perform(ctx, &request, transpose);
+    static const tk_kernel kernel = {__func__, &tk_x_to_out, plan_transpose,
+                                     .argument_bytes = sizeof(tk_axis_list)};
+    const tk_axis_list list = tk_list_of(naxes, axes);
+    return tk_perform(ctx, &kernel, TK_TENSORS(x, out), &list, NULL);
 }
 
 tensork_status tensork_transpose_grad(tensork_context *ctx, const tensork_tensor *dout,
                                       int32_t naxes, const int32_t *axes,
                                       const tensork_tensor *dx) {
-    const tk_operand operands[] = {{"dout", dout, TK_INPUT}, {"dx", dx, TK_OUTPUT}};
-    const tk_request request = request_with_axes(__func__, operands, naxes, axes);
-    return tk_perform(ctx, &request, transpose_grad);
+    static const tk_kernel kernel = {__func__, &tk_dout_to_dx, plan_transpose, sizeof(tk_axis_list),
+                                     .is_gradient = true};
+    const tk_axis_list list = tk_list_of(naxes, axes);
+    return tk_perform(ctx, &kernel, TK_TENSORS(dout, dx), &list, NULL);
 }
 
 /* ---- Diagonal ---- */
 
-static tensork_status diagonal_grad(tk_call *call, int64_t k, int32_t axis1, int32_t axis2) {
-    tensork_tensor view = *call->operands[OUT].tensor;
-    TK_TRY(tk_take_diagonal(call->function, &view, k, axis1, axis2));
+typedef struct diagonal {
+    int64_t k;
+    int32_t axis1, axis2;
+} diagonal;
+
+static tensork_status plan_diagonal_grad(tk_call *call) {
+    const diagonal *d = call->arguments;
+    const tk_array *dx = &call->arrays[OUT];
+    tensork_tensor view = *call->tensors[OUT];
+    TK_TRY(tk_take_diagonal(call->function, &view, d->k, d->axis1, d->axis2));
     TK_TRY(tk_expect_shape(call, IN, view.rank, view.dims));
-    TK_TRY(prepare(call));
-    const tk_array diagonal = tk_array_of(&view, &call->extents[IN]);
-    TK_TRY(tk_submit_fill(call->ctx, &call->arrays[OUT], 0));
-    return tk_submit_move(call->ctx, &diagonal, &call->arrays[IN], TK_WITHIN);
+    TK_TRY(check_and_isolate(call));
+    TK_TRY(tk_add_zeros(call, dx));
+    if (call->extents[IN].count == 0)
+        return TENSORK_OK;
+    const tk_array part =
+        tk_array_of(&view, tk_past(dx->first, (view.offset - call->tensors[OUT]->offset) *
+                                                  tk_width(dx->dtype)));
+    return tk_add_move(call, &part, &call->arrays[IN]);
 }
 
 tensork_status tensork_diagonal_grad(tensork_context *ctx, const tensork_tensor *dout, int64_t k,
                                      int32_t axis1, int32_t axis2, const tensork_tensor *dx) {
-    const tk_operand operands[] = {{"dout", dout, TK_INPUT}, {"dx", dx, TK_OUTPUT}};
-    tk_call call;
-    TK_TRY(tk_call_begin_anywhere(&call, ctx, __func__, operands, 2, 0));
-    return tk_call_end(&call, diagonal_grad(&call, k, axis1, axis2));
+    static const tk_kernel kernel = {__func__, &tk_dout_to_dx, plan_diagonal_grad,
+                                     .argument_bytes = sizeof(diagonal)};
+    return tk_perform(ctx, &kernel, TK_TENSORS(dout, dx), &(diagonal){k, axis1, axis2}, NULL);
 }
 
 /* ---- Roll ---- */
 
-/* Each shifted axis is two pieces that swap places. A bit of `wrapped` picks the piece that passes
+enum { MOST_ROLLED_AT_ONCE = 4 }; /* axes: each doubles the number of moves */
+
+typedef struct roll {
+    int32_t count, is_null;
+    int64_t shifts[TENSORK_MAX_RANK];
+} roll;
+
+/* Each shifted axis is two pieces that change sides. A bit of `wrapped` picks the piece that passes
  * the end of that axis. */
-static tensork_status move_rolled_piece(const tk_call *call, const int64_t *shifts,
-                                        uint32_t wrapped) {
+static tensork_status move_rolled_piece(tk_call *call, tk_array out, tk_array in,
+                                        const int64_t *shifts, uint32_t rolled, uint32_t wrapped) {
     int64_t dims[TENSORK_MAX_RANK] = {0};
-    tk_array in = call->arrays[IN], out = call->arrays[OUT];
     for (int32_t axis = 0; axis < in.rank; axis++) {
-        const int64_t staying = in.dims[axis] - shifts[axis];
-        if (wrapped >> axis & 1) {
-            dims[axis] = shifts[axis];
-            in.first += staying * tk_step(&in, axis);
-        } else {
-            dims[axis] = staying;
-            out.first += shifts[axis] * tk_step(&out, axis);
-        }
+        const int64_t shift = rolled >> axis & 1 ? shifts[axis] : 0,
+                      staying = in.dims[axis] - shift;
+        dims[axis] = wrapped >> axis & 1 ? shift : staying;
+        if (wrapped >> axis & 1)
+            in.first.offset += staying * tk_step(&in, axis);
+        else
+            out.first.offset += shift * tk_step(&out, axis);
     }
     in.dims = out.dims = dims;
-    return tk_submit_move(call->ctx, &out, &in, TK_WITHIN);
+    return tk_add_move(call, &out, &in);
 }
 
-static tensork_status roll(tk_call *call, int32_t nshifts, const int64_t *shifts) {
-    const tk_array *x = &call->arrays[IN];
-    if (nshifts != x->rank)
-        return TK_FAIL(TENSORK_ERR_ARGUMENT, call->function,
-                       "nshifts is %d, expected the rank of x, %d", nshifts, x->rank);
-    if (nshifts > 0 && !shifts)
-        return TK_FAIL(TENSORK_ERR_ARGUMENT, call->function, "shifts is NULL, expected %d shifts",
-                       nshifts);
-    TK_TRY(tk_expect_shape(call, OUT, x->rank, x->dims));
-    TK_TRY(prepare(call));
-    if (call->extents[IN].count == 0)
-        return TENSORK_OK;
-
-    int64_t reduced[TENSORK_MAX_RANK] = {0};
-    uint32_t shifted = 0;
-    for (int32_t axis = 0; axis < nshifts; axis++) {
-        reduced[axis] = shifts[axis] % x->dims[axis];
-        reduced[axis] += reduced[axis] < 0 ? x->dims[axis] : 0;
-        shifted |= (uint32_t)(reduced[axis] != 0) << axis;
+/* Any axes beyond the first few are rolled beforehand, into scratch. */
+static tensork_status add_roll(tk_call *call, const tk_array *out, const int64_t *shifts,
+                               uint32_t axes) {
+    uint32_t others = axes, subset = 0;
+    for (int i = 0; i < MOST_ROLLED_AT_ONCE; i++)
+        others &= others - 1;
+    const tk_array *in = &call->arrays[IN];
+    tk_shaped between;
+    if (others) {
+        in = tk_shape_like(&between, in);
+        between.array.first = tk_reserve(
+            call, tk_dense_strides(in->rank, in->dims, between.strides) * tk_width(in->dtype));
+        TK_TRY(add_roll(call, in, shifts, others));
     }
-    uint32_t subset = 0;
+    const uint32_t rolled = axes & ~others;
     do {
-        TK_TRY(move_rolled_piece(call, reduced, subset));
-        subset = (subset - shifted) & shifted; /* the next subset of the shifted axes */
+        TK_TRY(move_rolled_piece(call, *out, *in, shifts, rolled, subset));
+        subset = (subset - rolled) & rolled; /* the next subset of those axes */
     } while (subset != 0);
     return TENSORK_OK;
 }
 
+static tensork_status plan_roll(tk_call *call) {
+    roll r = *(const roll *)call->arguments;
+    const tk_array *x = &call->arrays[IN];
+    if (r.count != x->rank)
+        return TK_FAIL(TENSORK_ERR_ARGUMENT, call->function,
+                       "nshifts is %d, expected the rank of x, %d", r.count, x->rank);
+    if (r.count > 0 && r.is_null)
+        return TK_FAIL(TENSORK_ERR_ARGUMENT, call->function, "shifts is NULL, expected %d shifts",
+                       r.count);
+    TK_TRY(tk_expect_shape(call, OUT, x->rank, x->dims));
+    TK_TRY(check_and_isolate(call));
+    if (call->extents[IN].count == 0)
+        return TENSORK_OK;
+    uint32_t shifted = 0;
+    for (int32_t axis = 0; axis < r.count; axis++) {
+        r.shifts[axis] %= x->dims[axis];
+        r.shifts[axis] += r.shifts[axis] < 0 ? x->dims[axis] : 0;
+        shifted |= (uint32_t)(r.shifts[axis] != 0) << axis;
+    }
+    return add_roll(call, &call->arrays[OUT], r.shifts, shifted);
+}
+
 tensork_status tensork_roll(tensork_context *ctx, const tensork_tensor *x, int32_t nshifts,
                             const int64_t *shifts, const tensork_tensor *out) {
-    const tk_operand operands[] = {{"x", x, TK_INPUT}, {"out", out, TK_OUTPUT}};
-    tk_call call;
-    TK_TRY(tk_call_begin_anywhere(&call, ctx, __func__, operands, 2, 0));
-    return tk_call_end(&call, roll(&call, nshifts, shifts));
+    static const tk_kernel kernel = {__func__, &tk_x_to_out, plan_roll,
+                                     .argument_bytes = sizeof(roll)};
+    roll r = {nshifts, !shifts, {0}};
+    for (int32_t i = 0; shifts && x && nshifts == x->rank && i < tk_min(nshifts, TENSORK_MAX_RANK);
+         i++)
+        r.shifts[i] = shifts[i];
+    return tk_perform(ctx, &kernel, TK_TENSORS(x, out), &r, NULL);
 }

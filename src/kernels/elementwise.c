@@ -1,11 +1,8 @@
 #include "kernels/elementwise.h"
 
-#include "call/submit.h"
-
 tensork_status tk_start_loop(const tk_call *call, tk_loop *loop, tk_formula formula) {
-    *loop = (tk_loop){.formula = formula, .count = call->count, .on_host = call->may_be_on_host};
+    *loop = (tk_loop){.formula = formula, .inputs = call->inputs, .count = call->count};
     for (int32_t i = 0; i < call->count; i++) {
-        loop->inputs += call->operands[i].role == TK_INPUT;
         if (!tk_is_present(call, i))
             continue;
         loop->arrays[i] = &call->arrays[i];
@@ -73,28 +70,14 @@ tensork_status tk_check_gradient(const tk_call *call, tk_loop *loop, tk_formula 
     return TENSORK_OK;
 }
 
-tensork_status tk_plan_and_run_loop(tk_call *call, const tk_loop *loop, tk_run_fn run) {
-    if (call->ctx->device)
-        return call->ctx->device->backend->loop(call->ctx, loop, call->request->scalars);
-    tk_loop_plan *plan = tk_new_plan(call, sizeof *plan);
-    if (!plan)
-        return TENSORK_ERR_MEMORY;
-    tk_plan_loop(call->ctx, plan, loop);
-    return tk_run_new_plan(call, run, plan, tk_nest_end(&plan->nest));
-}
-
-tensork_status tk_run_planned_loop(tk_frame *frame, const void *plan) {
-    return tk_run_loop(frame->ctx, plan, frame->firsts, frame->request->scalars);
-}
-
-tensork_status tk_run_elementwise(tk_call *call, const tk_loop *loop) {
+tensork_status tk_add_elementwise(tk_call *call, const tk_loop *loop) {
     if (tk_count(loop->shape->rank, loop->shape->dims) == 0) {
         /* A gradient may have elements though the loop has none: each is an empty sum. */
         for (int32_t i = loop->inputs; i < loop->count; i++)
             if (loop->arrays[i])
-                TK_TRY(tk_submit_fill(call->ctx, loop->arrays[i], 0));
+                TK_TRY(tk_add_zeros(call, loop->arrays[i]));
         return TENSORK_OK;
     }
-    TK_TRY(tk_call_isolate(call, TK_IN_STEP));
-    return tk_plan_and_run_loop(call, loop, tk_run_planned_loop);
+    TK_TRY(tk_isolate(call, TK_IN_STEP));
+    return tk_add_loop(call, loop);
 }

@@ -2,8 +2,7 @@
 #ifndef TK_KERNELS_ELEMENTWISE_H
 #define TK_KERNELS_ELEMENTWISE_H
 
-#include "call/request.h"
-#include "strided/loop/loop.h"
+#include "call/call.h"
 
 /* Starts a loop over the call's operands, which must be floating, and finds its working type. The
  * loop points to the call's arrays, so that it sees any that are staged later. */
@@ -35,16 +34,11 @@ typedef struct tk_number {
 const tensork_tensor *tk_number_beside(tk_number *number, double value, const tensork_tensor *a,
                                        const tensork_tensor *b, const tensork_tensor *c);
 
-/* The plans of tensork_axpby, tensork_mul and its gradient, which tensork_binary shares. */
-tensork_status tk_plan_axpby(tk_call *call);
+/* The plans of tensork_mul and its gradient, which tensork_binary shares. */
 tensork_status tk_plan_mul(tk_call *call);
 tensork_status tk_plan_mul_grad(tk_call *call);
 
-/* Isolates the inputs, plans the loop and runs it with the request's scalars. */
-tensork_status tk_run_elementwise(tk_call *call, const tk_loop *loop);
-
-/* The last step of that, for a kernel that has its own way to run a plan on the host. */
-tensork_status tk_plan_and_run_loop(tk_call *call, const tk_loop *loop, tk_run_fn run);
-tensork_status tk_run_planned_loop(tk_frame *frame, const void *plan);
+/* Isolates the inputs, and adds the loop. Its shape may be empty. */
+tensork_status tk_add_elementwise(tk_call *call, const tk_loop *loop);
 
 #endif

@@ -5,13 +5,13 @@
 
 enum { X, Y };
 
-/* Each pair is a function and its gradient. An op lacks those for operands that it refuses. */
+/* Each array has the op's own formula and then its gradient's. The formulas are 0 for a kind of
+ * operand that the op refuses. */
 typedef struct op_facts {
     int32_t code, inputs;
     tk_function of_reals[2], of_complex[2];
     tk_result result;
-    tk_plan_fn shared[2]; /* with another kernel, in their place */
-    double scalar;
+    double scalar; /* y's sign in a sum, or x's share at a tie */
 } op_facts;
 
 static const op_facts ops[] = {
@@ -36,14 +36,9 @@ static const op_facts ops[] = {
     {TENSORK_OP_LOG, 1, .of_reals = {TK_LOG, TK_LOG_GRAD}},
     {TENSORK_OP_SIN, 1, .of_reals = {TK_SIN, TK_SIN_GRAD}},
     {TENSORK_OP_COS, 1, .of_reals = {TK_COS, TK_COS_GRAD}},
-    {TENSORK_OP_ADD, 2, {0, TK_ADD_GRAD}, {0, TK_ADD_GRAD}, .shared = {tk_plan_axpby}, .scalar = 1},
-    {TENSORK_OP_SUB,
-     2,
-     {0, TK_ADD_GRAD},
-     {0, TK_ADD_GRAD},
-     .shared = {tk_plan_axpby},
-     .scalar = -1},
-    {TENSORK_OP_MUL, 2, .shared = {tk_plan_mul, tk_plan_mul_grad}},
+    {TENSORK_OP_ADD, 2, {0, TK_ADD_GRAD}, {0, TK_ADD_GRAD}, .scalar = 1},
+    {TENSORK_OP_SUB, 2, {0, TK_ADD_GRAD}, {0, TK_ADD_GRAD}, .scalar = -1},
+    {TENSORK_OP_MUL, .inputs = 2},
     {TENSORK_OP_DIV, 2, {TK_DIV, TK_DIV_GRAD}, .of_complex = {TK_COMPLEX_DIV, TK_COMPLEX_DIV_GRAD}},
     {TENSORK_OP_MAX, 2, {TK_MAX, TK_MAX_GRAD}, .scalar = 0.5},
     {TENSORK_OP_MIN, 2, {TK_MIN, TK_MIN_GRAD}, .scalar = 0.5},
@@ -67,14 +62,22 @@ void tk_use_function(const tk_simd *simd, tk_loop *loop, tk_function function) {
     loop->is_complex &= loop->complex_operands == 0;
 }
 
-static tensork_status plan_op(tk_call *call, int32_t inputs, bool is_gradient) {
-    const op_facts *o = op_with(call->request->variant);
+static tensork_status plan_op(tk_call *call) {
+    const bool is_gradient = call->kernel->is_gradient;
+    const int32_t code = *(const int32_t *)call->arguments, inputs = call->inputs - is_gradient;
+    const op_facts *o = op_with(code);
     if (!o || o->inputs != inputs)
-        return TK_FAIL(TENSORK_ERR_ARGUMENT, call->function, "op is %d, expected %s",
-                       (int)call->request->variant,
+        return TK_FAIL(TENSORK_ERR_ARGUMENT, call->function, "op is %d, expected %s", code,
                        inputs == 1 ? "TENSORK_OP_CONJ to _COS" : "TENSORK_OP_ADD to _POLAR");
-    if (o->shared[is_gradient])
-        return o->shared[is_gradient](call);
+    if (code == TENSORK_OP_MUL)
+        return is_gradient ? tk_plan_mul_grad(call) : tk_plan_mul(call);
+    if (!is_gradient && (code == TENSORK_OP_ADD || code == TENSORK_OP_SUB)) {
+        tk_loop sum;
+        TK_TRY(tk_check_forward(call, &sum, TK_AXPBY, TK_LIKE_INPUTS));
+        sum.scalars[0] = 1;
+        sum.scalars[1] = o->scalar;
+        return tk_add_elementwise(call, &sum);
+    }
     for (int32_t i = 0; i < inputs; i++)
         if (!o->of_reals[is_gradient] || !o->of_complex[is_gradient])
             TK_TRY(tk_expect_complex(call, i, o->of_complex[is_gradient]));
@@ -92,89 +95,62 @@ static tensork_status plan_op(tk_call *call, int32_t inputs, bool is_gradient) {
         (has_complex_input && !has_real_divisor ? o->of_complex : o->of_reals)[is_gradient];
     if (function == TK_ADD_GRAD) /* it depends on neither input */
         loop.arrays[X] = loop.arrays[Y] = NULL;
-    tk_use_function(call->ctx->simd, &loop, function);
-    return tk_run_elementwise(call, &loop);
-}
-
-static tensork_status unary(tk_call *call) {
-    return plan_op(call, 1, false);
-}
-
-static tensork_status unary_grad(tk_call *call) {
-    return plan_op(call, 1, true);
-}
-
-static tensork_status binary(tk_call *call) {
-    return plan_op(call, 2, false);
-}
-
-static tensork_status binary_grad(tk_call *call) {
-    return plan_op(call, 2, true);
+    tk_use_function(call->machine->simd, &loop, function);
+    /* A number has no gradient, so x gets all of it at a tie. */
+    loop.scalars[0] = call->kernel->operands->list[Y].role == TK_NUMBER ? 1 : o->scalar;
+    return tk_add_elementwise(call, &loop);
 }
 
 tensork_status tensork_unary(tensork_context *ctx, int32_t op, const tensork_tensor *x,
                              const tensork_tensor *out) {
-    const tk_operand operands[] = {{"x", x, TK_INPUT}, {"out", out, TK_OUTPUT}};
-    return tk_perform(ctx, &(tk_request){__func__, operands, 2, .variant = op}, unary);
+    static const tk_kernel kernel = {__func__, &tk_x_to_out, plan_op, .argument_bytes = sizeof op};
+    return tk_perform(ctx, &kernel, TK_TENSORS(x, out), &op, NULL);
 }
 
 tensork_status tensork_unary_grad(tensork_context *ctx, int32_t op, const tensork_tensor *x,
                                   const tensork_tensor *dout, const tensork_tensor *dx) {
-    const tk_operand operands[] = {
-        {"x", x, TK_INPUT}, {"dout", dout, TK_INPUT}, {"dx", dx, TK_GRADIENT}};
-    return tk_perform(ctx, &(tk_request){__func__, operands, 3, .variant = op}, unary_grad);
-}
-
-static double scalar_of(int32_t code) {
-    const op_facts *o = op_with(code);
-    return o ? o->scalar : 0;
-}
-
-static tensork_status binary_as(const char *function, tensork_context *ctx, int32_t op,
-                                const tensork_tensor *x, const tensork_tensor *y,
-                                const tensork_tensor *out, uint32_t numbers) {
-    const tk_operand operands[] = {{"x", x, TK_INPUT}, {"y", y, TK_INPUT}, {"out", out, TK_OUTPUT}};
-    return tk_perform(ctx,
-                      &(tk_request){function, operands, 3, op, .scalars = {1, scalar_of(op)},
-                                    .may_be_on_host = numbers},
-                      binary);
+    static const tk_kernel kernel = {__func__, &tk_x_dout_to_dx, plan_op, sizeof op,
+                                     .is_gradient = true};
+    return tk_perform(ctx, &kernel, TK_TENSORS(x, dout, dx), &op, NULL);
 }
 
 tensork_status tensork_binary(tensork_context *ctx, int32_t op, const tensork_tensor *x,
                               const tensork_tensor *y, const tensork_tensor *out) {
-    return binary_as(__func__, ctx, op, x, y, out, 0);
-}
-
-tensork_status tensork_binary_scalar(tensork_context *ctx, int32_t op, const tensork_tensor *x,
-                                     double y, const tensork_tensor *out) {
-    tk_number number;
-    return binary_as(__func__, ctx, op, x, tk_number_beside(&number, y, x, out, NULL), out,
-                     1U << Y);
+    static const tk_kernel kernel = {__func__, &tk_xy_to_out, plan_op, .argument_bytes = sizeof op};
+    return tk_perform(ctx, &kernel, TK_TENSORS(x, y, out), &op, NULL);
 }
 
 tensork_status tensork_binary_grad(tensork_context *ctx, int32_t op, const tensork_tensor *x,
                                    const tensork_tensor *y, const tensork_tensor *dout,
                                    const tensork_tensor *dx, const tensork_tensor *dy) {
-    const tk_operand operands[] = {{"x", x, TK_INPUT},
-                                   {"y", y, TK_INPUT},
-                                   {"dout", dout, TK_INPUT},
-                                   {"dx", dx, TK_GRADIENT},
-                                   {"dy", dy, TK_GRADIENT}};
-    return tk_perform(ctx, &(tk_request){__func__, operands, 5, op, .scalars = {scalar_of(op)}},
-                      binary_grad);
+    static const tk_kernel kernel = {__func__, &tk_xy_dout_to_dx_dy, plan_op, sizeof op,
+                                     .is_gradient = true};
+    return tk_perform(ctx, &kernel, TK_TENSORS(x, y, dout, dx, dy), &op, NULL);
 }
 
-/* Without dy, the scalar matters only as x's share at a tie. */
+tensork_status tensork_binary_scalar(tensork_context *ctx, int32_t op, const tensork_tensor *x,
+                                     double y, const tensork_tensor *out) {
+    static const tk_operands operands = {
+        2, 3, {{"x", TK_INPUT}, {"y", TK_NUMBER}, {"out", TK_OUTPUT}}};
+    static const tk_kernel kernel = {__func__, &operands, plan_op, .argument_bytes = sizeof op};
+    tk_number number;
+    return tk_perform(ctx, &kernel, TK_TENSORS(x, tk_number_beside(&number, y, x, out, NULL), out),
+                      &op, NULL);
+}
+
 tensork_status tensork_binary_scalar_grad(tensork_context *ctx, int32_t op, const tensork_tensor *x,
                                           double y, const tensork_tensor *dout,
                                           const tensork_tensor *dx) {
+    static const tk_operands operands = {3,
+                                         5,
+                                         {{"x", TK_INPUT},
+                                          {"y", TK_NUMBER},
+                                          {"dout", TK_INPUT},
+                                          {"dx", TK_GRADIENT},
+                                          {"dy", TK_GRADIENT}}};
+    static const tk_kernel kernel = {__func__, &operands, plan_op, sizeof op, .is_gradient = true};
     tk_number number;
-    const tk_operand operands[] = {{"x", x, TK_INPUT},
-                                   {"y", tk_number_beside(&number, y, x, dout, dx), TK_INPUT},
-                                   {"dout", dout, TK_INPUT},
-                                   {"dx", dx, TK_GRADIENT},
-                                   {"dy", NULL, TK_GRADIENT}};
-    return tk_perform(
-        ctx, &(tk_request){__func__, operands, 5, op, .scalars = {1}, .may_be_on_host = 1U << Y},
-        binary_grad);
+    return tk_perform(ctx, &kernel,
+                      TK_TENSORS(x, tk_number_beside(&number, y, x, dout, dx), dout, dx, NULL), &op,
+                      NULL);
 }

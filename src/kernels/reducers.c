@@ -28,14 +28,14 @@ static void finish_norms(const tk_reducer *self, double *planes, int64_t count) 
 
 static void merge_extremes(const tk_reducer *self, tk_accumulators into, tk_accumulators other,
                            int64_t count) {
-    double *bests = into.first, *best_places = bests + into.plane_step;
-    const double *terms = other.first, *places = terms + other.plane_step;
+    double *bests = into.first, *best_positions = bests + into.plane_step;
+    const double *terms = other.first, *positions = terms + other.plane_step;
     for (int64_t i = 0; self->planes == 1 && i < count; i++)
         bests[i] = isgreater(terms[i], bests[i]) || isnan(terms[i]) ? terms[i] : bests[i];
     for (int64_t i = 0; self->planes > 1 && i < count; i++) {
-        const bool takes_over = tk_takes_over(terms[i], places[i], bests[i], best_places[i]);
+        const bool takes_over = tk_takes_over(terms[i], positions[i], bests[i], best_positions[i]);
         bests[i] = takes_over ? terms[i] : bests[i];
-        best_places[i] = takes_over ? places[i] : best_places[i];
+        best_positions[i] = takes_over ? positions[i] : best_positions[i];
     }
 }
 
@@ -78,7 +78,7 @@ tk_reducer tk_reducer_for(const tk_simd *simd, int32_t op, bool is_double, int64
                             .second_start = INFINITY,
                             .sign = sign,
                             .ignores_order = true,
-                            .fold = kernels->place_of_extreme,
+                            .fold = kernels->position_of_extreme,
                             .merge = merge_extremes,
                             .finish = finish_extremes};
     }

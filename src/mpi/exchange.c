@@ -18,11 +18,10 @@ void tk_message_strides(const tk_exchange *exchange, int32_t rank, const int64_t
     }
 }
 
-/* ---- Places in the whole tensor ---- */
+/* ---- Boxes in the whole tensor ---- */
 
 /* False if they share nothing. */
-static bool intersect(int32_t rank, const tk_block_place *a, const tk_block_place *b,
-                      tk_block_place *shared) {
+static bool intersect(int32_t rank, const tk_box *a, const tk_box *b, tk_box *shared) {
     bool meet = true;
     for (int32_t axis = 0; axis < rank; axis++) {
         shared->start[axis] = tk_max(a->start[axis], b->start[axis]);
@@ -34,32 +33,30 @@ static bool intersect(int32_t rank, const tk_block_place *a, const tk_block_plac
     return meet;
 }
 
-static int64_t offset_of(const tk_block_place *inner, const tk_array *array,
-                         const tk_block_place *place) {
+static int64_t offset_of(const tk_box *inner, const tk_array *array, const tk_box *box) {
     int64_t offset = 0;
     for (int32_t axis = 0; axis < array->rank; axis++)
-        offset += (inner->start[axis] - place->start[axis]) * tk_step(array, axis);
+        offset += (inner->start[axis] - box->start[axis]) * tk_step(array, axis);
     return offset;
 }
 
-/* The part at `inner` of an array that lies at `place`. */
-static tk_array view_of(const tk_block_place *inner, const tk_array *array,
-                        const tk_block_place *place) {
-    return (tk_array){array->first + offset_of(inner, array, place), inner->lengths, array->strides,
-                      array->rank, array->dtype};
+/* The part at `inner` of an array that lies at `box`. */
+static tk_array view_of(const tk_box *inner, const tk_array *array, const tk_box *box) {
+    return (tk_array){tk_past(array->first, offset_of(inner, array, box)), inner->lengths,
+                      array->strides, array->rank, array->dtype};
 }
 
 static tk_array packed_array(const tk_piece *piece, char *first, const tk_array *like) {
-    return (tk_array){first, piece->place.lengths, piece->strides, like->rank, like->dtype};
+    return (tk_array){tk_fixed(first), piece->box.lengths, piece->strides, like->rank, like->dtype};
 }
 
 /* ---- Preparing ---- */
 
-static tensork_status take_tables(tensork_context *ctx, tk_exchange *exchange) {
+static tensork_status take_tables(tk_call *call, tk_exchange *exchange) {
     const int64_t size = exchange->group.size;
-    int *counts = tk_core()->scratch(ctx, 3 * size * (int64_t)sizeof(int));
-    MPI_Datatype *types = tk_core()->scratch(ctx, 2 * size * (int64_t)sizeof(MPI_Datatype));
-    exchange->pieces = tk_core()->scratch(ctx, size * (int64_t)sizeof(tk_piece));
+    int *counts = tk_core()->plan_memory(call, 3 * size * (int64_t)sizeof(int));
+    MPI_Datatype *types = tk_core()->plan_memory(call, 2 * size * (int64_t)sizeof(MPI_Datatype));
+    exchange->pieces = tk_core()->plan_memory(call, size * (int64_t)sizeof(tk_piece));
     if (!counts || !types || !exchange->pieces)
         return TENSORK_ERR_MEMORY;
     memset(counts, 0, 3 * (size_t)size * sizeof(int));
@@ -81,42 +78,42 @@ static int add_message(tk_exchange *exchange, int side, int peer, const tk_array
     return tk_describe_array(array, exchange->order, offset, &exchange->types[side][peer]);
 }
 
-static int prepare_to_send(tk_exchange *exchange, int peer, const tk_block_place *theirs,
+static int prepare_to_send(tk_exchange *exchange, int peer, const tk_box *theirs,
                            const tk_array *dst) {
     tk_piece *piece = &exchange->pieces[exchange->piece_count];
-    if (!intersect(dst->rank, &exchange->blocks[TK_SRC], theirs, &piece->place))
+    if (!intersect(dst->rank, &exchange->blocks[TK_SRC], theirs, &piece->box))
         return MPI_SUCCESS;
     exchange->piece_count++;
     piece->is_own = peer == exchange->group.process;
     piece->offset = piece->is_own && !exchange->packs_own_piece ? -1 : exchange->packed_bytes;
-    tk_message_strides(exchange, dst->rank, piece->place.lengths, piece->strides);
+    tk_message_strides(exchange, dst->rank, piece->box.lengths, piece->strides);
     const tk_array packed = packed_array(piece, NULL, dst);
     if (piece->offset >= 0)
         exchange->packed_bytes += tk_count(packed.rank, packed.dims) * tk_width(packed.dtype);
     return add_message(exchange, TK_SRC, peer, &packed, piece->offset);
 }
 
-static int prepare_to_receive(tk_exchange *exchange, int peer, const tk_block_place *theirs,
+static int prepare_to_receive(tk_exchange *exchange, int peer, const tk_box *theirs,
                               const tk_array *dst) {
-    tk_block_place place;
-    if (!intersect(dst->rank, &exchange->blocks[TK_DST], theirs, &place))
+    tk_box box;
+    if (!intersect(dst->rank, &exchange->blocks[TK_DST], theirs, &box))
         return MPI_SUCCESS;
-    return add_message(exchange, TK_DST, peer,
-                       &(tk_array){NULL, place.lengths, dst->strides, dst->rank, dst->dtype},
-                       offset_of(&place, dst, &exchange->blocks[TK_DST]));
+    return add_message(
+        exchange, TK_DST, peer,
+        &(tk_array){tk_fixed(NULL), box.lengths, dst->strides, dst->rank, dst->dtype},
+        offset_of(&box, dst, &exchange->blocks[TK_DST]));
 }
 
-tensork_status tk_prepare_exchange(tensork_context *ctx, tk_exchange *exchange,
-                                   const tk_shape *shape, const tk_layout *const layouts[2],
-                                   const tk_array *dst) {
-    TK_TRY(take_tables(ctx, exchange));
+tensork_status tk_prepare_exchange(tk_call *call, tk_exchange *exchange, const tk_shape *shape,
+                                   const tk_layout *const layouts[2], const tk_array *dst) {
+    TK_TRY(take_tables(call, exchange));
     for (int side = TK_DST; side <= TK_SRC; side++)
         exchange->blocks[side] = tk_block_of(layouts[side], shape, exchange->group.process);
     for (int peer = 0; peer < exchange->group.size; peer++) {
-        const tk_block_place next = tk_block_of(layouts[TK_DST], shape, peer),
-                             previous = tk_block_of(layouts[TK_SRC], shape, peer);
-        TK_TRY(tk_check_mpi(ctx->function, prepare_to_send(exchange, peer, &next, dst)));
-        TK_TRY(tk_check_mpi(ctx->function, prepare_to_receive(exchange, peer, &previous, dst)));
+        const tk_box next = tk_block_of(layouts[TK_DST], shape, peer),
+                     previous = tk_block_of(layouts[TK_SRC], shape, peer);
+        TK_TRY(tk_check_mpi(call->function, prepare_to_send(exchange, peer, &next, dst)));
+        TK_TRY(tk_check_mpi(call->function, prepare_to_receive(exchange, peer, &previous, dst)));
     }
     return TENSORK_OK;
 }
@@ -129,42 +126,43 @@ void tk_free_exchange(tk_exchange *exchange) {
 
 /* ---- Running ---- */
 
-void tk_pack(const tensork_context *ctx, const tk_exchange *exchange, const tk_array *part,
-             int32_t axis, int64_t start, char *packed, const tk_array *dst) {
-    tk_block_place place = exchange->blocks[TK_SRC], shared;
-    const int64_t block_bytes = tk_count(part->rank, place.lengths) * tk_width(dst->dtype);
-    place.start[axis] += start;
-    place.lengths[axis] = part->dims[axis];
+void tk_pack(const tk_call *call, const tk_exchange *exchange, const tk_array *part, int32_t axis,
+             int64_t start, char *packed, const tk_array *dst) {
+    tk_box box = exchange->blocks[TK_SRC], shared;
+    const int64_t block_bytes = tk_count(part->rank, box.lengths) * tk_width(dst->dtype);
+    box.start[axis] += start;
+    box.lengths[axis] = part->dims[axis];
     for (const tk_piece *piece = exchange->pieces; piece < exchange->pieces + exchange->piece_count;
          piece++) {
-        if (!intersect(part->rank, &place, &piece->place, &shared))
+        if (!intersect(part->rank, &box, &piece->box, &shared))
             continue;
         const tk_array message = packed_array(piece, packed + tk_max(piece->offset, 0), dst),
-                       from = view_of(&shared, part, &place),
+                       from = view_of(&shared, part, &box),
                        to = piece->offset < 0 ? view_of(&shared, dst, &exchange->blocks[TK_DST])
-                                              : view_of(&shared, &message, &piece->place);
-        tk_core()->move_part(ctx, &to, &from, block_bytes);
+                                              : view_of(&shared, &message, &piece->box);
+        tk_core()->move(call->machine, &to, &from, block_bytes);
     }
 }
 
-tensork_status tk_run_exchange(const tensork_context *ctx, const tk_exchange *exchange,
-                               char *packed, const tk_array *dst) {
+tensork_status tk_run_exchange(const tk_call *call, const tk_exchange *exchange, char *packed,
+                               const tk_array *dst) {
     /* An empty block may have no address, and MPI refuses two buffers that have the same one. */
     char unused[2];
-    TK_TRY(tk_check_mpi(ctx->function,
-                        MPI_Alltoallw(exchange->packed_bytes > 0 ? packed : &unused[0],
-                                      exchange->counts[TK_SRC], exchange->zeros,
-                                      exchange->types[TK_SRC],
-                                      tk_count(dst->rank, dst->dims) > 0 ? dst->first : &unused[1],
-                                      exchange->counts[TK_DST], exchange->zeros,
-                                      exchange->types[TK_DST], exchange->group.comm)));
+    TK_TRY(tk_check_mpi(
+        call->function,
+        MPI_Alltoallw(exchange->packed_bytes > 0 ? packed : &unused[0], exchange->counts[TK_SRC],
+                      exchange->zeros, exchange->types[TK_SRC],
+                      tk_count(dst->rank, dst->dims) > 0 ? tk_fixed_address(dst->first)
+                                                         : &unused[1],
+                      exchange->counts[TK_DST], exchange->zeros, exchange->types[TK_DST],
+                      exchange->group.comm)));
     for (const tk_piece *piece = exchange->pieces; piece < exchange->pieces + exchange->piece_count;
          piece++) {
         if (!piece->is_own || piece->offset < 0)
             continue;
         const tk_array from = packed_array(piece, packed + piece->offset, dst),
-                       to = view_of(&piece->place, dst, &exchange->blocks[TK_DST]);
-        tk_core()->move(ctx, &to, &from);
+                       to = view_of(&piece->box, dst, &exchange->blocks[TK_DST]);
+        tk_core()->move(call->machine, &to, &from, 0);
     }
     return TENSORK_OK;
 }

@@ -11,7 +11,7 @@
 
 /* What this process sends to one peer, or keeps. */
 typedef struct tk_piece {
-    tk_block_place place;
+    tk_box box;
     int64_t strides[TENSORK_MAX_RANK];
     int64_t offset; /* in the packed bytes, or -1 if it goes straight to the new block */
     bool is_own;
@@ -23,7 +23,7 @@ typedef struct tk_exchange {
     int32_t order[TENSORK_MAX_RANK]; /* of a message's axes, outermost first, alike everywhere */
     bool packs_own_piece;            /* as it must if the new block overlaps the old */
 
-    tk_block_place blocks[2]; /* these pairs are indexed by TK_DST and TK_SRC */
+    tk_box blocks[2]; /* these pairs are indexed by TK_DST and TK_SRC */
     int *counts[2], *zeros;
     MPI_Datatype *types[2];
     tk_piece *pieces;
@@ -38,16 +38,15 @@ void tk_message_strides(const tk_exchange *exchange, int32_t rank, const int64_t
                         int64_t *strides);
 
 /* `dst` is the new block, whose address is not used yet. Free it even if this fails. */
-tensork_status tk_prepare_exchange(tensork_context *ctx, tk_exchange *exchange,
-                                   const tk_shape *shape, const tk_layout *const layouts[2],
-                                   const tk_array *dst);
+tensork_status tk_prepare_exchange(tk_call *call, tk_exchange *exchange, const tk_shape *shape,
+                                   const tk_layout *const layouts[2], const tk_array *dst);
 
 /* `part` is the old block from index `start` on along `axis`. */
-void tk_pack(const tensork_context *ctx, const tk_exchange *exchange, const tk_array *part,
-             int32_t axis, int64_t start, char *packed, const tk_array *dst);
+void tk_pack(const tk_call *call, const tk_exchange *exchange, const tk_array *part, int32_t axis,
+             int64_t start, char *packed, const tk_array *dst);
 
-tensork_status tk_run_exchange(const tensork_context *ctx, const tk_exchange *exchange,
-                               char *packed, const tk_array *dst);
+tensork_status tk_run_exchange(const tk_call *call, const tk_exchange *exchange, char *packed,
+                               const tk_array *dst);
 void tk_free_exchange(tk_exchange *exchange);
 
 #endif

@@ -6,6 +6,7 @@ typedef struct collective {
     const tk_mpi_request *request;
     tk_group group;
     tk_call call;
+    tk_plan plan;
     tk_stop ends[2];
     tensork_tensor permuted_block;
     tk_mpi_steps steps;
@@ -34,11 +35,11 @@ static tensork_status check_block(collective *c, int index) {
         tk_layout_from(function, &c->group, x->block.dtype, rank, x->dims, x->parts, &end->layout));
     end->shape.rank = rank;
     memcpy(end->shape.dims, x->dims, (size_t)rank * sizeof *x->dims);
-    const tk_block_place place = tk_block_of(&end->layout, &end->shape, c->group.process);
-    if (!tk_same_shape(rank, x->block.dims, rank, place.lengths))
+    const tk_box box = tk_block_of(&end->layout, &end->shape, c->group.process);
+    if (!tk_same_shape(rank, x->block.dims, rank, box.lengths))
         return TK_CORE_FAIL(TENSORK_ERR_SHAPE, function, "%s has a block of shape %s, expected %s",
                             name, tk_core()->show_shape(rank, x->block.dims).text,
-                            tk_core()->show_shape(rank, place.lengths).text);
+                            tk_core()->show_shape(rank, box.lengths).text);
     return TENSORK_OK;
 }
 
@@ -87,11 +88,12 @@ static tensork_status prepare(collective *c) {
     const bool is_fft = request->kind != TK_MPI_TRANSPOSE;
     const tk_call whole = whole_call(c);
     tk_fft_problem problem;
-    TK_TRY(is_fft ? tensork_private_fft_services()->check(
-                        &whole, request->kind, request->is_gradient, request->opts, &problem)
+    TK_TRY(is_fft ? tensork_private_fft()->check(&whole, request->kind, request->is_gradient,
+                                                 request->opts, &problem)
                   : check_transpose(c));
-    return tk_prepare_steps(&c->steps, &c->call, &c->group, is_fft ? &problem : NULL,
-                            &c->ends[TK_IN], &c->ends[TK_OUT]);
+    TK_TRY(tk_prepare_steps(&c->steps, &c->call, &c->group, is_fft ? &problem : NULL,
+                            &c->ends[TK_IN], &c->ends[TK_OUT]));
+    return tk_core()->take_scratch(&c->call, &c->plan);
 }
 
 static tensork_status perform(tensork_context *ctx, MPI_Comm comm, const tk_mpi_request *request) {
@@ -101,18 +103,19 @@ static tensork_status perform(tensork_context *ctx, MPI_Comm comm, const tk_mpi_
     tensork_status status = tk_compare_requests(&c.group, request, check_presence(request));
     if (status != TENSORK_OK)
         return tk_agree(&c.group, function, status);
-    const tk_operand operands[] = {
-        {tk_operand_name(request, TK_IN), &request->tensors[TK_IN]->block, TK_INPUT},
-        {tk_operand_name(request, TK_OUT), &request->tensors[TK_OUT]->block, TK_OUTPUT}};
-    status = tk_core()->call_begin(&c.call, ctx, function, operands, 2);
+    const tk_kernel kernel = {function, request->is_gradient ? &tk_dout_to_dx : &tk_x_to_out,
+                              .domain = TK_HOST_ONLY};
+    const tensork_tensor *const blocks[] = {&request->tensors[TK_IN]->block,
+                                            &request->tensors[TK_OUT]->block};
+    status = tk_core()->begin_call(&c.call, &c.plan, ctx, &kernel, blocks);
     if (status != TENSORK_OK)
         return tk_agree(&c.group, function, status);
 
     status = tk_agree(&c.group, function, prepare(&c));
     if (status == TENSORK_OK)
-        status = tk_run_steps(&c.steps, c.call.ctx);
+        status = tk_run_steps(&c.steps, &c.call);
     tk_free_steps(&c.steps);
-    return tk_core()->call_end(&c.call, status);
+    return tk_core()->end_call(&c.call, status);
 }
 
 tensork_status tensork_mpi_transpose(tensork_context *ctx, MPI_Comm comm,

@@ -64,8 +64,8 @@ tensork_status tk_layout_from(const char *function, const tk_group *group, tenso
     return TENSORK_OK;
 }
 
-tk_block_place tk_block_of(const tk_layout *layout, const tk_shape *shape, int32_t process) {
-    tk_block_place place = {{0}, {0}};
+tk_box tk_block_of(const tk_layout *layout, const tk_shape *shape, int32_t process) {
+    tk_box box = {{0}, {0}};
     for (int32_t axis = 0; axis < shape->rank && process < layout->blocks; axis++) {
         int64_t piece = 0, pieces = 1;
         for (const tk_cut *cut = layout->cuts; cut < layout->cuts + layout->count; cut++) {
@@ -75,10 +75,10 @@ tk_block_place tk_block_of(const tk_layout *layout, const tk_shape *shape, int32
             }
         }
         const int64_t shortest = shape->dims[axis] / pieces, longer = shape->dims[axis] % pieces;
-        place.start[axis] = piece * shortest + tk_min(piece, longer);
-        place.lengths[axis] = shortest + (piece < longer);
+        box.start[axis] = piece * shortest + tk_min(piece, longer);
+        box.lengths[axis] = shortest + (piece < longer);
     }
-    return place;
+    return box;
 }
 
 uint32_t tk_cut_axes(const tk_layout *layout) {
@@ -92,38 +92,38 @@ uint32_t tk_cut_axes(const tk_layout *layout) {
 
 static tensork_status find_block(const char *function, MPI_Comm comm, tensork_dtype dtype,
                                  int32_t rank, const int64_t *dims, const int32_t *parts,
-                                 tk_block_place *place) {
+                                 tk_box *box) {
     tk_group group;
     tk_layout layout;
     TK_TRY(tk_join_group(function, comm, &group));
     TK_TRY(tk_layout_from(function, &group, dtype, rank, dims, parts, &layout));
     tk_shape shape = {rank, {0}};
     memcpy(shape.dims, dims, (size_t)rank * sizeof *dims);
-    *place = tk_block_of(&layout, &shape, group.process);
+    *box = tk_block_of(&layout, &shape, group.process);
     return TENSORK_OK;
 }
 
 tensork_status tensork_mpi_block(MPI_Comm comm, int32_t ndims, const int64_t *dims,
                                  const int32_t *parts, int64_t *start, int64_t *lengths) {
-    tk_block_place place;
-    TK_TRY(find_block(__func__, comm, TENSORK_UINT8, ndims, dims, parts, &place));
+    tk_box box;
+    TK_TRY(find_block(__func__, comm, TENSORK_UINT8, ndims, dims, parts, &box));
     if (!start || !lengths)
         return TK_CORE_FAIL(TENSORK_ERR_ARGUMENT, __func__, "%s is NULL",
                             start ? "lengths" : "start");
-    memcpy(start, place.start, (size_t)ndims * sizeof *start);
-    memcpy(lengths, place.lengths, (size_t)ndims * sizeof *lengths);
+    memcpy(start, box.start, (size_t)ndims * sizeof *start);
+    memcpy(lengths, box.lengths, (size_t)ndims * sizeof *lengths);
     return TENSORK_OK;
 }
 
 tensork_mpi_tensor tensork_mpi_empty(tensork_context *ctx, MPI_Comm comm, tensork_dtype dtype,
                                      int32_t ndims, const int64_t *dims, const int32_t *parts) {
-    tk_block_place place;
-    tensork_status status = find_block(__func__, comm, dtype, ndims, dims, parts, &place);
+    tk_box box;
+    tensork_status status = find_block(__func__, comm, dtype, ndims, dims, parts, &box);
     if (status == TENSORK_OK)
         status = tk_core()->expect_host(ctx, __func__);
     if (status != TENSORK_OK)
         return (tensork_mpi_tensor){.block.status = status};
-    tensork_mpi_tensor x = {.block = tensork_empty(ctx, dtype, ndims, place.lengths)};
+    tensork_mpi_tensor x = {.block = tensork_empty(ctx, dtype, ndims, box.lengths)};
     memcpy(x.dims, dims, (size_t)ndims * sizeof *dims);
     memcpy(x.parts, parts, (size_t)ndims * sizeof *parts);
     return x;

@@ -26,9 +26,9 @@ typedef struct tk_shape {
     int64_t dims[TENSORK_MAX_RANK];
 } tk_shape;
 
-typedef struct tk_block_place {
+typedef struct tk_box {
     int64_t start[TENSORK_MAX_RANK], lengths[TENSORK_MAX_RANK];
-} tk_block_place;
+} tk_box;
 
 typedef struct tk_group {
     MPI_Comm comm;
@@ -44,7 +44,7 @@ tensork_status tk_layout_from(const char *function, const tk_group *group, tenso
                               int32_t rank, const int64_t *dims, const int32_t *parts,
                               tk_layout *layout);
 
-tk_block_place tk_block_of(const tk_layout *layout, const tk_shape *shape, int32_t process);
+tk_box tk_block_of(const tk_layout *layout, const tk_shape *shape, int32_t process);
 
 /* A bit for each. */
 uint32_t tk_cut_axes(const tk_layout *layout);

@@ -24,7 +24,7 @@ static int64_t largest_block(const tk_layout *layout, const tk_shape *shape) {
 
 /* ---- Moving cuts ---- */
 
-/* The cut's place at the end, if it has one: then it need not move again. Otherwise the outermost
+/* Where the cut is at the end, if it has one: then it need not move again. Otherwise the outermost
  * axis that is nearly the best, since that keeps the runs long. */
 static int32_t new_axis_for(tk_layout layout, int32_t index, uint32_t whole, const tk_shape *shape,
                             const tk_layout *end) {

@@ -7,7 +7,7 @@ enum {
 
 typedef struct builder {
     tk_mpi_steps *result;
-    const tk_call *call;
+    tk_call *call;
     const tk_group *group;
     const tk_fft_problem *problem;
     tk_held_block current, out;
@@ -41,7 +41,7 @@ static tk_held_block dense_block(tk_store store, tensork_dtype dtype, int32_t ra
     return block;
 }
 
-static void reserve(builder *b, tk_store store, int64_t bytes) {
+static void widen_store(builder *b, tk_store store, int64_t bytes) {
     b->store_bytes[store] = tk_max(b->store_bytes[store], bytes);
 }
 
@@ -52,7 +52,7 @@ static bool is_alike(const tk_held_block *a, const tk_held_block *b) {
 static tk_mpi_step *add_step(builder *b, tk_held_block dst) {
     tk_mpi_step *step = &b->result->steps[b->result->count++];
     *step = (tk_mpi_step){.kind = TK_STEP_COPY, .blocks = {dst, b->current}};
-    reserve(b, dst.store, bytes_of(&dst));
+    widen_store(b, dst.store, bytes_of(&dst));
     b->current = dst;
     return step;
 }
@@ -71,7 +71,7 @@ static tk_fft_problem part_of_problem(const builder *b, uint32_t axes) {
     if (!(axes >> whole->axes[whole->naxes - 1].axis & 1)) {
         part.kind = TENSORK_FFT_C2C;
         part.is_two_sided = false;
-        part.edge_weight = 1;
+        part.dc_nyquist_weight = 1;
     }
     part.scale = b->is_scaled ? 1 : whole->scale;
     return part;
@@ -86,23 +86,31 @@ static uint32_t first_axis(const builder *b, uint32_t axes) {
 /* What the current block becomes. */
 static tk_held_block transformed(const builder *b, const tk_stop *stop, uint32_t axes) {
     const tk_fft_problem part = part_of_problem(b, axes);
-    tk_block_place place = tk_block_of(&stop->layout, &stop->shape, b->group->process);
+    tk_box box = tk_block_of(&stop->layout, &stop->shape, b->group->process);
     for (int32_t axis = 0; axis < b->current.rank; axis++)
-        place.lengths[axis] = axes >> axis & 1 ? place.lengths[axis] : b->current.dims[axis];
+        box.lengths[axis] = axes >> axis & 1 ? box.lengths[axis] : b->current.dims[axis];
     return dense_block(scratch_beside(b->current.store),
                        part.kind == TENSORK_FFT_C2R ? b->out.dtype : tk_work_dtype(&part),
-                       b->current.rank, place.lengths);
+                       b->current.rank, box.lengths);
 }
 
+/* Makes a list of actions apart from the call's own. `bytes` gets the scratch that they need. */
 static tensork_status plan_transform(const builder *b, uint32_t axes, const tk_held_block *dst,
-                                     const tk_held_block *src, const tk_fft_plan **plan,
+                                     const tk_held_block *src, const tk_action **actions,
                                      int64_t *bytes) {
     const tk_fft_problem part = part_of_problem(b, axes);
-    const tk_array in = tk_array_at(src, NULL), out = tk_array_at(dst, NULL);
-    return bytes_of(dst) == 0 || bytes_of(src) == 0
-               ? TENSORK_OK
-               : tensork_private_fft_services()->prepare(b->call->ctx, &part, &in, &out, plan,
-                                                         bytes);
+    const tk_array in = tk_array_at(src, (tk_location){TK_FIRST_OPERAND + TK_IN, 0}),
+                   out = tk_array_at(dst, (tk_location){TK_FIRST_OPERAND + TK_OUT, 0});
+    tk_call *call = b->call;
+    const tk_action **own_end = call->next_action;
+    const int64_t own_bytes = call->plan->scratch_bytes;
+    call->next_action = actions;
+    call->plan->scratch_bytes = call->reserved[0];
+    const tensork_status status = tensork_private_fft()->add(call, &part, &in, &out);
+    *bytes = call->plan->scratch_bytes - call->reserved[0];
+    call->next_action = own_end;
+    call->plan->scratch_bytes = own_bytes;
+    return status;
 }
 
 /* Several axes at once may need a work array. Where that would be one more block of scratch, they
@@ -111,9 +119,9 @@ static tensork_status add_transform(builder *b, const tk_stop *stop, uint32_t ax
     tk_held_block dst = is_last ? b->out : transformed(b, stop, axes);
     if (!is_last && b->current.store != TK_IN && is_alike(&dst, &b->current))
         dst = b->current;
-    const tk_fft_plan *plan = NULL;
+    const tk_action *actions = NULL;
     int64_t bytes = 0;
-    TK_TRY(plan_transform(b, axes, &dst, &b->current, &plan, &bytes));
+    TK_TRY(plan_transform(b, axes, &dst, &b->current, &actions, &bytes));
     const uint32_t first = first_axis(b, axes);
     if (axes != first && bytes > bytes_of(&dst) / 2) {
         TK_TRY(add_transform(b, stop, first, false));
@@ -121,7 +129,7 @@ static tensork_status add_transform(builder *b, const tk_stop *stop, uint32_t ax
     }
     tk_mpi_step *step = add_step(b, dst);
     step->kind = TK_STEP_TRANSFORM;
-    step->plan = plan;
+    step->actions = actions;
     b->fft_bytes = tk_max(b->fft_bytes, bytes);
     b->is_scaled = true;
     return TENSORK_OK;
@@ -137,17 +145,17 @@ static tensork_status transform_before_exchange(builder *b, const tk_stop *stop,
     if (axis == src.rank || bytes_of(&src) == 0 || bytes_of(&dst) == 0)
         return add_transform(b, stop, stop->axes, false);
     const int64_t length = src.dims[axis],
-                  workers = tk_core()->workers_for(b->call->ctx, bytes_of(&dst));
+                  workers = tk_workers_for(b->call->machine, bytes_of(&dst));
     dst.dims[axis] =
         tk_clamp(workers * CHUNK_BYTES / (bytes_of(&dst) / length), 1, length / FEWEST_CHUNKS);
     chunks->axis = axis;
     chunks->result = dst = dense_block(TK_CHUNK, dst.dtype, dst.rank, dst.dims);
-    reserve(b, TK_CHUNK, bytes_of(&dst));
+    widen_store(b, TK_CHUNK, bytes_of(&dst));
     const int64_t lengths[] = {dst.dims[axis], length % dst.dims[axis]};
     for (int i = 0; i < 2; i++) {
         int64_t bytes = 0;
         src.dims[axis] = dst.dims[axis] = lengths[i];
-        TK_TRY(plan_transform(b, stop->axes, &dst, &src, &chunks->plans[i], &bytes));
+        TK_TRY(plan_transform(b, stop->axes, &dst, &src, &chunks->actions[i], &bytes));
         b->fft_bytes = tk_max(b->fft_bytes, bytes);
     }
     b->is_scaled = true;
@@ -174,9 +182,9 @@ static tensork_status add_exchange(builder *b, const tk_stop *from, const tk_sto
     tk_exchange exchange = {.group = *b->group};
     order_axes(from, to, exchange.order);
 
-    const tensork_dtype dtype = !b->problem       ? b->out.dtype
-                                : chunks.plans[0] ? chunks.result.dtype
-                                                  : b->current.dtype;
+    const tensork_dtype dtype = !b->problem         ? b->out.dtype
+                                : chunks.actions[0] ? chunks.result.dtype
+                                                    : b->current.dtype;
     tk_held_block dst =
         dense_block(scratch_beside(packed), dtype, b->current.rank,
                     tk_block_of(&to->layout, &from->shape, b->group->process).lengths);
@@ -192,10 +200,10 @@ static tensork_status add_exchange(builder *b, const tk_stop *from, const tk_sto
     step->chunks = chunks;
     step->packed = packed;
     step->exchange = exchange;
-    const tk_array array = tk_array_at(&dst, NULL);
-    TK_TRY(tk_prepare_exchange(b->call->ctx, &step->exchange, &from->shape,
+    const tk_array array = tk_array_at(&dst, tk_fixed(NULL));
+    TK_TRY(tk_prepare_exchange(b->call, &step->exchange, &from->shape,
                                (const tk_layout *[]){&to->layout, &from->layout}, &array));
-    reserve(b, packed, step->exchange.packed_bytes);
+    widen_store(b, packed, step->exchange.packed_bytes);
     return TENSORK_OK;
 }
 
@@ -209,20 +217,13 @@ static tensork_status check_sizes(const tk_call *call, const tk_stops *route) {
     return TENSORK_OK;
 }
 
-static tensork_status take_scratch(const builder *b) {
-    tk_mpi_steps *result = b->result;
-    int64_t bytes = b->fft_bytes;
-    for (int store = TK_FIRST_SCRATCH; store < TK_STORES; store++)
-        bytes = tk_size_add(bytes, tk_aligned_size(b->store_bytes[store]));
-    char *scratch = tk_core()->scratch(b->call->ctx, bytes);
-    if (!scratch)
-        return TENSORK_ERR_MEMORY;
-    for (int store = TK_IN; store < TK_STORES; store++) {
-        result->stores[store] = store <= TK_OUT ? b->call->arrays[store].first : scratch;
-        scratch += store <= TK_OUT ? 0 : tk_aligned_size(b->store_bytes[store]);
-    }
-    result->fft_scratch = scratch;
-    return TENSORK_OK;
+/* The transforms' comes first, where they borrowed it. */
+static void reserve_scratch(const builder *b) {
+    (void)tk_core()->reserve(b->call, b->fft_bytes);
+    for (int store = TK_IN; store < TK_STORES; store++)
+        b->result->stores[store] = store <= TK_OUT
+                                       ? b->call->arrays[store].first
+                                       : tk_core()->reserve(b->call, b->store_bytes[store]);
 }
 
 tensork_status tk_prepare_steps(tk_mpi_steps *result, tk_call *call, const tk_group *group,
@@ -232,10 +233,10 @@ tensork_status tk_prepare_steps(tk_mpi_steps *result, tk_call *call, const tk_gr
     tk_find_stops(problem, in, out, &route);
     TK_TRY(check_sizes(call, &route));
     if (route.count == 1)
-        TK_TRY(tk_core()->call_isolate(call, problem ? TK_IN_STEP : TK_ANY_ORDER));
+        TK_TRY(tk_core()->isolate(call, problem ? TK_IN_STEP : TK_ANY_ORDER));
     /* A step for each exchange and each axis, and a copy at the end. */
     const int64_t most_steps = route.count + (problem ? problem->naxes : 0);
-    result->steps = tk_core()->scratch(call->ctx, most_steps * (int64_t)sizeof(tk_mpi_step));
+    result->steps = tk_core()->plan_memory(call, most_steps * (int64_t)sizeof(tk_mpi_step));
     if (!result->steps)
         return TENSORK_ERR_MEMORY;
     builder b = {result,
@@ -251,7 +252,8 @@ tensork_status tk_prepare_steps(tk_mpi_steps *result, tk_call *call, const tk_gr
         TK_TRY(add_transform(&b, stop, stop->axes, true));
     if (b.current.store != TK_OUT)
         add_step(&b, b.out);
-    return take_scratch(&b);
+    reserve_scratch(&b);
+    return TENSORK_OK;
 }
 
 void tk_free_steps(tk_mpi_steps *steps) {

@@ -24,7 +24,7 @@ typedef struct tk_held_block {
     int64_t dims[TENSORK_MAX_RANK], strides[TENSORK_MAX_RANK];
 } tk_held_block;
 
-static inline tk_array tk_array_at(const tk_held_block *block, char *first) {
+static inline tk_array tk_array_at(const tk_held_block *block, tk_location first) {
     return (tk_array){first, block->dims, block->strides, block->rank, block->dtype};
 }
 
@@ -32,14 +32,14 @@ static inline tk_array tk_array_at(const tk_held_block *block, char *first) {
 typedef struct tk_chunking {
     int32_t axis;
     tk_held_block result;        /* of a whole chunk */
-    const tk_fft_plan *plans[2]; /* the second is for a shorter last chunk */
+    const tk_action *actions[2]; /* the second is for a shorter last chunk */
 } tk_chunking;
 
 typedef struct tk_mpi_step {
     enum { TK_STEP_COPY, TK_STEP_TRANSFORM, TK_STEP_EXCHANGE } kind;
-    tk_held_block blocks[2]; /* by TK_DST and TK_SRC */
-    const tk_fft_plan *plan; /* of a transform; NULL if a block is empty */
-    tk_chunking chunks;      /* of an exchange, if it has plans */
+    tk_held_block blocks[2];  /* by TK_DST and TK_SRC */
+    const tk_action *actions; /* of a transform, from operand TK_IN to operand TK_OUT */
+    tk_chunking chunks;       /* of an exchange, if it has actions */
     tk_store packed;
     tk_exchange exchange;
 } tk_mpi_step;
@@ -47,7 +47,7 @@ typedef struct tk_mpi_step {
 typedef struct tk_mpi_steps {
     tk_mpi_step *steps;
     int32_t count;
-    char *stores[TK_STORES], *fft_scratch;
+    tk_location stores[TK_STORES];
 } tk_mpi_steps;
 
 /* `problem` is NULL for a redistribution. Start from zeros, and free it even if this fails. */
@@ -56,7 +56,7 @@ tensork_status tk_prepare_steps(tk_mpi_steps *result, tk_call *call, const tk_gr
                                 const tk_stop *out);
 void tk_free_steps(tk_mpi_steps *steps);
 
-/* In run.c. */
-tensork_status tk_run_steps(const tk_mpi_steps *steps, const tensork_context *ctx);
+/* In run.c. The actions of the call's own plan go first. */
+tensork_status tk_run_steps(const tk_mpi_steps *steps, const tk_call *call);
 
 #endif

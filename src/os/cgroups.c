@@ -49,24 +49,24 @@ static const char *next_path(char **line) {
     return path;
 }
 
-/* A mount is "id parent device root place options... - type source controllers". It shows the
- * cgroups from `root` down, at `place`. Every ancestor's quota binds too. */
+/* A mount is "id parent device root point options... - type source controllers". It shows the
+ * cgroups from `root` down, at `point`. Every ancestor's quota binds too. */
 static int64_t quota_in_mount(char *mount, const char *cgroup, bool is_version_2) {
     char *kind = strstr(mount, is_version_2 ? " - cgroup2 " : " - cgroup ");
     if (!kind || (!is_version_2 && !lists_cpu(strrchr(kind, ' ') + 1)))
         return INT64_MAX;
     for (int field = 0; field < 3; field++)
         (void)strsep(&mount, " ");
-    const char *root = next_path(&mount), *place = next_path(&mount);
-    if (!place)
+    const char *root = next_path(&mount), *point = next_path(&mount);
+    if (!point)
         return INT64_MAX;
     const size_t hidden = strcmp(root, "/") == 0 ? 0 : strlen(root);
     if (strncmp(cgroup, root, hidden) != 0 || (cgroup[hidden] && cgroup[hidden] != '/'))
         return INT64_MAX;
     char folder[PATH_MAX];
-    (void)snprintf(folder, sizeof folder, "%s%s", place, cgroup + hidden);
+    (void)snprintf(folder, sizeof folder, "%s%s", point, cgroup + hidden);
     int64_t quota = INT64_MAX;
-    for (char *end = strchr(folder, '\0'); end && end >= folder + strlen(place);
+    for (char *end = strchr(folder, '\0'); end && end >= folder + strlen(point);
          end = strrchr(folder, '/')) {
         *end = '\0';
         quota = tk_min(quota, quota_in(folder, is_version_2));

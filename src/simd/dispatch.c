@@ -82,3 +82,11 @@ const tk_simd *tk_simd_for(int64_t isa) {
         simd = simd->below;
     return simd;
 }
+
+const char *tk_isa_name(int64_t isa) {
+    static const char *const names[] = {[TENSORK_ISA_PORTABLE] = "portable",
+                                        [TENSORK_ISA_AVX2] = "AVX2",
+                                        [TENSORK_ISA_NEON] = "NEON",
+                                        [TENSORK_ISA_AVX512] = "AVX-512"};
+    return names[isa];
+}

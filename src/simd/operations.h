@@ -80,13 +80,13 @@ typedef enum tk_function {
 #define TK_RANGE_SCALE 0x1p600
 enum { TK_MIDDLE_RANGE, TK_HIGH_RANGE, TK_LOW_RANGE, TK_RANGES };
 
-/* Whether a term at some place takes over from the best so far: NaN wins, then size, then the
- * earlier place. */
-TK_INLINE bool tk_takes_over(double term, double place, double best, double best_place) {
+/* Whether a term at some position takes over from the best so far: NaN wins, then size, then the
+ * earlier position. */
+TK_INLINE bool tk_takes_over(double term, double position, double best, double best_position) {
     const bool is_nan = term != term,
                best_is_nan = best != best; // NOLINT(misc-redundant-expression)
     return TK_IS_GREATER(term, best) | (is_nan & !best_is_nan) |
-           (((term == best) | is_nan) & (place < best_place));
+           (((term == best) | is_nan) & (position < best_position));
 }
 
 #endif

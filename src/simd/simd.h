@@ -124,7 +124,7 @@ typedef struct tk_fold {
     bool may_round; /* a few float terms may be added in float, as in a pairwise sum */
     /* For the reducers in functions.h. */
     double sign;
-    int64_t place, place_row_step, place_step;
+    int64_t position, position_row_step, position_step;
 } tk_fold;
 
 typedef struct tk_sum_kernels {
@@ -157,5 +157,6 @@ typedef struct tk_simd {
 /* The table for a TENSORK_ISA_* value, or NULL if this build or CPU lacks it. */
 const tk_simd *tk_simd_for(int64_t isa);
 const tk_simd *tk_simd_best(void);
+const char *tk_isa_name(int64_t isa);
 
 #endif

@@ -1,5 +1,7 @@
 #include "strided/nest.h"
 
+#include "os/sort.h"
+
 void tk_nest_init(tk_nest *nest, int32_t rank, const int64_t *dims, int32_t operands,
                   const tk_array *const *arrays) {
     nest->rank = 0;
@@ -35,10 +37,11 @@ void tk_nest_insert_axis(tk_nest *nest, int32_t axis) {
 }
 
 /* The first operand that moves along both axes decides, starting with the lead. */
-static bool belongs_inside(const tk_nest *nest, const tk_axis *a, const tk_axis *b, int32_t lead) {
-    for (int32_t i = -1; i < nest->operands; i++) {
-        const int64_t step_a = tk_abs(a->step[i < 0 ? lead : i]),
-                      step_b = tk_abs(b->step[i < 0 ? lead : i]);
+static bool belongs_inside(const void *a, const void *b, const void *lead) {
+    for (int32_t i = -1; i < TK_MAX_OPERANDS; i++) {
+        const int32_t operand = i < 0 ? *(const int32_t *)lead : i;
+        const int64_t step_a = tk_abs(((const tk_axis *)a)->step[operand]),
+                      step_b = tk_abs(((const tk_axis *)b)->step[operand]);
         if (step_a != 0 && step_b != 0 && step_a != step_b)
             return step_a < step_b;
     }
@@ -46,13 +49,7 @@ static bool belongs_inside(const tk_nest *nest, const tk_axis *a, const tk_axis 
 }
 
 void tk_nest_sort(tk_nest *nest, int32_t lead) {
-    for (int32_t axis = 1; axis < nest->rank; axis++) {
-        int32_t place = axis;
-        while (place > 0 && belongs_inside(nest, &nest->axes[axis], &nest->axes[place - 1], lead))
-            place--;
-        if (place != axis)
-            tk_nest_move_axis(nest, axis, place);
-    }
+    tk_sort(nest->axes, nest->rank, sizeof *nest->axes, belongs_inside, &lead);
 }
 
 static void flip(tk_nest *nest, tk_axis *axis) {

@@ -39,8 +39,8 @@ static inline bool tk_moves_along_every_axis(const tk_nest *nest, int32_t operan
     return true;
 }
 
-/* Broadcasts the arrays to a non-empty shape, leaving out axes of length 1. A NULL array takes up
- * its place with steps of 0. */
+/* Broadcasts the arrays to a non-empty shape, leaving out axes of length 1. A NULL array has
+ * steps of 0. */
 void tk_nest_init(tk_nest *nest, int32_t rank, const int64_t *dims, int32_t operands,
                   const tk_array *const *arrays);
 

@@ -313,3 +313,48 @@ tensork_tensor tensork_view_imag(const tensork_tensor *x) {
     const tensork_status status = start_view(__func__, x, &view);
     return finish_view(&view, status ? status : take_part(__func__, &view, 1));
 }
+
+static tensork_status split_pairs(const char *function, tensork_tensor *x) {
+    TK_TRY(take_part(function, x, 0));
+    if (x->rank == TENSORK_MAX_RANK)
+        return TK_FAIL(TENSORK_ERR_LIMIT, function,
+                       "x has rank %d, which leaves no room for an axis", x->rank);
+    append_axis(x, 2, 1);
+    return TENSORK_OK;
+}
+
+tensork_tensor tensork_view_as_real(const tensork_tensor *x) {
+    tensork_tensor view;
+    const tensork_status status = start_view(__func__, x, &view);
+    return finish_view(&view, status ? status : split_pairs(__func__, &view));
+}
+
+static tensork_status join_pairs(const char *function, tensork_tensor *x) {
+    const int32_t last = x->rank - 1;
+    if (x->dtype != TENSORK_FLOAT32 && x->dtype != TENSORK_FLOAT64)
+        return TK_FAIL(TENSORK_ERR_DTYPE, function, "x is %s, expected float32 or float64",
+                       tensork_dtype_name(x->dtype));
+    if (last < 0 || x->dims[last] != 2)
+        return TK_FAIL(TENSORK_ERR_SHAPE, function, "x has shape %s, expected a last axis of 2",
+                       tk_show_shape(x->rank, x->dims).text);
+    bool is_paired = x->strides[last] == 1 && x->offset % 2 == 0;
+    for (int32_t axis = 0; axis < last; axis++)
+        is_paired &= x->strides[axis] % 2 == 0 || x->dims[axis] == 1;
+    if (!is_paired)
+        return TK_FAIL(TENSORK_ERR_LAYOUT, function,
+                       "x has strides %s and offset %" PRId64
+                       ", expected a last stride of 1, and the rest even",
+                       tk_show_shape(x->rank, x->strides).text, x->offset);
+    drop_axes(x, 1U << last);
+    x->dtype = tk_floating_dtype(tk_is_double(x->dtype), true);
+    x->offset /= 2;
+    for (int32_t axis = 0; axis < last; axis++)
+        x->strides[axis] /= 2;
+    return TENSORK_OK;
+}
+
+tensork_tensor tensork_view_as_complex(const tensork_tensor *x) {
+    tensork_tensor view;
+    const tensork_status status = start_view(__func__, x, &view);
+    return finish_view(&view, status ? status : join_pairs(__func__, &view));
+}

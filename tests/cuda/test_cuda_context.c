@@ -270,7 +270,7 @@ static void without_memory_nothing_is_written(void **state) {
             tensork_release(&far[i]);
         finish_operands(&o, TENSORK_ERR_MEMORY);
     }
-    assert_true(refusals >= 20);
+    assert_true(refusals >= 14); /* one for each call that needs scratch */
     expect_status(tensork_empty(roomy, TENSORK_INT8, TENSORK_DIMS(INT64_C(1) << 50)).status,
                   TENSORK_ERR_MEMORY);
     expect_ok(tensork_context_synchronize(roomy));

@@ -6,10 +6,10 @@
 #include <dlfcn.h>
 
 static const tk_services *real_services(void) {
-    return ((__typeof__(tensork_private_services) *)dlsym(RTLD_NEXT, "tensork_private_services"))();
+    return ((__typeof__(tensork_private_core) *)dlsym(RTLD_NEXT, "tensork_private_core"))();
 }
 
-const tk_services *tensork_private_services(void) {
+const tk_services *tensork_private_core(void) {
     static tk_services other;
     other = (tk_services){.version = real_services()->version + 1,
                           .set_error = real_services()->set_error};
@@ -24,17 +24,9 @@ static void another_core_is_refused(void **state) {
     tensork_release(&x);
 }
 
-static void a_blas_library_without_versions_is_refused(void **state) {
-    assert_int_equal(offsetof(tk_services, refuse), 0);
-    assert_int_equal(offsetof(tk_services, set_error), 5 * sizeof(void *));
-    expect_status(real_services()->refuse(NULL, NULL, "f", NULL, 3), TENSORK_ERR_UNSUPPORTED);
-    expect_message("f: libtensork_blas and libtensork come from different releases");
-}
-
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(another_core_is_refused),
-        cmocka_unit_test(a_blas_library_without_versions_is_refused),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

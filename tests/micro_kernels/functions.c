@@ -101,11 +101,11 @@ static tk_fold random_fold(const variant *v, int planes, int64_t parts) {
                    .parts = parts,
                    .step = 8 * random_between(0, 2),
                    .sign = one_in(2) ? 1 : -1,
-                   .place = 5000};
+                   .position = 5000};
     const int64_t row_bytes = (job.columns - 1) * job.step + 8;
     job.row_step = one_in(2) ? 0 : row_bytes;
-    job.place_step = job.step ? 0 : one_in(2) ? 1 : -1;
-    job.place_row_step = job.row_step ? 0 : one_in(2) ? 300 : -300;
+    job.position_step = job.step ? 0 : one_in(2) ? 1 : -1;
+    job.position_row_step = job.row_step ? 0 : one_in(2) ? 300 : -300;
     job.error_offset = (job.rows - 1) * job.row_step + row_bytes;
     job.term_row_step = job.columns * parts * v->real_bytes;
     job.sums = fenced(planes * job.error_offset, TENSORK_FLOAT64);
@@ -130,12 +130,12 @@ static void reducers(const variant *v) {
     remember_fenced();
     (kind == SQUARES   ? kernels->squares
      : kind == EXTREME ? kernels->extreme
-                       : kernels->place_of_extreme)(&job);
+                       : kernels->position_of_extreme)(&job);
     for (int64_t i = 0; i < job.rows * job.columns * job.parts; i++) {
         const int64_t row = i / job.parts / job.columns, column = i / job.parts % job.columns;
         const double term = job.sign * creal(old_value(job.terms + i * v->real_bytes, v->real)),
-                     place =
-                         (double)(job.place + row * job.place_row_step + column * job.place_step);
+                     place = (double)(job.position + row * job.position_row_step +
+                                      column * job.position_step);
         double *own = wanted + (row * job.row_step + column * job.step) / 8;
         if (kind == PLACE && (term > *own || (term == *own && place < own[count])))
             own[count] = place;

@@ -123,7 +123,7 @@ static tensork_context *context_with(int index, int engine) {
         expect_ok(tensork_context_set(*ctx, TENSORK_OPT_FFT_ENGINE, engine));
         /* So that small arrays are streamed and prefetched too. */
         if ((index + engine) % 2)
-            (*ctx)->caches = (tk_caches){.private_bytes = 1000, .shared_bytes = 4000};
+            (*ctx)->machine.caches = (tk_caches){.private_bytes = 1000, .shared_bytes = 4000};
     }
     return *ctx;
 }

@@ -28,11 +28,11 @@ TK_INLINE tk_accumulator of_no_terms(int32_t op) {
                             : accumulator_of(0, op == TENSORK_OP_NORM ? -1 : 0);
 }
 
-TK_INLINE tk_accumulator of_term(int32_t op, double re, double im, int64_t place) {
+TK_INLINE tk_accumulator of_term(int32_t op, double re, double im, int64_t position) {
     if (op == TENSORK_OP_SUM)
         return accumulator_of(re, im);
     if (op != TENSORK_OP_NORM)
-        return accumulator_of(sign_for(op) * re, (double)place);
+        return accumulator_of(sign_for(op) * re, (double)position);
     const double size = fmax(fabs(re), fabs(im)), range = (size > 0x1p300) - (size < 0x1p-300);
     re *= range_factor(-range);
     im *= range_factor(-range);

@@ -63,11 +63,11 @@ typedef struct tk_convert_job {
 
 /* ---- Loops ---- */
 
-enum { TK_INPUT_PORTS = 4, TK_PLACE_PORT = 3, TK_OUTPUT_PORTS = 3 };
+enum { TK_INPUT_PORTS = 4, TK_POSITION_PORT = 3, TK_OUTPUT_PORTS = 3 };
 enum { TK_REAL_ITEMS = 4, TK_PAIR_ITEMS = 2, TK_FUNCTION_ITEMS = 1 };
 
 /* For a sum, both parts and their rounding errors. For a norm, a sum of squares and its range. For
- * an extreme, the value and its place. */
+ * an extreme, the value and its position. */
 typedef struct __attribute__((aligned(16))) tk_accumulator {
     double first, second, first_error, second_error;
 } tk_accumulator;
@@ -89,7 +89,7 @@ typedef struct tk_loop_job {
 
     /* To fold one output. The walk's first axes lead to its results, and the rest to terms. */
     tk_partials sums;
-    int64_t terms, place;
+    int64_t terms, position;
     int32_t folded_output, result_rank;
     bool has_adjacent_terms; /* so neighbouring threads share a result */
 } tk_loop_job;
@@ -121,8 +121,8 @@ typedef struct tk_spectral_axis {
     int64_t period; /* 0 if the axis is not transformed */
 } tk_spectral_axis;
 
-/* A bin's image is the conjugate of the bin at the opposite frequency. Where the two both have a
- * place, a Hermitian result takes their mean. */
+/* A bin's image is the conjugate of the bin at the opposite frequency. Where the two are both
+ * stored, a Hermitian result takes their mean. */
 typedef enum tk_symmetry {
     TK_AS_GIVEN,
     TK_HERMITIAN_FROM_HALF,
@@ -131,7 +131,7 @@ typedef enum tk_symmetry {
 
 typedef struct tk_spectral_job {
     tk_port dst, src;
-    double scale, edge_weight;
+    double scale, dc_nyquist_weight;
     int32_t symmetry;
     bool conjugates;
     int64_t threads;

@@ -184,7 +184,7 @@ TK_INLINE void fold(const tk_loop_job *job, int64_t position, bool is_function) 
         run_items(job, offsets, &e, 1, 1, is_function, true);
         merge(sums->op, &total,
               of_term(sums->op, folded_part(job, e.re), folded_part(job, e.im),
-                      job->place + offsets[TK_PLACE_PORT]));
+                      job->position + offsets[TK_POSITION_PORT]));
     }
     STORE(tk_accumulator, sums->accumulators + partial * sums->results + result, total);
 }

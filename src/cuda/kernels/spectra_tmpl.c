@@ -65,7 +65,7 @@ KERNEL(adjust, tk_spectral_job) {
     const bin b = bin_at(&job, POSITION);
     pair value = {0, 0};
     if (b.is_kept) {
-        const real weight = (real)(b.is_edge ? job.scale * job.edge_weight : job.scale);
+        const real weight = (real)(b.is_edge ? job.scale * job.dc_nyquist_weight : job.scale);
         value = value_of(&job, &b);
         value.re *= weight;
         value.im *= job.conjugates ? -weight : weight;

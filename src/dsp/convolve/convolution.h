@@ -17,7 +17,7 @@
 #ifndef TK_DSP_CONVOLVE_CONVOLUTION_H
 #define TK_DSP_CONVOLVE_CONVOLUTION_H
 
-#include "core/tensor.h"
+#include "call/call.h"
 
 enum { TK_SIGNAL, TK_FILTER, TK_RESULT, TK_CONVOLVED_OPERANDS };
 
@@ -31,7 +31,7 @@ typedef struct tk_batch_axis {
 
 /* No operand is empty. */
 typedef struct tk_convolution {
-    char *first[TK_CONVOLVED_OPERANDS];
+    tk_location first[TK_CONVOLVED_OPERANDS];
     tensork_dtype dtype[TK_CONVOLVED_OPERANDS];
     bool is_conjugated[2];
     bool is_double, is_complex; /* the working type */
@@ -54,11 +54,6 @@ bool tk_choose_blocks(const tk_simd *simd, tk_convolution *c, tk_blocks *blocks)
 
 /* ---- products_plan.c and products.c ---- */
 
-typedef struct tk_convolver tk_convolver;
-
-/* Takes plans and scratch, so that running cannot fail. */
-tensork_status tk_new_convolver(tensork_context *ctx, const tk_convolution *c,
-                                tk_convolver **result);
-void tk_run_convolver(const tk_convolver *v);
+tensork_status tk_add_convolution(tk_call *call, const tk_convolution *c);
 
 #endif

@@ -1,8 +1,6 @@
-/* tensork_convolve and its gradient: check the operands, describe the problems, run them. */
+/* tensork_convolve and its gradient: check the operands, describe the problems, plan them. */
 #include "dsp/convolve/convolution.h"
-#include "fft/plans.h"
 #include "kernels/elementwise.h"
-#include "strided/copy/move.h"
 
 #include <tensork/dsp.h>
 
@@ -12,9 +10,13 @@ enum { X, Y, OUT, DX, DY }; /* OUT is dout in the gradient */
 
 static const int64_t longest_axis = INT64_C(1) << 48; /* below it, no size of a block overflows */
 
+typedef struct given_arguments {
+    int32_t mode;
+    tk_axis_list axes;
+} given_arguments;
+
 typedef struct arguments {
-    int32_t mode, naxes;
-    const int32_t *axes;
+    int32_t mode;
     uint32_t convolved; /* a bit for each such axis of out */
     bool is_double;
 } arguments;
@@ -33,15 +35,18 @@ static int64_t step_along(const tk_call *call, int32_t operand, int32_t axis) {
 /* ---- Checking ---- */
 
 static tensork_status check_arguments(const tk_call *call, arguments *a) {
+    const given_arguments *given = call->arguments;
     const int32_t rank = call->arrays[OUT].rank;
+    a->mode = given->mode;
     if (a->mode < TENSORK_CONV_FULL || a->mode > TENSORK_CONV_CAUSAL)
         return TK_FAIL(TENSORK_ERR_ARGUMENT, call->function,
                        "mode is %d, expected TENSORK_CONV_FULL, _SAME, _VALID or _CAUSAL", a->mode);
     if (rank == 0)
         return TK_FAIL(TENSORK_ERR_SHAPE, call->function,
-                       "%s has rank 0, expected an axis to convolve", call->operands[OUT].name);
-    TK_TRY(tk_check_axis_list(call->function, rank, a->naxes, a->axes, &a->convolved));
-    a->convolved = a->naxes > 0 ? a->convolved : 1U << (rank - 1);
+                       "%s has rank 0, expected an axis to convolve", tk_name_of(call, OUT));
+    TK_TRY(tk_check_axis_list(call->function, rank, given->axes.count, tk_axes_in(&given->axes),
+                              &a->convolved));
+    a->convolved = given->axes.count > 0 ? a->convolved : 1U << (rank - 1);
     return TENSORK_OK;
 }
 
@@ -66,18 +71,17 @@ static tensork_status check_input(const tk_call *call, const arguments *a, int32
         if (is_convolved && length > longest_axis)
             return TK_FAIL(TENSORK_ERR_LIMIT, call->function,
                            "%s has %" PRId64 " elements along axis %d, expected at most 2^48",
-                           call->operands[input].name, length, axis);
+                           tk_name_of(call, input), length, axis);
         fits = is_convolved ? length > 0 : length == 1 || length == out->dims[axis];
     }
     if (!fits)
         return TK_FAIL(TENSORK_ERR_SHAPE, call->function,
                        "%s has shape %s, expected elements along each convolved axis of %s's %s, "
                        "and other axes that broadcast to it",
-                       call->operands[input].name, tk_show_shape(x->rank, x->dims).text,
-                       call->operands[OUT].name, tk_show_shape(out->rank, out->dims).text);
-    return DX + input < call->count && tk_is_present(call, DX + input)
-               ? tk_expect_shape(call, DX + input, x->rank, x->dims)
-               : TENSORK_OK;
+                       tk_name_of(call, input), tk_show_shape(x->rank, x->dims).text,
+                       tk_name_of(call, OUT), tk_show_shape(out->rank, out->dims).text);
+    return tk_is_present(call, DX + input) ? tk_expect_shape(call, DX + input, x->rank, x->dims)
+                                           : TENSORK_OK;
 }
 
 static tensork_status check_output(const tk_call *call, const arguments *a) {
@@ -97,7 +101,7 @@ static tensork_status check_output(const tk_call *call, const arguments *a) {
     return tk_expect_shape(call, OUT, call->arrays[OUT].rank, dims);
 }
 
-/* ---- Running ---- */
+/* ---- Planning ---- */
 
 /* The convolution that writes one of OUT, DX and DY. */
 static void describe(const tk_call *call, const arguments *a, int32_t result, tk_convolution *c) {
@@ -126,7 +130,7 @@ static void describe(const tk_call *call, const arguments *a, int32_t result, tk
         }
         if (is_gradient) {
             const int64_t last = axis.length[TK_FILTER] - 1;
-            c->first[TK_FILTER] += last * axis.step[TK_FILTER];
+            c->first[TK_FILTER].offset += last * axis.step[TK_FILTER];
             axis.step[TK_FILTER] = -axis.step[TK_FILTER];
             axis.start = last - axis.start;
         }
@@ -134,53 +138,43 @@ static void describe(const tk_call *call, const arguments *a, int32_t result, tk
     }
 }
 
-static tensork_status run(tk_call *call, arguments *a) {
-    TK_TRY(check_arguments(call, a));
-    TK_TRY(check_dtypes(call, a));
-    TK_TRY(check_input(call, a, X));
-    TK_TRY(check_input(call, a, Y));
-    TK_TRY(check_output(call, a));
-    TK_TRY(tk_call_isolate(call, TK_ANY_ORDER));
-    const int32_t first = call->count > DX ? DX : OUT;
-    tk_convolver *convolvers[TK_MAX_OPERANDS] = {NULL};
-    for (int32_t i = first; i < call->count && call->extents[OUT].count > 0; i++) {
-        if (tk_is_present(call, i)) {
-            tk_convolution c;
-            describe(call, a, i, &c);
-            TK_TRY(tk_new_convolver(call->ctx, &c, &convolvers[i]));
+static tensork_status plan_convolution(tk_call *call) {
+    arguments a;
+    TK_TRY(check_arguments(call, &a));
+    TK_TRY(check_dtypes(call, &a));
+    TK_TRY(check_input(call, &a, X));
+    TK_TRY(check_input(call, &a, Y));
+    TK_TRY(check_output(call, &a));
+    TK_TRY(tk_isolate(call, TK_ANY_ORDER));
+    for (int32_t i = call->inputs; i < call->count; i++) {
+        if (!tk_is_present(call, i))
+            continue;
+        if (call->extents[OUT].count == 0) { /* sums of no terms */
+            TK_TRY(tk_add_zeros(call, &call->arrays[i]));
+            continue;
         }
-    }
-    for (int32_t i = first; i < call->count; i++) {
-        if (convolvers[i])
-            tk_run_convolver(convolvers[i]);
-        else if (tk_is_present(call, i)) /* an empty sum */
-            tk_fill(call->ctx, &call->arrays[i], 0);
+        tk_convolution c;
+        describe(call, &a, i, &c);
+        TK_TRY(tk_add_convolution(call, &c));
     }
     return TENSORK_OK;
-}
-
-static tensork_status kernel(const char *function, tensork_context *ctx, const tk_operand *operands,
-                             int32_t count, arguments a) {
-    tk_call call;
-    TK_TRY(tk_call_begin(&call, ctx, function, operands, count));
-    return tk_call_end(&call, run(&call, &a));
 }
 
 tensork_status tensork_convolve(tensork_context *ctx, const tensork_tensor *x,
                                 const tensork_tensor *y, int32_t mode, int32_t naxes,
                                 const int32_t *axes, const tensork_tensor *out) {
-    const tk_operand operands[] = {{"x", x, TK_INPUT}, {"y", y, TK_INPUT}, {"out", out, TK_OUTPUT}};
-    return kernel(__func__, ctx, operands, 3, (arguments){.mode = mode, naxes, axes});
+    static const tk_kernel kernel = {__func__, &tk_xy_to_out, plan_convolution,
+                                     sizeof(given_arguments), .domain = TK_HOST_ONLY};
+    return tk_perform(ctx, &kernel, TK_TENSORS(x, y, out),
+                      &(given_arguments){mode, tk_list_of(naxes, axes)}, NULL);
 }
 
 tensork_status tensork_convolve_grad(tensork_context *ctx, const tensork_tensor *x,
                                      const tensork_tensor *y, int32_t mode, int32_t naxes,
                                      const int32_t *axes, const tensork_tensor *dout,
                                      const tensork_tensor *dx, const tensork_tensor *dy) {
-    const tk_operand operands[] = {{"x", x, TK_INPUT},
-                                   {"y", y, TK_INPUT},
-                                   {"dout", dout, TK_INPUT},
-                                   {"dx", dx, TK_GRADIENT},
-                                   {"dy", dy, TK_GRADIENT}};
-    return kernel(__func__, ctx, operands, 5, (arguments){.mode = mode, naxes, axes});
+    static const tk_kernel kernel = {__func__, &tk_xy_dout_to_dx_dy, plan_convolution,
+                                     sizeof(given_arguments), .domain = TK_HOST_ONLY};
+    return tk_perform(ctx, &kernel, TK_TENSORS(x, y, dout, dx, dy),
+                      &(given_arguments){mode, tk_list_of(naxes, axes)}, NULL);
 }

@@ -22,8 +22,12 @@ typedef struct tk_block_layout {
 } tk_block_layout;
 
 /* Small blocks are transformed several at a time, as a tile. */
-struct tk_convolver {
-    const tensork_context *ctx;
+typedef struct tk_convolver {
+    tk_action action;
+    const tk_machine *machine;
+    const tk_bindings *bindings;
+    tk_location scratch;
+    int64_t filter_bytes;
     tk_convolution c;
     bool is_direct;
     tk_blocks blocks[TENSORK_MAX_RANK];
@@ -33,12 +37,14 @@ struct tk_convolver {
     int64_t tile;
     /* Each operand's blocks before and after their transform, which a direct sum leaves out. */
     tk_block_layout plain[TK_CONVOLVED_OPERANDS], ready[TK_CONVOLVED_OPERANDS];
-    tk_schedule *schedules[TK_CONVOLVED_OPERANDS];
+    tk_schedule schedules[TK_CONVOLVED_OPERANDS];
     /* A filter that serves several products is made ready once, beforehand. */
     int64_t kept_filters;
     char *filters, *memory;
     /* Where a worker has its things. */
     int64_t ready_at[TK_CONVOLVED_OPERANDS], plain_at, sums_at, schedule_at, worker_bytes;
-};
+} tk_convolver;
+
+tensork_status tk_run_convolver(const tk_action *action, const tk_bindings *bindings);
 
 #endif

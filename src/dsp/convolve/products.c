@@ -35,7 +35,7 @@ static void locate(const tk_convolver *v, int64_t index, bool among_filters, pla
 /* ---- Between the operands and plain blocks ---- */
 
 static tk_block_fn formula_of(const tk_convolver *v, tk_formula formula) {
-    return v->ctx->simd->real[v->c.is_double].formulas->run[formula];
+    return v->machine->simd->real[v->c.is_double].formulas->run[formula];
 }
 
 static void conjugate(const tk_convolver *v, const tk_block_layout *layout, char *block) {
@@ -53,7 +53,8 @@ static void conjugate(const tk_convolver *v, const tk_block_layout *layout, char
 static void fetch(const tk_convolver *v, int operand, const place *p, char *block) {
     const tk_block_layout *layout = &v->plain[operand];
     tk_box_side dst = {block, layout->dtype},
-                src = {v->c.first[operand] + p->offset[operand], v->c.dtype[operand]};
+                src = {tk_address(v->bindings, v->c.first[operand]) + p->offset[operand],
+                       v->c.dtype[operand]};
     bool is_filled = true, is_empty = false;
     tk_nest box;
     tk_nest_start(&box);
@@ -80,7 +81,7 @@ static void fetch(const tk_convolver *v, int operand, const place *p, char *bloc
     if (!is_filled)
         memset(block, 0, (size_t)layout->bytes);
     if (!is_empty)
-        tk_move_box(v->ctx->simd, dst, src, &box, false);
+        tk_move_box(v->machine->simd, dst, src, &box, false);
     if (v->c.is_conjugated[operand])
         conjugate(v, layout, block);
 }
@@ -89,7 +90,8 @@ static void fetch(const tk_convolver *v, int operand, const place *p, char *bloc
 static void store(const tk_convolver *v, const place *p, char *block) {
     const tk_block_layout *layout = &v->plain[TK_RESULT];
     const tensork_dtype dtype = v->c.dtype[TK_RESULT];
-    tk_box_side dst = {v->c.first[TK_RESULT] + p->offset[TK_RESULT], dtype},
+    tk_box_side dst = {tk_address(v->bindings, v->c.first[TK_RESULT]) + p->offset[TK_RESULT],
+                       dtype},
                 src = {block, tk_is_complex(dtype) ? layout->dtype : tk_part_dtype(layout->dtype)};
     tk_nest box;
     tk_nest_start(&box);
@@ -100,7 +102,7 @@ static void store(const tk_convolver *v, const place *p, char *block) {
         tk_nest_append(&box, tk_min(v->blocks[i].out, axis->length[TK_RESULT] - p->out_start[i]),
                        axis->step[TK_RESULT], layout->steps[i]);
     }
-    tk_move_box(v->ctx->simd, dst, src, &box, false);
+    tk_move_box(v->machine->simd, dst, src, &box, false);
 }
 
 /* ---- Tiles ---- */
@@ -123,7 +125,7 @@ static void make_ready(const tk_convolver *v, int operand, int64_t first, char *
         fetch(v, operand, &p, plain + slot * v->plain[operand].bytes);
     }
     if (!v->is_direct)
-        tk_run_schedule(v->ctx, v->schedules[operand], plain, ready, memory + v->schedule_at);
+        tk_run_schedule(v->machine, &v->schedules[operand], plain, ready, memory + v->schedule_at);
 }
 
 static char *ready_block(const tk_convolver *v, int operand, int64_t product, held *h,
@@ -154,7 +156,7 @@ static void sum_directly(const tk_convolver *v, char *product, char *segment, ch
             for (int64_t axis = 1, own = row, tap = tap_row; axis < v->c.naxes;
                  own /= out->dims[axis], tap /= taps->dims[axis], axis++)
                 src += (own % out->dims[axis] + tap % taps->dims[axis]) * in->steps[axis];
-            tk_dsp_kernels_for(v->ctx->simd, v->c.is_double)
+            tk_dsp_kernels_for(v->machine->simd, v->c.is_double)
                 ->weighted_sum(&(tk_weighted_sum){.dst = {product + row * out->pitch, out->pitch},
                                                   .src = {src, in->pitch},
                                                   .weights = {filter + tap_row * taps->pitch, 0},
@@ -188,21 +190,21 @@ static void add_term(const tk_convolver *v, int64_t term, char *product, double 
                   count = layout->rows * columns;
     if (term == 0)
         memset(sums, 0, (size_t)(count << v->c.is_double) * sizeof *sums);
-    v->ctx->simd->real[v->c.is_double].sums->fold(&(tk_fold){.sums = (char *)sums,
-                                                             .row_step = columns * 8,
-                                                             .step = 8,
-                                                             .error_offset = count * 8,
-                                                             .terms = product,
-                                                             .term_row_step = layout->pitch,
-                                                             .rows = layout->rows,
-                                                             .columns = columns,
-                                                             .parts = 1});
+    v->machine->simd->real[v->c.is_double].sums->fold(&(tk_fold){.sums = (char *)sums,
+                                                                 .row_step = columns * 8,
+                                                                 .step = 8,
+                                                                 .error_offset = count * 8,
+                                                                 .terms = product,
+                                                                 .term_row_step = layout->pitch,
+                                                                 .rows = layout->rows,
+                                                                 .columns = columns,
+                                                                 .parts = 1});
     if (term + 1 < v->terms)
         return;
     for (int64_t i = 0; v->c.is_double && i < count; i++)
         sums[i] = tk_two_sum_result(sums[i], sums[count + i]);
     const tensork_dtype part = tk_part_dtype(layout->dtype);
-    tk_move_plane(v->ctx->simd, (tk_plane){product, layout->pitch, tk_width(part), part},
+    tk_move_plane(v->machine->simd, (tk_plane){product, layout->pitch, tk_width(part), part},
                   tk_dense_plane(sums, TENSORK_FLOAT64, columns), layout->rows, columns, false);
 }
 
@@ -234,7 +236,8 @@ static void run_tiles(void *arg, int64_t begin, int64_t end, int32_t worker) {
         }
         memset(ready + count * ready_bytes, 0, (size_t)((v->tile - count) * ready_bytes));
         if (!v->is_direct)
-            tk_run_schedule(v->ctx, v->schedules[TK_RESULT], ready, plain, memory + v->schedule_at);
+            tk_run_schedule(v->machine, &v->schedules[TK_RESULT], ready, plain,
+                            memory + v->schedule_at);
         for (int64_t slot = 0; slot < count; slot++) {
             place p;
             locate(v, (first + slot) * v->terms, false, &p);
@@ -243,11 +246,17 @@ static void run_tiles(void *arg, int64_t begin, int64_t end, int32_t worker) {
     }
 }
 
-void tk_run_convolver(const tk_convolver *v) {
+tensork_status tk_run_convolver(const tk_action *action, const tk_bindings *bindings) {
+    tk_convolver bound = *(const tk_convolver *)action, *v = &bound;
+    v->machine = bindings->machine;
+    v->bindings = bindings;
+    v->filters = tk_address(bindings, v->scratch);
+    v->memory = v->filters + v->filter_bytes;
     const int64_t filter_tiles = tk_ceil_div(v->kept_filters, v->tile);
     if (filter_tiles > 0)
-        tk_parallel_for(v->ctx, (int32_t)tk_min(v->workers, filter_tiles), filter_tiles,
+        tk_parallel_for(v->machine, (int32_t)tk_min(v->workers, filter_tiles), filter_tiles,
                         keep_filters, (void *)v);
-    tk_parallel_for(v->ctx, v->workers, tk_ceil_div(v->products / v->terms, v->tile), run_tiles,
+    tk_parallel_for(v->machine, v->workers, tk_ceil_div(v->products / v->terms, v->tile), run_tiles,
                     (void *)v);
+    return TENSORK_OK;
 }

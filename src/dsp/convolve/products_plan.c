@@ -99,12 +99,11 @@ static const tk_array *tile_of(tile_array *t, const tk_convolver *v,
         t->strides[rank - 1 - axis] =
             (axis < naxes ? layout->steps[axis] : layout->bytes) / layout->steps[0];
     }
-    t->array = (tk_array){NULL, t->dims, t->strides, rank, layout->dtype};
+    t->array = (tk_array){tk_fixed(NULL), t->dims, t->strides, rank, layout->dtype};
     return &t->array;
 }
 
-static tensork_status plan_transform(tensork_context *ctx, tk_convolver *v, int operand,
-                                     int32_t workers) {
+static tensork_status plan_transform(tk_call *call, tk_convolver *v, int operand, int32_t workers) {
     const int32_t naxes = v->c.naxes;
     const bool is_inverse = operand == TK_RESULT;
     const tk_block_layout *src = is_inverse ? &v->ready[operand] : &v->plain[operand],
@@ -115,7 +114,7 @@ static tensork_status plan_transform(tensork_context *ctx, tk_convolver *v, int 
                               .sign = is_inverse ? 1 : -1,
                               .is_double = v->c.is_double,
                               .scale = 1,
-                              .edge_weight = 1,
+                              .dc_nyquist_weight = 1,
                               .naxes = naxes};
     for (int32_t axis = 0; axis < naxes; axis++) {
         problem.axes[naxes - 1 - axis] =
@@ -123,10 +122,8 @@ static tensork_status plan_transform(tensork_context *ctx, tk_convolver *v, int 
                           dst->dims[axis]};
         problem.scale /= operand == TK_FILTER ? (double)v->blocks[axis].size : 1;
     }
-    if (!(v->schedules[operand] = tk_scratch(ctx, tk_schedule_bytes(naxes))))
-        return TENSORK_ERR_MEMORY;
     tile_array in, out;
-    return tk_plan_schedule(ctx, v->schedules[operand], &problem, tile_of(&in, v, src),
+    return tk_plan_schedule(call, &v->schedules[operand], &problem, tile_of(&in, v, src),
                             tile_of(&out, v, dst), workers);
 }
 
@@ -136,7 +133,7 @@ static int64_t reserve(tk_convolver *v, int64_t bytes) {
     return v->worker_bytes - tk_aligned_size(bytes);
 }
 
-static tensork_status take_scratch(tensork_context *ctx, tk_convolver *v) {
+static void take_scratch(tk_call *call, tk_convolver *v) {
     int64_t plain_bytes = 0, schedule_bytes = 0;
     for (int i = 0; i < TK_CONVOLVED_OPERANDS; i++) {
         /* A segment that serves one product is multiplied where it lies. */
@@ -148,49 +145,40 @@ static tensork_status take_scratch(tensork_context *ctx, tk_convolver *v) {
                 : reserve(v, i == TK_FILTER && v->kept_filters ? 0 : v->tile * v->ready[i].bytes);
         if (!v->is_direct) {
             plain_bytes = tk_max(plain_bytes, v->tile * v->plain[i].bytes);
-            schedule_bytes = tk_max(schedule_bytes, tk_schedule_scratch_bytes(v->schedules[i]));
+            schedule_bytes = tk_max(schedule_bytes, v->schedules[i].scratch_bytes);
         }
     }
     v->plain_at = reserve(v, plain_bytes);
     v->sums_at = reserve(v, v->terms > 1 ? 2 * v->ready[TK_RESULT].bytes : 0);
     v->schedule_at = reserve(v, schedule_bytes);
-    const int64_t filter_bytes = tk_aligned_size(
+    v->filter_bytes = tk_aligned_size(
         tk_size_mul(tk_ceil_div(v->kept_filters, v->tile), v->tile * v->ready[TK_FILTER].bytes));
-    v->filters =
-        tk_scratch(ctx, tk_size_add(filter_bytes, tk_size_mul(v->workers, v->worker_bytes)));
-    if (!v->filters)
-        return TENSORK_ERR_MEMORY;
-    v->memory = v->filters + filter_bytes;
-    return TENSORK_OK;
+    v->scratch = tk_borrow_scratch(
+        call, TK_SCRATCH, tk_size_add(v->filter_bytes, tk_size_mul(v->workers, v->worker_bytes)));
 }
 
-tensork_status tk_new_convolver(tensork_context *ctx, const tk_convolution *c,
-                                tk_convolver **result) {
-    tk_convolver *v = *result = tk_scratch(ctx, sizeof *v);
-    if (!v)
-        return TENSORK_ERR_MEMORY;
-    memset(v, 0, sizeof *v);
-    v->ctx = ctx;
-    v->c = *c;
-    v->is_direct = tk_choose_blocks(ctx->simd, &v->c, v->blocks);
+tensork_status tk_add_convolution(tk_call *call, const tk_convolution *c) {
+    tk_convolver *v = &(tk_convolver){.action.run = tk_run_convolver, .c = *c};
+    v->is_direct = tk_choose_blocks(call->machine->simd, &v->c, v->blocks);
     order_products(v);
     for (int i = 0; i < TK_CONVOLVED_OPERANDS; i++)
         lay_out_blocks(v, i);
     const int64_t bytes = v->ready[TK_SIGNAL].bytes;
     if (bytes > TK_LONGEST_LINE || v->products == INT64_MAX)
-        return TK_FAIL(TENSORK_ERR_MEMORY, ctx->function,
+        return TK_FAIL(TENSORK_ERR_MEMORY, call->function,
                        "cannot allocate the blocks of so large a convolution");
     v->tile = v->is_direct || c->naxes == TENSORK_MAX_RANK
                   ? 1
                   : tk_clamp(TILE_BYTES / bytes, 1, tk_min(LARGEST_TILE, v->products));
 
     /* With too few tiles to go round, the workers take each transform together. */
-    const int32_t workers = tk_workers_for(ctx, tk_size_mul(v->products, 4 * bytes));
+    const int32_t workers = tk_workers_for(call->machine, tk_size_mul(v->products, 4 * bytes));
     const int64_t tiles = tk_ceil_div(v->products / v->terms, v->tile);
     const bool shares_transforms =
         !v->is_direct && tiles < INT64_C(2) * workers && bytes > TK_BYTES_PER_WORKER;
     v->workers = shares_transforms ? 1 : (int32_t)tk_min(workers, tiles);
     for (int i = 0; i < TK_CONVOLVED_OPERANDS && !v->is_direct; i++)
-        TK_TRY(plan_transform(ctx, v, i, shares_transforms ? workers : 1));
-    return take_scratch(ctx, v);
+        TK_TRY(plan_transform(call, v, i, shares_transforms ? workers : 1));
+    take_scratch(call, v);
+    return tk_add_action(call, &v->action, sizeof *v);
 }

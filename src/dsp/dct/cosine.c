@@ -36,8 +36,8 @@ static void run_matrix(const tk_dft *dft, const tk_dft_job *job) {
     tk_rows src = job->src;
     if (src.first == job->dst.first) {
         src = (tk_rows){job->memory, count * dft->width};
-        job->ctx->simd->move->copy_strided(src.first, src.pitch, job->src.first, job->src.pitch,
-                                           rows, src.pitch);
+        job->machine->simd->move->copy_strided(src.first, src.pitch, job->src.first, job->src.pitch,
+                                               rows, src.pitch);
     }
     const tk_rows matrix = {self->matrix, n * dft->width}, runs = is_rows ? matrix : src;
     self->kernels->weighted_sum(&(tk_weighted_sum){.dst = job->dst,
@@ -191,16 +191,12 @@ static double cost_as_columns(tk_planner *planner, tk_dft_spec spec, tk_cosine_c
            tk_waste(spec.lines, group);
 }
 
-/* Of a recipe's variant. */
-enum { TYPE_BITS = 0x7, SINE_BIT = 0x8, IN_EDGE_AT = 4, OUT_EDGE_AT = 6 };
-
-static const tk_dft *build(tk_planner *planner, tk_dft_spec spec, uint8_t variant) {
-    const tk_cosine c = {variant & TYPE_BITS, variant & SINE_BIT, variant >> IN_EDGE_AT & 3,
-                         variant >> OUT_EDGE_AT};
+static const tk_dft *build_any(tk_planner *planner, tk_dft_spec spec, int64_t choices) {
+    const tk_cosine c = *(const tk_cosine *)(intptr_t)choices;
     if (spec.length <= LONGEST_BY_MATRIX)
         return build_matrix(planner, spec, c);
     const tk_cosine_core core = tk_core_of(c, spec.length);
-    planner->methods = tk_engine_of(planner->ctx, core.length);
+    planner->methods = tk_methods_for(planner, core.length);
     const double cycles_to_mix_a_point = 3.5;
     return tk_is_rows(spec.form) && cost_as_columns(planner, spec, core) <
                                         tk_cost(planner, inner_of(planner, spec, core)) +
@@ -209,7 +205,13 @@ static const tk_dft *build(tk_planner *planner, tk_dft_spec spec, uint8_t varian
                : build_mixed(planner, spec, c);
 }
 
+static const tk_dft *build(tk_planner *planner, tk_dft_spec spec, const uint8_t *choices) {
+    static const tk_method method = {"cosine", NULL, build_any};
+    return tk_build_by(planner, &method, spec, (intptr_t)choices);
+}
+
 tk_recipe tk_recipe_for(tk_cosine c) {
-    return (tk_recipe){build, (uint8_t)(c.type | c.is_sine * SINE_BIT | c.in_edge << IN_EDGE_AT |
-                                        c.out_edge << OUT_EDGE_AT)};
+    tk_recipe recipe = {.build = build};
+    memcpy(recipe.choices, &c, sizeof c);
+    return recipe;
 }

@@ -12,9 +12,9 @@
 #include "simd/dsp/dsp.h"
 
 typedef struct tk_cosine {
-    int32_t type; /* 1 to 4 */
+    uint8_t type; /* 1 to 4 */
     bool is_sine;
-    int32_t in_edge, out_edge; /* u and v at an edge are the square root of 1/2 to this power */
+    uint8_t in_edge, out_edge; /* u and v at an edge are the square root of 1/2 to this power */
 } tk_cosine;
 
 static inline int64_t tk_period_of(tk_cosine c, int64_t n) {

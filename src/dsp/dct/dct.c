@@ -1,22 +1,29 @@
 /* tensork_dct and its gradient: FFT problems whose lines have a recipe of their own. */
 #include "dsp/dct/cosine.h"
-#include "fft/run.h"
+#include "fft/transform.h"
 
 #include <tensork/dsp.h>
+#include <tensork/plan.h>
 
 enum { IN, OUT };
 
+typedef struct arguments {
+    int64_t type;
+    tensork_fft_opts opts;
+} arguments;
+
 /* Unnormalised, the edges of the input count half. Orthogonal, both sides share that. */
 static tk_cosine cosine_of(int32_t type, bool is_inverse, bool is_orthogonal) {
-    const tk_cosine c = {.type = (type - TENSORK_DCT1) % 4 + 1, .is_sine = type >= TENSORK_DST1};
+    const tk_cosine c = {.type = (uint8_t)((type - TENSORK_DCT1) % 4 + 1),
+                         .is_sine = type >= TENSORK_DST1};
     return (tk_cosine){is_inverse ? tk_transposed_cosine(c).type : c.type, c.is_sine,
                        is_orthogonal ? 1 : 2, is_orthogonal};
 }
 
-static tensork_status transform(tk_call *call, bool is_gradient) {
-    const int32_t type = (int32_t)call->request->variant;
-    const tensork_fft_opts *opts = call->request->options;
-    TK_TRY(tk_expect_host(call->ctx, call->function));
+static tensork_status plan_transform(tk_call *call) {
+    const bool is_gradient = call->kernel->is_gradient;
+    const int32_t type = (int32_t)((const arguments *)call->arguments)->type;
+    const tensork_fft_opts *opts = &((const arguments *)call->arguments)->opts;
     if (type < TENSORK_DCT1 || type > TENSORK_DST4)
         return TK_FAIL(TENSORK_ERR_ARGUMENT, call->function,
                        "type is %d, expected TENSORK_DCT1 to _DCT4, or _DST1 to _DST4", type);
@@ -30,7 +37,7 @@ static tensork_status transform(tk_call *call, bool is_gradient) {
                            &problem, dims));
     TK_TRY(tk_expect_shape(call, is_gradient ? IN : OUT, like_x->rank, dims));
 
-    const int32_t norm = opts ? opts->norm : TENSORK_NORM_BACKWARD;
+    const int32_t norm = opts->norm;
     const tk_cosine c = cosine_of(type, problem.sign > 0, norm == TENSORK_NORM_ORTHO);
     double points = 1;
     for (const tk_fft_axis *axis = problem.axes; axis < problem.axes + problem.naxes; axis++) {
@@ -45,36 +52,35 @@ static tensork_status transform(tk_call *call, bool is_gradient) {
     problem.recipe = tk_recipe_for(is_gradient ? tk_transposed_cosine(c) : c);
     if (is_gradient)
         tk_fft_take_adjoint(&problem);
-    TK_TRY(tk_call_isolate(call, TK_IN_STEP));
-    return tk_fft_plan_and_run(call, &problem);
+    TK_TRY(tk_isolate(call, TK_IN_STEP));
+    return tk_add_fft(call, &problem, &call->arrays[IN], &call->arrays[OUT]);
 }
 
-static tensork_status dct(tk_call *call) {
-    return transform(call, false);
-}
-
-static tensork_status dct_grad(tk_call *call) {
-    return transform(call, true);
-}
-
-/* A device's context is refused as such, wherever the operands are. */
-static tensork_status perform(tensork_context *ctx, const char *function,
-                              const tk_operand *operands, int32_t type,
-                              const tensork_fft_opts *opts, tk_plan_fn plan) {
-    return tk_perform(ctx,
-                      &(tk_request){function, operands, 2, type, opts, opts ? sizeof *opts : 0,
-                                    .may_be_on_host = 1U << IN | 1U << OUT},
-                      plan);
+static arguments arguments_of(int32_t type, const tensork_fft_opts *opts) {
+    return (arguments){type, opts ? *opts : (tensork_fft_opts){0}};
 }
 
 tensork_status tensork_dct(tensork_context *ctx, int32_t type, const tensork_tensor *x,
                            const tensork_fft_opts *opts, const tensork_tensor *out) {
-    const tk_operand operands[] = {{"x", x, TK_INPUT}, {"out", out, TK_OUTPUT}};
-    return perform(ctx, __func__, operands, type, opts, dct);
+    static const tk_kernel kernel = {__func__, &tk_x_to_out, plan_transform, sizeof(arguments),
+                                     .domain = TK_HOST_ONLY};
+    const arguments given = arguments_of(type, opts);
+    return tk_perform(ctx, &kernel, TK_TENSORS(x, out), &given, NULL);
 }
 
 tensork_status tensork_dct_grad(tensork_context *ctx, int32_t type, const tensork_tensor *dout,
                                 const tensork_fft_opts *opts, const tensork_tensor *dx) {
-    const tk_operand operands[] = {{"dout", dout, TK_INPUT}, {"dx", dx, TK_OUTPUT}};
-    return perform(ctx, __func__, operands, type, opts, dct_grad);
+    static const tk_kernel kernel = {__func__,          &tk_dout_to_dx, plan_transform,
+                                     sizeof(arguments), TK_HOST_ONLY,   .is_gradient = true};
+    const arguments given = arguments_of(type, opts);
+    return tk_perform(ctx, &kernel, TK_TENSORS(dout, dx), &given, NULL);
+}
+
+tensork_status tensork_dct_plan(tensork_context *ctx, int32_t type, const tensork_tensor *x,
+                                const tensork_fft_opts *opts, const tensork_tensor *out,
+                                tensork_plan **result) {
+    static const tk_kernel kernel = {__func__, &tk_x_to_out, plan_transform, sizeof(arguments),
+                                     .domain = TK_HOST_ONLY};
+    const arguments given = arguments_of(type, opts);
+    return tk_prepare(ctx, &kernel, x, out, &given, result);
 }

@@ -13,14 +13,16 @@
 #include "fft/problem.h"
 
 typedef struct tk_stft_problem {
-    tk_fft_problem transform; /* of a frame: R2C for analysis, C2R for synthesis */
+    bool is_analysis, is_double;
+    int32_t sign; /* these three are as in a frame's tk_fft_problem */
+    double scale, dc_nyquist_weight;
     int64_t size, hop, margin, samples, frames;
     bool reflects; /* the margins mirror the signal, and are not zeros */
     bool has_dual_windows;
-    const tk_array *signal, *spectrum, *window; /* none is empty */
 } tk_stft_problem;
 
-/* Fails only for lack of memory, and then before writing. */
-tensork_status tk_run_stft(tensork_context *ctx, const tk_stft_problem *problem);
+/* No array is empty. */
+tensork_status tk_add_stft(tk_call *call, const tk_stft_problem *problem, const tk_array *signal,
+                           const tk_array *window, const tk_array *spectrum);
 
 #endif

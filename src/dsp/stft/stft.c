@@ -1,7 +1,6 @@
-/* The four STFT kernels: check the operands, describe the problem, run it. */
+/* The four STFT kernels: check the operands, describe the problem, plan it. */
 #include "dsp/stft/frames.h"
-#include "fft/run.h"
-#include "strided/copy/move.h"
+#include "fft/transform.h"
 
 #include <tensork/dsp.h>
 
@@ -66,88 +65,96 @@ tensork_status tensork_stft_frames(int64_t samples, int64_t window_length,
 /* An inverse takes the frames that it is given. */
 static tensork_status check_shapes(const tk_call *call, int32_t spectrum,
                                    const tensork_stft_opts *opts, tk_stft_problem *p) {
-    if (p->window->rank != 1)
+    const tk_array *signal = &call->arrays[IN + OUT - spectrum], *window = &call->arrays[WINDOW],
+                   *bins = &call->arrays[spectrum];
+    if (window->rank != 1)
         return TK_FAIL(TENSORK_ERR_SHAPE, call->function, "window has shape %s, expected a vector",
-                       tk_show_shape(p->window->rank, p->window->dims).text);
-    TK_TRY(check_options(call->function, p->window->dims[0], opts, p));
-    const int32_t rank = p->signal->rank;
-    if (rank == 0 || p->spectrum->rank != rank + 1)
+                       tk_show_shape(window->rank, window->dims).text);
+    TK_TRY(check_options(call->function, window->dims[0], opts, p));
+    const int32_t rank = signal->rank;
+    if (rank == 0 || bins->rank != rank + 1)
         return TK_FAIL(TENSORK_ERR_SHAPE, call->function,
                        "the signal has shape %s and the spectrum %s, expected [..., samples] and "
                        "[..., frames, bins]",
-                       tk_show_shape(rank, p->signal->dims).text,
-                       tk_show_shape(p->spectrum->rank, p->spectrum->dims).text);
-    p->samples = p->signal->dims[rank - 1];
-    p->frames = tk_max(p->spectrum->dims[rank - 1], 1);
+                       tk_show_shape(rank, signal->dims).text,
+                       tk_show_shape(bins->rank, bins->dims).text);
+    p->samples = signal->dims[rank - 1];
+    p->frames = tk_max(bins->dims[rank - 1], 1);
     if (!p->has_dual_windows)
         TK_TRY(count_frames(call->function, opts->padding, p));
     int64_t dims[TENSORK_MAX_RANK];
-    memcpy(dims, p->signal->dims, (size_t)rank * sizeof *dims);
+    memcpy(dims, signal->dims, (size_t)rank * sizeof *dims);
     dims[rank - 1] = p->frames;
     dims[rank] = p->size / 2 + 1;
     return tk_expect_shape(call, spectrum, rank + 1, dims);
 }
 
-static tensork_status run(tk_call *call, const tensork_stft_opts *opts, bool is_inverse,
-                          bool is_gradient) {
+static tensork_status plan_stft(tk_call *call) {
+    const tensork_stft_opts *opts = call->arguments ? call->arguments : &defaults;
+    const bool is_inverse = call->kernel->kind == TENSORK_FFT_C2R,
+               is_gradient = call->kernel->is_gradient;
     const int32_t signal = is_inverse == is_gradient ? IN : OUT, spectrum = IN + OUT - signal;
     tk_stft_problem p = {.reflects = !is_inverse && opts->padding == TENSORK_PAD_REFLECT,
-                         .has_dual_windows = is_inverse,
-                         .signal = &call->arrays[signal],
-                         .spectrum = &call->arrays[spectrum],
-                         .window = &call->arrays[WINDOW]};
+                         .has_dual_windows = is_inverse};
     TK_TRY(tk_fft_check_dtypes(call, TENSORK_FFT_R2C, signal, spectrum));
-    if (tk_kind_of(p.window->dtype) != TK_REAL)
+    if (tk_kind_of(call->arrays[WINDOW].dtype) != TK_REAL)
         return tk_fail_dtype(call, WINDOW, "a real floating dtype");
     TK_TRY(check_shapes(call, spectrum, opts, &p));
-    if (call->extents[signal].count == 0) {
-        tk_fill(call->ctx, &call->arrays[OUT], 0);
-        return TENSORK_OK;
-    }
+    if (call->extents[signal].count == 0)
+        return tk_add_zeros(call, &call->arrays[OUT]);
     const int32_t sign = is_inverse ? 1 : -1;
-    p.transform = (tk_fft_problem){.kind = is_inverse ? TENSORK_FFT_C2R : TENSORK_FFT_R2C,
-                                   .sign = sign,
-                                   .is_double = tk_is_double(p.spectrum->dtype),
-                                   .scale = tk_fft_scale(opts->norm, sign, (double)p.size),
-                                   .edge_weight = 1};
+    tk_fft_problem frame = {.kind = call->kernel->kind,
+                            .sign = sign,
+                            .scale = tk_fft_scale(opts->norm, sign, (double)p.size),
+                            .dc_nyquist_weight = 1};
     if (is_gradient)
-        tk_fft_take_adjoint(&p.transform);
-    TK_TRY(tk_call_isolate(call, TK_ANY_ORDER));
-    return tk_run_stft(call->ctx, &p);
+        tk_fft_take_adjoint(&frame);
+    p.is_analysis = frame.kind == TENSORK_FFT_R2C;
+    p.is_double = tk_is_double(call->arrays[spectrum].dtype);
+    p.sign = frame.sign;
+    p.scale = frame.scale;
+    p.dc_nyquist_weight = frame.dc_nyquist_weight;
+    TK_TRY(tk_isolate(call, TK_ANY_ORDER));
+    return tk_add_stft(call, &p, &call->arrays[signal], &call->arrays[WINDOW],
+                       &call->arrays[spectrum]);
 }
 
-static tensork_status kernel(const char *function, bool is_inverse, bool is_gradient,
-                             tensork_context *ctx, const tensork_tensor *in,
-                             const tensork_tensor *window, const tensork_stft_opts *opts,
-                             const tensork_tensor *out) {
-    const tk_operand operands[] = {{is_gradient ? "dout" : "x", in, TK_INPUT},
-                                   {"window", window, TK_INPUT},
-                                   {is_gradient ? "dx" : "out", out, TK_OUTPUT}};
-    tk_call call;
-    TK_TRY(tk_call_begin(&call, ctx, function, operands, 3));
-    return tk_call_end(&call, run(&call, opts ? opts : &defaults, is_inverse, is_gradient));
-}
+static const tk_operands forward = {2,
+                                    3,
+                                    {{"x", TK_INPUT}, {"window", TK_INPUT}, {"out", TK_OUTPUT}}},
+                         backward = {
+                             2, 3, {{"dout", TK_INPUT}, {"window", TK_INPUT}, {"dx", TK_OUTPUT}}};
+
+#define STFT_KERNEL(kind, is_gradient)                                                             \
+    {                                                                                              \
+        __func__, (is_gradient) ? &backward : &forward, plan_stft, sizeof defaults, TK_HOST_ONLY,  \
+            kind, is_gradient                                                                      \
+    }
 
 tensork_status tensork_stft(tensork_context *ctx, const tensork_tensor *x,
                             const tensork_tensor *window, const tensork_stft_opts *opts,
                             const tensork_tensor *out) {
-    return kernel(__func__, false, false, ctx, x, window, opts, out);
+    static const tk_kernel kernel = STFT_KERNEL(TENSORK_FFT_R2C, false);
+    return tk_perform(ctx, &kernel, TK_TENSORS(x, window, out), opts, NULL);
 }
 
 tensork_status tensork_stft_grad(tensork_context *ctx, const tensork_tensor *dout,
                                  const tensork_tensor *window, const tensork_stft_opts *opts,
                                  const tensork_tensor *dx) {
-    return kernel(__func__, false, true, ctx, dout, window, opts, dx);
+    static const tk_kernel kernel = STFT_KERNEL(TENSORK_FFT_R2C, true);
+    return tk_perform(ctx, &kernel, TK_TENSORS(dout, window, dx), opts, NULL);
 }
 
 tensork_status tensork_istft(tensork_context *ctx, const tensork_tensor *x,
                              const tensork_tensor *window, const tensork_stft_opts *opts,
                              const tensork_tensor *out) {
-    return kernel(__func__, true, false, ctx, x, window, opts, out);
+    static const tk_kernel kernel = STFT_KERNEL(TENSORK_FFT_C2R, false);
+    return tk_perform(ctx, &kernel, TK_TENSORS(x, window, out), opts, NULL);
 }
 
 tensork_status tensork_istft_grad(tensork_context *ctx, const tensork_tensor *dout,
                                   const tensork_tensor *window, const tensork_stft_opts *opts,
                                   const tensork_tensor *dx) {
-    return kernel(__func__, true, true, ctx, dout, window, opts, dx);
+    static const tk_kernel kernel = STFT_KERNEL(TENSORK_FFT_C2R, true);
+    return tk_perform(ctx, &kernel, TK_TENSORS(dout, window, dx), opts, NULL);
 }

@@ -1,14 +1,12 @@
 #include "dsp/stft/windows.h"
 
-#include "strided/copy/plane.h"
-
 #include <float.h>
 #include <math.h>
 
-static void convert(const tensork_context *ctx, void *dst, tensork_dtype to, void *src,
-                    tensork_dtype from, int64_t count) {
-    tk_move_plane(ctx->simd, tk_dense_plane(dst, to, count), tk_dense_plane(src, from, count), 1,
-                  count, false);
+static void convert(const tk_simd *simd, void *dst, tensork_dtype to, void *src, tensork_dtype from,
+                    int64_t count) {
+    tk_move_plane(simd, tk_dense_plane(dst, to, count), tk_dense_plane(src, from, count), 1, count,
+                  false);
 }
 
 static const char *dual_of(const tk_windows *w, int64_t slot, char *dual) {
@@ -20,22 +18,36 @@ static const char *dual_of(const tk_windows *w, int64_t slot, char *dual) {
     return dual;
 }
 
-/* The window is scaled to a peak of 1, so that its squares stay in range. */
-static tensork_status make_duals(tensork_context *ctx, const tk_stft_problem *p,
-                                 tensork_dtype dtype, tk_windows *w) {
-    const int64_t n = p->size, step = tk_min(p->hop, n);
-    w->reach = (n - 1) / p->hop;
-    w->slots = tk_min(p->frames, 2 * w->reach + 1);
-    w->slot_step = step * tk_width(dtype);
-    const int64_t length = (w->slots - 1) * step + n;
-    double *restrict taps = tk_scratch(ctx, n * (int64_t)sizeof *taps);
-    double *restrict envelope = taps ? tk_scratch(ctx, length * (int64_t)sizeof *envelope) : NULL;
-    w->usual = envelope ? tk_scratch(ctx, (n + length) * tk_width(dtype)) : NULL;
-    if (!w->usual)
-        return TENSORK_ERR_MEMORY;
-    w->inverse_envelope = w->usual + n * tk_width(dtype);
+static int64_t slots_of(const tk_stft_problem *p) {
+    return tk_min(p->frames, 2 * ((p->size - 1) / p->hop) + 1);
+}
 
-    convert(ctx, taps, TENSORK_FLOAT64, w->given, dtype, n);
+static int64_t envelope_length(const tk_stft_problem *p) {
+    return (slots_of(p) - 1) * tk_min(p->hop, p->size) + p->size;
+}
+
+/* The window as given; and for duals, it and the envelope in double, and both as they are used. */
+int64_t tk_window_bytes(const tk_stft_problem *p) {
+    const int64_t window = tk_aligned_size(p->size * (int64_t)sizeof(double));
+    return window +
+           (p->has_dual_windows
+                ? 2 * (window + tk_aligned_size(envelope_length(p) * (int64_t)sizeof(double)))
+                : 0);
+}
+
+/* The window is scaled to a peak of 1, so that its squares stay in range. */
+static void make_duals(const tk_simd *simd, const tk_stft_problem *p, tensork_dtype dtype,
+                       tk_windows *w) {
+    const int64_t n = p->size, step = tk_min(p->hop, n), length = envelope_length(p),
+                  window_bytes = tk_aligned_size(n * (int64_t)sizeof(double));
+    w->reach = (n - 1) / p->hop;
+    w->slots = slots_of(p);
+    w->slot_step = step * tk_width(dtype);
+    w->usual = w->given + window_bytes;
+    w->inverse_envelope = w->usual + window_bytes;
+    double *restrict taps = (double *)w->inverse_envelope + length, *restrict envelope = taps + n;
+
+    convert(simd, taps, TENSORK_FLOAT64, w->given, dtype, n);
     double peak = 0;
     for (int64_t i = 0; i < n; i++)
         peak = fabs(taps[i]) > peak ? fabs(taps[i]) : peak;
@@ -50,31 +62,27 @@ static tensork_status make_duals(tensork_context *ctx, const tk_stft_problem *p,
     const double epsilon = dtype == TENSORK_FLOAT64 ? DBL_EPSILON : FLT_EPSILON;
     for (int64_t i = 0; i < length; i++)
         envelope[i] = 1 / (envelope[i] <= epsilon * epsilon ? INFINITY : envelope[i]);
-    convert(ctx, w->given, dtype, taps, TENSORK_FLOAT64, n);
-    convert(ctx, w->inverse_envelope, dtype, envelope, TENSORK_FLOAT64, length);
+    convert(simd, w->given, dtype, taps, TENSORK_FLOAT64, n);
+    convert(simd, w->inverse_envelope, dtype, envelope, TENSORK_FLOAT64, length);
     dual_of(w, w->slots / 2, w->usual);
-    return TENSORK_OK;
 }
 
-tensork_status tk_make_windows(tensork_context *ctx, const tk_stft_problem *problem,
-                               tk_windows *windows) {
-    const tensork_dtype dtype = tk_floating_dtype(problem->transform.is_double, false);
-    const int64_t n = problem->size, length = problem->window->dims[0];
-    char *given = tk_scratch(ctx, n * tk_width(dtype));
-    if (!given)
-        return TENSORK_ERR_MEMORY;
-    memset(given, 0, (size_t)(n * tk_width(dtype)));
-    tk_move_plane(
-        ctx->simd, tk_plane_at(tk_dense_plane(given, dtype, n), 0, (n - length) / 2),
-        (tk_plane){problem->window->first, 0, tk_step(problem->window, 0), problem->window->dtype},
-        1, length, false);
-    *windows = (tk_windows){.kernels = tk_dsp_kernels_for(ctx->simd, problem->transform.is_double),
-                            .size = n,
-                            .frames = problem->frames,
-                            .given = given,
-                            .usual = given,
-                            .scale = 1};
-    return problem->has_dual_windows ? make_duals(ctx, problem, dtype, windows) : TENSORK_OK;
+tk_windows tk_make_windows(const tk_simd *simd, const tk_stft_problem *problem, tk_plane window,
+                           int64_t length, char *memory) {
+    const tensork_dtype dtype = tk_floating_dtype(problem->is_double, false);
+    const int64_t n = problem->size;
+    memset(memory, 0, (size_t)(n * tk_width(dtype)));
+    tk_move_plane(simd, tk_plane_at(tk_dense_plane(memory, dtype, n), 0, (n - length) / 2), window,
+                  1, length, false);
+    tk_windows windows = {.kernels = tk_dsp_kernels_for(simd, problem->is_double),
+                          .size = n,
+                          .frames = problem->frames,
+                          .given = memory,
+                          .usual = memory,
+                          .scale = 1};
+    if (problem->has_dual_windows)
+        make_duals(simd, problem, dtype, &windows);
+    return windows;
 }
 
 const char *tk_window_of(const tk_windows *w, int64_t frame, int64_t *count, char *spare) {

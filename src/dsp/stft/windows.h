@@ -4,6 +4,7 @@
 
 #include "dsp/stft/frames.h"
 #include "simd/dsp/dsp.h"
+#include "strided/copy/plane.h"
 
 /* Dual windows differ only among the first and last `reach` frames, which lack some neighbours. So
  * the envelope is kept for only `slots` frames, whose middle one stands for all the others. */
@@ -14,8 +15,11 @@ typedef struct tk_windows {
     double scale; /* a further factor on all of them */
 } tk_windows;
 
-tensork_status tk_make_windows(tensork_context *ctx, const tk_stft_problem *problem,
-                               tk_windows *windows);
+int64_t tk_window_bytes(const tk_stft_problem *problem);
+
+/* From the `length` elements of the plane's first row, in that much memory. */
+tk_windows tk_make_windows(const tk_simd *simd, const tk_stft_problem *problem, tk_plane window,
+                           int64_t length, char *memory);
 
 /* Returns the window of a frame, which it may put in `spare`. Lowers *count to the number of frames
  * from there on that share it. */

@@ -83,7 +83,7 @@ static const tk_dft *build_odd(tk_planner *planner, tk_dft_spec spec, int64_t un
     return &self->dft;
 }
 
-const tk_method tk_odd_rows = {propose_odd, build_odd};
+const tk_method tk_odd_rows = {"as complex", propose_odd, build_odd};
 
 /* ---- Columns, as rows ---- */
 
@@ -132,4 +132,4 @@ static const tk_dft *build_columns(tk_planner *planner, tk_dft_spec spec, int64_
     return self ? &self->dft : NULL;
 }
 
-const tk_method tk_columns_as_rows = {propose_columns, build_columns};
+const tk_method tk_columns_as_rows = {"as rows", propose_columns, build_columns};

@@ -111,4 +111,4 @@ static const tk_dft *build(tk_planner *planner, tk_dft_spec spec, int64_t unused
     return planner->status == TENSORK_OK ? &self->dft : NULL;
 }
 
-const tk_method tk_fftw_rows = {propose, build};
+const tk_method tk_fftw_rows = {"FFTW", propose, build};

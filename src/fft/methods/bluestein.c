@@ -121,7 +121,7 @@ static void run_column_tiles(void *arg, int64_t begin, int64_t end, int32_t work
 static void transform_columns(line_job *line, int32_t sign) {
     line->columns_sign = sign;
     if (line->self->columns)
-        tk_parallel_for(line->job->ctx, line->job->workers, line->self->tiles.count,
+        tk_parallel_for(line->job->machine, line->job->workers, line->self->tiles.count,
                         run_column_tiles, line);
 }
 
@@ -174,13 +174,13 @@ static void run(const tk_dft *dft, const tk_dft_job *job) {
     for (int64_t i = 0; i < job->lines; i++) {
         line.dst = tk_rows_from(job->dst, i).first;
         line.src = tk_rows_from(job->src, i).first;
-        tk_parallel_for(job->ctx, job->workers, self->height, load_rows, &line);
+        tk_parallel_for(job->machine, job->workers, self->height, load_rows, &line);
         if (job->to_real)
             tk_set_first_bin(dft, line.matrix.first, line.src, job->edge_scale / (2 * job->scale));
         transform_columns(&line, first_sign(&line));
-        tk_parallel_for(job->ctx, job->workers, self->height, filter_rows, &line);
+        tk_parallel_for(job->machine, job->workers, self->height, filter_rows, &line);
         transform_columns(&line, -first_sign(&line));
-        tk_parallel_for(job->ctx, job->workers, self->height, store_rows, &line);
+        tk_parallel_for(job->machine, job->workers, self->height, store_rows, &line);
         if (dft->form == TK_REAL_ROWS && !job->to_real)
             tk_set_first_bin(dft, line.dst, line.dst, job->edge_scale / job->scale);
     }
@@ -250,7 +250,7 @@ static const tk_dft *transform_filter(tk_planner *planner, const bluestein *self
         return NULL;
     fill_chirp(planner, self, padded);
     tk_lookahead idle = tk_idle_lookahead();
-    const tk_dft_job job = {.workers = 1, .ctx = planner->ctx};
+    const tk_dft_job job = {.workers = 1, .machine = &planner->ctx->machine};
     line_job line = {.self = self, .job = &job, .matrix = self->filter, .memory = memory};
     transform_columns(&line, -1);
     for (int64_t row = 0; row < self->height; row++) {
@@ -289,4 +289,4 @@ static const tk_dft *build(tk_planner *planner, tk_dft_spec spec, int64_t padded
     return transform_filter(planner, self, padded);
 }
 
-const tk_method tk_bluestein = {propose, build};
+const tk_method tk_bluestein = {"Bluestein", propose, build};

@@ -60,4 +60,4 @@ static const tk_dft *build(tk_planner *planner, tk_dft_spec spec, int64_t unused
     return &self->dft;
 }
 
-const tk_method tk_even_columns = {propose, build};
+const tk_method tk_even_columns = {"even columns", propose, build};

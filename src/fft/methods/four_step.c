@@ -132,14 +132,16 @@ static void run_second_tiles(void *arg, int64_t begin, int64_t end, int32_t work
                                    self->second->length >> is_real(self), lines * width));
         tk_run_tile(self->second, &step);
         if (is_real(self))
-            fold(self, dst, spectra, column, lines, line->job->ctx->simd);
+            fold(self, dst, spectra, column, lines, line->job->machine->simd);
     }
 }
 
 static void run_line(line_job *line) {
     const tk_dft_job *job = line->job;
-    tk_parallel_for(job->ctx, job->workers, line->self->first_tiles.count, run_first_tiles, line);
-    tk_parallel_for(job->ctx, job->workers, line->self->second_tiles.count, run_second_tiles, line);
+    tk_parallel_for(job->machine, job->workers, line->self->first_tiles.count, run_first_tiles,
+                    line);
+    tk_parallel_for(job->machine, job->workers, line->self->second_tiles.count, run_second_tiles,
+                    line);
 }
 
 /* Bins become a signal by way of the Hartley transform, which is its own inverse. */
@@ -236,4 +238,4 @@ static const tk_dft *build(tk_planner *planner, tk_dft_spec spec, int64_t height
     return self->by_tile.first ? &self->dft : NULL;
 }
 
-const tk_method tk_four_step = {propose, build};
+const tk_method tk_four_step = {"four-step", propose, build};

@@ -43,7 +43,7 @@ static void untangle_rows(const halved *self, const tk_dft_job *job, tk_rows dst
     if (job->workers == 1)
         u.kernel(&u.whole);
     else
-        tk_parallel_for(job->ctx, job->workers, tk_ceil_div(u.whole.last, BINS_PER_TASK),
+        tk_parallel_for(job->machine, job->workers, tk_ceil_div(u.whole.last, BINS_PER_TASK),
                         untangle_part, &u);
 }
 
@@ -90,4 +90,4 @@ static const tk_dft *build(tk_planner *planner, tk_dft_spec spec, int64_t unused
     return &self->dft;
 }
 
-const tk_method tk_halved_rows = {propose, build};
+const tk_method tk_halved_rows = {"halved", propose, build};

@@ -94,4 +94,4 @@ static const tk_dft *build(tk_planner *planner, tk_dft_spec spec, int64_t radix)
     return &self->dft;
 }
 
-const tk_method tk_headed_rows = {propose, build};
+const tk_method tk_headed_rows = {"headed row", propose, build};

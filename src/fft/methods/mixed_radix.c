@@ -7,7 +7,6 @@
 #include "fft/methods/methods.h"
 
 enum {
-    MOST_LEVELS = 40,
     CACHED_BYTES = 16 * TK_KIB, /* larger sets of blocks are finished one block at a time */
     CACHE_WAYS = 8,
     ROWS_PER_WAY = 64
@@ -194,7 +193,7 @@ static level new_level(tk_planner *planner, int64_t length, int64_t radix) {
 }
 
 static const tk_dft *build(tk_planner *planner, tk_dft_spec spec, int64_t first_radix) {
-    int64_t radices[MOST_LEVELS] = {first_radix};
+    int64_t radices[TK_MOST_PASSES] = {first_radix};
     int32_t count = 1;
     tk_dft_spec rest = tk_part_of(spec, spec.form, spec.length / first_radix);
     for (; rest.length > 1 && tk_choose(planner, rest).method == &tk_mixed_radix; count++) {
@@ -208,11 +207,13 @@ static const tk_dft *build(tk_planner *planner, tk_dft_spec spec, int64_t first_
         return NULL;
     self->prime = prime;
     self->level_count = count;
-    for (int64_t i = 0, length = spec.length; i < count; length /= radices[i++])
+    for (int64_t i = 0, length = spec.length; i < count; length /= radices[i++]) {
         self->levels[i] = new_level(planner, length, radices[i]);
+        self->dft.radices[i] = (uint8_t)radices[i];
+    }
     self->dft.bytes_per_line =
         (spec.length + first_radix) * planner->width + (prime ? prime->bytes_per_line : 0);
     return planner->status == TENSORK_OK ? &self->dft : NULL;
 }
 
-const tk_method tk_mixed_radix = {propose, build};
+const tk_method tk_mixed_radix = {"columns", propose, build};

@@ -143,4 +143,4 @@ static const tk_dft *build(tk_planner *planner, tk_dft_spec spec, int64_t radix)
     return &self->odd.dft;
 }
 
-const tk_method tk_odd_columns = {propose, build};
+const tk_method tk_odd_columns = {"odd columns", propose, build};

@@ -147,7 +147,7 @@ static bool transform_table(tk_planner *planner, const tk_dft *dft, char *table,
     const tk_rows columns = {tk_borrow(planner, bytes), pitch};
     if (!columns.first)
         return false;
-    const tk_move_kernels *move = planner->ctx->simd->move;
+    const tk_move_kernels *move = planner->ctx->machine.simd->move;
     memset(columns.first, 0, (size_t)(dft->length * pitch));
     move->copy_strided(columns.first, pitch, table, width, dft->length, width);
     tk_lookahead idle = tk_idle_lookahead();
@@ -234,5 +234,5 @@ static const tk_dft *build_real(tk_planner *planner, tk_dft_spec spec, int64_t l
                : NULL;
 }
 
-const tk_method tk_rader = {propose_complex, build_complex};
-const tk_method tk_real_rader = {propose_real, build_real};
+const tk_method tk_rader = {"Rader", propose_complex, build_complex};
+const tk_method tk_real_rader = {"real Rader", propose_real, build_real};

@@ -35,4 +35,4 @@ static const tk_dft *build(tk_planner *planner, tk_dft_spec spec, int64_t unused
     return self;
 }
 
-const tk_method tk_short_rows = {propose, build};
+const tk_method tk_short_rows = {"short rows", propose, build};

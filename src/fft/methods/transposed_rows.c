@@ -85,4 +85,4 @@ static const tk_dft *build(tk_planner *planner, tk_dft_spec spec, int64_t unused
     return &self->dft;
 }
 
-const tk_method tk_transposed_rows = {propose, build};
+const tk_method tk_transposed_rows = {"transposed", propose, build};

@@ -16,20 +16,20 @@ typedef struct variant {
     tensork_dtype half_dtype;
 } variant;
 
-/* One operand's place in a row. A repeated input points at vectors of its own and has width 0, so
- * one loop serves every broadcast pattern. */
-typedef struct place {
+/* Where one operand has got to in a row. A repeated input points at vectors of its own and has
+ * width 0, so one loop serves every broadcast pattern. */
+typedef struct cursor {
     char *at;
     int64_t width;
     bool streams;
-} place;
+} cursor;
 
-TK_INLINE bool holds_halves(variant v, const place *p) {
+TK_INLINE bool holds_halves(variant v, const cursor *p) {
     return v.has_halves && p->width == HALF_BYTES;
 }
 
 /* `count` is STEP, or at the ends of a row at most VEC_REALS. */
-TK_INLINE void load_step(variant v, const place *p, int64_t count, vec *first, vec *second) {
+TK_INLINE void load_step(variant v, const cursor *p, int64_t count, vec *first, vec *second) {
     if (holds_halves(v, p) && count == STEP) {
         *first = (vec)halves_load(p->at, v.half_dtype);
         *second = (vec)halves_load(p->at + VEC_BYTES / 2, v.half_dtype);
@@ -44,7 +44,7 @@ TK_INLINE void load_step(variant v, const place *p, int64_t count, vec *first, v
     }
 }
 
-TK_INLINE void store_step(variant v, const place *p, int64_t count, vec first, vec second) {
+TK_INLINE void store_step(variant v, const cursor *p, int64_t count, vec first, vec second) {
     if (holds_halves(v, p)) {
         const bytes packed = halves_pack((bytes)first, (bytes)second, v.half_dtype);
         if (count == STEP && p->streams)
@@ -67,7 +67,7 @@ typedef struct values {
     vec of[2][MAX_INPUTS];
 } values;
 
-TK_INLINE void load_inputs(variant v, place *in, int64_t count, values *inputs) {
+TK_INLINE void load_inputs(variant v, cursor *in, int64_t count, values *inputs) {
     TK_UNROLL
     for (int i = 0; i < v.inputs; i++) {
         for (int at = 0; count == STEP && at < 2 * VEC_BYTES; at += TK_CACHE_LINE)
@@ -77,7 +77,7 @@ TK_INLINE void load_inputs(variant v, place *in, int64_t count, values *inputs) 
     }
 }
 
-TK_INLINE void store_results(variant v, place *out, int64_t count, const values *results) {
+TK_INLINE void store_results(variant v, cursor *out, int64_t count, const values *results) {
     TK_UNROLL
     for (int o = 0; o < v.outputs; o++) {
         if (v.outputs > 1 && !out[o].at)
@@ -89,7 +89,7 @@ TK_INLINE void store_results(variant v, place *out, int64_t count, const values 
 
 /* Each step is stored only after the next is loaded, to avoid 4K aliasing: a load waits for an
  * earlier store whose address matches within a page, and arrays allocated in turn often lie so. */
-TK_INLINE void take_steps(variant v, place *in, place *out, const vec *scalars, int64_t steps) {
+TK_INLINE void take_steps(variant v, cursor *in, cursor *out, const vec *scalars, int64_t steps) {
     values inputs, results;
     load_inputs(v, in, STEP, &inputs);
     while (steps-- > 0) {
@@ -101,7 +101,7 @@ TK_INLINE void take_steps(variant v, place *in, place *out, const vec *scalars, 
     }
 }
 
-TK_INLINE void take_partial_step(variant v, place *in, place *out, const vec *scalars,
+TK_INLINE void take_partial_step(variant v, cursor *in, cursor *out, const vec *scalars,
                                  int64_t count) {
     values inputs, results;
     load_inputs(v, in, count, &inputs);
@@ -109,14 +109,14 @@ TK_INLINE void take_partial_step(variant v, place *in, place *out, const vec *sc
     store_results(v, out, count, &results);
 }
 
-TK_INLINE place place_of(variant v, const tk_block_operand *operand, char *data, int64_t row) {
-    return (place){data ? data + row * operand->row_step : NULL,
-                   v.has_halves && operand->is_half ? HALF_BYTES : REAL_BYTES, operand->streams};
+TK_INLINE cursor cursor_of(variant v, const tk_block_operand *operand, char *data, int64_t row) {
+    return (cursor){data ? data + row * operand->row_step : NULL,
+                    v.has_halves && operand->is_half ? HALF_BYTES : REAL_BYTES, operand->streams};
 }
 
 /* Returns how many leading columns come before the streamed outputs are aligned. They must agree on
  * that, and it must be a whole number of pairs, in case the elements are complex. */
-TK_INLINE int64_t align_streams(variant v, place *out) {
+TK_INLINE int64_t align_streams(variant v, cursor *out) {
     int64_t head = -1;
     TK_UNROLL
     for (int o = 0; o < v.outputs; o++) {
@@ -132,21 +132,21 @@ TK_INLINE int64_t align_streams(variant v, place *out) {
 
 TK_INLINE void run_row(variant v, const tk_block *block, char *const *data, const vec *scalars,
                        int64_t row) {
-    place in[MAX_INPUTS], out[MAX_OUTPUTS];
+    cursor in[MAX_INPUTS], out[MAX_OUTPUTS];
     vec repeated[MAX_INPUTS][2];
     TK_UNROLL
     for (int i = 0; i < v.inputs; i++) {
-        in[i] = place_of(v, &block->operands[i], data[i], row);
+        in[i] = cursor_of(v, &block->operands[i], data[i], row);
         if (block->operands[i].repeats) {
             const real *value = (const real *)in[i].at;
             repeated[i][0] = repeated[i][1] =
                 vec_pair(value[0], value[block->operands[i].repeats - 1]);
-            in[i] = (place){(char *)repeated[i], 0, false};
+            in[i] = (cursor){(char *)repeated[i], 0, false};
         }
     }
     TK_UNROLL
     for (int o = 0; o < v.outputs; o++)
-        out[o] = place_of(v, &block->operands[v.inputs + o], data[v.inputs + o], row);
+        out[o] = cursor_of(v, &block->operands[v.inputs + o], data[v.inputs + o], row);
 
     /* The head and the tail share one copy of the code for partial steps. */
     for (int64_t left = block->columns, head = align_streams(v, out); left > 0;) {

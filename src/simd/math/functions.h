@@ -19,7 +19,7 @@ typedef struct tk_function_kernels {
 typedef struct tk_reducer_kernels {
     void (*squares)(const tk_fold *job);
     void (*extreme)(const tk_fold *job);
-    void (*place_of_extreme)(const tk_fold *job);
+    void (*position_of_extreme)(const tk_fold *job);
 } tk_reducer_kernels;
 
 const tk_function_kernels *tk_function_kernels_for(const tk_simd *simd, bool is_double);

@@ -37,10 +37,10 @@ TK_INLINE void store_number(char *at, char kind, number n) {
 TK_INLINE void apply(run r, const char *kinds, int inputs, int count, void (*formula)(values *v)) {
     for (; r.vectors > 0; r.vectors--) {
         values v = {.scalar = vec_splat(r.scalar), .wants_second = r.wants_second};
-        number *const places[] = {&v.x, &v.y, &v.z, &v.w};
+        number *const numbers[] = {&v.x, &v.y, &v.z, &v.w};
         TK_UNROLL
         for (int i = 0; i < inputs; i++)
-            *places[i] = load_number(r.at[i], kinds[i]);
+            *numbers[i] = load_number(r.at[i], kinds[i]);
         formula(&v);
         TK_UNROLL
         for (int i = 0; i < count; i++) {

@@ -2,7 +2,7 @@
  *
  *     squares            their sum. For double terms, a sum and its error in each of TK_RANGES.
  *     extreme            the largest of sign times a term, or NaN.
- *     place_of_extreme   that, and its place.
+ *     position_of_extreme   that, and its position.
  *
  * NaN is kept out of vec_max and >, which would raise the invalid flag. */
 #include "simd/math/functions.h"
@@ -112,14 +112,14 @@ static void squares(const tk_fold *given) {
 
 /* ---- Extremes ---- */
 
-TK_INLINE void offer(double *restrict best, double *restrict best_place, bool has_place,
-                     double term, double place) {
+TK_INLINE void offer(double *restrict best, double *restrict best_position, bool has_position,
+                     double term, double position) {
     const bool takes_over =
-        has_place ? tk_takes_over(term, place, *best, *best_place)
-                  : isgreater(term, *best) | (term != term); // NOLINT(misc-redundant-expression)
+        has_position ? tk_takes_over(term, position, *best, *best_position)
+                     : isgreater(term, *best) | (term != term); // NOLINT(misc-redundant-expression)
     *best = takes_over ? term : *best;
-    if (has_place)
-        *best_place = takes_over ? place : *best_place;
+    if (has_position)
+        *best_position = takes_over ? position : *best_position;
 }
 
 /* In every lane. */
@@ -185,8 +185,8 @@ TK_INLINE int64_t find(const real *terms, int64_t count, real wanted, bool from_
     return start + (from_end ? 31 - __builtin_clz(lanes) : __builtin_ctz(lanes));
 }
 
-/* Finds the best group, and only then the place within it. The last batch slides back. */
-TK_INLINE void offer_row(const tk_fold *job, bool has_place, real direction) {
+/* Finds the best group, and only then the position within it. The last batch slides back. */
+TK_INLINE void offer_row(const tk_fold *job, bool has_position, real direction) {
     const vec_bits flips = vec_sign_bits(vec_splat((real)job->sign));
     for (int64_t next = 0; next < job->columns; next += SCANNED_BATCH) {
         const int64_t first = tk_min(next, job->columns - VEC_REALS),
@@ -194,17 +194,17 @@ TK_INLINE void offer_row(const tk_fold *job, bool has_place, real direction) {
         const real *terms = terms_of(job, 0) + first;
         int64_t column;
         const real best = largest_of(terms, count, flips, direction, &column);
-        if (has_place) {
+        if (has_position) {
             const int64_t length = isnan(best) ? count : tk_min(GROUP, count);
             column = tk_clamp(column, 0, count - length);
             column += find(terms + column, length, (real)job->sign * best, direction < 0);
         }
-        offer((double *)job->sums, (double *)(job->sums + job->error_offset), has_place, best,
-              (double)(job->place + (first + column) * job->place_step));
+        offer((double *)job->sums, (double *)(job->sums + job->error_offset), has_position, best,
+              (double)(job->position + (first + column) * job->position_step));
     }
 }
 
-TK_INLINE void offer_lanes(double *bests, double *places, bool has_place, vec terms, vec rows,
+TK_INLINE void offer_lanes(double *bests, double *positions, bool has_position, vec terms, vec rows,
                            const tk_fold *job) {
     real own[2][VEC_REALS];
     vec_store(own[0], terms);
@@ -217,24 +217,24 @@ TK_INLINE void offer_lanes(double *bests, double *places, bool has_place, vec te
         bytes takes_over =
             is_nan | (~was_nan & (bytes)((wide)vec_without((vec_bits)is_nan, (vec)term) >
                                          (wide)vec_without((vec_bits)was_nan, (vec)best)));
-        if (has_place) { /* as in tk_takes_over */
-            const wide place =
-                           (double)job->place + load_wide(own[1] + i) * (double)job->place_row_step,
-                       best_place = (wide)bytes_load((char *)(places + i));
+        if (has_position) { /* as in tk_takes_over */
+            const wide position = (double)job->position +
+                                  load_wide(own[1] + i) * (double)job->position_row_step,
+                       best_position = (wide)bytes_load((char *)(positions + i));
             takes_over = (takes_over & ~was_nan) |
-                         (((bytes)(term == best) | is_nan) & (bytes)(place < best_place));
-            bytes_store((char *)(places + i),
-                        bytes_select(takes_over, (bytes)place, (bytes)best_place));
+                         (((bytes)(term == best) | is_nan) & (bytes)(position < best_position));
+            bytes_store((char *)(positions + i),
+                        bytes_select(takes_over, (bytes)position, (bytes)best_position));
         }
         bytes_store((char *)(bests + i), bytes_select(takes_over, (bytes)term, (bytes)best));
     }
 }
 
-/* A few rows that share their accumulators meet in registers first, in the order of their places.
- * The last vector of columns overlaps its neighbour. */
-TK_INLINE void offer_strip(const tk_fold *job, bool has_place) {
+/* A few rows that share their accumulators meet in registers first, in the order of their
+ * positions. The last vector of columns overlaps its neighbour. */
+TK_INLINE void offer_strip(const tk_fold *job, bool has_position) {
     const vec_bits flips = vec_sign_bits(vec_splat((real)job->sign));
-    const int64_t direction = job->place_row_step < 0 ? -1 : 1,
+    const int64_t direction = job->position_row_step < 0 ? -1 : 1,
                   first = direction < 0 ? job->rows - 1 : 0;
     for (int64_t next = 0; next < job->columns; next += VEC_REALS) {
         const int64_t i = tk_min(next, job->columns - VEC_REALS);
@@ -244,37 +244,38 @@ TK_INLINE void offer_strip(const tk_fold *job, bool has_place) {
             const vec term = vec_load(terms_of(job, first + k * direction) + i);
             const vec_bits is_nan = vec_is_nan(term);
             const vec v = vec_without(is_nan, vec_flip_signs(term, flips));
-            if (has_place)
+            if (has_position)
                 best_row = vec_select(((vec_bits)(v > best) | is_nan) & ~nans, row, best_row);
             best = vec_max(v, best);
             nans |= is_nan;
         }
         best = (vec)((vec_bits)best | nans);
         double *sums = (double *)job->sums + i;
-        offer_lanes(sums, sums + job->error_offset / 8, has_place, best, best_row, job);
+        offer_lanes(sums, sums + job->error_offset / 8, has_position, best, best_row, job);
     }
 }
 
-TK_INLINE void extreme_as(tk_fold job, bool has_place) {
-    const bool has_strips = job.step == 8 && job.place_step == 0 && job.columns >= VEC_REALS;
+TK_INLINE void extreme_as(tk_fold job, bool has_position) {
+    const bool has_strips = job.step == 8 && job.position_step == 0 && job.columns >= VEC_REALS;
     const bool has_whole_rows = job.step == 0 && job.columns >= VEC_REALS;
     const int64_t all_rows = job.rows;
     for (int64_t done = 0; done < all_rows; done += job.rows) {
         job.rows = has_strips && job.row_step == 0 ? tk_min(SCANNED_ROWS, all_rows - done) : 1;
         if (has_strips)
-            offer_strip(&job, has_place);
-        else if (has_whole_rows && has_place && job.place_step < 0)
-            offer_row(&job, has_place, -1);
+            offer_strip(&job, has_position);
+        else if (has_whole_rows && has_position && job.position_step < 0)
+            offer_row(&job, has_position, -1);
         else if (has_whole_rows)
-            offer_row(&job, has_place, 1);
+            offer_row(&job, has_position, 1);
         else
             for (int64_t i = 0; i < job.columns; i++)
                 offer((double *)(job.sums + i * job.step),
-                      (double *)(job.sums + i * job.step + job.error_offset), has_place,
-                      job.sign * terms_of(&job, 0)[i], (double)(job.place + i * job.place_step));
+                      (double *)(job.sums + i * job.step + job.error_offset), has_position,
+                      job.sign * terms_of(&job, 0)[i],
+                      (double)(job.position + i * job.position_step));
         job.sums += job.rows * job.row_step;
         job.terms += job.rows * job.term_row_step;
-        job.place += job.rows * job.place_row_step;
+        job.position += job.rows * job.position_row_step;
     }
 }
 
@@ -282,9 +283,9 @@ static void extreme(const tk_fold *job) {
     extreme_as(*job, false);
 }
 
-static void place_of_extreme(const tk_fold *job) {
+static void position_of_extreme(const tk_fold *job) {
     extreme_as(*job, true);
 }
 
 const tk_reducer_kernels TK_TABLE = {
-    .squares = squares, .extreme = extreme, .place_of_extreme = place_of_extreme};
+    .squares = squares, .extreme = extreme, .position_of_extreme = position_of_extreme};

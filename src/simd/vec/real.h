@@ -120,7 +120,7 @@ TK_INLINE vec vec_opaque(vec v) {
     return v;
 }
 
-/* These two put 0 or 1 in the place of values that must stay out of what follows. */
+/* These two put 0 or 1 instead of values that must stay out of what follows. */
 TK_INLINE vec vec_without(vec_bits mask, vec v) {
     return vec_opaque(vec_where(~mask, v));
 }
@@ -202,7 +202,7 @@ TK_INLINE vec vec_multiply_add(vec a, vec b, vec c) {
 #define SAME_PART(i, part) ((i) / 2 * 2 + (part))
 #define FLIPPED_BITS(i, bits) ((i) ^ (bits))
 
-/* Each number's real or imaginary part, in both its places. */
+/* Each number's real or imaginary part, in both its lanes. */
 TK_INLINE vec vec_real_parts(vec v) {
     return VEC_PICK(v, v, SAME_PART, 0);
 }
@@ -223,7 +223,7 @@ TK_INLINE vec vec_conjugate(vec v) {
     return (vec)((vec_bits)v ^ (vec_bits)vec_pair(0, -(real)0));
 }
 
-/* v (re + i im), where re and im each fill both places of a pair. */
+/* v (re + i im), where re and im each fill both lanes of a pair. */
 TK_INLINE vec vec_multiply_by_parts(vec v, vec re, vec im) {
     return (vec)reals_multiply_subtract_add((bytes)v, (bytes)re, (bytes)(vec_swap_parts(v) * im));
 }

@@ -1,8 +1,9 @@
 #include "strided/copy/move.h"
 
 #include "core/parallel.h"
-#include "strided/copy/convert.h"
 #include "strided/copy/plane.h"
+
+#include <inttypes.h>
 
 enum {
     PLANE_BYTES = 128 * TK_KIB,
@@ -55,22 +56,22 @@ static bool suits_shuffles(const tk_simd *simd, const tk_move_layout *layout) {
            (axes[0].step[TK_SRC] != width || axes[0].length * width < TK_LANE_BYTES);
 }
 
-void tk_plan_move(const tensork_context *ctx, tk_move_plan *plan, const tk_array *dst,
+void tk_plan_move(const tk_machine *machine, tk_move_plan *plan, const tk_array *dst,
                   const tk_array *src) {
     const int64_t count = tk_count(dst->rank, dst->dims), bytes = count * tk_width(dst->dtype);
     tk_move_layout *layout = &plan->layout;
     layout->to = dst->dtype;
     layout->from = src->dtype;
-    layout->workers = tk_workers_for(ctx, bytes);
-    layout->streams = tk_should_stream(&ctx->caches, bytes, tk_stored_bytes(src));
+    layout->workers = tk_workers_for(machine, bytes);
+    layout->streams = tk_should_stream(&machine->caches, bytes, tk_stored_bytes(src));
     /* Tiles write short, scattered runs, for which ordinary stores lose sooner. */
-    layout->streams_tiles =
-        tk_should_stream(&ctx->caches, tk_size_mul(bytes, 2), tk_size_mul(tk_stored_bytes(src), 2));
-    layout->prefetches = tk_should_prefetch(&ctx->caches, bytes);
+    layout->streams_tiles = tk_should_stream(&machine->caches, tk_size_mul(bytes, 2),
+                                             tk_size_mul(tk_stored_bytes(src), 2));
+    layout->prefetches = tk_should_prefetch(&machine->caches, bytes);
     tk_nest_init(&layout->nest, dst->rank, dst->dims, 2, (const tk_array *[]){dst, src});
     tk_nest_simplify(&layout->nest, TK_DST);
     plan->method = count <= TINY_ELEMENTS ? TK_IN_BOXES
-                   : suits_shuffles(ctx->simd, layout) &&
+                   : suits_shuffles(machine->simd, layout) &&
                            tk_plan_shuffles(&plan->shuffling, &layout->nest, tk_width(layout->to))
                        ? TK_BY_SHUFFLES
                    : tk_plan_tiles(&plan->tiling, layout) ? TK_IN_TILES
@@ -131,48 +132,40 @@ static void move_boxes(void *arg, int64_t begin, int64_t end, int32_t worker) {
         job->simd->move->fence();
 }
 
-void tk_run_move(const tensork_context *ctx, const tk_move_plan *plan, char *dst, const char *src) {
+void tk_run_move(const tk_machine *machine, const tk_move_plan *plan, char *dst, const char *src) {
     const tk_move_layout *layout = &plan->layout;
     dst += layout->nest.origin[TK_DST];
     src += layout->nest.origin[TK_SRC];
     if (plan->method == TK_BY_SHUFFLES)
-        tk_run_shuffles(ctx, &plan->shuffling, layout->workers, dst, src);
+        tk_run_shuffles(machine, &plan->shuffling, layout->workers, dst, src);
     else if (plan->method == TK_IN_TILES)
-        tk_transpose(ctx, layout, &plan->tiling, dst, src);
+        tk_transpose(machine, layout, &plan->tiling, dst, src);
     else if (plan->boxes.count == 1 && layout->nest.rank == 2 && !layout->streams)
-        tk_move_plane(ctx->simd, tk_plane_of(&layout->nest, TK_DST, dst, layout->to),
+        tk_move_plane(machine->simd, tk_plane_of(&layout->nest, TK_DST, dst, layout->to),
                       tk_plane_of(&layout->nest, TK_SRC, (char *)src, layout->from),
                       layout->nest.axes[1].length, layout->nest.axes[0].length, false);
     else
-        tk_parallel_for(ctx, layout->workers, plan->boxes.count, move_boxes,
-                        &(box_job){ctx->simd, plan, {dst, (char *)src}});
+        tk_parallel_for(machine, layout->workers, plan->boxes.count, move_boxes,
+                        &(box_job){machine->simd, plan, {dst, (char *)src}});
 }
 
-void tk_run_fill(const tensork_context *ctx, const tk_move_plan *plan, char *dst, double value) {
-    double element[2];
-    tk_convert(ctx->simd, element, plan->layout.to, &value, TENSORK_FLOAT64, 1);
-    tk_run_move(ctx, plan, dst, (const char *)element);
-}
-
-void tk_move_part(const tensork_context *ctx, const tk_array *dst, const tk_array *src,
-                  int64_t whole_bytes) {
+void tk_move(const tk_machine *machine, const tk_array *dst, const tk_array *src,
+             int64_t whole_bytes) {
     if (tk_count(dst->rank, dst->dims) == 0)
         return;
     tk_move_plan plan;
-    tk_plan_move(ctx, &plan, dst, src);
+    tk_plan_move(machine, &plan, dst, src);
     if (plan.method == TK_IN_BOXES)
-        plan.layout.streams |= tk_should_stream(&ctx->caches, whole_bytes, whole_bytes);
-    tk_run_move(ctx, &plan, dst->first, src->first);
+        plan.layout.streams |= tk_should_stream(&machine->caches, whole_bytes, whole_bytes);
+    tk_run_move(machine, &plan, tk_fixed_address(dst->first), tk_fixed_address(src->first));
 }
 
-void tk_move(const tensork_context *ctx, const tk_array *dst, const tk_array *src) {
-    tk_move_part(ctx, dst, src, 0);
-}
-
-void tk_fill(const tensork_context *ctx, const tk_array *dst, double value) {
-    if (tk_count(dst->rank, dst->dims) == 0)
-        return;
-    tk_move_plan plan;
-    tk_plan_move(ctx, &plan, dst, &(tk_array){.dtype = dst->dtype});
-    tk_run_fill(ctx, &plan, dst->first, value);
+void tk_describe_move(const tk_move_plan *plan, tk_text *text) {
+    static const char *const methods[] = {"in boxes", "in tiles", "by shuffles"};
+    const tk_move_layout *layout = &plan->layout;
+    tk_print(text, "copy of %" PRId64 " %s", tk_nest_count(&layout->nest, 0),
+             tensork_dtype_name(layout->from));
+    if (layout->to != layout->from)
+        tk_print(text, " to %s", tensork_dtype_name(layout->to));
+    tk_print(text, ", %s", methods[plan->method]);
 }

@@ -1,8 +1,9 @@
-/* The copy engine: dst = src, broadcast and converted, on the context's threads. The two must not
+/* The copy engine: dst = src, broadcast and converted, on the machine's threads. The two must not
  * overlap. Nothing here allocates or fails. */
 #ifndef TK_STRIDED_COPY_MOVE_H
 #define TK_STRIDED_COPY_MOVE_H
 
+#include "core/text.h"
 #include "strided/copy/shuffling.h"
 #include "strided/copy/tiling.h"
 
@@ -31,19 +32,15 @@ static inline const char *tk_move_plan_end(const tk_move_plan *plan) {
 }
 
 /* dst is not empty. Addresses are not used. */
-void tk_plan_move(const tensork_context *ctx, tk_move_plan *plan, const tk_array *dst,
+void tk_plan_move(const tk_machine *machine, tk_move_plan *plan, const tk_array *dst,
                   const tk_array *src);
-void tk_run_move(const tensork_context *ctx, const tk_move_plan *plan, char *dst, const char *src);
+void tk_run_move(const tk_machine *machine, const tk_move_plan *plan, char *dst, const char *src);
 
-/* Runs a plan whose src was one element of dst's dtype. */
-void tk_run_fill(const tensork_context *ctx, const tk_move_plan *plan, char *dst, double value);
+void tk_describe_move(const tk_move_plan *plan, tk_text *text);
 
-/* These plan and run. */
-void tk_move(const tensork_context *ctx, const tk_array *dst, const tk_array *src);
-void tk_fill(const tensork_context *ctx, const tk_array *dst, double value);
-
-/* One of many moves, which together write `whole_bytes` before any of them is read. */
-void tk_move_part(const tensork_context *ctx, const tk_array *dst, const tk_array *src,
-                  int64_t whole_bytes);
+/* Plans and runs, for arrays at fixed addresses. It may be one of many moves, which together write
+ * `whole_bytes` before any of them is read. */
+void tk_move(const tk_machine *machine, const tk_array *dst, const tk_array *src,
+             int64_t whole_bytes);
 
 #endif

@@ -145,9 +145,9 @@ static void run_tasks(void *arg, int64_t begin, int64_t end, int32_t worker) {
     }
 }
 
-void tk_run_shuffles(const tensork_context *ctx, const tk_shuffling *plan, int32_t workers,
+void tk_run_shuffles(const tk_machine *machine, const tk_shuffling *plan, int32_t workers,
                      char *dst, const char *src) {
-    shuffle_job job = {ctx->simd->move, plan, dst, src,
+    shuffle_job job = {machine->simd->move, plan, dst, src,
                        tk_max(plan->items.axes[0].length / TASK_ITEMS, 1)};
-    tk_parallel_for(ctx, workers, job.tasks * tk_nest_count(&plan->items, 1), run_tasks, &job);
+    tk_parallel_for(machine, workers, job.tasks * tk_nest_count(&plan->items, 1), run_tasks, &job);
 }

@@ -16,7 +16,7 @@ typedef struct tk_shuffling {
 bool tk_plan_shuffles(tk_shuffling *plan, const tk_nest *nest, int64_t width);
 
 /* dst and src are where the nest's walk starts. */
-void tk_run_shuffles(const tensork_context *ctx, const tk_shuffling *plan, int32_t workers,
+void tk_run_shuffles(const tk_machine *machine, const tk_shuffling *plan, int32_t workers,
                      char *dst, const char *src);
 
 #endif

@@ -61,7 +61,7 @@ typedef struct tk_tile_grid {
 tk_tile_grid tk_tile_grid_for(const tk_tiling *t, bool streams, int64_t misalignment);
 
 /* In transpose.c. dst and src are where the nest's walk starts. */
-void tk_transpose(const tensork_context *ctx, const tk_move_layout *layout, const tk_tiling *t,
+void tk_transpose(const tk_machine *machine, const tk_move_layout *layout, const tk_tiling *t,
                   char *dst, const char *src);
 
 static inline bool tk_keeps_alignment(const tk_nest *nest, int operand) {

@@ -197,12 +197,12 @@ static void move_tiles(void *arg, int64_t begin, int64_t end, int32_t worker) {
         job->simd->move->fence();
 }
 
-void tk_transpose(const tensork_context *ctx, const tk_move_layout *layout, const tk_tiling *t,
+void tk_transpose(const tk_machine *machine, const tk_move_layout *layout, const tk_tiling *t,
                   char *dst, const char *src) {
     transposition job = {
-        ctx->simd, layout, t, tk_tile_grid_for(t, layout->streams_tiles, tk_misalignment(dst)),
-        dst,       src};
-    tk_parallel_for(ctx, layout->workers,
+        machine->simd, layout, t, tk_tile_grid_for(t, layout->streams_tiles, tk_misalignment(dst)),
+        dst,           src};
+    tk_parallel_for(machine, layout->workers,
                     job.grid.column_tiles * job.grid.row_tiles * tk_nest_count(&t->outer, 0),
                     move_tiles, &job);
 }

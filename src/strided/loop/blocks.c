@@ -18,7 +18,7 @@ typedef struct walk {
     char *pool;
     int64_t columns, rows;              /* of the current block, along axis 0 and the row axis */
     int64_t run;                        /* the elements in each of the kernel's rows */
-    int64_t place;                      /* of its first term */
+    int64_t position;                   /* of its first term */
     block_part staged[TK_MAX_OPERANDS]; /* a broadcast input finds it in its buffer again */
     tk_block block;
     char *data[TK_MAX_OPERANDS];
@@ -34,15 +34,15 @@ static tensork_dtype staged_dtype(const tk_loop_operand *operand) {
 static void describe_box(const walk *w, int32_t operand, int64_t columns, int64_t rows,
                          int buffer_side, int64_t width, tk_nest *box) {
     tk_nest_start(box);
-    const bool has_places = w->plan->has_places && operand >= w->plan->inputs;
-    box->operands += has_places;
+    const bool has_positions = w->plan->has_positions && operand >= w->plan->inputs;
+    box->operands += has_positions;
     for (int32_t axis = 0; axis <= w->plan->row_axis; axis++) {
         const int64_t length = axis == 0                   ? columns
                                : axis == w->plan->row_axis ? rows
                                : columns > 1               ? w->axes[axis].length
                                                            : 1;
         const int64_t step = w->axes[axis].step[operand];
-        box->axes[box->rank].step[TK_PLACES] = w->axes[axis].step[TK_PLACES];
+        box->axes[box->rank].step[TK_POSITIONS] = w->axes[axis].step[TK_POSITIONS];
         tk_nest_append(box, length, buffer_side == TK_DST ? width : step,
                        buffer_side == TK_DST ? step : width);
         width *= length;
@@ -121,17 +121,17 @@ static void fold_block(const walk *w, int32_t index, char *sums, const char *ter
                    .parts = 1 + tk_is_complex(dtype),
                    .may_round = w->plan->reducer.may_round,
                    .sign = w->plan->reducer.sign};
-    const bool has_places = w->plan->has_places;
-    if (has_places) {
-        job.place_row_step = box.axes[1].step[TK_PLACES];
-        job.place_step = box.axes[0].step[TK_PLACES];
+    const bool has_positions = w->plan->has_positions;
+    if (has_positions) {
+        job.position_row_step = box.axes[1].step[TK_POSITIONS];
+        job.position_step = box.axes[0].step[TK_POSITIONS];
     }
     tk_cursor outer;
     tk_cursor_start(&outer, &box, 2, 0);
     do {
         job.sums = sums + outer.offset[TK_DST];
         job.terms = terms + outer.offset[TK_SRC];
-        job.place = has_places ? w->place + outer.offset[TK_PLACES] : 0;
+        job.position = has_positions ? w->position + outer.offset[TK_POSITIONS] : 0;
         tk_fold_terms(&w->plan->reducer, job, tk_width(dtype));
     } while (tk_cursor_next(&outer));
 }
@@ -174,9 +174,10 @@ static void run_block(walk *w, const int64_t *offsets, int64_t row, int64_t colu
         else
             block->operands[i].row_step = w->run * tk_width(operand->kernel_dtype);
     }
-    if (plan->has_places)
-        w->place = w->slab->place + offsets[TK_PLACES] + column * w->axes[0].step[TK_PLACES] +
-                   row * w->axes[plan->row_axis].step[TK_PLACES];
+    if (plan->has_positions)
+        w->position = w->slab->position + offsets[TK_POSITIONS] +
+                      column * w->axes[0].step[TK_POSITIONS] +
+                      row * w->axes[plan->row_axis].step[TK_POSITIONS];
     if (plan->formula == TK_IDENTITY) {
         fold_block(w, 1, firsts[1], w->data[0], block->operands[0].row_step);
         return;
@@ -212,7 +213,7 @@ void tk_walk_blocks(const tk_slab *slab) {
     w.axes = slab->nest.axes;
     w.sum_kernels = slab->simd->real[plan->is_double].sums;
     w.pool = pool;
-    w.place = 0;
+    w.position = 0;
     start_block(&w);
     const int64_t all_columns = w.axes[0].length, all_rows = w.axes[plan->row_axis].length;
     tk_cursor outer;

@@ -13,7 +13,7 @@ typedef struct loop_job {
     char *first[TK_MAX_OPERANDS]; /* where the nest's walk starts */
 } loop_job;
 
-/* 4K aliasing: a load waits for a streaming store to the same place in another page. With several
+/* 4K aliasing: a load waits for a streaming store to the same offset in another page. With several
  * outputs, and one just ahead of an input, that costs more than streaming saves. Kernels hold back
  * two vectors of stores, which is enough if they are the widest. */
 static bool loads_would_wait(const loop_job *job, int32_t input, int32_t output) {
@@ -65,7 +65,8 @@ static void run_slab(const loop_job *job, int64_t index, int32_t worker) {
     memcpy(&slab.nest, &plan->nest, (size_t)(tk_nest_end(&plan->nest) - (const char *)&plan->nest));
     tk_axis *cut = &slab.nest.axes[plan->slab_axis];
     cut->length = tk_min(plan->slab_length, cut->length - start);
-    slab.place = plan->has_places ? plan->nest.origin[TK_PLACES] + start * cut->step[TK_PLACES] : 0;
+    slab.position =
+        plan->has_positions ? plan->nest.origin[TK_POSITIONS] + start * cut->step[TK_POSITIONS] : 0;
     for (int32_t i = 0; i < plan->count; i++) {
         slab.first[i] = job->first[i] ? job->first[i] + start * cut->step[i] : NULL;
         if (plan->operands[i].route != TK_SUMMED)
@@ -107,30 +108,17 @@ static void finish_shared_sum(const loop_job *job, int32_t operand) {
     tk_sum_finish(&first);
 }
 
-static __attribute__((noinline)) tensork_status run_in_slabs(tensork_context *ctx,
-                                                             const tk_loop_plan *plan,
-                                                             char *const *firsts,
-                                                             const double *scalars) {
-    loop_job job = {.simd = ctx->simd, .plan = plan, .scalars = scalars};
-    if (plan->sum_bytes > 0 && !(job.sums = tk_scratch(ctx, plan->sum_bytes)))
-        return TENSORK_ERR_MEMORY;
+void tk_run_loop(const tk_machine *machine, const tk_loop_plan *plan, char *const *firsts,
+                 const double scalars[2], char *scratch) {
+    loop_job job = {.simd = machine->simd, .plan = plan, .scalars = scalars, .sums = scratch};
     for (int32_t i = 0; i < plan->count; i++) {
         if (plan->operands[i].route != TK_ABSENT)
             job.first[i] = firsts[i] + plan->nest.origin[i];
         if (plan->operands[i].may_stream && should_stream(&job, i))
             job.streams |= 1U << i;
     }
-    tk_parallel_for(ctx, plan->workers, plan->slabs, run_slabs, &job);
+    tk_parallel_for(machine, plan->workers, plan->slabs, run_slabs, &job);
     for (int32_t i = plan->inputs; i < plan->count; i++)
         if (plan->operands[i].route == TK_SUMMED && !plan->sums[i - plan->inputs].is_local)
             finish_shared_sum(&job, i);
-    return TENSORK_OK;
-}
-
-tensork_status tk_run_loop(tensork_context *ctx, const tk_loop_plan *plan, char *const *firsts,
-                           const double scalars[2]) {
-    if (!plan->is_one_call)
-        return run_in_slabs(ctx, plan, firsts, scalars);
-    plan->kernel(&plan->block, firsts, scalars);
-    return TENSORK_OK;
 }

@@ -63,8 +63,10 @@ typedef struct tk_loop {
     uint32_t complex_operands;
     /* For TK_IDENTITY. Without a reducer, terms are added to the output's own values. */
     const tk_reducer *reducer;
-    const tk_array *places; /* of bytes; its offsets give each term a place, for the reducer */
-    uint32_t on_host; /* for a device: a bit for each operand that is one number in host memory */
+    const tk_array
+        *positions; /* of bytes; its offsets give each term a position, for the reducer */
+    double scalars[2];
+    bool takes_scalars; /* from each call, in place of those */
 } tk_loop;
 
 /* Whether the formula's one output is a sum whatever its shape, with no buffer for its terms. */
@@ -91,7 +93,7 @@ typedef struct tk_loop_operand {
     bool is_one_run; /* along that row */
     bool both_parts;
     bool may_stream;
-    int32_t buffer; /* its place in the pool, or -1 */
+    int32_t buffer; /* its number in the pool, or -1 */
 } tk_loop_operand;
 
 /* An output's accumulators. */
@@ -108,7 +110,7 @@ typedef struct tk_loop_plan {
     tk_block_fn kernel; /* NULL for TK_IDENTITY */
     int32_t inputs, count, workers;
     bool is_double, is_complex;
-    bool has_pairs, has_places, adds_to_output;
+    bool has_pairs, has_positions, adds_to_output;
     tk_reducer reducer;
     bool is_joined, is_transposed;
     bool is_one_call; /* of the kernel, with nothing before or after */
@@ -123,10 +125,10 @@ typedef struct tk_loop_plan {
 } tk_loop_plan;
 
 /* Addresses are not used. */
-void tk_plan_loop(const tensork_context *ctx, tk_loop_plan *plan, const tk_loop *loop);
+void tk_plan_loop(const tk_machine *machine, tk_loop_plan *plan, const tk_loop *loop);
 
-/* Fails only for lack of scratch, and then before writing. */
-tensork_status tk_run_loop(tensork_context *ctx, const tk_loop_plan *plan, char *const *firsts,
-                           const double scalars[2]);
+/* It needs `sum_bytes` of scratch. */
+void tk_run_loop(const tk_machine *machine, const tk_loop_plan *plan, char *const *firsts,
+                 const double scalars[2], char *scratch);
 
 #endif

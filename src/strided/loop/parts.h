@@ -4,7 +4,7 @@
 
 #include "strided/loop/loop.h"
 
-enum { TK_PLACES = 2 }; /* their operand in a nest */
+enum { TK_POSITIONS = 2 }; /* their operand in a nest */
 
 /* Part of a loop. For a summed operand, it leads to the accumulators. */
 typedef struct tk_slab {
@@ -13,7 +13,7 @@ typedef struct tk_slab {
     const double *scalars;
     uint32_t streams; /* a bit for each operand */
     char *first[TK_MAX_OPERANDS];
-    int64_t place; /* of its first term */
+    int64_t position; /* of its first term */
     tk_nest nest;
 } tk_slab;
 

@@ -11,7 +11,7 @@ enum {
     BUFFER_BYTES = 4 * TK_KIB, /* for one operand; a transposed one gets more */
     TRANSPOSED_ROWS = 32,
     LONGEST_TRANSPOSED_SUM = 24,
-    LONGEST_TRANSPOSED_SEARCH = 120, /* finding a place along a row takes longer */
+    LONGEST_TRANSPOSED_SEARCH = 120, /* finding a position along a row takes longer */
     ALIGNED_ELEMENTS = 16, /* blocks of a multiple of this are all as aligned as the first */
     SLAB_ELEMENTS = 32 * TK_KIB,
     ENOUGH_SLABS = 16,
@@ -55,15 +55,15 @@ static bool reduces_short_rows(const tk_loop_plan *plan) {
     const tk_axis *axes = plan->nest.axes;
     return plan->formula == TK_IDENTITY && axes[0].step[1] == 0 &&
            axes[0].length << plan->has_pairs <=
-               (plan->has_places ? LONGEST_TRANSPOSED_SEARCH : LONGEST_TRANSPOSED_SUM) &&
+               (plan->has_positions ? LONGEST_TRANSPOSED_SEARCH : LONGEST_TRANSPOSED_SUM) &&
            axes[1].length >= SMALLEST_BLOCK;
 }
 
 static void arrange_axes(tk_loop_plan *plan, const tk_loop *loop) {
     tk_nest *nest = &plan->nest;
-    tk_nest_init(nest, loop->shape->rank, loop->shape->dims, loop->count + plan->has_places,
-                 plan->has_places
-                     ? (const tk_array *[]){loop->arrays[0], loop->arrays[1], loop->places}
+    tk_nest_init(nest, loop->shape->rank, loop->shape->dims, loop->count + plan->has_positions,
+                 plan->has_positions
+                     ? (const tk_array *[]){loop->arrays[0], loop->arrays[1], loop->positions}
                      : loop->arrays);
     tk_nest_simplify(nest, lead_operand(plan, loop));
     while (nest->rank < 2)
@@ -130,7 +130,7 @@ static tensork_dtype first_half_dtype(const tk_loop *loop) {
     return 0;
 }
 
-static void route_operands(const tensork_context *ctx, tk_loop_plan *plan, const tk_loop *loop) {
+static void route_operands(const tk_machine *machine, tk_loop_plan *plan, const tk_loop *loop) {
     plan->block.half_dtype = first_half_dtype(loop);
     int64_t input_bytes = 0, output_bytes = 0;
     for (int32_t i = 0; i < loop->count; i++) {
@@ -153,7 +153,7 @@ static void route_operands(const tensork_context *ctx, tk_loop_plan *plan, const
          out++)
         out->may_stream = ((out->route == TK_DIRECT && loop->formula != TK_FUNCTION) ||
                            out->route == TK_STAGED) &&
-                          tk_should_stream(&ctx->caches, output_bytes, input_bytes);
+                          tk_should_stream(&machine->caches, output_bytes, input_bytes);
 }
 
 /* ---- Blocks ---- */
@@ -277,8 +277,8 @@ static void lay_out_sums(tk_loop_plan *plan) {
     }
 }
 
-void tk_plan_loop(const tensork_context *ctx, tk_loop_plan *plan, const tk_loop *loop) {
-    const tk_real_kernels *kernels = &ctx->simd->real[loop->is_double];
+void tk_plan_loop(const tk_machine *machine, tk_loop_plan *plan, const tk_loop *loop) {
+    const tk_real_kernels *kernels = &machine->simd->real[loop->is_double];
     plan->formula = loop->formula;
     plan->kernel = loop->formula == TK_IDENTITY   ? NULL
                    : loop->formula == TK_FUNCTION ? loop->function_kernel
@@ -289,18 +289,18 @@ void tk_plan_loop(const tensork_context *ctx, tk_loop_plan *plan, const tk_loop 
     plan->is_double = loop->is_double;
     plan->is_complex = loop->is_complex;
     plan->has_pairs = loop->is_complex || loop->complex_operands;
-    plan->has_places = loop->places;
+    plan->has_positions = loop->positions;
     plan->adds_to_output = loop->formula == TK_IDENTITY && !loop->reducer;
     /* Dot adds its batches with compensation in either precision. */
     plan->reducer = loop->reducer
                         ? *loop->reducer
-                        : tk_sum_reducer(ctx->simd, loop->is_double || loop->formula == TK_DOT);
+                        : tk_sum_reducer(machine->simd, loop->is_double || loop->formula == TK_DOT);
     plan->block.function = loop->function;
     plan->block.inputs = loop->inputs;
     arrange_axes(plan, loop);
     plan->workers =
-        tk_workers_for(ctx, tk_size_mul(tk_nest_count(&plan->nest, 0), working_width(plan)));
-    route_operands(ctx, plan, loop);
+        tk_workers_for(machine, tk_size_mul(tk_nest_count(&plan->nest, 0), working_width(plan)));
+    route_operands(machine, plan, loop);
     size_blocks(plan);
     describe_block(plan);
     cut_slabs(plan);

@@ -133,12 +133,12 @@ static __attribute__((noinline)) void fold_widened(const tk_reducer *reducer, tk
     wide.rows /= joined;
     wide.columns *= joined;
     wide.term_row_step *= joined;
-    wide.place_row_step *= joined;
+    wide.position_row_step *= joined;
     start_planes(reducer, planes, count);
     reducer->fold(&wide);
     for (int64_t half = joined / 2; half > 0; half /= 2) {
-        for (int64_t i = half * row; job->place_row_step != 0 && i < 2 * half * row; i++)
-            planes[count + i] += (double)(half * job->place_row_step);
+        for (int64_t i = half * row; job->position_row_step != 0 && i < 2 * half * row; i++)
+            planes[count + i] += (double)(half * job->position_row_step);
         reducer->merge(reducer, (tk_accumulators){planes, count},
                        (tk_accumulators){planes + half * row, count}, half * row);
     }
@@ -146,7 +146,7 @@ static __attribute__((noinline)) void fold_widened(const tk_reducer *reducer, tk
                    (tk_accumulators){planes, count}, row);
     job->rows -= wide.rows * joined;
     job->terms += wide.rows * wide.term_row_step;
-    job->place += wide.rows * wide.place_row_step;
+    job->position += wide.rows * wide.position_row_step;
 }
 
 void tk_fold_terms(const tk_reducer *reducer, tk_fold job, int64_t term_width) {
