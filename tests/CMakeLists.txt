@@ -30,8 +30,8 @@ function(tensork_add_test path)
   add_test(NAME ${name} COMMAND test_${name})
 endfunction()
 
-foreach(path core/abi core/tensor core/views core/model core/repeats core/plan_cache
-             core/descriptors core/allocation kernels/copy kernels/arithmetic kernels/functions
+foreach(path core/abi core/tensor core/views core/model core/repeats core/plan
+             core/plan_cache core/descriptors core/allocation kernels/copy kernels/arithmetic kernels/functions
              kernels/reduce fft/fft fft/fft_shapes dsp/stft dsp/convolve dsp/dct io/dlpack io/npy
              io/format host/platform)
   tensork_add_test(${path})
@@ -57,12 +57,10 @@ if(TENSORK_SLOW_TESTS)
 endif()
 
 set(fftw $<TARGET_NAME_IF_EXISTS:tensork::private_fftw>)
-if(TENSORK_WITH_FFTW)
-  tensork_add_test(fft/fft_accuracy ${fftw})
-  # It looks into FFTW's wisdom, which a private copy hides.
-  if(NOT (TENSORK_STATIC_FFTW AND BUILD_SHARED_LIBS))
-    tensork_add_test(fft/fftw ${fftw})
-  endif()
+tensork_add_test(fft/fft_accuracy ${fftw})
+# It looks into FFTW's wisdom, which a private copy hides.
+if(TENSORK_WITH_FFTW AND NOT (TENSORK_STATIC_FFTW AND BUILD_SHARED_LIBS))
+  tensork_add_test(fft/fftw ${fftw})
 endif()
 
 if(TENSORK_WITH_BLAS)

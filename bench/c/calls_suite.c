@@ -5,6 +5,7 @@
 enum { CALLS = 10000 };
 
 static tensork_tensor reals[7], pairs[3], row;
+static tensork_plan *plan;
 
 #define COUNTED static __attribute__((noinline)) tensork_status
 
@@ -41,14 +42,20 @@ COUNTED small_diagonal(void) {
     return tensork_view_diagonal(&reals[0], 1, 0, 1).status;
 }
 
+COUNTED small_plan_run(void) {
+    return tensork_plan_run(plan, pairs[0].data, pairs[2].data, NULL);
+}
+
 void bench_small_calls(const settings *s) {
     for (int i = 0; i < 7; i++)
         reals[i] = random_tensor(TENSORK_FLOAT32, TENSORK_DIMS(4, 4));
     for (int i = 0; i < 3; i++)
         pairs[i] = random_tensor(TENSORK_COMPLEX64, TENSORK_DIMS(16));
     row = random_tensor(TENSORK_FLOAT32, TENSORK_DIMS(4));
+    require_ok(tensork_fft_plan(NULL, TENSORK_FFT_C2C, &pairs[0], NULL, &pairs[2], &plan));
     for (int i = 0; i < (s->is_toy ? 2 : CALLS); i++)
         require_ok(small_dense_lerp() || small_broadcast_lerp() || small_lerp_grad() ||
                    small_complex_mul() || small_copy() || small_transpose() || small_c2c() ||
-                   small_diagonal());
+                   small_diagonal() || small_plan_run());
+    tensork_plan_destroy(plan);
 }

@@ -45,17 +45,9 @@ static void every_function_survives_each_refusal(void **state) {
         const entry *e = &catalogue[round % catalogue_size];
         operands o;
         make_operands(e, &o);
-        /* An input that lies in an output's memory must be staged. */
-        tensork_tensor overlapping = o.tensors[0];
-        if (round / catalogue_size % 2 && o.inputs > 0 && o.inputs < o.count) {
-            const tensork_tensor *out = &o.tensors[o.count - 1];
-            overlapping.data = out->data;
-            overlapping.holder = out->holder;
-            overlapping.nbytes = out->nbytes;
-            overlapping.offset = out->offset * width_of(out->dtype) / width_of(overlapping.dtype);
-            memset(overlapping.strides, 0, sizeof overlapping.strides);
-            o.pointers[0] = &overlapping;
-        }
+        tensork_tensor overlapping;
+        if (round / catalogue_size % 2)
+            overlap_with_output(&o, &overlapping);
         fail_each_request(e->call, &o, !returns_new_memory(e));
         finish_operands(&o, TENSORK_OK);
     }
@@ -200,6 +192,98 @@ static void conjugated_products_survive_each_refusal(void **state) {
 #endif
 }
 
+/* One of several kernels, on the first `rows` by `columns` of each array. */
+static void call_on_part(tensork_context *ctx, int kernel, int64_t rows, int64_t columns,
+                         const tensork_tensor *memory) {
+    tensork_tensor t[3];
+    for (int i = 0; i < 3; i++)
+        t[i] = tensork_wrap(memory[i].data, (size_t)memory[i].nbytes, memory[i].dtype,
+                            TENSORK_DIMS(rows, i < 2 ? columns : columns / 2 + 1), NULL);
+    const tensork_tensor row = tensork_view_select(&t[1], 0, 0),
+                         taps = tensork_view_slice(&row, 0, 0, rows, 1);
+    const tensork_fft_opts both = {TENSORK_FFT_AXES(0, 1)};
+    const tensork_stft_opts frames = {.size = columns, .hop = columns / 2};
+    const tensork_tensor signal = tensork_wrap(t[0].data, (size_t)t[0].nbytes, t[0].dtype,
+                                               TENSORK_DIMS((rows - 1) * frames.hop), NULL);
+    switch (kernel) {
+    case 0: expect_ok(tensork_fft_r2c(ctx, &t[0], &both, &t[2])); break;
+    case 1: expect_ok(tensork_fft_c2r(ctx, &t[2], &both, &t[0])); break;
+    case 2: expect_ok(tensork_dct(ctx, TENSORK_DCT2, &t[0], &both, &t[1])); break;
+    case 3:
+        expect_ok(tensork_convolve(ctx, &t[0], &taps, TENSORK_CONV_CAUSAL, 0, NULL, &t[0]));
+        break;
+    case 4:
+        expect_ok(tensork_fill(NULL, 1, &row));
+        expect_ok(tensork_istft(ctx, &t[2], &row, &frames, &signal));
+        break;
+    case 5: expect_ok(tensork_mul_grad(ctx, &row, &t[0], &t[0], &row, NULL)); break;
+    default: expect_ok(tensork_roll(ctx, &t[0], TENSORK_DIMS(1, 1), &t[0]));
+    }
+}
+
+/* The sequences are too long for the context to keep all their plans. */
+static void a_sequence_that_has_run_allocates_nothing_in_any_order(void **state) {
+    enum { CALLS = 60, LONGEST = 300 };
+    tensork_tensor memory[3];
+    for (int i = 0; i < 3; i++)
+        memory[i] = tensork_zeros(NULL, i < 2 ? TENSORK_FLOAT32 : TENSORK_COMPLEX64,
+                                  TENSORK_DIMS(LONGEST, LONGEST));
+    for (int round = 0; round < rounds(12); round++) {
+        start_case(round);
+        heap h = {0};
+        tensork_context *ctx = context_with_threads_on(&h, 1 + round % 3);
+        int64_t calls[CALLS][3];
+        for (int i = 0; i < CALLS; i++) {
+            memcpy(calls[i],
+                   (int64_t[]){random_between(0, 6), random_between(2, LONGEST),
+                               2 * random_between(1, LONGEST / 2)},
+                   sizeof *calls);
+            call_on_part(ctx, (int)calls[i][0], calls[i][1], calls[i][2], memory);
+        }
+        const int64_t requests = h.requests;
+        for (int i = 0; i < 2 * CALLS; i++) {
+            const int64_t *call = calls[random_between(0, CALLS - 1)];
+            call_on_part(ctx, (int)call[0], call[1], call[2], memory);
+        }
+        assert_int_equal(h.requests, requests);
+        tensork_context_destroy(ctx);
+    }
+    release_all(&memory[0], &memory[1], &memory[2]);
+}
+
+static void windows_written_over_their_own_array_cost_one_copy_of_it(void **state) {
+    heap h = {0};
+    tensork_context *ctx = context_with_threads_on(&h, 2);
+    tensork_tensor x = tensork_empty(NULL, TENSORK_FLOAT32, TENSORK_DIMS(200000));
+    expect_ok(tensork_arange(NULL, 0, 1, &x));
+    const tensork_tensor windows = tensork_view_unfold(&x, 0, 100, 1),
+                         means = tensork_view_slice(&x, 0, 0, windows.dims[0], 1);
+    expect_ok(tensork_reduce(ctx, TENSORK_OP_MEAN, &windows, TENSORK_AXES(1), &means));
+    for (int64_t i = 0; i < means.dims[0]; i += 997)
+        expect_close(get(&means, i), (double)i + 49.5, 0);
+    assert_true(h.peak_bytes < 2 * x.nbytes);
+    tensork_context_destroy(ctx);
+    tensork_release(&x);
+}
+
+static void real_transforms_in_place_keep_little(void **state) {
+    heap h = {0};
+    tensork_context *ctx = context_with_threads_on(&h, 2);
+    tensork_tensor padded = tensork_zeros(NULL, TENSORK_FLOAT32, TENSORK_DIMS(200, 256, 129, 2));
+    const tensork_tensor spectrum = tensork_view_as_complex(&padded),
+                         rows = tensork_view_reshape(&padded, TENSORK_DIMS(200, 256, 258)),
+                         signal = tensork_view_slice(&rows, 2, 0, 256, 1);
+    const tensork_fft_opts opts = {TENSORK_FFT_AXES(0, 1, 2)};
+    set(&signal, 12345, 1);
+    expect_ok(tensork_fft_r2c(ctx, &signal, &opts, &spectrum));
+    expect_close(cabs(get(&spectrum, 54321)), 1, 1e-5);
+    expect_ok(tensork_fft_c2r(ctx, &spectrum, &opts, &signal));
+    expect_close(get(&signal, 12345), 1, 1e-5);
+    assert_true(h.peak_bytes < padded.nbytes / 20);
+    tensork_context_destroy(ctx);
+    tensork_release(&padded);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_function_survives_each_refusal),
@@ -209,6 +293,9 @@ int main(void) {
         cmocka_unit_test(fft_scratch_is_one_spectrum_and_tiles),
         cmocka_unit_test(a_million_calls_keep_memory_flat),
         cmocka_unit_test(conjugated_products_survive_each_refusal),
+        cmocka_unit_test(a_sequence_that_has_run_allocates_nothing_in_any_order),
+        cmocka_unit_test(windows_written_over_their_own_array_cost_one_copy_of_it),
+        cmocka_unit_test(real_transforms_in_place_keep_little),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,5 +1,6 @@
-/* Calls repeated with one thing changed, against a context that has kept no plan. */
-#include "support/model.h"
+/* The plans that a context keeps for repeated calls. */
+#include "core/context.h"
+#include "support/catalogue.h"
 
 enum { ARENA_ELEMENTS = 400 };
 
@@ -77,7 +78,52 @@ static void a_kept_plan_serves_only_the_same_call(void **state) {
     tensork_context_destroy(contexts[1]);
 }
 
+static void no_kernel_plans_a_repeated_call(void **state) {
+    tensork_context *ctx = NULL;
+    expect_ok(tensork_context_create(NULL, NULL, NULL, &ctx));
+    for (int round = 0; round < 2 * catalogue_size; round++) {
+        start_case(round);
+        const entry *e = &catalogue[round / 2];
+        operands o;
+        make_operands(e, &o);
+        tensork_tensor overlapping;
+        if (round % 2)
+            overlap_with_output(&o, &overlapping);
+        const int64_t before = ctx->plans.plans_made;
+        expect_ok(e->call(ctx, o.pointers));
+        const int64_t made = ctx->plans.plans_made;
+        expect_ok(e->call(ctx, o.pointers));
+        assert_int_equal(ctx->plans.plans_made, made);
+        assert_true(round % 2 || o.inputs == o.count || made > before);
+        finish_operands(&o, TENSORK_OK);
+    }
+    tensork_context_destroy(ctx);
+}
+
+/* Each pair is a new call, and then the one from ten pairs before. */
+static void a_full_store_forgets_only_its_oldest_plans(void **state) {
+    enum { AGE = 10 };
+    tensork_context *ctx = NULL;
+    expect_ok(tensork_context_create(NULL, NULL, NULL, &ctx));
+    tensork_tensor x = tensork_zeros(NULL, TENSORK_COMPLEX64, TENSORK_DIMS(500, 6, 10));
+    for (int64_t count = 1; count <= x.dims[0]; count++) {
+        for (int64_t n = count; n > 0 && n >= count - AGE; n -= AGE) {
+            const tensork_tensor part = tensork_view_slice(&x, 0, 0, n, 1);
+            expect_ok(
+                tensork_fft_c2c(ctx, &part, &(tensork_fft_opts){TENSORK_FFT_AXES(1, 2)}, &part));
+        }
+        assert_int_equal(ctx->plans.plans_made, count);
+    }
+    assert_true(ctx->plans.taken > 3 * TK_PLAN_STORE_BYTES);
+    tensork_context_destroy(ctx);
+    tensork_release(&x);
+}
+
 int main(void) {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(a_kept_plan_serves_only_the_same_call)};
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_kept_plan_serves_only_the_same_call),
+        cmocka_unit_test(no_kernel_plans_a_repeated_call),
+        cmocka_unit_test(a_full_store_forgets_only_its_oldest_plans),
+    };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

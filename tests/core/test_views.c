@@ -223,6 +223,34 @@ static void bad_arguments_are_named(void **state) {
     release_all(&x, &full);
 }
 
+static void complex_numbers_are_pairs(void **state) {
+    const float parts[] = {1, 2, 3, 4, 5, 6, 7, 8};
+    const tensork_tensor x = tensork_wrap_const(parts, sizeof parts, TENSORK_COMPLEX64,
+                                                TENSORK_DIMS(2, 2), (int64_t[]){1, -2}),
+                         pairs = tensork_view_as_real(&x), back = tensork_view_as_complex(&pairs);
+    assert_true(pairs.rank == 3 && pairs.dims[2] == 2 && back.rank == 2);
+    expect_values(&pairs, 0, 5, 6, 1, 2, 7, 8, 3, 4);
+    expect_values(&back, 0, 5 + 6 * I, 1 + 2 * I, 7 + 8 * I, 3 + 4 * I);
+    expect_status(tensork_fill(NULL, 0, &pairs), TENSORK_ERR_READONLY);
+    expect_status(tensork_view_as_real(&pairs).status, TENSORK_ERR_DTYPE);
+    expect_status(tensork_view_as_complex(&x).status, TENSORK_ERR_DTYPE);
+
+    static const struct {
+        int64_t dims[2], strides[2], offset;
+        tensork_status status;
+    } cases[] = {{{2, 3}, {4, 1}, 0, TENSORK_ERR_SHAPE},
+                 {{2, 2}, {4, 2}, 0, TENSORK_ERR_LAYOUT},
+                 {{2, 2}, {3, 1}, 0, TENSORK_ERR_LAYOUT},
+                 {{2, 2}, {2, 1}, 1, TENSORK_ERR_LAYOUT},
+                 {{1, 2}, {3, 1}, 2, TENSORK_OK}};
+    for (int i = 0; i < COUNT(cases); i++) {
+        tensork_tensor reals = tensork_wrap_const(parts, sizeof parts, TENSORK_FLOAT32, 2,
+                                                  cases[i].dims, cases[i].strides);
+        reals.offset = cases[i].offset;
+        expect_status(tensork_view_as_complex(&reals).status, cases[i].status);
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(chains_reach_the_right_elements),
@@ -230,6 +258,7 @@ int main(void) {
         cmocka_unit_test(slices_take_the_extremes_of_int64),
         cmocka_unit_test(parts_of_complex_numbers_stay_read_only),
         cmocka_unit_test(bad_arguments_are_named),
+        cmocka_unit_test(complex_numbers_are_pairs),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -120,20 +120,25 @@ static double tolerance_for(tensork_dtype dtype, double largest) {
            (dtype == TENSORK_FLOAT16 ? 0x1p-24 : 0);
 }
 
-static void check_transform(const problem *p, const tensork_tensor *x, const tensork_tensor *out) {
-    precise *expected = by_definition(p, x);
-    char *out_before = snapshot(out), *in_before = x == out ? NULL : snapshot(x);
-    expect_ok(transforms[p->kind](random_context(), x, &p->opts, out));
+/* Frees `expected`. */
+static void expect_result(const problem *p, const tensork_tensor *out, precise *expected) {
     double largest = 0;
     for (int64_t i = 0; i < count_of(p->out); i++)
         largest = fmax(largest, (double)cabsl(expected[i]));
     for (int64_t i = 0; i < count_of(p->out); i++)
         expect_close(get(out, i), (value)expected[i],
                      tolerance_for(out->dtype, count_of(p->out) < 8 ? largest + 4 : largest));
+    free(expected);
+}
+
+static void check_transform(const problem *p, const tensork_tensor *x, const tensork_tensor *out) {
+    precise *expected = by_definition(p, x);
+    char *out_before = snapshot(out), *in_before = x == out ? NULL : snapshot(x);
+    expect_ok(transforms[p->kind](random_context(), x, &p->opts, out));
+    expect_result(p, out, expected);
     expect_only_elements_changed(out, out_before);
     if (in_before)
         expect_unchanged(x, in_before);
-    free(expected);
 }
 
 /* The transform is linear, so Re<g, F x> = Re<F* g, x> for all g and x. */
@@ -190,7 +195,7 @@ static void problems_of_every_method(void **state) {
     }
 }
 
-static void problems_with_tiles_stages_and_threads(void **state) {
+static void problems_with_tiles_phases_and_threads(void **state) {
     const shape signals[] = {SHAPE(40, 32, 32), SHAPE(3, 70, 94),  SHAPE(30, 5, 16, 20),
                              SHAPE(130, 128),   SHAPE(64, 17, 64), SHAPE(500, 3, 4, 6)};
     for (int round = 0; round < rounds(90); round++) {
@@ -338,7 +343,7 @@ static void a_real_transform_in_a_padded_array(void **state) {
     expect_values(&signal, 0, 1, 2, 3, 4, 1, 0, 0, 0);
 }
 
-static void a_plan_serves_any_alignment(void **state) {
+static void a_kept_plan_serves_any_alignment(void **state) {
     for (int64_t n = 64; n <= 1024; n *= 16) {
         tensork_tensor x = tensork_empty(NULL, TENSORK_COMPLEX64, TENSORK_DIMS(n + 1)),
                        y = tensork_empty_like(NULL, &x);
@@ -349,6 +354,10 @@ static void a_plan_serves_any_alignment(void **state) {
                                  out = tensork_view_slice(&y, 0, shift, n + shift, 1);
             expect_ok(tensork_fft_c2c(NULL, &in, NULL, &out));
             expect_close(get(&out, 0), (double)(n * (n - 1 + 2 * shift)) / 2, 0);
+            for (int64_t k = 1; k < n; k++)
+                expect_close(get(&out, k),
+                             (double)n / (cexp(-2 * M_PI * I * (double)k / (double)n) - 1),
+                             (double)(n * n) * epsilon_of(TENSORK_FLOAT32));
         }
         release_all(&x, &y);
     }
@@ -445,23 +454,53 @@ static void wrong_operands_are_refused(void **state) {
     release_all(&x, &y, &wide);
 }
 
+/* The signal's rows are padded to the spectrum's, as FFTW lays them out. */
+static void real_transforms_in_place(void **state) {
+    for (int round = 0; round < rounds(1500); round++) {
+        start_case(round);
+        shape s = {(int32_t)random_between(1, 4), {0}};
+        for (int32_t axis = 0; axis < s.rank; axis++)
+            s.dims[axis] = random_between(1, (int64_t)pow(round % 20 ? 600 : 1500, 1.0 / s.rank) *
+                                                 (round % 20 ? 1 : s.rank));
+        problem p;
+        do
+            p = random_problem(s, false);
+        while (p.kind == TENSORK_FFT_C2C || p.opts.flags || width_of(p.in_dtype) == 2 ||
+               width_of(p.out_dtype) == 2 || (p.opts.axes[p.opts.naxes - 1] + 1) % s.rank != 0);
+        const bool is_r2c = p.kind == TENSORK_FFT_R2C;
+        tensork_tensor spectrum =
+            dense_tensor(is_r2c ? p.out_dtype : p.in_dtype, is_r2c ? p.out : p.in);
+        tensork_tensor signal = tensork_view_real(&spectrum);
+        signal.dims[s.rank - 1] = s.dims[s.rank - 1];
+        signal.strides[s.rank - 1] = 1;
+        const tensork_tensor *x = is_r2c ? &signal : &spectrum, *out = is_r2c ? &spectrum : &signal;
+        precise *expected = by_definition(&p, x);
+        char *before = snapshot(&spectrum);
+        expect_ok(transforms[p.kind](random_context(), x, &p.opts, out));
+        expect_result(&p, out, expected);
+        expect_only_elements_changed(&spectrum, before);
+        tensork_release(&spectrum);
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(small_problems_of_every_kind),
         cmocka_unit_test(similar_problems_get_their_own_schedules),
         cmocka_unit_test(problems_of_every_method),
-        cmocka_unit_test(problems_with_tiles_stages_and_threads),
+        cmocka_unit_test(problems_with_tiles_phases_and_threads),
         cmocka_unit_test(volumes_beyond_the_cache),
         cmocka_unit_test(gradients_match_finite_differences),
         cmocka_unit_test(known_transforms),
         cmocka_unit_test(known_gradients),
         cmocka_unit_test(inputs_that_overlap_themselves),
         cmocka_unit_test(a_real_transform_in_a_padded_array),
-        cmocka_unit_test(a_plan_serves_any_alignment),
+        cmocka_unit_test(a_kept_plan_serves_any_alignment),
         cmocka_unit_test(c2r_only_reads_its_input),
         cmocka_unit_test(rows_never_affect_each_other),
         cmocka_unit_test(a_two_sided_spectrum_is_exactly_hermitian),
         cmocka_unit_test(wrong_operands_are_refused),
+        cmocka_unit_test(real_transforms_in_place),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

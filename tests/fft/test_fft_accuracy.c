@@ -1,9 +1,12 @@
 /* The relative L2 error of each method, against the definition in long double, stays within
- * 1.5 times that of raw FFTW on the same input, or two machine epsilons. */
+ * 1.5 times that of raw FFTW on the same input, or two machine epsilons. Where there is no FFTW,
+ * the bound is four epsilons. */
 #include "support/model.h"
 
+#if TESTS_HAVE_FFTW
 #define FFTW_NO_Complex
 #include <fftw3.h>
+#endif
 
 enum { MOST_CHECKED = 1024, FEWEST_CHECKED = 256, LINES = 17, TERM_BUDGET = 8000000 };
 
@@ -11,6 +14,7 @@ typedef struct precise {
     long double re, im;
 } precise;
 
+#if TESTS_HAVE_FFTW
 static void run_raw_fftw(int32_t kind, bool in_double, int n, void *in, void *out) {
     if (in_double) {
         fftw_plan plan =
@@ -28,6 +32,7 @@ static void run_raw_fftw(int32_t kind, bool in_double, int n, void *in, void *ou
         fftwf_destroy_plan(plan);
     }
 }
+#endif
 
 /* Summed by halves, so that the reference's own error stays far below double's. */
 static precise sum_terms(const value *line, const precise *roots, int64_t n, int64_t k,
@@ -112,16 +117,20 @@ static void check_kind(int32_t kind, bool in_double, int64_t n, const precise *r
         exact.values[i].im *= kind != TENSORK_FFT_C2R;
     }
     free(line);
+    double allowed = 4 * epsilon_of(real);
+#if TESTS_HAVE_FFTW
     tensork_tensor spoilt = tensork_clone(NULL, &x);
     run_raw_fftw(kind, in_double, (int)n, spoilt.data, raw.data);
-    const double allowed = fmax(1.5 * error_of(&exact, &raw), 2 * epsilon_of(real));
+    allowed = fmin(allowed, fmax(1.5 * error_of(&exact, &raw), 2 * epsilon_of(real)));
+    tensork_release(&spoilt);
+#endif
     for (int round = 0; round < rounds(3) || round < 3; round++) {
         const double error = our_error(kind, &x, &raw, n < 20000 ? round % 3 : 0, &exact);
         if (!(error <= allowed))
             fail_msg("kind %d, %s, n = %ld, round %d: error %g exceeds %g", kind,
                      tensork_dtype_name(real), (long)n, round, error, allowed);
     }
-    release_all(&x, &spoilt, &raw);
+    release_all(&x, &raw);
 }
 
 static void check_length(int64_t n) {
@@ -136,9 +145,16 @@ static void check_length(int64_t n) {
     free(roots);
 }
 
+/* Below full effort, cases are drawn from the whole range. */
+static bool is_sampled(int64_t index, int count) {
+    start_case((int)index);
+    return random_between(0, count - 1) < rounds(count);
+}
+
 static void every_length_to_1024(void **state) {
-    for (int64_t n = 1; n <= rounds(MOST_CHECKED) && n <= MOST_CHECKED; n++)
-        check_length(n);
+    for (int64_t n = 1; n <= MOST_CHECKED; n++)
+        if (is_sampled(n, MOST_CHECKED))
+            check_length(n);
 }
 
 /* Large radices, Rader's algorithm, Bluestein's in one row and in many, and the four-step algorithm
@@ -146,8 +162,9 @@ static void every_length_to_1024(void **state) {
 static void long_lines(void **state) {
     static const int lengths[] = {1153,  16807, 16 * 1031, 16384,     127 * 127, 2 * 8209,
                                   12289, 32805, 15 * 2203, 181 * 191, 100003,    1 << 18};
-    for (int i = 0; i < rounds(COUNT(lengths)) && i < COUNT(lengths); i++)
-        check_length(lengths[i]);
+    for (int i = 0; i < COUNT(lengths); i++)
+        if (is_sampled(i, COUNT(lengths)))
+            check_length(lengths[i]);
 }
 
 int main(void) {

@@ -180,6 +180,28 @@ static void the_floating_point_modes_are_left_alone(void **state) {
     finish_everything();
 }
 
+static tensork_plan *inherited;
+static float ones[512][1024];
+
+static bool inherited_plan_works(void) {
+    for (int i = 0; i < 512 * 512; i++)
+        memcpy(&ones[i / 512][i % 512 * 2], (float[]){1, 0}, 2 * sizeof(float));
+    return tensork_plan_run(inherited, ones, ones, NULL) == TENSORK_OK && ones[0][0] == 512 * 512 &&
+           ones[511][1022] == 0;
+}
+
+static void a_threaded_plan_survives_a_fork(void **state) {
+    skip_under_qemu();
+    const tensork_tensor x =
+        tensork_wrap(ones, sizeof ones, TENSORK_COMPLEX64, TENSORK_DIMS(512, 512), NULL);
+    expect_ok(tensork_context_set(NULL, TENSORK_OPT_THREADS, 3));
+    expect_ok(tensork_fft_plan(NULL, TENSORK_FFT_C2C, &x,
+                               &(tensork_fft_opts){TENSORK_FFT_AXES(0, 1)}, &x, &inherited));
+    assert_true(inherited_plan_works());
+    expect_in_child(inherited_plan_works);
+    tensork_plan_destroy(inherited);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(fork_after_threaded_work),
@@ -188,6 +210,7 @@ int main(void) {
         cmocka_unit_test(the_host_gives_fftw_threads_and_forks),
         cmocka_unit_test(a_small_stack_is_enough),
         cmocka_unit_test(the_floating_point_modes_are_left_alone),
+        cmocka_unit_test(a_threaded_plan_survives_a_fork),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -203,6 +203,48 @@ static void workers_take_the_callers_floating_point_mode(void **state) {
     release_all(&x, &alone, &shared);
 }
 
+typedef struct shared_plan {
+    tensork_plan *plan;
+    tensork_tensor x, expected;
+} shared_plan;
+
+static void *run_shared_plan(void *arg) {
+    const shared_plan *s = arg;
+    tensork_tensor out = tensork_empty_like(NULL, &s->expected),
+                   scratch =
+                       tensork_empty(NULL, TENSORK_UINT8,
+                                     TENSORK_DIMS((int64_t)tensork_plan_scratch_size(s->plan)));
+    for (int i = 0; i < 2 + rounds(10); i++) {
+        failures +=
+            tensork_fill(NULL, 0, &out) ||
+            tensork_plan_run(s->plan, tensork_data(&s->x), out.data, i % 2 ? scratch.data : NULL) ||
+            memcmp(out.data, s->expected.data, (size_t)out.nbytes) != 0;
+    }
+    release_all(&out, &scratch);
+    return NULL;
+}
+
+static void threads_run_one_plan(void **state) {
+    const shape spectra[] = {SHAPE(1, 33), SHAPE(1, 1010), SHAPE(150, 257), SHAPE(1, 40001)};
+    const tensork_fft_opts opts = {TENSORK_FFT_AXES(0, 1)};
+    for (int i = 0; i < 2 * COUNT(spectra); i++) {
+        const shape bins = spectra[i / 2];
+        shared_plan s = {.x = dense_tensor(TENSORK_COMPLEX64, bins),
+                         .expected =
+                             tensork_empty(NULL, TENSORK_FLOAT32,
+                                           TENSORK_DIMS(bins.dims[0], 2 * bins.dims[1] - 2))};
+        tensork_context *ctx = NULL;
+        expect_ok(tensork_context_create(NULL, NULL, NULL, &ctx));
+        expect_ok(tensork_context_set(ctx, TENSORK_OPT_THREADS, 1 + i % 2));
+        expect_ok(tensork_fft_c2r(ctx, &s.x, &opts, &s.expected));
+        expect_ok(tensork_fft_plan(ctx, TENSORK_FFT_C2R, &s.x, &opts, &s.expected, &s.plan));
+        tensork_context_destroy(ctx);
+        run_on_threads(run_shared_plan, &s);
+        tensork_plan_destroy(s.plan);
+        release_all(&s.x, &s.expected);
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(threads_plan_evict_and_run),
@@ -212,6 +254,7 @@ int main(void) {
         cmocka_unit_test(threads_share_the_pool),
         cmocka_unit_test(the_second_thread_on_a_context_is_refused),
         cmocka_unit_test(workers_take_the_callers_floating_point_mode),
+        cmocka_unit_test(threads_run_one_plan),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -27,6 +27,8 @@ CALLER(view_reshape, tensork_view_reshape(t[0], TENSORK_DIMS(6, 2, -1)).status)
 CALLER(view_unfold, tensork_view_unfold(t[0], -1, 4, 3).status)
 CALLER(view_real, tensork_view_real(t[0]).status)
 CALLER(view_imag, tensork_view_imag(t[0]).status)
+CALLER(view_as_real, tensork_view_as_real(t[0]).status)
+CALLER(view_as_complex, tensork_view_as_complex(t[0]).status)
 CALLER(copy, tensork_copy(ctx, t[0], t[1]))
 CALLER(fill, tensork_fill(ctx, 1, t[0]))
 CALLER(transpose, tensork_transpose(ctx, t[0], 0, NULL, t[1]))
@@ -107,6 +109,8 @@ const entry catalogue[] = {
     ENTRY(view_unfold, "r>"),
     ENTRY(view_real, "c>"),
     ENTRY(view_imag, "c>"),
+    ENTRY(view_as_real, "c>"),
+    ENTRY(view_as_complex, "2>"),
     ENTRY(copy, "r>r"),
     ENTRY(fill, ">r"),
     ENTRY(transpose, "r>t"),
@@ -159,6 +163,7 @@ const int catalogue_size = COUNT(catalogue);
 static tensork_tensor operand_for(char letter) {
     switch (letter) {
     case 'p': return dense_tensor(TENSORK_FLOAT32, SHAPE(6, 34));
+    case '2': return dense_tensor(TENSORK_FLOAT32, SHAPE(6, 2));
     case 'r': return scattered_tensor(TENSORK_FLOAT32, SHAPE(6, 34));
     case 'c': return scattered_tensor(TENSORK_COMPLEX64, SHAPE(6, 34));
     case 't': return scattered_tensor(TENSORK_FLOAT32, SHAPE(34, 6));
@@ -181,6 +186,19 @@ void make_operands(const entry *e, operands *o) {
         o->snapshots[o->count] = snapshot(&o->tensors[o->count]);
         o->count++;
     }
+}
+
+void overlap_with_output(operands *o, tensork_tensor *input) {
+    if (o->inputs == 0 || o->inputs == o->count)
+        return;
+    const tensork_tensor *out = &o->tensors[o->count - 1];
+    *input = o->tensors[0];
+    input->data = out->data;
+    input->holder = out->holder;
+    input->nbytes = out->nbytes;
+    input->offset = out->offset * width_of(out->dtype) / width_of(input->dtype);
+    memset(input->strides, 0, sizeof input->strides);
+    o->pointers[0] = input;
 }
 
 void finish_operands(operands *o, tensork_status status) {

@@ -26,6 +26,8 @@ typedef struct operands {
 } operands;
 
 void make_operands(const entry *e, operands *o);
+/* Has the first input lie in the last output's memory, so that it must be staged. */
+void overlap_with_output(operands *o, tensork_tensor *input);
 /* Checks that only the outputs' elements changed, or after a failure nothing; then frees them. */
 void finish_operands(operands *o, tensork_status status);
 
