@@ -13,6 +13,8 @@ function(tensork_instantiate template table)
   if(CMAKE_C_COMPILER_ID STREQUAL GNU)
     # Or short vector loops become string instructions, which are slow to start.
     list(APPEND arg_OPTIONS -fno-tree-loop-distribute-patterns)
+    # Or branches that each end in stores copy all their registers, to share one set of those.
+    list(APPEND arg_OPTIONS -fno-tree-sink)
   endif()
   set(level -O3)
   if(CMAKE_C_FLAGS MATCHES "-fsanitize")
@@ -35,7 +37,7 @@ function(tensork_add_isa isa)
   endif()
   tensork_instantiate(simd/copy/convert convert_${isa} ${settings})
   foreach(template math/formulas math/functions reduce/sums reduce/reducers fft/butterflies
-                   fft/columns fft/rows dsp/dsp)
+                   fft/columns fft/rows fft/short_lines fft/levels dsp/dsp)
     cmake_path(GET template FILENAME name)
     tensork_instantiate(simd/${template} ${name}_${isa}_float ${settings} TK_REAL_BYTES=4)
     tensork_instantiate(simd/${template} ${name}_${isa}_double ${settings} TK_REAL_BYTES=8)

@@ -31,6 +31,7 @@ tensork_status tk_add_action(tk_call *call, const tk_action *action, int64_t byt
     if (!added)
         return TENSORK_ERR_MEMORY;
     added->next = NULL;
+    call->plan->shortcut.run = NULL;
     *call->next_action = added;
     call->next_action = &added->next;
     return TENSORK_OK;

@@ -33,7 +33,14 @@ typedef struct tk_dft_use {
     tk_cached_dft *dft;
 } tk_dft_use;
 
+/* One function that does all of a plan's work, from its first operand to its second. */
+typedef struct tk_shortcut {
+    tensork_status (*run)(const void *job, const char *src, char *dst, char *scratch);
+    const void *job;
+} tk_shortcut;
+
 typedef struct tk_plan {
+    tk_shortcut shortcut; /* if it has one */
     const tk_action *actions;
     int64_t scratch_bytes, device_scratch_bytes;
     tk_dft_use *dfts;

@@ -6,6 +6,7 @@
 #include <inttypes.h>
 
 enum { X, OUT };
+enum { STACK_BYTES = 4 * TK_KIB }; /* of scratch: so little is not worth finding a context for */
 
 /* It lies in its own plan's arena. */
 struct tensork_plan {
@@ -14,6 +15,8 @@ struct tensork_plan {
     uintptr_t first_distance, distance_range;
     tk_plan plan;
 };
+
+static tensork_status run_actions(const void *job, const char *x, char *out, char *scratch);
 
 /* ---- Making ---- */
 
@@ -49,6 +52,8 @@ static tensork_status make(tk_call *call, tensork_plan **result) {
         status = TK_FAIL(TENSORK_ERR_MEMORY, call->function,
                          "no memory could hold the %" PRId64 " bytes of scratch that it needs",
                          self->plan.scratch_bytes);
+    if (!self->plan.shortcut.run)
+        self->plan.shortcut = (tk_shortcut){run_actions, &self->plan};
     if (status == TENSORK_OK)
         *result = self;
     else
@@ -108,7 +113,8 @@ static TK_COLD tensork_status refuse(const tensork_plan *self, const uintptr_t a
                    (intptr_t)(addresses[OUT] - addresses[X]), (intptr_t)self->first_distance);
 }
 
-static tensork_status run(const tk_plan *plan, const void *x, void *out, void *scratch) {
+static tensork_status run_actions(const void *job, const char *x, char *out, char *scratch) {
+    const tk_plan *plan = job;
     tk_bindings bindings;
     bindings.machine = &plan->machine;
     bindings.bases[TK_FIXED] = 0;
@@ -118,8 +124,15 @@ static tensork_status run(const tk_plan *plan, const void *x, void *out, void *s
     return tk_run_actions(plan->actions, &bindings);
 }
 
+static tensork_status run(const tk_plan *plan, const void *x, void *out, void *scratch) {
+    return plan->shortcut.run(plan->shortcut.job, x, out, scratch);
+}
+
 static __attribute__((noinline)) tensork_status run_on_own_scratch(const tk_plan *plan,
                                                                    const void *x, void *out) {
+    _Alignas(TK_CACHE_LINE) char on_stack[STACK_BYTES];
+    if (plan->scratch_bytes <= STACK_BYTES)
+        return run(plan, x, out, on_stack);
     tensork_context *ctx = NULL;
     TK_TRY(tk_enter(&ctx, run_name));
     tensork_status status =

@@ -29,9 +29,10 @@ static inline bool tk_is_rows(tk_form form) {
 typedef struct tk_dft_job {
     tk_rows dst, src;
     int64_t lines;
-    double scale, edge_scale; /* the second for bins 0 and length / 2 of a real line */
+    double scale, dc_nyquist_scale; /* the second for bins 0 and length / 2 of a real line */
     int32_t sign;
     bool to_real;
+    bool is_cold;    /* a DFT that has line kernels then fetches the rows that follow by itself */
     int32_t workers; /* that take each line together */
     const tk_machine *machine;
     char *memory;
@@ -50,11 +51,18 @@ typedef struct tk_dft {
     int64_t fixed_bytes, bytes_per_line;
     int64_t bytes_per_helper; /* for each worker after the first; 0 if it cannot use any */
     tk_form form;
+    /* For a method that is all one kernel. */
+    const tk_line_fn *line_kernels;
+    tk_line_tables tables;
+    bool untangles;
     /* To describe it: its method, the radices of any passes of its own, and what it stands on. */
     const char *method;
     uint8_t radices[TK_MOST_PASSES];
     const struct tk_dft *parts[2];
 } tk_dft;
+
+/* The same work for a kernel that takes whole lines. Returns the kernel, if the DFT has one. */
+tk_line_fn tk_line_job_of(const tk_dft *dft, const tk_dft_job *job, tk_line_job *line_job);
 
 void tk_describe_dft(const tk_dft *dft, tk_text *text);
 
@@ -70,7 +78,7 @@ static inline tk_dft_job tk_step_of(const tk_dft_job *job, tk_rows dst, tk_rows 
                         .src = src,
                         .lines = job->lines,
                         .scale = 1,
-                        .edge_scale = 1,
+                        .dc_nyquist_scale = 1,
                         .sign = job->sign,
                         .workers = job->workers,
                         .machine = job->machine,

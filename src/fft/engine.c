@@ -9,9 +9,23 @@ static const tk_method *const builtin[] = {
 #if TK_WITH_FFTW
     &tk_fftw_rows,
 #endif
-    &tk_mixed_radix, &tk_rader,           &tk_even_columns, &tk_odd_columns,
-    &tk_real_rader,  &tk_transposed_rows, &tk_short_rows,   &tk_headed_rows,
-    &tk_halved_rows, &tk_bluestein,       &tk_four_step,    NULL};
+    &tk_mixed_radix,
+    &tk_rader,
+    &tk_even_columns,
+    &tk_odd_columns,
+    &tk_real_rader,
+    &tk_transposed_rows,
+    &tk_short_rows,
+    &tk_headed_rows,
+    &tk_matrix_rows,
+    &tk_held_rows,
+    &tk_butterfly_rows,
+    &tk_leveled_rows,
+    &tk_odd_rows,
+    &tk_halved_rows,
+    &tk_bluestein,
+    &tk_four_step,
+    NULL};
 
 const tk_method *const *tk_methods_for(const tk_planner *planner, int64_t length) {
 #if TK_WITH_FFTW

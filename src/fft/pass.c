@@ -1,6 +1,5 @@
 #include "fft/pass.h"
 
-#include "core/parallel.h"
 #include "strided/copy/plane.h"
 
 enum {
@@ -44,7 +43,8 @@ static void list_lines(tk_pass *pass, const tk_array *src, const tk_array *dst, 
     pass->dst.line_step = lines->axes[0].step[TK_DST];
 }
 
-/* Strided lines are taken as columns, on the widest vectors that they fill. */
+/* Strided lines are taken as columns if they fill the widest vectors. Short ones may use narrower
+ * vectors; longer ones are quicker staged as rows. */
 static tk_dft_spec spec_of(const tk_simd *widest, const tk_pass *pass, int64_t length) {
     const int64_t lines = pass->lines.axes[0].length;
     static const tk_form as_rows[] = {TK_REAL_TO_REAL_ROWS, TK_REAL_ROWS, TK_COMPLEX_ROWS},
@@ -56,8 +56,9 @@ static tk_dft_spec spec_of(const tk_simd *widest, const tk_pass *pass, int64_t l
     const int64_t longest = complex_sides > 0 ? TK_LONGEST_COLUMNS : TK_LONGEST_COLUMNS / 2 - 1;
     const int64_t bytes =
         lines * tk_min(tk_width(pass->src.dft_dtype), tk_width(pass->dst.dft_dtype));
+    const bool is_short = length < (lines <= 3 ? 32 : 128);
     if (is_strided(&pass->src) && is_strided(&pass->dst) && length <= longest && lines > 1)
-        for (const tk_simd *simd = widest; simd; simd = simd->below)
+        for (const tk_simd *simd = widest; simd && (simd == widest || is_short); simd = simd->below)
             if (bytes >= simd->vector_bytes)
                 return (tk_dft_spec){length, simd, as_columns[complex_sides], 1};
     return tk_spec_of_rows(widest, as_rows[complex_sides], length, lines);
@@ -123,7 +124,7 @@ tensork_status tk_pass_plan(tk_call *call, tk_pass *pass, const tk_fft_problem *
     const int64_t n = axis->length, bins = n / 2 + 1;
     const double scale = is_halved ? problem->scale : 1;
     pass->job = (tk_dft_job){.scale = scale,
-                             .edge_scale = scale * problem->dc_nyquist_weight,
+                             .dc_nyquist_scale = scale * problem->dc_nyquist_weight,
                              .sign = problem->sign,
                              .to_real = kind == TENSORK_FFT_C2R};
     const tensork_dtype real = tk_floating_dtype(problem->is_double, false),
@@ -137,9 +138,23 @@ tensork_status tk_pass_plan(tk_call *call, tk_pass *pass, const tk_fft_problem *
     TK_TRY(tk_get_dft(call, spec_of(call->machine->simd, pass, n), problem->is_double,
                       problem->recipe, &pass->dft));
     plan_tiles(pass, workers);
-    pass->looks_ahead =
-        is_cold && pass->tiles.lines * line_bytes(&pass->src) <= TK_LARGEST_LOOKAHEAD;
+    is_cold &=
+        pass->tiles.lines * line_bytes(&pass->src) <= TK_LARGEST_LOOKAHEAD && pass->tile_count > 1;
+    pass->job.is_cold =
+        is_cold && pass->dft->line_kernels && !pass->src.is_staged && !pass->dst.is_staged;
+    pass->looks_ahead = is_cold && !pass->job.is_cold;
     return TENSORK_OK;
+}
+
+tk_line_fn tk_pass_as_one_call(const tk_pass *pass, tk_line_job *line_job) {
+    if (pass->lines.rank > 1 || pass->workers > 1 || pass->looks_ahead || pass->src.is_staged ||
+        pass->dst.is_staged)
+        return NULL;
+    tk_dft_job job = pass->job;
+    job.lines = pass->tiles.all_lines;
+    job.src.pitch = pass->src.line_step;
+    job.dst.pitch = pass->dst.line_step;
+    return tk_line_job_of(pass->dft, &job, line_job);
 }
 
 void tk_describe_pass(const tk_pass *pass, tk_text *text) {
@@ -154,7 +169,7 @@ typedef struct pass_job {
     const tk_machine *machine;
     const tk_pass *pass;
     char *dst, *src, *memory;
-    tk_lookahead *ahead; /* of the stage, if there is one worker */
+    tk_lookahead *ahead; /* of the phase, if there is one worker */
 } pass_job;
 
 /* In these planes, each row is a line. */
@@ -214,18 +229,17 @@ static tk_region region_of(const tk_pass_side *side, const char *first, int64_t 
     return (tk_region){(uintptr_t)first, lines, side->line_step, side->length * width};
 }
 
-/* Where a tile is. */
-typedef struct place {
+typedef struct tile_address {
     char *dst, *src;
     int64_t lines;
-} place;
+} tile_address;
 
-static place place_of(const pass_job *j, const tk_cursor *outer, int64_t tile) {
+static tile_address tile_at(const pass_job *j, const tk_cursor *outer, int64_t tile) {
     const tk_pass *pass = j->pass;
     const int64_t line = tile * pass->tiles.lines;
-    return (place){j->dst + outer->offset[TK_DST] + line * pass->dst.line_step,
-                   j->src + outer->offset[TK_SRC] + line * pass->src.line_step,
-                   tk_lines_in_tile(&pass->tiles, tile)};
+    return (tile_address){j->dst + outer->offset[TK_DST] + line * pass->dst.line_step,
+                          j->src + outer->offset[TK_SRC] + line * pass->src.line_step,
+                          tk_lines_in_tile(&pass->tiles, tile)};
 }
 
 static void run_tiles(void *arg, int64_t begin, int64_t end, int32_t worker) {
@@ -235,13 +249,13 @@ static void run_tiles(void *arg, int64_t begin, int64_t end, int32_t worker) {
     tk_cursor outer;
     tk_cursor_start(&outer, &pass->lines, 1, begin > 0 ? begin / pass->tiles.count : 0);
     int64_t tile = begin > 0 ? begin % pass->tiles.count : 0;
-    for (place next = place_of(j, &outer, tile); begin < end; begin++) {
-        const place now = next;
+    for (tile_address next = tile_at(j, &outer, tile); begin < end; begin++) {
+        const tile_address now = next;
         if (++tile == pass->tiles.count) {
             tile = 0;
             (void)tk_cursor_next(&outer);
         }
-        next = place_of(j, &outer, tile);
+        next = tile_at(j, &outer, tile);
         if (pass->looks_ahead)
             tk_aim(ahead, region_of(&pass->src, next.src, next.lines),
                    region_of(&pass->dst, next.dst, next.lines));

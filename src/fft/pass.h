@@ -42,6 +42,9 @@ static inline int64_t tk_pass_bytes(const tk_pass *pass) {
     return pass->workers * pass->worker_bytes;
 }
 
+/* Returns the kernel, if the whole pass is one call of it. */
+tk_line_fn tk_pass_as_one_call(const tk_pass *pass, tk_line_job *line_job);
+
 void tk_describe_pass(const tk_pass *pass, tk_text *text);
 
 /* src and dst are apart, or are the same array. */

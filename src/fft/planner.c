@@ -37,13 +37,13 @@ static tk_choice best_proposal(tk_planner *planner, tk_dft_spec spec) {
 tk_choice tk_choose(tk_planner *planner, tk_dft_spec spec) {
     const uint64_t mixed = ((uint64_t)spec.length * 64 + spec.form * 8 + (uint64_t)spec.simd->isa) *
                            UINT64_C(0x9e3779b97f4a7c15);
-    const uint64_t place = (mixed >> 48) % TK_REMEMBERED_CHOICES;
-    if (!same_spec(planner->choices[place].spec, spec)) {
+    const uint64_t slot = (mixed >> 48) % TK_REMEMBERED_CHOICES;
+    if (!same_spec(planner->choices[slot].spec, spec)) {
         const tk_choice choice = best_proposal(planner, spec);
-        planner->choices[place].spec = spec;
-        planner->choices[place].choice = choice;
+        planner->choices[slot].spec = spec;
+        planner->choices[slot].choice = choice;
     }
-    return planner->choices[place].choice;
+    return planner->choices[slot].choice;
 }
 
 /* ---- Costs ---- */
@@ -145,8 +145,8 @@ tk_rows tk_new_twiddle_rows(tk_planner *planner, int64_t rows, int64_t count, in
 
 const char *tk_new_untangling_factors(tk_planner *planner, int64_t n) {
     char *factors = tk_new_table(planner, n / 4 + 1);
-    if (factors)
-        put_roots(planner, factors, n / 4 + 1, 1, n);
+    for (int64_t k = 1; factors && k <= n / 4; k++)
+        tk_put(planner, factors, k - 1, tk_untangling_factor(k, n));
     return factors;
 }
 

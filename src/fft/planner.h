@@ -27,7 +27,7 @@ typedef struct tk_dft_spec {
 typedef struct tk_planner tk_planner;
 typedef struct tk_method tk_method;
 
-/* For `lines` rows in all. A few sizes of batch stand for the rest, so that they share plans. */
+/* For `lines` rows in all. A few sizes of batch stand for the rest, so that they share DFTs. */
 tk_dft_spec tk_spec_of_rows(const tk_simd *simd, tk_form form, int64_t length, int64_t lines);
 
 /* How a layer above builds a transform of its own from DFTs. All zero for a plain DFT. */
@@ -149,11 +149,16 @@ static inline void tk_put(const tk_planner *planner, char *table, int64_t index,
 tk_rows tk_new_twiddle_rows(tk_planner *planner, int64_t rows, int64_t count, int64_t step,
                             int64_t n);
 
-/* What untangling a real line of length n needs. */
+static inline tk_complex tk_untangling_factor(int64_t k, int64_t n) {
+    const tk_complex root = tk_root(k, n);
+    return (tk_complex){root.im, -root.re};
+}
+
+/* Those for k from 1 to n / 4. */
 const char *tk_new_untangling_factors(tk_planner *planner, int64_t n);
 
 /* ---- The methods that both engines use ---- */
 
-extern const tk_method tk_halved_rows, tk_four_step, tk_bluestein;
+extern const tk_method tk_halved_rows, tk_odd_rows, tk_four_step, tk_bluestein;
 
 #endif

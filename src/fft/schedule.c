@@ -58,18 +58,18 @@ static void order_passes(draft *d) {
     const int32_t last = problem->naxes - 1,
                   free_axes = problem->naxes - (problem->kind != TENSORK_FFT_C2C);
     const bool backward = problem->kind == TENSORK_FFT_C2R;
-    int32_t placed = problem->naxes - free_axes;
+    int32_t ordered = problem->naxes - free_axes;
     d->order[backward ? last : 0] = problem->axes[last];
     for (int32_t i = 0; i < d->rank; i++) {
         for (int32_t listed = 0; listed < free_axes; listed++) {
             if (problem->axes[listed].axis == d->by_stride[i]) {
-                d->order[backward ? last - placed : placed] = problem->axes[listed];
-                placed++;
+                d->order[backward ? last - ordered : ordered] = problem->axes[listed];
+                ordered++;
             }
         }
         d->largest[i] = d->arrays[TK_FFT_OUT].dims[i];
     }
-    assert(placed == problem->naxes);
+    assert(ordered == problem->naxes);
     for (int32_t pass = 0; pass <= last; pass++) {
         const tk_fft_axis *axis = &d->order[pass];
         d->largest[axis->axis] =

@@ -2,7 +2,7 @@
 
 enum {
     SMALL_TILE_BYTES = 16 * TK_KIB,  /* stays in the first-level cache */
-    LARGE_TILE_BYTES = 256 * TK_KIB, /* and in the second */
+    LARGE_TILE_BYTES = 512 * TK_KIB, /* and in the second */
     SHORTEST_RUN = 2 * TK_CACHE_LINE,
     GOOD_RUN = 4 * TK_CACHE_LINE /* memory delivers shorter runs slowly */
 };

@@ -40,6 +40,25 @@ static tensork_status zero_the_margins(tk_call *call, const tk_fft_problem *prob
     return TENSORK_OK;
 }
 
+static bool is_operand(tk_location location, int32_t index) {
+    return location.base == TK_FIRST_OPERAND + index && location.offset == 0;
+}
+
+/* A plan that is one kernel on its operands as they lie can go straight to that. */
+static tensork_status add_schedule(tk_call *call, const schedule_action *self) {
+    const tk_phase *phase = self->schedule.phases;
+    const bool is_alone = call->next_action == &call->plan->actions && !call->plan->actions &&
+                          !phase->next && !phase->passes->next && phase->chunks.rank == 0 &&
+                          is_operand(self->in, 0) && is_operand(self->out, 1);
+    TK_TRY(tk_add_action(call, &self->action, sizeof *self));
+    tk_line_job job;
+    const tk_line_fn kernel = is_alone ? tk_pass_as_one_call(phase->passes, &job) : NULL;
+    if (!kernel)
+        return TENSORK_OK;
+    call->plan->shortcut = (tk_shortcut){kernel, tk_plan_copy(call, &job, sizeof job)};
+    return call->plan->shortcut.job ? TENSORK_OK : TENSORK_ERR_MEMORY;
+}
+
 tensork_status tk_add_fft(tk_call *call, const tk_fft_problem *problem, const tk_array *in,
                           const tk_array *out) {
     if (tk_count(in->rank, in->dims) == 0 || tk_count(out->rank, out->dims) == 0)
@@ -58,6 +77,6 @@ tensork_status tk_add_fft(tk_call *call, const tk_fft_problem *problem, const tk
         {run_schedule, .describe = describe_schedule}, in->first, .out = out->first};
     TK_TRY(tk_plan_schedule(call, &self.schedule, &computed, in, out, INT32_MAX));
     self.scratch = tk_borrow_scratch(call, TK_SCRATCH, self.schedule.scratch_bytes);
-    TK_TRY(tk_add_action(call, &self.action, sizeof self));
+    TK_TRY(add_schedule(call, &self));
     return mirrors ? tk_add_mirror(call, problem, out) : zero_the_margins(call, problem, out);
 }

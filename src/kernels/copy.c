@@ -87,8 +87,9 @@ typedef struct diagonal {
 static tensork_status plan_diagonal_grad(tk_call *call) {
     const diagonal *d = call->arguments;
     const tk_array *dx = &call->arrays[OUT];
-    tensork_tensor view = *call->tensors[OUT];
-    TK_TRY(tk_take_diagonal(call->function, &view, d->k, d->axis1, d->axis2));
+    const tensork_tensor view =
+        tk_diagonal_of(call->function, call->tensors[OUT], d->k, d->axis1, d->axis2);
+    TK_TRY(view.status);
     TK_TRY(tk_expect_shape(call, IN, view.rank, view.dims));
     TK_TRY(check_and_isolate(call));
     TK_TRY(tk_add_zeros(call, dx));

@@ -58,9 +58,8 @@ static inline void tk_aim(tk_lookahead *ahead, tk_region src, tk_region dst) {
                             .cursors = {tk_cursor_over(src), tk_cursor_over(dst)}};
 }
 
-TK_INLINE void tk_look_ahead(tk_lookahead *ahead, int64_t work) {
-    if (__builtin_expect((ahead->until_step -= work) >= 0, 1))
-        return;
+/* Out of line, since there are many loops that call it. */
+static __attribute__((noinline, unused)) void tk_fetch_due_steps(tk_lookahead *ahead) {
     do {
         for (int i = 0; i < 2; i++) {
             tk_region_cursor *c = &ahead->cursors[i];
@@ -74,6 +73,11 @@ TK_INLINE void tk_look_ahead(tk_lookahead *ahead, int64_t work) {
         }
         ahead->until_step += ahead->interval + (--ahead->steps_left > 0 ? 0 : TK_NEVER);
     } while (ahead->until_step < 0);
+}
+
+TK_INLINE void tk_look_ahead(tk_lookahead *ahead, int64_t work) {
+    if (__builtin_expect((ahead->until_step -= work) < 0, 0))
+        tk_fetch_due_steps(ahead);
 }
 
 #endif

@@ -59,36 +59,55 @@ static tensork_tensor finish_view(const tensork_tensor *view, tensork_status sta
 
 /* ---- Diagonal ---- */
 
-TK_INLINE tensork_status take_diagonal(const char *function, tensork_tensor *x, int64_t k,
-                                       int32_t axis1, int32_t axis2) {
-    if (x->rank < 2)
-        return TK_FAIL(TENSORK_ERR_SHAPE, function,
-                       "a diagonal needs rank 2 or more, found shape %s",
-                       tk_show_shape(x->rank, x->dims).text);
+static TK_COLD tensork_status fail_diagonal(const char *function, const tensork_tensor *x) {
+    return TK_FAIL(TENSORK_ERR_SHAPE, function, "a diagonal needs rank 2 or more, found shape %s",
+                   tk_show_shape(x->rank, x->dims).text);
+}
+
+TK_INLINE tensork_status check_diagonal(const char *function, const tensork_tensor *x,
+                                        int32_t *axis1, int32_t *axis2) {
+    tk_extent extent;
     uint32_t seen = 0;
-    TK_TRY(tk_check_axis(function, "axis1", x->rank, &axis1, &seen));
-    TK_TRY(tk_check_axis(function, "axis2", x->rank, &axis2, &seen));
+    TK_TRY(tk_check_tensor(function, "x", x, &extent));
+    if (x->rank < 2)
+        return fail_diagonal(function, x);
+    TK_TRY(tk_check_axis(function, "axis1", x->rank, axis1, &seen));
+    return tk_check_axis(function, "axis2", x->rank, axis2, &seen);
+}
+
+TK_INLINE tensork_tensor diagonal_of(const char *function, const tensork_tensor *x, int64_t k,
+                                     int32_t axis1, int32_t axis2) {
+    const tensork_status status = check_diagonal(function, x, &axis1, &axis2);
+    if (status != TENSORK_OK)
+        return tk_failed_tensor(status);
+    tensork_tensor view;
+    memcpy(&view, x, offsetof(tensork_tensor, dims));
+    view.flags &= ~(uint32_t)TENSORK_OWNER;
+    view.rank = 0;
+    TK_UNROLL
+    for (int32_t axis = 0; axis < TENSORK_MAX_RANK; axis++)
+        view.dims[axis] = view.strides[axis] = 0;
+    for (uint32_t kept = (1U << x->rank) - 1 - (1U << axis1) - (1U << axis2); kept;
+         kept &= kept - 1)
+        append_axis(&view, x->dims[__builtin_ctz(kept)], x->strides[__builtin_ctz(kept)]);
     const int64_t rows = x->dims[axis1], columns = x->dims[axis2];
     const int64_t length =
         tk_max(k >= 0 ? tk_min(rows, columns - k) : tk_min(rows + k, columns), 0);
     if (length > 0)
-        advance(x, k >= 0 ? axis2 : axis1, tk_abs(k));
-    const int64_t stride = wrapping_add(x->strides[axis1], x->strides[axis2]);
-    drop_axes(x, seen);
-    append_axis(x, length, stride);
-    return TENSORK_OK;
+        view.offset = wrapping_add(
+            view.offset, wrapping_multiply(tk_abs(k), x->strides[k >= 0 ? axis2 : axis1]));
+    append_axis(&view, length, wrapping_add(x->strides[axis1], x->strides[axis2]));
+    return view;
 }
 
-tensork_status tk_take_diagonal(const char *function, tensork_tensor *x, int64_t k, int32_t axis1,
-                                int32_t axis2) {
-    return take_diagonal(function, x, k, axis1, axis2);
+tensork_tensor tk_diagonal_of(const char *function, const tensork_tensor *x, int64_t k,
+                              int32_t axis1, int32_t axis2) {
+    return diagonal_of(function, x, k, axis1, axis2);
 }
 
 tensork_tensor tensork_view_diagonal(const tensork_tensor *x, int64_t k, int32_t axis1,
                                      int32_t axis2) {
-    tensork_tensor view;
-    const tensork_status status = start_view(__func__, x, &view);
-    return finish_view(&view, status ? status : take_diagonal(__func__, &view, k, axis1, axis2));
+    return diagonal_of(__func__, x, k, axis1, axis2);
 }
 
 /* ---- Transpose ---- */

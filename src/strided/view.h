@@ -4,9 +4,10 @@
 
 #include "core/tensor.h"
 
-/* These edit a checked tensor in place. */
-tensork_status tk_take_diagonal(const char *function, tensork_tensor *x, int64_t k, int32_t axis1,
-                                int32_t axis2);
+tensork_tensor tk_diagonal_of(const char *function, const tensork_tensor *x, int64_t k,
+                              int32_t axis1, int32_t axis2);
+
+/* Edits a checked tensor in place. */
 tensork_status tk_permute(const char *function, tensork_tensor *x, int32_t naxes,
                           const int32_t *axes);
 

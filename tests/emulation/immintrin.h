@@ -83,6 +83,9 @@ EMULATED __m512d emulated_fused_doubles(__m512d a, __m512d b, __m512d c, double 
     return c;
 }
 
+#define _mm512_broadcast_i32x4(v)                                                                  \
+    ((wide_register){.halves = {_mm256_broadcastsi128_si256(v), _mm256_broadcastsi128_si256(v)}}   \
+         .whole)
 #define _mm512_castsi256_si512(low) ((wide_register){.halves = {low}}.whole)
 #undef _mm512_inserti64x4
 #define _mm512_inserti64x4 emulated_insert

@@ -483,6 +483,49 @@ static void real_transforms_in_place(void **state) {
     }
 }
 
+/* A change of costs could otherwise leave a method unused, and so untested. */
+static void every_method_runs(void **state) {
+    static const char *const methods[] = {
+        "matrix", "one butterfly", "in registers", "levels",    "short rows", "transposed",
+        "head",   "halved",        "as complex",   "four-step", "Bluestein",  ": columns",
+        "(Rader", "even columns",  "odd columns",  "real Rader"};
+    static const int64_t lengths[] = {2,  3,  6,   8,   9,   15,  16,  17,  34,  51,
+                                      64, 97, 120, 143, 225, 257, 272, 514, 899, 1009};
+    bool has_run[COUNT(methods)] = {false};
+    for (int i = 0; i < context_count() * COUNT(lengths) * 3; i++) {
+        start_case(i);
+        tensork_context *ctx = context_at(i / 3 / COUNT(lengths));
+        const int64_t n = lengths[i / 3 % COUNT(lengths)];
+        const int32_t axis = i % 3 != 2;
+        for (int32_t kind = TENSORK_FFT_C2C; kind <= TENSORK_FFT_R2C; kind++) {
+            problem p = {kind, {.naxes = 1, .axes = {axis}}, {n}, .out_dtype = TENSORK_COMPLEX64};
+            p.in = p.out = axis ? SHAPE(i % 3 ? 16 : 1, n) : SHAPE(n, 16);
+            p.out.dims[axis] = kind == TENSORK_FFT_C2C ? n : n / 2 + 1;
+            tensork_tensor x = dense_tensor(kind == TENSORK_FFT_C2C ? p.out_dtype : TENSORK_FLOAT32,
+                                            p.in),
+                           out = dense_tensor(p.out_dtype, p.out);
+            tensork_plan *plan = NULL;
+            char text[500];
+            expect_ok(tensork_fft_plan(ctx, kind, &x, &p.opts, &out, &plan));
+            assert_true(tensork_plan_format(plan, text, sizeof text) < sizeof text);
+            bool is_new = false;
+            for (int m = 0; m < COUNT(methods); m++) {
+                is_new |= !has_run[m] && strstr(text, methods[m]);
+                has_run[m] |= strstr(text, methods[m]) != NULL;
+            }
+            if (is_new) {
+                expect_ok(tensork_plan_run(plan, tensork_data(&x), tensork_data(&out), NULL));
+                expect_result(&p, &out, by_definition(&p, &x));
+            }
+            tensork_plan_destroy(plan);
+            release_all(&x, &out);
+        }
+    }
+    for (int m = 0; m < COUNT(methods); m++)
+        if (!has_run[m])
+            fail_msg("no plan used \"%s\"", methods[m]);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(small_problems_of_every_kind),
@@ -501,6 +544,7 @@ int main(void) {
         cmocka_unit_test(a_two_sided_spectrum_is_exactly_hermitian),
         cmocka_unit_test(wrong_operands_are_refused),
         cmocka_unit_test(real_transforms_in_place),
+        cmocka_unit_test(every_method_runs),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -79,9 +79,10 @@ static tk_legs legs_of(matrix m, int64_t radix, int64_t count) {
 }
 
 static void butterflies(const variant *v) {
-    const int64_t radix = one_in(12) ? 2 * random_between(8, TK_LARGEST_RADIX / 2) + 1
-                                     : random_between(1, TK_LARGEST_UNROLLED_RADIX);
-    const int64_t most = radix > TK_LARGEST_UNROLLED_RADIX ? 1 : 2;
+    const int64_t unrolled = kernels_of(v).butterflies->largest_unrolled,
+                  radix = one_in(12) ? 2 * random_between(unrolled / 2, TK_LARGEST_RADIX / 2) + 1
+                                     : random_between(1, unrolled);
+    const int64_t most = radix > unrolled ? 1 : 2;
     const int64_t count = random_between(1, 2), blocks = random_between(1, most),
                   lines = lanes_of(v) * random_between(1, most), rows = blocks * radix * count;
     const matrix src = new_matrix(v->pair, rows, lines),
@@ -144,7 +145,7 @@ static void real_butterflies(const variant *v) {
 static void short_rows(const variant *v) {
     if (v->simd->vector_bytes > TK_WIDEST_FOR_SHORT_ROWS)
         return;
-    const int64_t radix = random_between(lanes_of(v), TK_LARGEST_UNROLLED_RADIX),
+    const int64_t radix = random_between(lanes_of(v), kernels_of(v).butterflies->largest_unrolled),
                   lines = random_between(1, 3 * lanes_of(v));
     const matrix src = new_matrix(v->pair, lines, radix),
                  dst = one_in(2) ? src : new_matrix(v->pair, lines, radix);
@@ -164,44 +165,59 @@ static void short_rows(const variant *v) {
     }
 }
 
-/* Which of `count` things is in a place, where the last vector has slid back. */
-static int64_t slid(int64_t place, int64_t count, int64_t lanes) {
-    return tk_min(place - place % lanes, count - lanes) + place % lanes;
+/* ---- Whole rows. Their tables are intricate, so a plan makes those. ---- */
+
+static int64_t random_smooth_length(void) {
+    static const int64_t factors[] = {2, 2, 2, 2, 3, 3, 4, 5, 5, 7, 8, 11, 13, 17};
+    int64_t n = random_between(1, 16);
+    while (n < 60 && !one_in(4))
+        n *= factors[random_between(0, COUNT(factors) - 1)];
+    return n;
 }
 
-static void head(const variant *v) {
-    const int64_t lanes = lanes_of(v), count = random_between(lanes, 3 * lanes),
-                  radix = random_between(tk_max(lanes, 2), TK_LARGEST_UNROLLED_RADIX);
-    const int64_t vectors = tk_ceil_div(radix, lanes),
-                  factors = tk_ceil_div(count, lanes) * (radix - 1) * lanes;
-    const int64_t lines = random_between(1, 2);
-    const matrix src = {
-        {fenced(lines * radix * count * v->pair_bytes, v->pair), count * v->pair_bytes}, v->pair};
-    const matrix dst = new_matrix(v->pair, lines * vectors * count, lanes),
-                 twiddles = new_matrix(v->pair, 1, factors);
-    for (int64_t i = 0; i < factors; i++) {
-        const int64_t j = slid(i / lanes / (radix - 1) * lanes + i % lanes, count, lanes);
-        put_value(at(twiddles, 0, i), v->pair, root(1, j * (i / lanes % (radix - 1) + 1), 101));
-    }
-    const tk_head job = {.src = {src.rows.first, radix * src.rows.pitch},
-                         .dst = {dst.rows.first, vectors * count * dst.rows.pitch},
-                         .point_step = dst.rows.pitch,
-                         .vector_step = count * dst.rows.pitch,
-                         .lines = lines,
-                         .count = count,
-                         .twiddles = twiddles.rows.first,
-                         .radix = (int32_t)radix,
-                         .sign = random_sign(),
-                         .ahead = idle()};
+static tensork_tensor tensor_of_matrix(matrix m, int64_t rows, int64_t columns) {
+    const int64_t width = width_of(m.dtype);
+    return tensork_wrap(m.rows.first, (size_t)((rows - 1) * m.rows.pitch + columns * width),
+                        m.dtype, TENSORK_DIMS(rows, columns), (int64_t[]){m.rows.pitch / width, 1});
+}
+
+static value point_of(matrix src, int64_t line, int64_t j, int64_t n, bool is_mirrored) {
+    return is_mirrored && 2 * j > n ? conj(old(src, line, n - j)) : old(src, line, j);
+}
+
+static void whole_rows(const variant *v) {
+    const int32_t kind = (int32_t)random_between(TENSORK_FFT_C2C, TENSORK_FFT_C2R),
+                  sign = random_sign();
+    const int64_t n = random_smooth_length(), lines = random_between(1, 2), bins = n / 2 + 1,
+                  inputs = kind == TENSORK_FFT_C2R ? bins : n,
+                  results = kind == TENSORK_FFT_R2C ? bins : n;
+    const matrix src = new_matrix(kind == TENSORK_FFT_R2C ? v->real : v->pair, lines, inputs),
+                 dst =
+                     kind == TENSORK_FFT_C2C && one_in(3)
+                         ? src
+                         : new_matrix(kind == TENSORK_FFT_C2R ? v->real : v->pair, lines, results);
+    const tensork_tensor x = tensor_of_matrix(src, lines, inputs),
+                         out = tensor_of_matrix(dst, lines, results);
+    const tensork_fft_opts opts = {.direction =
+                                       sign < 0 ? TENSORK_FFT_FORWARD : TENSORK_FFT_INVERSE};
+    tensork_plan *plan = NULL;
+    expect_ok(tensork_context_set(NULL, TENSORK_OPT_ISA, v->simd->isa));
+    expect_ok(tensork_fft_plan(NULL, kind, &x, &opts, &out, &plan));
     remember_fenced();
-    kernels_of(v).butterflies->head(&job);
-    for (int64_t place = 0; place < lines * vectors * lanes; place++) {
-        const int64_t line = place / (vectors * lanes),
-                      k = slid(place % (vectors * lanes), radix, lanes);
-        for (int64_t j = 0; j < count; j++)
-            want(dst, place / lanes * count + j, place % lanes,
-                 bin_of(src, line * radix, 1, j, job.sign, radix, k) * root(1, j * k, 101), radix);
+    expect_ok(tensork_plan_run(plan, x.data, out.data, NULL));
+    tensork_plan_destroy(plan);
+    value *roots = allocate((size_t)n * sizeof *roots);
+    for (int64_t k = 0; k < n; k++)
+        roots[k] = root(sign, k, n) / (sign < 0 ? 1 : (double)n);
+    for (int64_t i = 0; i < lines * results; i++) {
+        value sum = 0;
+        for (int64_t j = 0; j < n; j++)
+            sum += point_of(src, i / results, j, n, kind == TENSORK_FFT_C2R) *
+                   roots[i % results * j % n];
+        want(dst, i / results, i % results, kind == TENSORK_FFT_C2R ? creal(sum) : sum,
+             sign < 0 ? n : 1);
     }
+    free(roots);
 }
 
 /* ---- Other steps on columns ---- */
@@ -264,7 +280,7 @@ static sweep random_sweep(const variant *v) {
                        .row_bytes = s.lines * v->pair_bytes,
                        .factors = s.factors.rows.first,
                        .scale = random_real(),
-                       .edge_scale = random_real(),
+                       .dc_nyquist_scale = random_real(),
                        .sign = random_sign()};
     return s;
 }
@@ -326,19 +342,21 @@ static void pick(const variant *v) {
                  1);
 }
 
-/* Result k of either direction, from inputs k and m - k. */
+/* Result k of either direction, from inputs k and m - k. A spectrum of pairs is that of a forward
+ * transform, so tangling reverses its bins. */
 static value untangled(bool tangles, value low, value high, int64_t k, int64_t m, int32_t sign) {
-    if (tangles && k == 0) {
-        low = creal(low);
-        high = creal(high);
-    }
-    const value sum = low + conj(high), turned = I * root(sign, k, 2 * m) * (low - conj(high));
-    return tangles ? sum + turned : (sum - turned) / 2;
+    if (!tangles)
+        return conjugated_if(sign > 0,
+                             low + conj(high) - I * root(-1, k, 2 * m) * (low - conj(high))) /
+               2;
+    const value own = k == 0 ? creal(low) : conjugated_if(sign < 0, high),
+                image = k == 0 ? creal(high) : conjugated_if(sign < 0, low);
+    return own + conj(image) + I * root(1, (m - k) % m, 2 * m) * (own - conj(image));
 }
 
 static void put_untangling_factors(matrix factors, int64_t m) {
-    for (int64_t k = 0; k <= m / 2; k++)
-        put_value(at(factors, 0, k), factors.dtype, root(-1, k, 2 * m));
+    for (int64_t k = 1; k <= m / 2; k++)
+        put_value(at(factors, 0, k - 1), factors.dtype, -I * root(-1, k, 2 * m));
 }
 
 static void untangle_columns(const variant *v) {
@@ -354,7 +372,7 @@ static void untangle_columns(const variant *v) {
             want(s.dst, k, line,
                  untangled(tangles, old(src, k % inputs, line), old(src, (m - k) % inputs, line), k,
                            m, s.job.sign) *
-                     (k % m ? s.job.scale : s.job.edge_scale),
+                     (k % m ? s.job.scale : s.job.dc_nyquist_scale),
                  4);
 }
 
@@ -369,7 +387,8 @@ static void hartley_columns(const variant *v) {
         for (int64_t line = 0; line < s.lines; line++) {
             const value z = k < s.count ? picked(&s, k, line) : conj(picked(&s, n - k, line));
             want(s.dst, k, line,
-                 k ? s.job.scale * (creal(z) - s.job.sign * cimag(z)) : s.job.edge_scale * creal(z),
+                 k ? s.job.scale * (creal(z) - s.job.sign * cimag(z))
+                   : s.job.dc_nyquist_scale * creal(z),
                  1);
         }
     }
@@ -409,35 +428,37 @@ static void join_halves(const variant *v) {
 
 /* ---- Steps along one row ---- */
 
+static tk_pair pair_of(const variant *v, value z) {
+    tk_pair pair = {0};
+    put_value(&pair, v->pair, z);
+    return pair;
+}
+
 /* In two parts, as threads take it. */
 static void untangle_row(const variant *v) {
     const bool tangles = one_in(2), is_in_place = one_in(2);
     const int64_t m = random_between(1, 90), inputs = m + tangles, results = m + !tangles,
-                  lines = random_between(1, 2);
-    const matrix src = new_matrix(v->pair, lines, is_in_place ? m + 1 : inputs),
-                 dst = is_in_place ? src : new_matrix(v->pair, lines, results),
+                  middle = random_between(1, m / 2 + 1);
+    const matrix src = new_matrix(v->pair, 1, is_in_place ? m + 1 : inputs),
+                 dst = is_in_place ? src : new_matrix(v->pair, 1, results),
                  factors = new_matrix(v->pair, 1, m / 2 + 1);
     put_untangling_factors(factors, m);
-    tk_untangling job = {.dst = dst.rows,
-                         .src = src.rows,
-                         .lines = lines,
-                         .factors = factors.rows.first,
-                         .pairs = m,
-                         .last = random_between(1, m / 2 + 1),
-                         .scale = random_real(),
-                         .edge_scale = random_real(),
-                         .sign = random_sign(),
-                         .ahead = idle()};
+    const int32_t sign = random_sign();
+    const double scale = random_real(), weight = random_real(), s = tangles ? scale : scale / 2;
+    const tk_line_job job = {.tables = {2 * m, .untangling = factors.rows.first},
+                             .scale = pair_of(v, s - I * sign * s),
+                             .opposite_scale = pair_of(v, s + I * sign * s),
+                             .dc_nyquist_weight = pair_of(v, weight)};
     remember_fenced();
-    for (; job.first < job.last; job.first = job.last, job.last = m / 2 + 1)
-        (tangles ? kernels_of(v).rows->tangle : kernels_of(v).rows->untangle)(&job);
+    for (int part = 0; part < 2; part++)
+        (tangles ? kernels_of(v).rows->tangle : kernels_of(v).rows->untangle)(
+            &job, src.rows.first, dst.rows.first, part ? middle : 0, part ? m / 2 + 1 : middle);
     for (int64_t k = 0; k < results; k++)
-        for (int64_t line = 0; line < lines; line++)
-            want(dst, line, k,
-                 untangled(tangles, old(src, line, k % inputs), old(src, line, (m - k) % inputs), k,
-                           m, job.sign) *
-                     (k % m ? job.scale : job.edge_scale),
-                 4);
+        want(
+            dst, 0, k,
+            untangled(tangles, old(src, 0, k % inputs), old(src, 0, (m - k) % inputs), k, m, sign) *
+                scale * (k % m ? 1 : weight),
+            4);
 }
 
 static void multiply_or_scale(const variant *v) {
@@ -446,8 +467,8 @@ static void multiply_or_scale(const variant *v) {
                  b = new_matrix(v->pair, 1, count),
                  dst = one_in(2) ? src : new_matrix(v->pair, 1, count);
     const tk_multiplication job = {
-        dst.rows.first, src.rows.first, a.rows.first, factors == 2 ? b.rows.first : NULL,
-        count,          random_real(),  random_sign()};
+        dst.rows.first, src.rows.first, a.rows.first,  factors == 2 ? b.rows.first : NULL,
+        count,          random_real(),  random_sign(), factors > 0 && one_in(2)};
     remember_fenced();
     if (factors == 0)
         kernels_of(v).rows->scale(job.dst, job.src, count, job.scale);
@@ -455,7 +476,7 @@ static void multiply_or_scale(const variant *v) {
         kernels_of(v).rows->multiply(&job);
     for (int64_t i = 0; i < count; i++)
         want(dst, 0, i,
-             job.scale * old(src, 0, i) *
+             job.scale * conjugated_if(job.conjugates_src, old(src, 0, i)) *
                  conjugated_if(job.sign > 0,
                                (factors > 0 ? old(a, 0, i) : 1) * (factors > 1 ? old(b, 0, i) : 1)),
              2);
@@ -502,7 +523,7 @@ _Static_assert(KERNELS_IN(tk_butterfly_kernels) == 4 && KERNELS_IN(tk_column_ker
 
 const kernel_check fft_checks[] = {{"butterflies", butterflies},
                                    {"real butterflies", real_butterflies},
-                                   {"head", head},
+                                   {"whole rows", whole_rows},
                                    {"short rows", short_rows},
                                    {"from_rows and to_rows", transpositions},
                                    {"twist", twist},

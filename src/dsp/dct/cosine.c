@@ -87,7 +87,7 @@ static void run_mixed(const tk_dft *dft, const tk_dft_job *job) {
                                  rest + (is_split ? self->pair_rows * pairs.pitch : 0));
     step.to_real = to_real;
     step.sign = to_real ? 1 : -1;
-    step.edge_scale = job->scale;
+    step.dc_nyquist_scale = job->scale;
     step.scale = to_real ? job->scale / 2 : job->scale; /* as in tk_fft_take_adjoint */
     void (*mix)(const tk_mixing *) = is_rows ? self->kernels->mix_rows : self->kernels->mix_columns;
     for (int64_t line = 0; line < job->lines; line += group) {

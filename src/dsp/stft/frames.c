@@ -97,7 +97,7 @@ static void transform_tile(stft_worker *w, int64_t frame, int64_t count) {
                                             .src = to_real ? bins : w->tile,
                                             .lines = count,
                                             .scale = scale,
-                                            .edge_scale = scale * p->dc_nyquist_weight,
+                                            .dc_nyquist_scale = scale * p->dc_nyquist_weight,
                                             .sign = p->sign,
                                             .to_real = to_real,
                                             .workers = 1,

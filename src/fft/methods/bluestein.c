@@ -45,7 +45,7 @@ typedef struct line_job {
 
 static void multiply(const bluestein *self, char *dst, const char *src, const char *a,
                      const char *b, int64_t count, int32_t sign) {
-    self->dft.kernels.rows->multiply(&(tk_multiplication){dst, src, a, b, count, 1, sign});
+    self->dft.kernels.rows->multiply(&(tk_multiplication){dst, src, a, b, count, 1, sign, false});
 }
 
 static tk_dft_job step_in_place(const line_job *line, tk_rows rows, int64_t lines, int32_t sign,
@@ -95,9 +95,9 @@ static void store_rows(void *arg, int64_t begin, int64_t end, int32_t worker) {
         const int64_t at = count > 0 ? row * self->row->length * dft->width : 0;
         char *src = tk_rows_from(line->matrix, row).first;
         /* A bin and its mirror image add up to twice the real part of either. */
-        dft->kernels.rows->multiply(
-            &(tk_multiplication){to_real ? src : line->dst + at, src, self->chirp + at, NULL, count,
-                                 to_real ? 2 * line->job->scale : line->job->scale, line->sign});
+        dft->kernels.rows->multiply(&(tk_multiplication){
+            to_real ? src : line->dst + at, src, self->chirp + at, NULL, count,
+            to_real ? 2 * line->job->scale : line->job->scale, line->sign, false});
         if (to_real)
             dft->kernels.rows->real_parts(line->dst + at / 2, src, count);
     }
@@ -176,13 +176,14 @@ static void run(const tk_dft *dft, const tk_dft_job *job) {
         line.src = tk_rows_from(job->src, i).first;
         tk_parallel_for(job->machine, job->workers, self->height, load_rows, &line);
         if (job->to_real)
-            tk_set_first_bin(dft, line.matrix.first, line.src, job->edge_scale / (2 * job->scale));
+            tk_set_first_bin(dft, line.matrix.first, line.src,
+                             job->dc_nyquist_scale / (2 * job->scale));
         transform_columns(&line, first_sign(&line));
         tk_parallel_for(job->machine, job->workers, self->height, filter_rows, &line);
         transform_columns(&line, -first_sign(&line));
         tk_parallel_for(job->machine, job->workers, self->height, store_rows, &line);
         if (dft->form == TK_REAL_ROWS && !job->to_real)
-            tk_set_first_bin(dft, line.dst, line.dst, job->edge_scale / job->scale);
+            tk_set_first_bin(dft, line.dst, line.dst, job->dc_nyquist_scale / job->scale);
     }
 }
 

@@ -17,13 +17,14 @@ static void run(const tk_dft *dft, const tk_dft_job *job) {
     const tk_rows pairs = is_paired ? job->dst : (tk_rows){job->memory, row_bytes};
     tk_dft_job step = tk_step_of(job, pairs, is_paired && !job->to_real ? signal : pairs,
                                  job->memory + (is_paired ? 0 : count * row_bytes));
+    step.sign = -1;
     tk_sweep sweep = {.dst = pairs,
                       .src = job->src,
                       .count = count,
                       .row_bytes = row_bytes,
                       .factors = self->factors,
                       .scale = job->scale,
-                      .edge_scale = job->edge_scale,
+                      .dc_nyquist_scale = job->dc_nyquist_scale,
                       .sign = job->sign};
     if (job->to_real || !is_paired)
         (job->to_real ? kernels->tangle : kernels->pair)(&sweep);

@@ -17,9 +17,9 @@ typedef struct four_step {
     tk_dft dft;
     const tk_dft *first, *second;
     tk_tiles first_tiles, second_tiles;
-    /* The twiddle factors of a column are the product of a row of each table: one for its place in
-     * the tile, and one for the tile. */
-    tk_rows by_place, by_tile;
+    /* The twiddle factors of a column are the product of a row of each table: one for its number
+     * within its tile, and one for the tile. */
+    tk_rows by_column, by_tile;
     int64_t bins; /* of a first transform */
     int64_t middle_pitch, last_middle_pitch, middle_bytes, tile_bytes;
     bool looks_ahead; /* to its own next tile, since a line does not fit the cache */
@@ -59,7 +59,7 @@ static void twist(const line_job *line, int64_t tile, tk_rows spectra, tk_lookah
                    .length = tk_lines_in_tile(&self->second_tiles, part),
                    .ahead = ahead},
             .common = tk_rows_from(self->by_tile, tile).first + at,
-            .own = {self->by_place.first + at, self->by_place.pitch},
+            .own = {self->by_column.first + at, self->by_column.pitch},
             .sign = line->sign});
     }
 }
@@ -91,8 +91,9 @@ static void run_first_tiles(void *arg, int64_t begin, int64_t end, int32_t worke
     }
 }
 
-/* Of a real line's bins, those in the lower half of the matrix are past the middle, and their
- * conjugates belong in the right half of the rows above. */
+/* Stores a tile of a real line's bins. Only the left half of the matrix of bins is computed, and
+ * only its top half is wanted. Bin n - k is the conjugate of bin k, so the bottom left gives the
+ * top right. */
 static void fold(const four_step *self, tk_rows dst, tk_rows spectra, int64_t column, int64_t lines,
                  const tk_simd *simd) {
     const int64_t width = self->dft.width, rows = self->second->length / 2, skipped = column == 0;
@@ -154,14 +155,14 @@ static void run(const tk_dft *dft, const tk_dft_job *job) {
     for (int64_t i = 0; i < job->lines; i++) {
         char *dst = tk_rows_from(job->dst, i).first, *src = tk_rows_from(job->src, i).first;
         if (job->to_real) {
-            kernels->hartley(spare, src, bins, job->sign, job->edge_scale / job->scale);
+            kernels->hartley(spare, src, bins, job->sign, job->dc_nyquist_scale / job->scale);
             run_line(&(line_job){self, job, spare, spare, middle, -1});
             kernels->hartley(dst, spare, bins, 1, 1);
             continue;
         }
         run_line(&(line_job){self, job, dst, src, middle, job->sign});
         if (is_real(self))
-            tk_set_first_bin(dft, dst, dst, job->edge_scale / job->scale);
+            tk_set_first_bin(dft, dst, dst, job->dc_nyquist_scale / job->scale);
     }
 }
 
@@ -185,9 +186,12 @@ static void offer(tk_planner *planner, tk_dft_spec spec, int64_t height, int64_t
                           (double)bins * tk_waste(bins, lanes);
     const double between = tk_sweep_cost(planner, spec, points, has_real_rows ? 16 : 9) *
                            tk_waste(bins, lanes) * tk_waste(breadth, lanes);
+    /* Tiles of long columns leave the cache, so a square is best. */
+    const double unevenness = fabs(log2(1.5 * (double)height / (double)breadth));
     tk_offer(best, height,
-             first + second + between + 300 +
-                 2 * tk_cache_cost(planner, points, 5 * points * planner->width));
+             (first + second + between + 300 +
+              2 * tk_cache_cost(planner, points, 5 * points * planner->width)) *
+                 (1 + 0.015 * unevenness));
 }
 
 static void propose(tk_planner *planner, tk_dft_spec spec, tk_choice *best) {
@@ -216,7 +220,7 @@ static const tk_dft *build(tk_planner *planner, tk_dft_spec spec, int64_t height
     self->bins = is_real(self) ? height / 2 + 1 : height;
     self->first_tiles = tk_tiles_of_columns(first, breadth);
     self->second_tiles = tk_tiles_of_columns(second, self->bins);
-    self->by_place =
+    self->by_column =
         tk_new_twiddle_rows(planner, self->first_tiles.most_lines, self->bins, 1, spec.length);
     self->by_tile = tk_new_twiddle_rows(planner, self->first_tiles.count, self->bins,
                                         self->first_tiles.lines, spec.length);

@@ -1,20 +1,33 @@
-/* The methods of the built-in engine. All but the last three are for columns. */
+/* The methods of the built-in engine. */
 #ifndef TK_FFT_METHODS_METHODS_H
 #define TK_FFT_METHODS_METHODS_H
 
 #include "fft/planner.h"
 
-extern const tk_method tk_mixed_radix, tk_rader, tk_even_columns, tk_odd_columns, tk_real_rader,
-    tk_transposed_rows, tk_short_rows, tk_headed_rows;
+extern const tk_method tk_mixed_radix, tk_rader, tk_even_columns, tk_odd_columns, tk_real_rader;
+extern const tk_method tk_matrix_rows, tk_butterfly_rows, tk_held_rows, tk_leveled_rows,
+    tk_short_rows, tk_transposed_rows, tk_headed_rows;
 
-/* Runs a job on complex columns `count` times, moving on by the steps. It spoils src. */
-void tk_run_blocks(const tk_dft *dft, const tk_dft_job *job, int64_t count, int64_t src_step,
-                   int64_t dst_step);
+/* ---- Shared by those whose rows are all one kernel ---- */
+
+/* `kernels` is indexed by tk_line_kind. */
+tk_dft *tk_new_line_dft(tk_planner *planner, tk_dft_spec spec, const tk_line_fn *kernels,
+                        tk_line_tables tables, bool untangles);
+
+/* Room for vectors of factors, as in simd/fft/lines.h. */
+char *tk_new_factors(tk_planner *planner, int64_t lanes, int64_t vectors);
+/* Fills one with the roots of order n to the powers `first`, first + step and so on. */
+void tk_put_roots(const tk_planner *planner, char *factors, int64_t lanes, int64_t vector,
+                  int64_t first, int64_t step, int64_t n);
 
 /* ---- Shared by those that use butterflies ---- */
 
 /* The next radix after `radix` that divides n, or 0. Begin with 1. */
-int64_t tk_next_radix(int64_t n, int64_t radix);
+int64_t tk_next_radix(int64_t n, int64_t radix, int64_t largest_unrolled);
+
+static inline int64_t tk_largest_unrolled(tk_dft_spec spec) {
+    return tk_fft_kernels_for(spec.simd, false).butterflies->largest_unrolled;
+}
 
 /* Cycles for each vector that butterflies take, with twiddle factors. */
 double tk_butterfly_cycles(int64_t radix);
@@ -52,7 +65,7 @@ typedef struct tk_odd_dft {
 void *tk_new_odd_dft(tk_planner *planner, tk_dft_spec spec, int64_t bytes, int64_t bytes_per_line);
 
 /* Notes that a row will hold the given bin, which may be any below the length. */
-static inline void tk_place_bin(const tk_odd_dft *self, int64_t bin, int64_t row) {
+static inline void tk_assign_bin(const tk_odd_dft *self, int64_t bin, int64_t row) {
     const bool is_mirrored = 2 * bin > self->dft.length;
     self->order[is_mirrored ? self->dft.length - bin : bin] = (int32_t)(is_mirrored ? -row : row);
 }

@@ -2,8 +2,8 @@
  *
  * A level of butterflies turns a block of rows into `radix` shorter blocks. The first level reads
  * src and writes scratch, later ones work in place there, and the last writes each bin to its row
- * of dst. So nothing is ever copied or reordered. A large prime factor takes the last level's
- * place. */
+ * of dst. So nothing is ever copied or reordered. A large prime factor has a DFT of its own instead
+ * of the last level. */
 #include "fft/methods/methods.h"
 
 enum {
@@ -114,19 +114,15 @@ static void finish(walk *w, const level *l, const blocks *b) {
     }
 }
 
-static void start_walk(walk *w, const tk_dft *dft, const tk_dft_job *job) {
-    w->self = (const mixed_radix *)dft;
-    w->job = job;
-    w->butterflies.row_bytes = job->lines * dft->width;
-    w->butterflies.scale = job->scale;
-    w->butterflies.sign = job->sign;
-    w->butterflies.ahead = job->ahead;
-    w->memory = job->memory + (dft->length + w->self->levels->radix) * w->butterflies.row_bytes;
-}
-
 static void run(const tk_dft *dft, const tk_dft_job *job) {
     walk w;
-    start_walk(&w, dft, job);
+    w.self = (const mixed_radix *)dft;
+    w.job = job;
+    w.butterflies.row_bytes = job->lines * dft->width;
+    w.butterflies.scale = job->scale;
+    w.butterflies.sign = job->sign;
+    w.butterflies.ahead = job->ahead;
+    w.memory = job->memory + (dft->length + w.self->levels->radix) * w.butterflies.row_bytes;
     const level *first = w.self->levels;
     const int64_t row_bytes = w.butterflies.row_bytes;
     const blocks whole = {.rows = job->src, .count = 1, .dst = job->dst};
@@ -144,18 +140,6 @@ static void run(const tk_dft *dft, const tk_dft_job *job) {
     finish(&w, first + 1, &parts);
 }
 
-void tk_run_blocks(const tk_dft *dft, const tk_dft_job *job, int64_t count, int64_t src_step,
-                   int64_t dst_step) {
-    const blocks all = {job->src, count, src_step, job->dst, dst_step};
-    if (dft->run != run) {
-        run_one_by_one(dft, job, &all, job->memory);
-        return;
-    }
-    walk w;
-    start_walk(&w, dft, job);
-    finish(&w, w.self->levels, &all);
-}
-
 /* ---- Planning ---- */
 
 static void propose(tk_planner *planner, tk_dft_spec spec, tk_choice *best) {
@@ -164,7 +148,8 @@ static void propose(tk_planner *planner, tk_dft_spec spec, tk_choice *best) {
         return;
     if (n == 1)
         tk_offer(best, 1, tk_sweep_cost(planner, spec, 1, 1));
-    for (int64_t radix = tk_next_radix(n, 1); radix; radix = tk_next_radix(n, radix)) {
+    const int64_t unrolled = tk_largest_unrolled(spec);
+    for (int64_t radix = 1; (radix = tk_next_radix(n, radix, unrolled));) {
         const int64_t rest = n / radix;
         /* The last level has no twiddle factors. Legs that share a cache set evict the lines that
          * narrow vectors have yet to finish. */
@@ -180,9 +165,9 @@ static void propose(tk_planner *planner, tk_dft_spec spec, tk_choice *best) {
     }
 }
 
-static level new_level(tk_planner *planner, int64_t length, int64_t radix) {
+static level new_level(tk_planner *planner, int64_t length, int64_t radix, int64_t unrolled) {
     level l = {.radix = (int32_t)radix, .count = length / radix};
-    if (radix > TK_LARGEST_UNROLLED_RADIX)
+    if (radix > unrolled)
         l.roots = tk_new_butterfly_roots(planner, radix);
     if (l.count > 1)
         l.twiddles = tk_new_twiddles(planner, l.count * (radix - 1));
@@ -208,7 +193,7 @@ static const tk_dft *build(tk_planner *planner, tk_dft_spec spec, int64_t first_
     self->prime = prime;
     self->level_count = count;
     for (int64_t i = 0, length = spec.length; i < count; length /= radices[i++]) {
-        self->levels[i] = new_level(planner, length, radices[i]);
+        self->levels[i] = new_level(planner, length, radices[i], tk_largest_unrolled(spec));
         self->dft.radices[i] = (uint8_t)radices[i];
     }
     self->dft.bytes_per_line =

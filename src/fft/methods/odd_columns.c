@@ -20,7 +20,7 @@ static void run(const tk_dft *dft, const tk_dft_job *job) {
                       .count = count,
                       .row_bytes = row_bytes,
                       .scale = job->scale,
-                      .edge_scale = job->edge_scale,
+                      .dc_nyquist_scale = job->dc_nyquist_scale,
                       .sign = job->sign};
     if (job->to_real)
         kernels->hartley(&sweep);
@@ -32,14 +32,14 @@ static void run(const tk_dft *dft, const tk_dft_job *job) {
     sweep.src = bins;
     sweep.order = self->order;
     if (job->to_real) {
-        sweep.scale = sweep.edge_scale = sweep.sign = 1;
+        sweep.scale = sweep.dc_nyquist_scale = sweep.sign = 1;
         kernels->hartley(&sweep);
         return;
     }
     kernels->pick(&sweep);
     sweep.count = 1;
-    sweep.scale = job->edge_scale;
-    if (job->edge_scale != job->scale)
+    sweep.scale = job->dc_nyquist_scale;
+    if (job->dc_nyquist_scale != job->scale)
         kernels->pick(&sweep);
 }
 
@@ -98,7 +98,8 @@ static void propose(tk_planner *planner, tk_dft_spec spec, tk_choice *best) {
         return;
     if (n == 1)
         tk_offer(best, 1, 1);
-    for (int64_t radix = tk_next_radix(n, 1); radix; radix = tk_next_radix(n, radix)) {
+    const int64_t unrolled = tk_largest_unrolled(spec);
+    for (int64_t radix = 1; (radix = tk_next_radix(n, radix, unrolled));) {
         const int64_t rest = n / radix, blocks = radix / 2;
         const double cycles =
             radix <= LARGEST_SMALL_RADIX ? tk_butterfly_cycles(radix) + 2 : 8 + 0.3 * (double)radix;
@@ -132,10 +133,10 @@ static const tk_dft *build(tk_planner *planner, tk_dft_spec spec, int64_t radix)
     self->odd.find_bins = find_bins;
     int64_t row = 0;
     for (int64_t k = 0; k <= count / 2; k++)
-        tk_place_bin(&self->odd, radix * k, row++);
+        tk_assign_bin(&self->odd, radix * k, row++);
     for (int64_t q = 1; q <= blocks; q++) {
         for (int64_t k = 0; k < count; k++) {
-            tk_place_bin(&self->odd, q + radix * k, row++);
+            tk_assign_bin(&self->odd, q + radix * k, row++);
             if (twiddles)
                 tk_put(planner, twiddles, k * blocks + q - 1, tk_root(k * q, n));
         }

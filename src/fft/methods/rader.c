@@ -7,8 +7,10 @@
 #include "fft/methods/methods.h"
 
 enum {
-    LARGEST_PLAIN_FACTOR = 31, /* it never uses itself, which would add up the errors */
-    SMALLEST_PRIME = 53,       /* below it, one butterfly is as fast and more accurate */
+    /* The inner length has no larger prime factor, so Rader's algorithm never nests. Nesting would
+     * add up its errors. */
+    LARGEST_PLAIN_FACTOR = 31,
+    SMALLEST_PRIME = 53, /* below it, one butterfly is as fast and more accurate */
     LARGEST_PRIME = 1 << 16
 };
 
@@ -91,7 +93,10 @@ static void find_real_bins(const tk_odd_dft *odd, const tk_dft_job *job) {
 
 static void propose_lengths(tk_planner *planner, tk_dft_spec spec, int64_t count, tk_choice *best) {
     const int64_t p = spec.length;
-    if (p < SMALLEST_PRIME || p > LARGEST_PRIME || p % 2 == 0)
+    /* Without fused operations, it is accurate enough only where there is no other way. */
+    const int64_t smallest =
+        spec.simd->isa == TENSORK_ISA_PORTABLE ? TK_LARGEST_RADIX + 1 : SMALLEST_PRIME;
+    if (p < smallest || p > LARGEST_PRIME || p % 2 == 0)
         return;
     for (int32_t factor = 3; factor * factor <= p; factor += 2)
         if ((int32_t)p % factor == 0)
@@ -216,9 +221,9 @@ static const tk_dft *build_real(tk_planner *planner, tk_dft_spec spec, int64_t l
     self->odd.find_bins = find_real_bins;
     self->of = c;
     const int32_t *powers = c.points + 2;
-    tk_place_bin(&self->odd, 0, 0);
+    tk_assign_bin(&self->odd, 0, 0);
     for (int64_t t = 0; t < p / 2; t++)
-        tk_place_bin(&self->odd, inverse_power(powers, p, t), 1 + t);
+        tk_assign_bin(&self->odd, inverse_power(powers, p, t), 1 + t);
     double before = hartley_root_at(powers, p, -1, 2 * length);
     for (int64_t t = 0; t < length; t++) {
         const double even = hartley_root_at(powers, p, 2 * t, 2 * length),

@@ -1,14 +1,14 @@
 /* What the planner knows about butterflies. */
 #include "fft/methods/methods.h"
 
-int64_t tk_next_radix(int64_t n, int64_t radix) {
-    while (++radix <= tk_min(n, TK_LARGEST_UNROLLED_RADIX))
+int64_t tk_next_radix(int64_t n, int64_t radix, int64_t largest_unrolled) {
+    while (++radix <= tk_min(n, largest_unrolled))
         if (n % radix == 0)
             return radix;
     /* Only a prime is worth the loop that larger radices share. Offering the smallest is enough. */
-    if (radix > TK_LARGEST_UNROLLED_RADIX + 1 || n <= TK_LARGEST_UNROLLED_RADIX)
+    if (radix > largest_unrolled + 1 || n <= largest_unrolled)
         return 0;
-    const int64_t rest = tk_without_factors_to(n, TK_LARGEST_UNROLLED_RADIX);
+    const int64_t rest = tk_without_factors_to(n, largest_unrolled);
     for (; radix <= tk_min(rest, TK_LARGEST_RADIX); radix += 2)
         if (rest % radix == 0)
             return radix;

@@ -17,7 +17,7 @@ static void run(const tk_dft *dft, const tk_dft_job *job) {
 
 static void propose(tk_planner *planner, tk_dft_spec spec, tk_choice *best) {
     const int64_t n = spec.length, lanes = tk_lanes(planner, spec);
-    if (spec.form != TK_COMPLEX_ROWS || n < lanes || n > TK_LARGEST_UNROLLED_RADIX ||
+    if (spec.form != TK_COMPLEX_ROWS || n < lanes || n > tk_largest_unrolled(spec) ||
         spec.simd->vector_bytes > TK_WIDEST_FOR_SHORT_ROWS)
         return;
     const double cycles = tk_butterfly_cycles(n) - 2 + tk_waste(n, lanes);

@@ -1,38 +1,6 @@
 /* The loops around the butterflies: over columns, over real columns, and along rows. */
 #include "simd/fft/butterfly.h"
-#include "simd/fft/fft.h"
-#include "simd/vec/shuffle.h"
-
-/* ---- Legs ---- */
-
-/* Reaches four legs from one pointer by x86's addressing modes, and then moves the pointer on. Left
- * to itself, a compiler keeps a pointer for each leg, and runs out of registers. */
-typedef struct leg_walk {
-    char *at;
-    int64_t leg, three_legs;
-} leg_walk;
-
-TK_INLINE leg_walk walk_of(int64_t leg) {
-    leg_walk walk = {NULL, leg, 3 * leg};
-    TK_HIDE_VALUES(walk.leg, walk.three_legs);
-    return walk;
-}
-
-/* Call it for q = 0, 1, 2 and so on. */
-TK_INLINE char *next_leg(leg_walk *walk, int q) {
-    if (q % 4 == 0) {
-        walk->at += q > 0 ? 4 * walk->leg : 0;
-        TK_HIDE_VALUES(walk->at, walk->leg);
-    }
-    return walk->at + (q % 4 == 3 ? walk->three_legs : q % 4 * walk->leg);
-}
-
-TK_INLINE void load_legs(vec *x, int radix, leg_walk *walk, const char *first) {
-    walk->at = (char *)first;
-    TK_UNROLL
-    for (int q = 0; q < radix; q++)
-        x[q] = vec_load(next_leg(walk, q));
-}
+#include "simd/fft/legs.h"
 
 /* ---- Unrolled radices ---- */
 
@@ -70,42 +38,6 @@ TK_INLINE void run_blocks(const tk_butterflies *job, int radix, bool has_twiddle
                   job->dst.first + block * job->dst.block_step);
 }
 
-/* A row is transposed as it is stored: lanes that were butterflies become outputs. */
-TK_INLINE void run_head(const tk_head *job, int radix, const char *src, char *first_dst) {
-    const vec turn = turn_of(job->sign);
-    leg_walk inputs = walk_of(job->count * PAIR_BYTES), outputs = walk_of(job->point_step);
-    const char *twiddles = job->twiddles;
-    for (int64_t next = 0; radix >= VEC_PAIRS && next < job->count; next += VEC_PAIRS) {
-        const int64_t j = tk_min(next, job->count - VEC_PAIRS);
-        vec x[LARGEST_RADIX];
-        tk_look_ahead(job->ahead, 2 * radix * VEC_BYTES);
-        load_legs(x, radix, &inputs, src + j * PAIR_BYTES);
-        butterfly(x, radix, turn);
-        TK_UNROLL
-        for (int q = 1; q < radix; q++, twiddles += VEC_BYTES)
-            x[q] = vec_complex_multiply(x[q], vec_load(twiddles));
-        char *dst = first_dst + j * job->point_step;
-        TK_UNROLL
-        for (int first = 0; first < radix; first += VEC_PAIRS, dst += job->vector_step) {
-            vec square[VEC_PAIRS];
-            TK_UNROLL
-            for (int i = 0; i < VEC_PAIRS; i++)
-                square[i] = x[tk_min(first, radix - VEC_PAIRS) + i];
-            vec_transpose(square, PAIR_BYTES);
-            outputs.at = dst;
-            TK_UNROLL
-            for (int i = 0; i < VEC_PAIRS; i++)
-                vec_store(next_leg(&outputs, i), square[i]);
-        }
-    }
-}
-
-TK_INLINE void run_heads(const tk_head *job, int radix) {
-    for (int64_t line = 0; line < job->lines; line++)
-        run_head(job, radix, tk_rows_from(job->src, line).first,
-                 tk_rows_from(job->dst, line).first);
-}
-
 /* A vector's worth of rows are transposed in registers. Spare lanes repeat the last row. */
 TK_INLINE void run_short_rows(const tk_butterflies *job, int radix) {
     const vec turn = turn_of(job->sign), scale = vec_splat((real)job->scale);
@@ -139,19 +71,17 @@ TK_INLINE void run_short_rows(const tk_butterflies *job, int radix) {
     }
 }
 
-typedef enum role { INNER_LEVEL, LAST_LEVEL, HEAD, SHORT_ROWS } role;
+typedef enum role { INNER_LEVEL, LAST_LEVEL, SHORT_ROWS } role;
 
-TK_INLINE void run_as(const void *job, role what, int radix) {
-    if (what == HEAD)
-        run_heads(job, radix);
-    else if (what == SHORT_ROWS)
+TK_INLINE void run_as(const tk_butterflies *job, role what, int radix) {
+    if (what == SHORT_ROWS)
         run_short_rows(job, radix);
     else
         run_blocks(job, radix, what == INNER_LEVEL);
 }
 
-TK_INLINE void run_unrolled(const void *job, role what, int32_t radix) {
-    switch (radix) {
+TK_INLINE void run_unrolled(const tk_butterflies *job, role what) {
+    switch (job->radix) {
     case 2: run_as(job, what, 2); break;
     case 3: run_as(job, what, 3); break;
     case 4: run_as(job, what, 4); break;
@@ -159,6 +89,7 @@ TK_INLINE void run_unrolled(const void *job, role what, int32_t radix) {
     case 6: run_as(job, what, 6); break;
     case 7: run_as(job, what, 7); break;
     case 8: run_as(job, what, 8); break;
+#ifndef VEC_LACKS_FMA /* the portable code stays small */
     case 9: run_as(job, what, 9); break;
     case 10: run_as(job, what, 10); break;
     case 11: run_as(job, what, 11); break;
@@ -167,9 +98,16 @@ TK_INLINE void run_unrolled(const void *job, role what, int32_t radix) {
     case 14: run_as(job, what, 14); break;
     case 15: run_as(job, what, 15); break;
     case 16: run_as(job, what, 16); break;
+#endif
     default: run_as(job, what, 1);
     }
 }
+
+#ifdef VEC_LACKS_FMA
+enum { LARGEST_UNROLLED = 8 };
+#else
+enum { LARGEST_UNROLLED = TK_LARGEST_UNROLLED_RADIX };
+#endif
 
 /* ---- Any odd radix, by the definition ----
  *
@@ -295,12 +233,12 @@ TK_INLINE void run_real(const tk_real_butterflies *given, int64_t pairs, int bin
 /* ---- Kernels ---- */
 
 static void columns(const tk_butterflies *job) {
-    if (job->radix > TK_LARGEST_UNROLLED_RADIX)
+    if (job->radix > LARGEST_UNROLLED)
         run_large_radix(job);
     else if (job->twiddles)
-        run_unrolled(job, INNER_LEVEL, job->radix);
+        run_unrolled(job, INNER_LEVEL);
     else
-        run_unrolled(job, LAST_LEVEL, job->radix);
+        run_unrolled(job, LAST_LEVEL);
 }
 
 static void real_columns(const tk_real_butterflies *job) {
@@ -313,16 +251,12 @@ static void real_columns(const tk_real_butterflies *job) {
     }
 }
 
-static void head(const tk_head *job) {
-    run_unrolled(job, HEAD, job->radix);
-}
-
 static void short_rows(const tk_butterflies *job) {
-    run_unrolled(job, SHORT_ROWS, job->radix);
+    run_unrolled(job, SHORT_ROWS);
 }
 
 const tk_butterfly_kernels TK_TABLE = {
     .columns = columns,
     .real_columns = real_columns,
-    .head = head,
-    .short_rows = VEC_BYTES <= TK_WIDEST_FOR_SHORT_ROWS ? short_rows : NULL};
+    .short_rows = VEC_BYTES <= TK_WIDEST_FOR_SHORT_ROWS ? short_rows : NULL,
+    .largest_unrolled = LARGEST_UNROLLED};

@@ -6,7 +6,7 @@
 #include "simd/fft/fft.h"
 #include "simd/vec/real.h"
 
-enum { LARGEST_RADIX = TK_LARGEST_UNROLLED_RADIX, LARGEST_ODD_PAIRS = 6 };
+enum { LARGEST_RADIX = TK_LARGEST_HEAD, LARGEST_ODD_PAIRS = 6 };
 
 /* Multiplying by i, with the transform's sign, swaps the parts and then applies these signs. */
 TK_INLINE vec turn_of(int32_t sign) {
@@ -195,11 +195,33 @@ TK_INLINE void butterfly_of_coprimes(vec *x, int a, int b, vec turn) {
 }
 
 TK_INLINE void butterfly(vec *x, int radix, vec turn) {
-    const int twos = radix & -radix, coprime = radix == 15 ? 3 : twos;
+    const int twos = radix & -radix, coprime = radix == 15 || radix == 21 ? 3 : twos;
     if (coprime == 1 || coprime == radix)
         butterfly_of_one_prime(x, radix, turn);
     else
         butterfly_of_coprimes(x, coprime, radix / coprime, turn);
+}
+
+/* Cooley and Tukey's algorithm, for a and b that share a factor. `roots` has the powers of the root
+ * of order a b. */
+TK_INLINE void butterfly_of_two_levels(vec *x, int a, int b, vec turn, const real *roots) {
+    vec grid[LARGEST_RADIX], column[LARGEST_RADIX];
+    TK_UNROLL
+    for (int j = 0; j < b; j++) {
+        TK_UNROLL
+        for (int i = 0; i < a; i++)
+            column[i] = x[i * b + j];
+        butterfly_of_one_prime(column, a, turn);
+        TK_UNROLL
+        for (int i = 0; i < a; i++)
+            grid[i * b + j] = i * j > 0 ? vec_multiply_by(column[i], roots + 2 * i * j) : column[i];
+    }
+    TK_UNROLL
+    for (int i = 0; i < a; i++)
+        butterfly_of_one_prime(&grid[i * b], b, turn);
+    TK_UNROLL
+    for (int k = 0; k < a * b; k++)
+        x[k] = grid[k % a * b + k / a];
 }
 
 #endif

@@ -148,39 +148,45 @@ static void pick(const tk_sweep *given) {
 
 /* ---- Real lines ---- */
 
-TK_INLINE void untangle_as(tk_sweep job, untangling_direction direction) {
-    const untangling_scales by =
-        untangling_scales_of(direction, job.sign, job.scale, job.edge_scale);
-    for (int64_t at = 0; at < job.row_bytes; at += VEC_BYTES) {
-        vec first = vec_load(job.src.first + at), last;
-        if (direction == UNTANGLE) {
-            untangle_edges(first, &first, &last, &by);
-            vec_store(row_at(job.dst, job.count) + at, last);
-        } else {
-            first = tangle_edges(first, vec_load(row_at(job.src, job.count) + at), &by);
-        }
-        vec_store(job.dst.first + at, first);
+TK_INLINE void untangle_dc_and_nyquist_rows(const tk_sweep *job, bool tangles) {
+    const real by = (real)job->dc_nyquist_scale;
+    for (int64_t at = 0; at < job->row_bytes; at += VEC_BYTES) {
+        const vec first = vec_load(job->src.first + at), a = vec_real_parts(first),
+                  b = tangles ? vec_real_parts(vec_load(row_at(job->src, job->count) + at))
+                              : vec_imaginary_parts(first);
+        vec_store(job->dst.first + at,
+                  vec_blend_parts((a + b) * by, tangles ? (a - b) * by : (vec){0}));
+        if (!tangles)
+            vec_store(row_at(job->dst, job->count) + at, vec_blend_parts((a - b) * by, (vec){0}));
     }
+}
+
+TK_INLINE void untangle_as(tk_sweep job, bool tangles) {
+    const real scale = (real)(tangles ? job.scale : job.scale / 2);
+    const vec own = vec_pair(scale, (real)-job.sign * scale);
+    const scales by = {own, vec_conjugate(own)};
+    untangle_dc_and_nyquist_rows(&job, tangles);
     for (int64_t k = 1, mirror = job.count - 1; k <= mirror; k++, mirror--) {
-        const real *root = (const real *)job.factors + 2 * k;
-        const vec root_re = vec_splat(root[0]), root_im = vec_splat(root[1]);
+        const real *factor = (const real *)job.factors + 2 * (k - 1);
+        const vec re = vec_splat(factor[0]), im = vec_splat(factor[1]);
         int64_t at = 0;
         do {
-            vec low = vec_load(row_at(job.src, k) + at),
-                high = vec_load(row_at(job.src, mirror) + at);
-            untangle_bins(&low, &high, root_re, root_im, &by);
-            vec_store(row_at(job.dst, mirror) + at, high);
-            vec_store(row_at(job.dst, k) + at, low);
+            const bin_pair bins =
+                (tangles ? tangled : untangled)((bin_pair){vec_load(row_at(job.src, k) + at),
+                                                           vec_load(row_at(job.src, mirror) + at)},
+                                                re, im, by);
+            vec_store(row_at(job.dst, mirror) + at, bins.high);
+            vec_store(row_at(job.dst, k) + at, bins.low);
         } while ((at += VEC_BYTES) < job.row_bytes);
     }
 }
 
 static void untangle(const tk_sweep *job) {
-    untangle_as(*job, UNTANGLE);
+    untangle_as(*job, false);
 }
 
 static void tangle(const tk_sweep *job) {
-    untangle_as(*job, TANGLE);
+    untangle_as(*job, true);
 }
 
 static void hartley(const tk_sweep *given) {
@@ -193,7 +199,7 @@ static void hartley(const tk_sweep *given) {
             vec re, im;
             load_parts(row_at(job.src, tk_abs(source)) + 2 * at, &re, &im);
             if (k == 0) {
-                vec_store(job.dst.first + at, re * (real)job.edge_scale);
+                vec_store(job.dst.first + at, re * (real)job.dc_nyquist_scale);
                 continue;
             }
             vec_store(row_at(job.dst, swaps ? mirror : k) + at, (re - im) * scale);

@@ -4,9 +4,12 @@
 TK_TABLES(tk_butterfly_kernels, butterflies);
 TK_TABLES(tk_column_kernels, columns);
 TK_TABLES(tk_row_kernels, rows);
+TK_TABLES(tk_short_line_kernels, short_lines);
+TK_TABLES(tk_level_kernels, levels);
 
 tk_fft_kernels tk_fft_kernels_for(const tk_simd *simd, bool is_double) {
     return (tk_fft_kernels){butterflies_tables[simd->isa][is_double],
-                            columns_tables[simd->isa][is_double],
-                            rows_tables[simd->isa][is_double]};
+                            columns_tables[simd->isa][is_double], rows_tables[simd->isa][is_double],
+                            short_lines_tables[simd->isa][is_double],
+                            levels_tables[simd->isa][is_double]};
 }

@@ -6,13 +6,12 @@
 #ifndef TK_SIMD_FFT_FFT_H
 #define TK_SIMD_FFT_FFT_H
 
+#include "simd/fft/lines.h"
 #include "simd/lookahead.h"
-#include "simd/simd.h"
 
 enum {
-    TK_LARGEST_UNROLLED_RADIX = 16, /* every radix up to here has code of its own */
-    TK_LARGEST_RADIX = 127,         /* larger odd ones share a loop */
-    TK_BINS_AT_ONCE = 4,            /* in that loop */
+    TK_LARGEST_RADIX = 127,       /* odd ones that are not unrolled share a loop */
+    TK_BINS_AT_ONCE = 4,          /* in that loop */
     TK_WIDEST_FOR_SHORT_ROWS = 32 /* bytes: wider vectors lose more by transposing than they gain */
 };
 
@@ -55,27 +54,13 @@ typedef struct tk_real_butterflies {
     tk_rows sums;
 } tk_real_butterflies;
 
-/* The first level of a transform along each row of radix * count points, which leaves `radix`
- * columns of `count` points to transform. Both are at least a vector's worth. Along either, a last,
- * partial vector slides back over its neighbour, and then takes a whole place in dst and in
- * `twiddles`. */
-typedef struct tk_head {
-    tk_rows src, dst;
-    int64_t point_step,
-        vector_step; /* within a row of dst, the second between vectors of columns */
-    int64_t lines, count;
-    const void *twiddles; /* for each vector of butterflies, one vector for outputs 1 and up */
-    int32_t radix, sign;
-    tk_lookahead *ahead;
-} tk_head;
-
 typedef struct tk_butterfly_kernels {
     void (*columns)(const tk_butterflies *job);
     void (*real_columns)(const tk_real_butterflies *job);
-    void (*head)(const tk_head *job);
     /* Each butterfly is a whole row, at least a vector long, of an unrolled radix. There is one
      * block, and `leg`, `row_bytes` and `twiddles` are unused. */
     void (*short_rows)(const tk_butterflies *job);
+    int64_t largest_unrolled; /* radix */
 } tk_butterfly_kernels;
 
 /* ---- Other steps on columns ---- */
@@ -86,7 +71,7 @@ typedef struct tk_sweep {
     int64_t count, row_bytes;
     const int32_t *order; /* the row of src to take at each step */
     const void *factors;  /* complex, for each step */
-    double scale, edge_scale;
+    double scale, dc_nyquist_scale;
     int32_t sign;
 } tk_sweep;
 
@@ -123,7 +108,7 @@ typedef struct tk_column_kernels {
     void (*untangle)(const tk_sweep *job);
     void (*tangle)(const tk_sweep *job);
     /* From `count` bins, found as by pick or in order, to the 2 count - 1 real values of the
-     * Hartley transform: re - sign im at k, and re + sign im at -k. Bin 0 has edge_scale. */
+     * Hartley transform: re - sign im at k, and re + sign im at -k. Bin 0 has dc_nyquist_scale. */
     void (*hartley)(const tk_sweep *job);
     /* The middle of Rader's algorithm; see rader.c. dst is a spectrum, which is filtered in place,
      * and src is the row of point 0, which becomes bin 0. */
@@ -136,18 +121,6 @@ typedef struct tk_column_kernels {
 
 /* ---- Steps along one row ---- */
 
-/* A real transform of length 2 m is a complex one of m pairs, and this step. With w[k] =
- * exp(-pi i k / m) as the factors, it takes bins k in [first, last) together with bins m - k, where
- * last is at most m / 2 + 1. It may work in place. */
-typedef struct tk_untangling {
-    tk_rows dst, src;
-    const void *factors;
-    int64_t lines, pairs, first, last;
-    double scale, edge_scale; /* the second for bins 0 and m */
-    int32_t sign;
-    tk_lookahead *ahead;
-} tk_untangling;
-
 /* dst = scale src a b, where b may be NULL. For a positive sign, a and b are conjugated. */
 typedef struct tk_multiplication {
     char *dst;
@@ -155,11 +128,16 @@ typedef struct tk_multiplication {
     int64_t count;
     double scale;
     int32_t sign;
+    bool conjugates_src;
 } tk_multiplication;
 
 typedef struct tk_row_kernels {
-    void (*untangle)(const tk_untangling *job);
-    void (*tangle)(const tk_untangling *job);
+    /* Between the bins of one real line of even length, and the spectrum of its pairs. It takes
+     * bins k in [first, end) with their mirror images, where end is at most length / 4 + 1. The
+     * job's `untangling` starts at 1. It may work in place. */
+    void (*untangle)(const tk_line_job *job, const char *src, char *dst, int64_t first,
+                     int64_t end);
+    void (*tangle)(const tk_line_job *job, const char *src, char *dst, int64_t first, int64_t end);
     /* These two may work in place. */
     void (*multiply)(const tk_multiplication *job);
     void (*scale)(void *dst, const void *src, int64_t count, double factor);
@@ -167,7 +145,7 @@ typedef struct tk_row_kernels {
     void (*mirror)(tk_rows dst, tk_rows src, int64_t rows, int64_t count);
     /* As for columns, with the bins in order. */
     void (*hartley)(void *restrict dst, const void *restrict src, int64_t count, int32_t sign,
-                    double edge_scale);
+                    double dc_nyquist_scale);
     void (*from_reals)(void *restrict dst, const void *restrict src, int64_t count);
     void (*real_parts)(void *restrict dst, const void *restrict src, int64_t count);
 } tk_row_kernels;
@@ -178,6 +156,8 @@ typedef struct tk_fft_kernels {
     const tk_butterfly_kernels *butterflies;
     const tk_column_kernels *columns;
     const tk_row_kernels *rows;
+    const tk_short_line_kernels *short_lines;
+    const tk_level_kernels *levels;
 } tk_fft_kernels;
 
 tk_fft_kernels tk_fft_kernels_for(const tk_simd *simd, bool is_double);

@@ -4,81 +4,20 @@
 
 /* ---- Real lines of even length ---- */
 
-typedef struct bin_vectors {
-    vec low, high;
-} bin_vectors;
-
-/* Bins k and up, with their mirror images; `count` is 1 or VEC_PAIRS. */
-TK_INLINE bin_vectors untangled(const tk_untangling *job, const untangling_scales *by, int64_t k,
-                                int64_t count) {
-    const vec roots = vec_load_some((const char *)job->factors + k * PAIR_BYTES, 2 * count);
-    bin_vectors bins = {
-        vec_load_some(job->src.first + k * PAIR_BYTES, 2 * count),
-        vec_load_some(job->src.first + (job->pairs - k - count + 1) * PAIR_BYTES, 2 * count)};
-    bins.high = count == 1 ? bins.high : vec_reverse_pairs(bins.high);
-    untangle_bins(&bins.low, &bins.high, vec_real_parts(roots), vec_imaginary_parts(roots), by);
-    bins.high = count == 1 ? bins.high : vec_reverse_pairs(bins.high);
-    return bins;
+TK_INLINE void untangle_as(const tk_line_job *job, const char *src, char *dst, int64_t first,
+                           int64_t end, bool tangles) {
+    if (first == 0)
+        untangle_dc_and_nyquist(job, src, dst, tangles);
+    untangle_range(job, src, dst, tk_max(first, 1), end, tangles);
 }
 
-TK_INLINE void store_bins(const tk_untangling *job, bin_vectors bins, int64_t k, int64_t count) {
-    vec_store_some(job->dst.first + (job->pairs - k - count + 1) * PAIR_BYTES, bins.high,
-                   2 * count);
-    vec_store_some(job->dst.first + k * PAIR_BYTES, bins.low, 2 * count);
+static void untangle(const tk_line_job *job, const char *src, char *dst, int64_t first,
+                     int64_t end) {
+    untangle_as(job, src, dst, first, end, false);
 }
 
-TK_INLINE vec load_one(const char *src) {
-    return vec_load_pair((const real *)src);
-}
-
-TK_INLINE void store_one(char *dst, vec v) {
-    memcpy(dst, &v, PAIR_BYTES);
-}
-
-TK_INLINE void untangle_row(tk_untangling job, const untangling_scales *by,
-                            untangling_direction direction) {
-    if (job.first == 0) {
-        vec first = load_one(job.src.first), last;
-        if (direction == UNTANGLE) {
-            untangle_edges(first, &first, &last, by);
-            store_one(job.dst.first + job.pairs * PAIR_BYTES, last);
-        } else {
-            first = tangle_edges(first, load_one(job.src.first + job.pairs * PAIR_BYTES), by);
-        }
-        store_one(job.dst.first, first);
-        job.first = 1;
-    }
-    if (job.last - job.first < VEC_PAIRS) {
-        for (int64_t k = job.first; k < job.last; k++)
-            store_bins(&job, untangled(&job, by, k, 1), k, 1);
-        return;
-    }
-    /* The last vector overlaps its neighbour, so it is read first and written last. */
-    const int64_t tail = job.last - VEC_PAIRS;
-    const bin_vectors held = untangled(&job, by, tail, VEC_PAIRS);
-    for (int64_t k = job.first; k < tail; k += VEC_PAIRS) {
-        tk_look_ahead(job.ahead, 2 * VEC_BYTES);
-        store_bins(&job, untangled(&job, by, k, VEC_PAIRS), k, VEC_PAIRS);
-    }
-    store_bins(&job, held, tail, VEC_PAIRS);
-}
-
-TK_INLINE void untangle_as(tk_untangling job, untangling_direction direction) {
-    const untangling_scales by =
-        untangling_scales_of(direction, job.sign, job.scale, job.edge_scale);
-    for (; job.lines > 0; job.lines--) {
-        untangle_row(job, &by, direction);
-        job.dst.first += job.dst.pitch;
-        job.src.first += job.src.pitch;
-    }
-}
-
-static void untangle(const tk_untangling *job) {
-    untangle_as(*job, UNTANGLE);
-}
-
-static void tangle(const tk_untangling *job) {
-    untangle_as(*job, TANGLE);
+static void tangle(const tk_line_job *job, const char *src, char *dst, int64_t first, int64_t end) {
+    untangle_as(job, src, dst, first, end, true);
 }
 
 /* ---- Products ---- */
@@ -95,7 +34,8 @@ TK_INLINE void multiply_at(const tk_multiplication *job, vec signs, vec factors,
 
 static void multiply(const tk_multiplication *given) {
     const tk_multiplication job = *given;
-    const vec signs = vec_pair(1, (real)-job.sign), factors = signs * (real)job.scale;
+    const vec signs = vec_pair(1, (real)(job.conjugates_src ? job.sign : -job.sign)),
+              factors = vec_pair(1, (real)-job.sign) * (real)job.scale;
     const int64_t size = job.count * PAIR_BYTES;
     int64_t at = 0;
     for (; at + VEC_BYTES <= size; at += VEC_BYTES)
@@ -131,18 +71,12 @@ static void mirror(tk_rows dst, tk_rows src, int64_t rows, int64_t count) {
     }
 }
 
-/* The compiler vectorises the rest by itself. */
-
 static void hartley(void *restrict dst, const void *restrict src, int64_t count, int32_t sign,
-                    double edge_scale) {
-    real *values = dst;
-    const real *bins = src, by = (real)sign;
-    values[0] = bins[0] * (real)edge_scale;
-    for (int64_t k = 1; k < count; k++) {
-        values[k] = bins[2 * k] - by * bins[2 * k + 1];
-        values[2 * count - 1 - k] = bins[2 * k] + by * bins[2 * k + 1];
-    }
+                    double dc_weight) {
+    hartley_row(dst, src, count, (real)sign, (real)dc_weight);
 }
+
+/* The compiler vectorises the rest by itself. */
 
 static void from_reals(void *restrict dst, const void *restrict src, int64_t count) {
     for (int64_t i = 0; i < count; i++) {

@@ -1,42 +1,114 @@
-/* The step between a real transform and the complex one of its points taken in pairs. Bins k and
- * m - k of either depend on the same two of the other. */
+/* A real line of length 2 m is transformed as m complex numbers: its points in pairs. Untangling
+ * leads from their spectrum to the line's own, and tangling back. Bins k and m - k of either
+ * spectrum depend on the same two of the other.
+ *
+ * Tangling leaves its bins in reverse order, so that a forward transform takes them back to points.
+ * Both directions take the factor -i exp(-pi i k / m), and scales as in tk_line_job. */
 #ifndef TK_SIMD_FFT_UNTANGLE_H
 #define TK_SIMD_FFT_UNTANGLE_H
 
+#include "simd/fft/fft.h"
 #include "simd/vec/shuffle.h"
 
-typedef enum untangling_direction { UNTANGLE = -1, TANGLE = 1 } untangling_direction;
+typedef struct scales {
+    vec own, opposite;
+} scales;
 
-typedef struct untangling_scales {
-    vec sign, sum, difference, edge;
-} untangling_scales;
+typedef struct bin_pair {
+    vec low, high; /* bins k and m - k */
+} bin_pair;
 
-TK_INLINE untangling_scales untangling_scales_of(untangling_direction direction, int32_t sign,
-                                                 double scale, double edge_scale) {
-    const real factor = (real)(direction == UNTANGLE ? scale / 2 : scale);
-    return (untangling_scales){vec_splat((real)sign), vec_splat(factor),
-                               vec_splat((real)direction * factor), vec_splat((real)edge_scale)};
+TK_INLINE vec vec_of(const tk_pair *pair) {
+    return vec_load_pair((const real *)pair);
 }
 
-/* Takes bins k and m - k, and the parts of exp(-pi i k / m). */
-TK_INLINE void untangle_bins(vec *low, vec *high, vec root_re, vec root_im,
-                             const untangling_scales *by) {
-    const vec mirrored = vec_conjugate(*high), sum = (*low + mirrored) * by->sum;
-    const vec turned = vec_multiply_by_parts(*low - mirrored, root_im * by->sign, root_re);
-    *low = vec_multiply_add(by->difference, turned, sum);
-    *high = vec_conjugate(vec_multiply_add(-by->difference, turned, sum));
+TK_INLINE scales scales_of(const tk_line_job *job) {
+    return (scales){vec_of(&job->scale), vec_of(&job->opposite_scale)};
 }
 
-/* Bins 0 and m of the real points are real, and are the sum and difference of the parts of bin 0 of
- * the pairs. */
-TK_INLINE void untangle_edges(vec pairs, vec *first, vec *last, const untangling_scales *by) {
-    const vec odd = vec_imaginary_parts(pairs);
-    *first = vec_blend_parts((pairs + odd) * by->edge, (vec){0});
-    *last = vec_blend_parts((pairs - odd) * by->edge, (vec){0});
+TK_INLINE bin_pair untangled(bin_pair bins, vec re, vec im, scales by) {
+    const vec signs = vec_pair(1, -1), even = vec_multiply_add(bins.high, signs, bins.low),
+              odd = vec_multiply_by_parts(vec_multiply_add(-bins.high, signs, bins.low), re, im);
+    return (bin_pair){(even + odd) * by.own, (even - odd) * by.opposite};
 }
 
-TK_INLINE vec tangle_edges(vec first, vec last, const untangling_scales *by) {
-    return (vec_real_parts(first) + vec_conjugate(vec_real_parts(last))) * by->edge;
+TK_INLINE bin_pair tangled(bin_pair bins, vec re, vec im, scales by) {
+    const vec low = bins.low * by.own, even = vec_multiply_add(bins.high, by.opposite, low),
+              odd = vec_multiply_by_parts(vec_multiply_add(-bins.high, by.opposite, low), re, im);
+    return (bin_pair){even - odd, vec_conjugate(even + odd)};
+}
+
+/* ---- Along a row ---- */
+
+/* Bins k and up, with their mirror images; `count` is 1 or VEC_PAIRS. */
+TK_INLINE bin_pair bins_at(const char *src, const char *factors, int64_t m, int64_t k,
+                           int64_t count, scales by, bool tangles) {
+    const vec factor = vec_load_some(factors + (k - 1) * PAIR_BYTES, 2 * count);
+    bin_pair bins = {vec_load_some(src + k * PAIR_BYTES, 2 * count),
+                     vec_load_some(src + (m - k - count + 1) * PAIR_BYTES, 2 * count)};
+    bins.low = vec_opaque(bins.low);
+    bins.high = count == 1 ? bins.high : vec_reverse_pairs(bins.high);
+    bins = (tangles ? tangled : untangled)(bins, vec_real_parts(factor),
+                                           vec_imaginary_parts(factor), by);
+    bins.high = count == 1 ? bins.high : vec_reverse_pairs(bins.high);
+    return bins;
+}
+
+TK_INLINE void store_bins(char *dst, bin_pair bins, int64_t m, int64_t k, int64_t count) {
+    vec_store_some(dst + (m - k - count + 1) * PAIR_BYTES, bins.high, 2 * count);
+    vec_store_some(dst + k * PAIR_BYTES, bins.low, 2 * count);
+}
+
+/* Bins k from `first`, which is at least 1, to below `end`. It may work in place. */
+TK_INLINE void untangle_range(const tk_line_job *job, const char *src, char *dst, int64_t first,
+                              int64_t end, bool tangles) {
+    const int64_t m = job->tables.length / 2, tail = end - VEC_PAIRS;
+    const char *factors = job->tables.untangling;
+    const scales by = scales_of(job);
+    if (tail < first) {
+        for (int64_t k = first; k < end; k++)
+            store_bins(dst, bins_at(src, factors, m, k, 1, by, tangles), m, k, 1);
+        return;
+    }
+    /* The last vector overlaps its neighbour, so it is read first and written last. */
+    const bin_pair held = bins_at(src, factors, m, tail, VEC_PAIRS, by, tangles);
+    for (int64_t k = first; k < tail; k += VEC_PAIRS)
+        store_bins(dst, bins_at(src, factors, m, k, VEC_PAIRS, by, tangles), m, k, VEC_PAIRS);
+    store_bins(dst, held, m, tail, VEC_PAIRS);
+}
+
+/* DC and Nyquist are real. They are the sum and the difference of the parts of the pairs' bin 0. */
+TK_INLINE void untangle_dc_and_nyquist(const tk_line_job *job, const char *src, char *dst,
+                                       bool tangles) {
+    const int64_t n = job->tables.length;
+    const real factor = *(const real *)&job->scale * *(const real *)&job->dc_nyquist_weight,
+               a = ((const real *)src)[0], b = ((const real *)src)[tangles ? n : 1];
+    real *bins = (real *)dst;
+    bins[0] = (a + b) * (tangles ? factor : 2 * factor);
+    bins[tangles ? 1 : n] = (a - b) * (tangles ? factor : 2 * factor);
+    if (!tangles)
+        bins[1] = bins[n + 1] = 0;
+}
+
+/* ---- The same step for a line of odd length ---- */
+
+/* From `count` bins to the 2 count - 1 values of the Hartley transform: re - sign im at k, and re +
+ * sign im at -k. The two are apart. */
+static __attribute__((unused)) void hartley_row(real *values, const real *bins, int64_t count,
+                                                real sign, real dc_weight) {
+    real *end = values + 2 * count - 1;
+    values[0] = bins[0] * dc_weight;
+    for (int64_t k = 1; count <= VEC_REALS && k < count; k++) {
+        values[k] = bins[2 * k] - sign * bins[2 * k + 1];
+        end[-k] = bins[2 * k] + sign * bins[2 * k + 1];
+    }
+    for (int64_t next = 1; count > VEC_REALS && next < count; next += VEC_REALS) {
+        const int64_t k = tk_min(next, count - VEC_REALS);
+        vec re, im;
+        vec_unzip(vec_load(bins + 2 * k), vec_load(bins + 2 * k + VEC_REALS), &re, &im);
+        vec_store(values + k, re - sign * im);
+        vec_store(end - k - (VEC_REALS - 1), vec_reverse(re + sign * im));
+    }
 }
 
 #endif

@@ -23,6 +23,10 @@ TK_INLINE bytes bytes_load_part(const char *src, int64_t size) {
     return _mm256_maskload_epi32((const int *)src, mask);
 }
 
+TK_INLINE bytes bytes_load_repeated(const char *src) {
+    return _mm256_broadcastsi128_si256(_mm_loadu_si128((const __m128i_u *)src));
+}
+
 TK_INLINE bytes bytes_zip_low(bytes a, bytes b, int64_t width) {
     switch (width) {
     case 1: return _mm256_unpacklo_epi8(a, b);

@@ -18,6 +18,10 @@ TK_INLINE bytes bytes_load_part(const char *src, int64_t size) {
     return _mm512_maskz_loadu_epi32(mask_of_first(size), src);
 }
 
+TK_INLINE bytes bytes_load_repeated(const char *src) {
+    return _mm512_broadcast_i32x4(_mm_loadu_si128((const __m128i_u *)src));
+}
+
 TK_INLINE void bytes_store_part(char *dst, bytes v, int64_t size) {
     _mm512_mask_storeu_epi32(dst, mask_of_first(size), v);
 }

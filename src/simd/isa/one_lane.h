@@ -28,6 +28,10 @@ TK_INLINE bytes bytes_load_part(const char *src, int64_t size) {
     return v;
 }
 
+TK_INLINE bytes bytes_load_repeated(const char *src) {
+    return bytes_load_lanes(src, src);
+}
+
 TK_INLINE bytes bytes_zip_low(bytes a, bytes b, int64_t width) {
     switch (width) {
     case 1: return VEC_SHUFFLE(lane, a, b, 0, 16, 1, 17, 2, 18, 3, 19, 4, 20, 5, 21, 6, 22, 7, 23);

@@ -87,7 +87,7 @@ TK_INLINE vec vec_load_pair(const real *src) {
     memcpy(&pair, src, sizeof pair);
     return (vec)((pairs){0} + pair);
 #else
-    return vec_pair(src[0], src[1]);
+    return (vec)bytes_load_repeated((const char *)src);
 #endif
 }
 
@@ -213,6 +213,10 @@ TK_INLINE vec vec_imaginary_parts(vec v) {
 
 TK_INLINE vec vec_swap_parts(vec v) {
     return VEC_PICK(v, v, FLIPPED_BITS, 1);
+}
+
+TK_INLINE vec vec_reverse(vec v) {
+    return VEC_PICK(v, v, FLIPPED_BITS, VEC_REALS - 1);
 }
 
 TK_INLINE vec vec_reverse_pairs(vec v) {

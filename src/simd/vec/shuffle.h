@@ -13,8 +13,9 @@ enum { LANE_REALS = LANE_BYTES / REAL_BYTES };
 #define REALS_IN_VECTOR(i, high) ZIPPED(i, 1, VEC_REALS, high)
 #define REALS_IN_LANE(i, high) ZIPPED(i, 1, LANE_REALS, high)
 #define HALF_LANES(i, high) ZIPPED(i, LANE_REALS / 2, LANE_REALS, high)
-#define WHOLE_LANES(i, high) (ZIPPED(i, LANE_REALS, VEC_REALS, high) % (2 * VEC_REALS))
 #define EVERY_OTHER(i, first) (2 * (i) + (first))
+#define EVERY_OTHER_LANE(i, first)                                                                 \
+    ((2 * ((i) / LANE_REALS) + (first)) * LANE_REALS + (i) % LANE_REALS)
 #define ALTERNATE(i, unused) ((i) + (i) % 2 * VEC_REALS)
 
 /* Complex numbers from their parts, and back. */
@@ -40,32 +41,35 @@ TK_INLINE void vec_exchange_parts(vec *a, vec *b) {
     *a = reals;
 }
 
+/* Within each lane. The unit is half of one, or a real. */
 TK_INLINE void zip_units(vec a, vec b, int64_t unit_bytes, vec *low, vec *high) {
-    if (unit_bytes == LANE_BYTES) {
-        *low = VEC_PICK(a, b, WHOLE_LANES, 0);
-        *high = VEC_PICK(a, b, WHOLE_LANES, 1);
-    } else if (unit_bytes == LANE_BYTES / 2) {
-        *low = VEC_PICK(a, b, HALF_LANES, 0);
-        *high = VEC_PICK(a, b, HALF_LANES, 1);
-    } else {
-        *low = VEC_PICK(a, b, REALS_IN_LANE, 0);
-        *high = VEC_PICK(a, b, REALS_IN_LANE, 1);
-    }
+    *low = unit_bytes == LANE_BYTES / 2 ? VEC_PICK(a, b, HALF_LANES, 0)
+                                        : VEC_PICK(a, b, REALS_IN_LANE, 0);
+    *high = unit_bytes == LANE_BYTES / 2 ? VEC_PICK(a, b, HALF_LANES, 1)
+                                         : VEC_PICK(a, b, REALS_IN_LANE, 1);
 }
 
-/* log2(side) rounds of zipping a square's top half with its bottom half transpose it. Its rows are
- * `stride` apart in v. */
+/* log2(side) rounds of zipping a square's top half with its bottom half transpose it. So do as many
+ * of the opposite step, which for whole lanes x86 has as one instruction. Rows are `stride` apart
+ * in v. */
 TK_INLINE void transpose_units(vec *v, int64_t side, int64_t stride, int64_t unit_bytes) {
-    vec zipped[4];
+    vec next[4];
     TK_UNROLL
     for (int round = __builtin_ctz((unsigned)side); round > 0; round--) {
         TK_UNROLL
-        for (int64_t i = 0; i < side / 2; i++)
-            zip_units(v[i * stride], v[(i + side / 2) * stride], unit_bytes, &zipped[2 * i],
-                      &zipped[2 * i + 1]);
+        for (int64_t i = 0; i < side / 2; i++) {
+            if (unit_bytes < LANE_BYTES) {
+                zip_units(v[i * stride], v[(i + side / 2) * stride], unit_bytes, &next[2 * i],
+                          &next[2 * i + 1]);
+                continue;
+            }
+            const vec a = v[2 * i * stride], b = v[(2 * i + 1) * stride];
+            next[i] = VEC_PICK(a, b, EVERY_OTHER_LANE, 0);
+            next[i + side / 2] = VEC_PICK(a, b, EVERY_OTHER_LANE, 1);
+        }
         TK_UNROLL
         for (int64_t i = 0; i < side; i++)
-            v[i * stride] = zipped[i];
+            v[i * stride] = next[i];
     }
 }
 

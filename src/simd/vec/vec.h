@@ -3,6 +3,7 @@
  *
  * An isa_*.h supplies `bytes`, a vector of VEC_BYTES made of 16-byte lanes, and:
  *     bytes_load_part                  the first `size` bytes (a multiple of 4), and zeros
+ *     bytes_load_repeated              16 bytes, in every lane
  *     bytes_store_part                 its counterpart, if VEC_HAS_MASKS
  *     bytes_any, bytes_select          on the result of a comparison
  *     *_select_below, *_any_not_finite those with their comparisons, if VEC_HAS_MASKS

@@ -1,0 +1,65 @@
+/* A very short row is quickest by the definition: as a product with a real matrix. */
+#include "fft/methods/methods.h"
+
+enum { LONGEST = 48 }; /* longer sums would be less accurate than other methods */
+
+static int64_t results_of(tk_line_kind kind, int64_t n) {
+    return kind == TK_C2C ? 2 * n : kind == TK_C2R ? n : n / 2 * 2 + 2;
+}
+
+static int64_t vectors_of(const tk_planner *planner, tk_dft_spec spec, tk_line_kind kind) {
+    return tk_ceil_div(results_of(kind, spec.length), 2 * tk_lanes(planner, spec));
+}
+
+static void propose(tk_planner *planner, tk_dft_spec spec, tk_choice *best) {
+    const bool is_complex = spec.form == TK_COMPLEX_ROWS;
+    const int64_t vectors = vectors_of(planner, spec, is_complex ? TK_C2C : TK_R2C),
+                  terms = spec.length << is_complex;
+    if (tk_is_rows(spec.form) && terms <= LONGEST && vectors <= TK_MOST_MATRIX_VECTORS)
+        tk_offer(best, 0,
+                 tk_sweep_cost(planner, spec, terms * tk_lanes(planner, spec),
+                               0.62 * (double)vectors + 0.4) +
+                     4);
+}
+
+/* The share of real `term` of the input in real `result`, for a negative sign. */
+static double entry_of(tk_line_kind kind, int64_t n, int64_t term, int64_t result) {
+    if (kind == TK_C2R) { /* DC's imaginary part has no row; other bins count twice */
+        const int64_t bin = (term + 1) / 2;
+        const tk_complex root = tk_root(bin * result % n, n);
+        return term == 0 || 2 * bin == n ? root.re : term % 2 ? 2 * root.re : -2 * root.im;
+    }
+    const tk_complex root = tk_root((term >> (kind == TK_C2C)) * (result / 2) % n, n);
+    return kind == TK_C2C && term % 2 ? (result % 2 ? root.re : -root.im)
+                                      : (result % 2 ? root.im : root.re);
+}
+
+static const char *new_matrix(tk_planner *planner, tk_dft_spec spec, tk_line_kind kind) {
+    const int64_t n = spec.length, lanes = tk_lanes(planner, spec), results = results_of(kind, n),
+                  terms = n << (kind == TK_C2C), pairs = vectors_of(planner, spec, kind) * lanes,
+                  slide = pairs > lanes ? 2 * pairs - results : 0;
+    char *matrix = tk_new_table(planner, terms * pairs);
+    for (int64_t i = 0; matrix && i < terms * pairs; i++) {
+        const int64_t term = i / pairs,
+                      result = 2 * (i % pairs) - (i % pairs >= pairs - lanes ? slide : 0);
+        tk_put(planner, matrix, i,
+               (tk_complex){entry_of(kind, n, term, result), entry_of(kind, n, term, result + 1)});
+    }
+    return matrix;
+}
+
+static const tk_dft *build(tk_planner *planner, tk_dft_spec spec, int64_t unused) {
+    (void)unused;
+    const tk_short_line_kernels *all =
+        tk_fft_kernels_for(spec.simd, planner->is_double).short_lines;
+    const bool is_complex = spec.form == TK_COMPLEX_ROWS;
+    tk_line_fn *kernels = tk_keep(planner, sizeof(tk_line_fn[TK_LINE_KINDS]));
+    for (tk_line_kind kind = 0; kernels && kind < TK_LINE_KINDS; kind++)
+        if ((kind == TK_C2C) == is_complex)
+            kernels[kind] = all->by_matrix[vectors_of(planner, spec, kind)][kind];
+    tk_line_tables tables = {.twiddles = new_matrix(planner, spec, is_complex ? TK_C2C : TK_R2C)};
+    tables.untangling = is_complex ? NULL : new_matrix(planner, spec, TK_C2R);
+    return tk_new_line_dft(planner, spec, kernels, tables, false);
+}
+
+const tk_method tk_matrix_rows = {"matrix", propose, build};

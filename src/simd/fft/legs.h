@@ -1,0 +1,51 @@
+/* What the loops around butterflies share: reaching their legs, twiddling and transposing them. */
+#ifndef TK_SIMD_FFT_LEGS_H
+#define TK_SIMD_FFT_LEGS_H
+
+#include "simd/vec/shuffle.h"
+
+/* Reaches four legs from one pointer by x86's addressing modes, and then moves the pointer on. Left
+ * to itself, a compiler keeps a pointer for each leg, and runs out of registers. */
+typedef struct leg_walk {
+    char *at;
+    int64_t leg, three_legs;
+} leg_walk;
+
+TK_INLINE leg_walk walk_of(int64_t leg) {
+    leg_walk walk = {NULL, leg, 3 * leg};
+    TK_HIDE_VALUES(walk.leg, walk.three_legs);
+    return walk;
+}
+
+/* Call it for q = 0, 1, 2 and so on. */
+TK_INLINE char *next_leg(leg_walk *walk, int q) {
+    if (q % 4 == 0) {
+        walk->at += q > 0 ? 4 * walk->leg : 0;
+        TK_HIDE_VALUES(walk->at, walk->leg);
+    }
+    return walk->at + (q % 4 == 3 ? walk->three_legs : q % 4 * walk->leg);
+}
+
+TK_INLINE void load_legs(vec *x, int radix, leg_walk *walk, const char *first) {
+    walk->at = (char *)first;
+    TK_UNROLL
+    for (int q = 0; q < radix; q++)
+        x[q] = vec_load(next_leg(walk, q));
+}
+
+/* Outputs `next` and on of a vector of butterflies, as one vector for each butterfly. The last
+ * outputs slide back, and where there are too few, the last is repeated. */
+TK_INLINE void transpose_outputs(vec square[VEC_PAIRS], const vec *x, int radix, int next) {
+    TK_UNROLL
+    for (int i = 0; i < VEC_PAIRS; i++)
+        square[i] = x[tk_min(tk_max(tk_min(next, radix - VEC_PAIRS), 0) + i, radix - 1)];
+    vec_transpose(square, PAIR_BYTES);
+}
+
+enum { TWIDDLE_BYTES = 2 * VEC_BYTES }; /* a vector of factors; see lines.h */
+
+TK_INLINE vec twiddled(vec x, const char *factors) {
+    return vec_multiply_by_parts(x, vec_load(factors), vec_load(factors + VEC_BYTES));
+}
+
+#endif

@@ -1,0 +1,315 @@
+/* Rows by decimation in time. See lines.h. */
+#include "simd/fft/butterfly.h"
+#include "simd/fft/legs.h"
+#include "simd/fft/untangle.h"
+
+/* A last level can store part of a vector only where that costs nothing. */
+#ifdef VEC_HAS_MASKS
+enum { STORES_PARTS = true, SMALLEST_HEAD = VEC_PAIRS / 2 + 1 };
+#else
+enum { STORES_PARTS = false, SMALLEST_HEAD = VEC_PAIRS };
+#endif
+
+/* ---- Levels ---- */
+
+/* Fetches as much as one vector of butterflies takes, unless *ahead is 0. */
+TK_INLINE void fetch_share(uintptr_t *ahead, int radix) {
+    if (__builtin_expect(*ahead == 0, 1))
+        return;
+    TK_UNROLL
+    for (int at = 0; at < radix * VEC_BYTES; at += TK_CACHE_LINE)
+        tk_prefetch_line(*ahead + (uintptr_t)at);
+    *ahead += (uintptr_t)radix * VEC_BYTES;
+}
+
+TK_INLINE void head_butterfly(vec *x, int radix, const tk_level *head) {
+    if (radix == 25 || radix == 27)
+        butterfly_of_two_levels(x, radix == 25 ? 5 : 3, radix == 25 ? 5 : 9, turn_of(-1),
+                                (const real *)head->twiddles);
+    else
+        butterfly(x, radix, turn_of(-1));
+}
+
+/* Lane i goes to offsets[i * stride]. Spare lanes go first, since they share a real one's. */
+TK_INLINE void store_transposed(char *dst, const int32_t *offsets, int stride, const vec *x,
+                                int count) {
+    TK_UNROLL
+    for (int next = 0; next < count; next += VEC_PAIRS) {
+        vec square[VEC_PAIRS];
+        transpose_outputs(square, x, count, next);
+        TK_UNROLL
+        for (int i = VEC_PAIRS - 1; i >= 0; i--)
+            vec_store(dst + offsets[i * stride] + next * PAIR_BYTES, square[i]);
+    }
+}
+
+/* Two neighbouring real butterflies have been done as the two parts of a complex one. */
+TK_INLINE void separate_and_store(char *dst, const int32_t *offsets, const vec *x, int radix) {
+    vec even[LARGEST_RADIX], odd[LARGEST_RADIX];
+    TK_UNROLL
+    for (int k = 0; k <= radix / 2; k++) {
+        const vec image = vec_conjugate(x[(radix - k) % radix]);
+        even[k] = x[k] + image;
+        odd[k] = vec_conjugate(vec_swap_parts(x[k] - image));
+    }
+    store_transposed(dst, offsets + 1, 2, odd, radix / 2 + 1);
+    store_transposed(dst, offsets, 2, even, radix / 2 + 1);
+}
+
+TK_INLINE void run_head(const tk_level *level, const char *src, char *dst, bool conjugates,
+                        uintptr_t ahead, int radix, bool is_real) {
+    const int64_t leg = level->leg, last = tk_max(leg - VEC_BYTES, 0);
+    leg_walk inputs = walk_of(leg);
+    const int32_t *offsets = level->offsets;
+    for (int64_t at = 0;; at = tk_min(at + VEC_BYTES, last), offsets += VEC_PAIRS << is_real) {
+        vec x[LARGEST_RADIX];
+        fetch_share(&ahead, radix);
+        if (VEC_PAIRS << is_real > 2 && __builtin_expect(leg < VEC_BYTES, 0)) {
+            inputs.at = (char *)src;
+            TK_UNROLL
+            for (int q = 0; q < radix; q++)
+                x[q] = (vec)bytes_load_part(next_leg(&inputs, q), leg);
+        } else {
+            load_legs(x, radix, &inputs, src + at);
+        }
+        if (conjugates && !is_real) {
+            TK_UNROLL
+            for (int q = 0; q < radix; q++)
+                x[q] = vec_opaque(vec_conjugate(x[q]));
+        }
+        head_butterfly(x, radix, level);
+        if (is_real)
+            separate_and_store(dst, offsets, x, radix);
+        else
+            store_transposed(dst, offsets, 1, x, radix);
+        if (at == last)
+            return;
+    }
+}
+
+TK_INLINE void run_level(const tk_level *level, const char *src, char *dst, const void *scale,
+                         uintptr_t ahead, int radix) {
+    const int64_t span = level->span,
+                  apart = scale ? 0 : (int64_t)((uintptr_t)dst - (uintptr_t)src);
+    const char *const end = src + level->bytes;
+    leg_walk legs = walk_of(level->leg);
+    do {
+        const char *twiddles = level->twiddles, *const span_end = src + span;
+        const int32_t *offsets = level->offsets;
+        do {
+            vec x[LARGEST_RADIX];
+            fetch_share(&ahead, radix);
+            legs.at = (char *)src;
+            TK_UNROLL
+            for (int q = 0; q < radix; q++) {
+                x[q] = vec_opaque(vec_load(next_leg(&legs, q)));
+                x[q] = q > 0 ? twiddled(x[q], twiddles + (q - 1) * TWIDDLE_BYTES) : x[q];
+            }
+            butterfly(x, radix, turn_of(-1));
+            if (__builtin_expect(!scale, 1)) {
+                legs.at = (char *)((uintptr_t)src + (uintptr_t)apart);
+                TK_UNROLL
+                for (int q = 0; q < radix; q++)
+                    vec_store(next_leg(&legs, q), x[q]);
+            } else {
+                const vec factor = vec_load_pair(scale);
+                const int64_t dst_leg = level->dst_leg, stored_bytes = level->stored_bytes;
+                char *to = dst + *offsets++;
+                TK_UNROLL
+                for (int q = 0; q < radix; q++, to += dst_leg) {
+                    if (STORES_PARTS)
+                        bytes_store_part(to, (bytes)(x[q] * factor), stored_bytes);
+                    else
+                        vec_store(to, x[q] * factor);
+                }
+            }
+            twiddles += (radix - 1) * TWIDDLE_BYTES;
+            src += VEC_BYTES;
+            TK_HIDE_VALUES(src, scale);
+        } while (src < span_end);
+        src += radix * legs.leg - span;
+    } while (src < end);
+}
+
+#define DEFINE_HEAD(name, radix, is_real)                                                          \
+    static void name(const tk_level *level, const char *src, char *dst, bool conjugates,           \
+                     uintptr_t ahead) {                                                            \
+        run_head(level, src, dst, conjugates, ahead, radix, is_real);                              \
+    }
+#define HEAD(radix) DEFINE_HEAD(head_##radix, radix, false)
+#define REAL_HEAD(radix) DEFINE_HEAD(real_head_##radix, radix, true)
+#define LEVEL(radix)                                                                               \
+    static void level_##radix(const tk_level *level, const char *src, char *dst,                   \
+                              const void *scale, uintptr_t ahead) {                                \
+        run_level(level, src, dst, scale, ahead, radix);                                           \
+    }
+
+/* The portable code is for CPUs that we do not know, so it stays small. The widest vectors have
+ * larger heads, so that odd factors leave few of their lanes empty. */
+#define FEW_HEADS(F) F(2) F(3) F(4) F(5) F(6) F(7) F(8)
+#if defined(VEC_LACKS_FMA)
+#define HEADS FEW_HEADS
+#define RADICES(F) FEW_HEADS(F) F(11) F(13)
+#define REAL_HEADS(F) F(3) F(5) F(7)
+#else
+#define USUAL_HEADS(F) FEW_HEADS(F) F(9) F(10) F(12) F(15) F(16)
+#define RADICES(F) USUAL_HEADS(F) F(11) F(13) F(14)
+#if VEC_BYTES == 64
+#define HEADS(F) USUAL_HEADS(F) F(20) F(21) F(25) F(27)
+#define REAL_HEADS(F) F(7) F(15) F(21) F(25) F(27)
+#else
+#define HEADS USUAL_HEADS
+#define REAL_HEADS(F) F(3) F(5) F(7) F(9) F(15)
+#endif
+#endif
+
+HEADS(HEAD)
+REAL_HEADS(REAL_HEAD)
+RADICES(LEVEL)
+
+/* ---- Lines ---- */
+
+static void run_levels_to(const tk_level *first, const tk_level *level, char *work);
+
+/* What fits the cache goes through one level after another. The rest goes a leg at a time. */
+TK_INLINE void run_levels_below(const tk_level *first, const tk_level *level, char *work) {
+    if (__builtin_expect(first->bytes == level->bytes, 1)) {
+        for (; first < level; first++)
+            first->run(first, work, work, NULL, 0);
+    } else {
+        for (int64_t at = 0; at < level->bytes; at += level->leg)
+            run_levels_to(first, level - 1, work + at);
+    }
+}
+
+static void run_levels_to(const tk_level *first, const tk_level *level, char *work) {
+    run_levels_below(first, level, work);
+    level->run(level, work, work, NULL, 0);
+}
+
+TK_INLINE void transform(const tk_line_job *job, const char *src, char *dst, char *work,
+                         const uintptr_t ahead[2]) {
+    static const real ones[] = {1, 1};
+    const tk_level *head = job->tables.levels, *last = job->tables.last_level;
+    head->run_head(head, src, work, job->conjugates, ahead[0]);
+    run_levels_below(head + 1, last, work);
+    last->run(last, work, dst,
+              job->scales                  ? (const void *)&job->scale
+              : last->leg != last->dst_leg ? ones
+                                           : NULL,
+              ahead[1]);
+}
+
+TK_INLINE uintptr_t ahead_of(const char *line, uintptr_t distance) {
+    return distance ? (uintptr_t)line + distance : 0;
+}
+
+TK_INLINE tensork_status by_levels(const tk_line_job *job, const char *src, char *dst,
+                                   char *scratch, tk_line_kind kind) {
+    const bool is_padded = job->tables.last_level->leg != job->tables.last_level->dst_leg;
+    const int64_t bins = job->tables.length / 4 + 1;
+    for (int64_t left = job->lines;; src += job->src_pitch, dst += job->dst_pitch) {
+        char *work = is_padded || src == dst || (uintptr_t)dst % VEC_BYTES ? scratch : dst;
+        const uintptr_t ahead[] = {ahead_of(src, job->src_ahead), ahead_of(dst, job->dst_ahead)};
+        if (kind == TK_C2C) {
+            transform(job, src, dst, work, ahead);
+        } else if (kind == TK_R2C) {
+            char *pairs = is_padded ? dst : work;
+            transform(job, src, pairs, work, ahead);
+            untangle_range(job, pairs, dst, 1, bins, false);
+            untangle_dc_and_nyquist(job, pairs, dst, false);
+        } else {
+            char *pairs = work == dst ? scratch : dst;
+            untangle_dc_and_nyquist(job, src, pairs, true);
+            untangle_range(job, src, pairs, 1, bins, true);
+            transform(job, pairs, dst, work, ahead);
+        }
+        if (--left == 0)
+            return TENSORK_OK;
+    }
+}
+
+static tensork_status c2c(const void *job, const char *src, char *dst, char *scratch) {
+    return by_levels(job, src, dst, scratch, TK_C2C);
+}
+
+static tensork_status r2c(const void *job, const char *src, char *dst, char *scratch) {
+    return by_levels(job, src, dst, scratch, TK_R2C);
+}
+
+static tensork_status c2r(const void *job, const char *src, char *dst, char *scratch) {
+    return by_levels(job, src, dst, scratch, TK_C2R);
+}
+
+/* ---- Real lines of odd length ---- */
+
+/* Row r of the work array has bins r radix to r radix + radix / 2. The rest of each `radix` bins
+ * are the conjugates of those in the row as far from the end. */
+static void unfold(const tk_line_job *job, const char *work, char *dst, vec scale) {
+    const tk_level *last = job->tables.last_level;
+    const int64_t step = job->tables.levels->radix * PAIR_BYTES,
+                  final = (job->tables.levels->radix / 2 + 1) * PAIR_BYTES - VEC_BYTES,
+                  pitch = (final + 2 * VEC_BYTES - 1) & -VEC_BYTES;
+    const vec opposite = vec_conjugate(scale);
+    for (const char *row = work, *image = work + last->bytes - pitch;; dst += step) {
+        for (int64_t at = 0; at < pitch; at += VEC_BYTES)
+            vec_store(dst + tk_min(at, final), vec_load(row + at) * scale);
+        if (row == image)
+            return;
+        for (int64_t at = 0; at < pitch; at += VEC_BYTES)
+            vec_store(dst + step + PAIR_BYTES - VEC_BYTES - tk_min(at, final),
+                      vec_reverse_pairs(vec_load(image + at) * opposite));
+        row += pitch;
+        image -= pitch;
+    }
+}
+
+static void transform_odd(const tk_line_job *job, const char *src, char *dst, char *work, vec scale,
+                          const uintptr_t ahead[2]) {
+    const tk_level *head = job->tables.levels, *last = job->tables.last_level;
+    head->run_head(head, src, work, false, ahead[0]);
+    run_levels_below(head + 1, last, work);
+    last->run(last, work, work, NULL, ahead[1]);
+    unfold(job, work, dst, scale);
+}
+
+/* Bins become a signal by way of the Hartley transform, which is its own inverse. */
+TK_INLINE tensork_status by_odd_levels(const tk_line_job *job, const char *src, char *dst,
+                                       char *scratch, tk_line_kind kind) {
+    const int64_t count = job->tables.length / 2 + 1;
+    const real weight = *(const real *)&job->dc_nyquist_weight;
+    real *bins = (real *)(scratch + job->tables.last_level->bytes);
+    for (int64_t left = job->lines;; src += job->src_pitch, dst += job->dst_pitch) {
+        const uintptr_t ahead[] = {ahead_of(src, job->src_ahead), ahead_of(dst, job->dst_ahead)};
+        if (kind == TK_R2C) {
+            transform_odd(job, src, dst, scratch, vec_of(&job->scale) / 2, ahead);
+            ((real *)dst)[0] *= weight;
+            ((real *)dst)[1] = 0;
+        } else {
+            hartley_row(bins, (const real *)src, count, job->conjugates ? 1 : -1, weight);
+            transform_odd(job, (char *)bins, (char *)bins, scratch,
+                          vec_splat(*(const real *)&job->scale / 2), ahead);
+            hartley_row((real *)dst, bins, count, 1, 1);
+        }
+        if (--left == 0)
+            return TENSORK_OK;
+    }
+}
+
+static tensork_status odd_r2c(const void *job, const char *src, char *dst, char *scratch) {
+    return by_odd_levels(job, src, dst, scratch, TK_R2C);
+}
+
+static tensork_status odd_c2r(const void *job, const char *src, char *dst, char *scratch) {
+    return by_odd_levels(job, src, dst, scratch, TK_C2R);
+}
+
+#define HEAD_ENTRY(radix) [radix] = (radix) >= SMALLEST_HEAD ? head_##radix : NULL,
+#define REAL_HEAD_ENTRY(radix) [radix] = (radix) / 2 + 1 >= VEC_PAIRS ? real_head_##radix : NULL,
+#define LEVEL_ENTRY(radix) [radix] = level_##radix,
+
+const tk_level_kernels TK_TABLE = {{HEADS(HEAD_ENTRY)},
+                                   {REAL_HEADS(REAL_HEAD_ENTRY)},
+                                   {RADICES(LEVEL_ENTRY)},
+                                   {c2c, r2c, c2r},
+                                   {NULL, odd_r2c, odd_c2r}};

@@ -1,0 +1,112 @@
+/* Kernels that take whole rows from start to finish, with nothing between them and the caller.
+ *
+ * Their tables are those of a forward complex transform. An inverse one conjugates its points and
+ * then its bins. A real one of even length is a complex one of its points in pairs; see untangle.h.
+ */
+#ifndef TK_SIMD_FFT_LINES_H
+#define TK_SIMD_FFT_LINES_H
+
+#include "simd/prefetch.h"
+#include "simd/simd.h"
+
+enum {
+    TK_LARGEST_UNROLLED_RADIX = 16, /* every radix up to here has code of its own */
+    TK_LARGEST_HEAD = 27,           /* and so do a few more, as heads */
+    TK_MOST_HELD_VECTORS = 16,      /* of a line that stays in registers */
+    TK_MOST_MATRIX_VECTORS = 8,     /* of a result that is found by the definition */
+};
+
+typedef enum tk_line_kind { TK_C2C, TK_R2C, TK_C2R, TK_LINE_KINDS } tk_line_kind;
+
+typedef union tk_pair {
+    float in_float[2];
+    double in_double[2];
+} tk_pair;
+
+typedef struct tk_line_tables {
+    int64_t length;
+    const char *twiddles;   /* or the matrix */
+    const char *untangling; /* -i exp(-2 pi i k / length), for a real line */
+    const struct tk_level *levels, *last_level;
+} tk_line_tables;
+
+typedef struct tk_line_job {
+    tk_line_tables tables;
+    int64_t lines, src_pitch, dst_pitch;
+    uintptr_t src_ahead, dst_ahead; /* from each line to one that it should fetch; or 0 */
+    /* (s, s) and (s, -s), or for a positive sign the other way round. From a real line of even
+     * length, and not by a matrix, s is half the scale. */
+    tk_pair scale, opposite_scale;
+    tk_pair dc_nyquist_weight; /* (a further factor on those two bins, 0) */
+    bool conjugates, scales;   /* the second if `scale` is not (1, 1) */
+} tk_line_job;
+
+/* src and dst are apart, or are the same. It returns TENSORK_OK, so that a call can end in it. */
+typedef tensork_status (*tk_line_fn)(const void *job, const char *src, char *dst, char *scratch);
+
+/* In a table, a *vector of factors* is two: their real parts, each twice, and then their imaginary
+ * parts. Those take less time to load than to make. */
+
+/* ---- Lines in registers, or by the definition ---- */
+
+typedef struct tk_short_line_kernels {
+    /* By the number of vectors in a line; NULL for some. `twiddles` has a vector of factors for
+     * each q from 1 to below that number, whose lane k is the root to the power k q. `untangling`
+     * starts at 0. */
+    tk_line_fn in_registers[TK_MOST_HELD_VECTORS + 1][TK_LINE_KINDS];
+    /* By the number of points, which are then one butterfly; NULL for some. `untangling` is plain
+     * pairs, and starts at 1. */
+    tk_line_fn by_one_butterfly[TK_LARGEST_UNROLLED_RADIX + 1][TK_LINE_KINDS];
+    /* By the number of vectors in a result. The matrix has a row of that many for each real of the
+     * input, less those that are ignored. A last vector that is not the first slides back. */
+    tk_line_fn by_matrix[TK_MOST_MATRIX_VECTORS + 1][TK_LINE_KINDS];
+} tk_short_line_kernels;
+
+/* ---- Longer lines, by decimation in time ----
+ *
+ * The first level, the *head*, has no twiddle factors. Its vectors hold neighbouring butterflies,
+ * and it transposes them, so that each leaves a short transform in adjacent points of a work array.
+ * Each further level joins `radix` adjacent transforms into one, in place.
+ *
+ * The head's results are padded to whole vectors. If they are more than one, the last slides back
+ * over its neighbour. The last level drops that padding as it writes the output.
+ *
+ * A real line of odd length has a *real head*, which leaves only outputs 0 to radix / 2, doubled.
+ * The others would lead to the conjugates of the same bins. */
+typedef struct tk_level tk_level;
+/* Unless `ahead` is 0, these two fetch a line from there on, evenly over their work. */
+typedef void (*tk_head_fn)(const tk_level *level, const char *src, char *dst, bool conjugates,
+                           uintptr_t ahead);
+/* Given a pair of factors for the two parts, it writes as a last level. Otherwise dst is laid out
+ * as src is. */
+typedef void (*tk_level_fn)(const tk_level *level, const char *src, char *dst, const void *scale,
+                            uintptr_t ahead);
+
+/* All sizes are in bytes. A head has only a radix, a leg, offsets, and as its twiddles the powers
+ * of the root of that order. */
+struct tk_level {
+    union {
+        tk_head_fn run_head;
+        tk_level_fn run;
+    };
+    int64_t radix;
+    int64_t leg, span; /* from one input of a butterfly to the next, and the part of that in use */
+    int64_t bytes;     /* of the work array, that one run covers */
+    const char *twiddles; /* for each vector of a span, a vector of factors for legs 1 and up */
+    /* For a head, where the results of each lane go. Its last vector slides back, and any lanes
+     * that are still spare have the offset of the last butterfly. For a last level, where each
+     * vector of a span goes. */
+    const int32_t *offsets;
+    int64_t dst_leg, stored_bytes; /* the second of each vector */
+};
+
+typedef struct tk_level_kernels {
+    /* These three by radix; NULL for some. */
+    tk_head_fn heads[TK_LARGEST_HEAD + 1], real_heads[TK_LARGEST_HEAD + 1];
+    tk_level_fn levels[TK_LARGEST_UNROLLED_RADIX + 1];
+    tk_line_fn by_levels[TK_LINE_KINDS]; /* `untangling` is plain pairs, and starts at 1 */
+    /* After a real head. Beyond the work array, c2r needs room for the bins. */
+    tk_line_fn by_odd_levels[TK_LINE_KINDS];
+} tk_level_kernels;
+
+#endif

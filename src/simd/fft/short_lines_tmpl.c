@@ -1,0 +1,306 @@
+/* Rows that are short enough for straight code, or for the definition. See lines.h. */
+#include "simd/fft/butterfly.h"
+#include "simd/fft/legs.h"
+#include "simd/fft/untangle.h"
+
+/* ---- In registers ----
+ *
+ * A line of `count` vectors takes two levels. One has that radix, and runs across the vectors. The
+ * other has a butterfly for each of them, and its radix is the number of lanes. */
+
+/* The lanes from `next` on, of `count` in all, where a last vector slides back. */
+TK_INLINE int64_t first_of(int next, int count) {
+    return tk_max(tk_min(next, count - VEC_PAIRS), 0);
+}
+
+TK_INLINE void twiddle(vec *x, int count, const char *twiddles) {
+    TK_UNROLL
+    for (int q = 1; q < count; q++)
+        x[q] = twiddled(x[q], twiddles + (q - 1) * TWIDDLE_BYTES);
+}
+
+/* From memory to registers, by decimation in time. */
+TK_INLINE void load_and_transform(vec *x, int count, const char *src, const char *twiddles) {
+    TK_UNROLL
+    for (int next = 0; next < count; next += VEC_PAIRS) {
+        const int64_t first = first_of(next, count);
+        vec square[VEC_PAIRS];
+        TK_UNROLL
+        for (int q = 0; q < VEC_PAIRS; q++)
+            square[q] = vec_opaque(vec_load_some(src + (q * count + first) * PAIR_BYTES,
+                                                 2 * tk_min(count, VEC_PAIRS)));
+        butterfly(square, VEC_PAIRS, turn_of(-1));
+        vec_transpose(square, PAIR_BYTES);
+        TK_UNROLL
+        for (int i = 0; i < VEC_PAIRS; i++)
+            if (first + i >= next && first + i < count)
+                x[first + i] = square[i];
+    }
+    twiddle(x, count, twiddles);
+    butterfly(x, count, turn_of(-1));
+}
+
+/* From registers to memory, by decimation in frequency. */
+TK_INLINE void transform_and_store(vec *x, int count, char *dst, const char *twiddles) {
+    butterfly(x, count, turn_of(-1));
+    twiddle(x, count, twiddles);
+    TK_UNROLL
+    for (int next = 0; next < count; next += VEC_PAIRS) {
+        vec square[VEC_PAIRS];
+        transpose_outputs(square, x, count, next);
+        butterfly(square, VEC_PAIRS, turn_of(-1));
+        TK_UNROLL
+        for (int q = 0; q < VEC_PAIRS; q++)
+            vec_store_some(dst + (q * count + first_of(next, count)) * PAIR_BYTES, square[q],
+                           2 * tk_min(count, VEC_PAIRS));
+    }
+}
+
+#define MIRRORED(i, unused) ((i) < 2 ? VEC_REALS + (i) : VEC_REALS - (i) + 2 * ((i) % 2))
+
+/* Of bins that lie in order: those as far below `next`'s first as the lanes are above lane 0. */
+TK_INLINE vec mirrored(vec previous, vec next) {
+    return VEC_PICK(previous, next, MIRRORED, 0);
+}
+
+/* An inverse transform is a forward one with its bins in reverse order. */
+TK_INLINE void complex_line(const tk_line_job *job, const char *src, char *dst, int count) {
+    vec x[LARGEST_RADIX];
+    load_and_transform(x, count, src, job->tables.twiddles);
+    if (__builtin_expect(!job->scales, 1)) {
+        TK_UNROLL
+        for (int i = 0; i < count; i++)
+            vec_store(dst + i * VEC_BYTES, x[i]);
+        return;
+    }
+    const vec scale = vec_splat(*(const real *)&job->scale);
+    if (job->conjugates) {
+        TK_UNROLL
+        for (int i = 0; i < count; i++)
+            vec_store(dst + i * VEC_BYTES,
+                      mirrored(x[count - 1 - i], x[(count - i) % count]) * scale);
+        return;
+    }
+    TK_UNROLL
+    for (int i = 0; i < count; i++)
+        vec_store(dst + i * VEC_BYTES, x[i] * scale);
+}
+
+#define FIRST_PAIR(i, unused) ((i) < 2 ? VEC_REALS + (i) : (i))
+#define IS_NOT_FIRST_IMAGINARY(i, unused) ((i) == 1 ? 0 : ~(real_bits)0)
+
+/* Lane 0 holds DC or Nyquist, which is real. */
+TK_INLINE vec weighted(vec bins, const tk_line_job *job) {
+    const vec_bits mask = {EACH_ELEMENT(IS_NOT_FIRST_IMAGINARY, 0)};
+    return vec_where(mask, bins) *
+           VEC_PICK(vec_splat(1), vec_of(&job->dc_nyquist_weight), FIRST_PAIR, 0);
+}
+
+TK_INLINE bin_pair either_way(bin_pair bins, const tk_line_job *job, int vector, bool tangles) {
+    const char *factors = job->tables.untangling + vector * TWIDDLE_BYTES;
+    return (tangles ? tangled : untangled)(bins, vec_load(factors), vec_load(factors + VEC_BYTES),
+                                           scales_of(job));
+}
+
+/* Both work from the middle outward. The middle bin is its own mirror image. */
+TK_INLINE void from_real_line(const tk_line_job *job, const char *src, char *dst, int count) {
+    vec x[LARGEST_RADIX];
+    load_and_transform(x, count, src, job->tables.twiddles);
+    const tk_line_job own = *job;
+    vec inner = (x[count / 2] + x[count / 2]) * vec_of(&own.opposite_scale);
+    TK_UNROLL
+    for (int i = (count - 1) / 2; i >= 0; i--) {
+        const int image = count - 1 - i;
+        const bin_pair bins = either_way(
+            (bin_pair){x[i], mirrored(x[image], x[(image + 1) % count])}, &own, i, false);
+        vec_store(dst + i * VEC_BYTES, i == 0 ? weighted(bins.low, &own) : bins.low);
+        if (image > i)
+            vec_store(dst + image * VEC_BYTES, mirrored(bins.high, inner));
+        inner = bins.high;
+    }
+    vec_store_some(dst + count * VEC_BYTES, weighted(inner, &own), 2);
+}
+
+TK_INLINE void to_real_line(const tk_line_job *job, const char *src, char *dst, int count) {
+    vec x[LARGEST_RADIX], inner = vec_load(src + count / 2 * VEC_BYTES) * vec_of(&job->scale);
+    inner += inner;
+    TK_UNROLL
+    for (int i = (count - 1) / 2; i >= 0; i--) {
+        const int image = count - 1 - i;
+        bin_pair bins = {vec_load(src + i * VEC_BYTES),
+                         vec_reverse_pairs(vec_load(src + image * VEC_BYTES + PAIR_BYTES))};
+        if (i == 0)
+            bins = (bin_pair){weighted(bins.low, job), weighted(bins.high, job)};
+        bins = either_way(bins, job, i, true);
+        x[image] = mirrored(bins.high, inner);
+        x[i] = bins.low;
+        inner = bins.high;
+    }
+    transform_and_store(x, count, dst, job->tables.twiddles);
+}
+
+/* ---- In one butterfly, of which only lane 0 counts ---- */
+
+TK_INLINE void untangle_points(vec *x, int radix, const tk_line_job *job, bool tangles) {
+    const scales by = scales_of(job);
+    const real *factors = (const real *)job->tables.untangling;
+    TK_UNROLL
+    for (int k = 1; k <= radix / 2; k++, factors += 2) {
+        const bin_pair bins = (tangles ? tangled : untangled)(
+            (bin_pair){x[k], x[radix - k]}, vec_splat(factors[0]), vec_splat(factors[1]), by);
+        x[radix - k] = bins.high;
+        x[k] = bins.low;
+    }
+}
+
+TK_INLINE void butterfly_line(const tk_line_job *job, const char *src, char *dst, int radix,
+                              tk_line_kind kind) {
+    vec x[LARGEST_RADIX];
+    real first[2];
+    if (kind == TK_C2R)
+        untangle_dc_and_nyquist(job, src, (char *)first, true);
+    TK_UNROLL
+    for (int q = 0; q < radix; q++)
+        x[q] = kind == TK_C2R && q == 0 ? vec_pair(first[0], first[1])
+                                        : vec_load_pair((const real *)src + 2 * q);
+    if (kind == TK_C2R)
+        untangle_points(x, radix, job, true);
+    butterfly(x, radix, kind == TK_C2C && job->conjugates ? turn_of(1) : turn_of(-1));
+    if (kind == TK_R2C) {
+        untangle_points(x, radix, job, false);
+        untangle_dc_and_nyquist(job, (char *)(real[]){x[0][0], x[0][1]}, dst, false);
+    }
+    const vec scale = vec_splat(kind == TK_C2C ? *(const real *)&job->scale : 1);
+    TK_UNROLL
+    for (int q = kind == TK_R2C; q < radix; q++) {
+        const vec result = kind == TK_C2C ? x[q] * scale : x[q];
+        memcpy(dst + q * PAIR_BYTES, &result, PAIR_BYTES);
+    }
+}
+
+/* ---- By the definition ---- */
+
+enum { FEW_VECTORS = 4 }; /* up to which two sums for each hide the latency of adding */
+
+TK_INLINE const char *add_term(vec *sums, int count, vec weight, const char *row) {
+    TK_UNROLL
+    for (int i = 0; i < count; i++)
+        sums[i] = vec_multiply_add(weight, vec_load(row + i * VEC_BYTES), sums[i]);
+    return row + count * VEC_BYTES;
+}
+
+TK_INLINE void matrix_line(const tk_line_job *job, const real *src, real *dst, int count,
+                           tk_line_kind kind) {
+    const int64_t n = job->tables.length, results = kind == TK_C2C   ? 2 * n
+                                                    : kind == TK_C2R ? n
+                                                                     : n / 2 * 2 + 2;
+    const real *end = src + (kind == TK_C2C ? 2 * n : n) - 1,
+               weight = *(const real *)&job->dc_nyquist_weight;
+    const char *row = kind == TK_C2R ? job->tables.untangling : job->tables.twiddles;
+    vec even[TK_MOST_MATRIX_VECTORS] = {{0}}, others[FEW_VECTORS] = {{0}},
+        *odd = count <= FEW_VECTORS ? others : even;
+    const vec sign = vec_splat(job->conjugates ? -1 : 1);
+    if (kind == TK_C2R) {
+        row = add_term(even, count, vec_splat(src[0] * weight), row);
+        src += 2;
+        end++;
+    }
+    for (; src < end; src += 2) {
+        row = add_term(even, count, vec_splat(src[0]), row);
+        row = add_term(odd, count, kind == TK_R2C ? vec_splat(src[1]) : sign * src[1], row);
+    }
+    if (kind != TK_C2C && src == end)
+        add_term(even, count, vec_splat(kind == TK_C2R ? src[0] * weight : src[0]), row);
+    const vec scale = kind == TK_C2R ? vec_splat(*(const real *)&job->scale) : vec_of(&job->scale);
+    TK_UNROLL
+    for (int i = 0; i < count; i++) {
+        const vec result = (odd == even ? even[i] : even[i] + odd[i]) * scale;
+        if (count == 1)
+            vec_store_some(dst, result, results);
+        else
+            vec_store(dst + (i + 1 < count ? i * VEC_REALS : results - VEC_REALS), result);
+    }
+    if (kind == TK_R2C) {
+        if (__builtin_expect(weight != 1, 0)) {
+            dst[0] *= weight;
+            dst[results - 2] *= n % 2 ? 1 : weight;
+        }
+        dst[1] = dst[n % 2 ? 1 : n + 1] = 0;
+    }
+}
+
+/* ---- Kernels ---- */
+
+typedef enum technique { HELD, ONE_BUTTERFLY, MATRIX } technique;
+
+TK_INLINE tensork_status run_lines(const tk_line_job *job, const char *src, char *dst, int count,
+                                   tk_line_kind kind, technique way) {
+    for (int64_t left = job->lines;; src += job->src_pitch, dst += job->dst_pitch) {
+        if (way == ONE_BUTTERFLY)
+            butterfly_line(job, src, dst, count, kind);
+        else if (way == MATRIX)
+            matrix_line(job, (const real *)src, (real *)dst, count, kind);
+        else if (kind == TK_C2C)
+            complex_line(job, src, dst, count);
+        else
+            (kind == TK_R2C ? from_real_line : to_real_line)(job, src, dst, count);
+        if (__builtin_expect(--left == 0, 1))
+            return TENSORK_OK;
+        for (int at = 0;
+             job->dst_ahead && at < count * (way == ONE_BUTTERFLY ? PAIR_BYTES : VEC_BYTES);
+             at += TK_CACHE_LINE) {
+            tk_prefetch_line((uintptr_t)src + job->src_ahead + (uintptr_t)at);
+            tk_prefetch_line((uintptr_t)dst + job->dst_ahead + (uintptr_t)at);
+        }
+    }
+}
+
+#define DEFINE(way, count, kind)                                                                   \
+    static tensork_status way##_##kind##_##count(const void *job, const char *src, char *dst,      \
+                                                 char *unused) {                                   \
+        (void)unused;                                                                              \
+        return run_lines(job, src, dst, count, TK_##kind, way);                                    \
+    }
+#define ENTRY(way, count, kind) [count][TK_##kind] = way##_##kind##_##count,
+#define ALL(F, way, count) F(way, count, C2C) F(way, count, R2C) F(way, count, C2R)
+
+/* The portable code is for CPUs that we do not know, so it stays small. The shortest lines are left
+ * to narrower vectors than the widest. */
+#if defined(VEC_LACKS_FMA)
+#define HELD_LINES(F) ALL(F, HELD, 2) ALL(F, HELD, 4) ALL(F, HELD, 8)
+#else
+#define LONGER_LINES(F)                                                                            \
+    ALL(F, HELD, 4)                                                                                \
+    ALL(F, HELD, 6)                                                                                \
+    ALL(F, HELD, 8) ALL(F, HELD, 10) ALL(F, HELD, 12) ALL(F, HELD, 15) ALL(F, HELD, 16)
+#if VEC_BYTES == 64
+#define HELD_LINES LONGER_LINES
+#else
+#define HELD_LINES(F) ALL(F, HELD, 2) ALL(F, HELD, 3) ALL(F, HELD, 5) LONGER_LINES(F)
+#endif
+#endif
+#if defined(VEC_LACKS_FMA) || VEC_BYTES == 64
+#define BUTTERFLY_LINES(F) F(ONE_BUTTERFLY, 3, C2C)
+#else
+#define BUTTERFLY_LINES(F)                                                                         \
+    F(ONE_BUTTERFLY, 3, C2C)                                                                       \
+    F(ONE_BUTTERFLY, 5, C2C)                                                                       \
+    F(ONE_BUTTERFLY, 6, C2C)                                                                       \
+    ALL(F, ONE_BUTTERFLY, 7)                                                                       \
+    ALL(F, ONE_BUTTERFLY, 9)                                                                       \
+    ALL(F, ONE_BUTTERFLY, 10)                                                                      \
+    F(ONE_BUTTERFLY, 11, C2C)                                                                      \
+    F(ONE_BUTTERFLY, 13, C2C) ALL(F, ONE_BUTTERFLY, 14) ALL(F, ONE_BUTTERFLY, 15)
+#endif
+#define MATRIX_LINES(F)                                                                            \
+    ALL(F, MATRIX, 1)                                                                              \
+    ALL(F, MATRIX, 2)                                                                              \
+    ALL(F, MATRIX, 3)                                                                              \
+    ALL(F, MATRIX, 4) ALL(F, MATRIX, 5) ALL(F, MATRIX, 6) ALL(F, MATRIX, 7) ALL(F, MATRIX, 8)
+
+HELD_LINES(DEFINE)
+BUTTERFLY_LINES(DEFINE)
+MATRIX_LINES(DEFINE)
+
+const tk_short_line_kernels TK_TABLE = {
+    {HELD_LINES(ENTRY)}, {BUTTERFLY_LINES(ENTRY)}, {MATRIX_LINES(ENTRY)}};
