@@ -68,7 +68,7 @@ target_compile_definitions(tensork PRIVATE
 
 if(TENSORK_WITH_FFTW)
   target_sources(tensork PRIVATE
-    src/fft/fftw/columns.c src/fft/fftw/library.c src/fft/fftw/rows.c src/fft/fftw/tuning.c
+    src/fft/fftw/library.c src/fft/fftw/rows.c src/fft/fftw/tuning.c
     src/fft/fftw/wisdom.c)
   target_link_libraries(tensork PRIVATE tensork::private_fftw)
 else()

@@ -37,7 +37,7 @@ function(tensork_add_isa isa)
   endif()
   tensork_instantiate(simd/copy/convert convert_${isa} ${settings})
   foreach(template math/formulas math/functions reduce/sums reduce/reducers fft/butterflies
-                   fft/columns fft/rows fft/short_lines fft/levels dsp/dsp)
+                   fft/columns fft/rows fft/short_lines fft/levels dsp/dsp dsp/cosine)
     cmake_path(GET template FILENAME name)
     tensork_instantiate(simd/${template} ${name}_${isa}_float ${settings} TK_REAL_BYTES=4)
     tensork_instantiate(simd/${template} ${name}_${isa}_double ${settings} TK_REAL_BYTES=8)

@@ -6,8 +6,7 @@
 enum { PROBED_BYTES = TK_MIB };
 
 typedef struct dft_key {
-    int64_t length;
-    uint8_t choices[8];
+    int64_t length, recipe;
     uint16_t lines, form;
     uint8_t is_double, isa, engine, effort;
 } dft_key;
@@ -49,7 +48,7 @@ static tensork_status make_dft(tensork_context *ctx, const tk_dft_order *order,
     planner->is_double = key->is_double;
     planner->width = key->is_double ? 2 * sizeof(double) : 2 * sizeof(float);
     planner->holdings = holdings;
-    *content = wanted->recipe.build ? wanted->recipe.build(planner, wanted->spec, key->choices)
+    *content = wanted->recipe.build ? wanted->recipe.build(planner, wanted->spec, key->recipe)
                                     : tk_build(planner, wanted->spec);
     const tensork_status status = planner->status;
     tk_deallocate(&ctx->allocator, planner, sizeof *planner);
@@ -59,6 +58,7 @@ static tensork_status make_dft(tensork_context *ctx, const tk_dft_order *order,
 tensork_status tk_get_dft(tk_call *call, tk_dft_spec spec, bool is_double, tk_recipe recipe,
                           const tk_dft **dft) {
     dft_key key = {.length = spec.length,
+                   .recipe = recipe.parameter,
                    .lines = (uint16_t)spec.lines,
                    .form = (uint16_t)spec.form,
                    .is_double = is_double,
@@ -66,7 +66,6 @@ tensork_status tk_get_dft(tk_call *call, tk_dft_spec spec, bool is_double, tk_re
                    .engine =
                        (uint8_t)(call->is_public ? TENSORK_ENGINE_BUILTIN : call->ctx->engine),
                    .effort = (uint8_t)call->ctx->effort};
-    memcpy(key.choices, recipe.choices, sizeof key.choices);
     const dft_order wanted = {{&key, sizeof key, make_dft}, spec, recipe};
     return tk_use_dft(call, &wanted.order, (const void **)dft);
 }

@@ -51,6 +51,7 @@ typedef struct tk_dft {
     int64_t fixed_bytes, bytes_per_line;
     int64_t bytes_per_helper; /* for each worker after the first; 0 if it cannot use any */
     tk_form form;
+    bool is_double;
     /* For a method that is all one kernel. */
     const tk_line_fn *line_kernels;
     tk_line_tables tables;

@@ -30,7 +30,7 @@ static const tk_method *const builtin[] = {
 const tk_method *const *tk_methods_for(const tk_planner *planner, int64_t length) {
 #if TK_WITH_FFTW
     static const tk_method *const fftw[] = {
-        &tk_fftw_rows, &tk_odd_rows, &tk_columns_as_rows, &tk_halved_rows, &tk_bluestein,
+        &tk_fftw_rows, &tk_odd_rows, &tk_transposed_columns, &tk_halved_rows, &tk_bluestein,
         &tk_four_step, NULL};
     /* With primes of middle size FFTW is very slow, and Bluestein's algorithm is less accurate. */
     if (planner->engine == TENSORK_ENGINE_FFTW &&

@@ -122,6 +122,7 @@ void *tk_new_dft(tk_planner *planner, tk_dft_spec spec, int64_t bytes,
         spec.form == TK_REAL_TO_REAL_ROWS || spec.form == TK_REAL_TO_REAL_COLUMNS;
     dft->width = planner->width >> has_only_reals;
     dft->form = spec.form;
+    dft->is_double = planner->is_double;
     dft->group = tk_is_rows(spec.form)
                      ? 1
                      : tk_lanes(planner, spec) << (spec.form == TK_REAL_COLUMNS || has_only_reals);

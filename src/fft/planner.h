@@ -32,8 +32,8 @@ tk_dft_spec tk_spec_of_rows(const tk_simd *simd, tk_form form, int64_t length, i
 
 /* How a layer above builds a transform of its own from DFTs. All zero for a plain DFT. */
 typedef struct tk_recipe {
-    const tk_dft *(*build)(tk_planner *planner, tk_dft_spec spec, const uint8_t *choices);
-    uint8_t choices[8]; /* its own struct of bytes, which tells it from all others in the cache */
+    const tk_dft *(*build)(tk_planner *planner, tk_dft_spec spec, int64_t parameter);
+    int64_t parameter; /* which tells it from all others in the cache */
 } tk_recipe;
 
 typedef struct tk_choice {
@@ -157,8 +157,21 @@ static inline tk_complex tk_untangling_factor(int64_t k, int64_t n) {
 /* Those for k from 1 to n / 4. */
 const char *tk_new_untangling_factors(tk_planner *planner, int64_t n);
 
+/* Rows from a DFT of columns, or the other way round. */
+const tk_dft *tk_new_transposed(tk_planner *planner, tk_dft_spec spec, const tk_dft *inner);
+
+/* For a method that is all one kernel. `kernels` is indexed by tk_line_kind. */
+tk_dft *tk_new_line_dft(tk_planner *planner, tk_dft_spec spec, const tk_line_fn *kernels,
+                        tk_line_tables tables, bool untangles);
+
+/* A real matrix of that many terms and results, for a by_matrix kernel. */
+typedef double (*tk_entry_fn)(const void *arg, int64_t term, int64_t result);
+const char *tk_new_matrix(tk_planner *planner, tk_dft_spec spec, int64_t terms, int64_t results,
+                          tk_entry_fn entry, const void *arg);
+
 /* ---- The methods that both engines use ---- */
 
-extern const tk_method tk_halved_rows, tk_odd_rows, tk_four_step, tk_bluestein;
+extern const tk_method tk_halved_rows, tk_odd_rows, tk_transposed_columns, tk_four_step,
+    tk_bluestein;
 
 #endif

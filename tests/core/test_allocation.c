@@ -284,6 +284,26 @@ static void real_transforms_in_place_keep_little(void **state) {
     tensork_release(&padded);
 }
 
+static void long_cosine_transforms_take_little_memory_and_are_planned_once(void **state) {
+    for (int32_t type = TENSORK_DCT1; type <= TENSORK_DST4; type++) {
+        heap h = {0};
+        tensork_context *ctx = context_with_threads_on(&h, 1);
+        tensork_tensor x = tensork_zeros(
+            NULL, TENSORK_FLOAT32,
+            TENSORK_DIMS((1 << 22) + (type == TENSORK_DCT1) - (type == TENSORK_DST1)));
+        int64_t misses = 0;
+        for (int i = 0; i < (type == TENSORK_DCT2 ? 8 : 1); i++) {
+            const tensork_fft_opts opts = {.direction = i & 1 ? TENSORK_FFT_INVERSE : 0};
+            expect_ok((i & 2 ? tensork_dct_grad : tensork_dct)(ctx, type, &x, &opts, &x));
+            assert_true(i > 0 || h.peak_bytes < 3 * x.nbytes);
+            misses = i < 4 ? context_value(ctx, TENSORK_STAT_PLAN_MISSES) : misses;
+        }
+        assert_int_equal(context_value(ctx, TENSORK_STAT_PLAN_MISSES), misses);
+        tensork_context_destroy(ctx);
+        tensork_release(&x);
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_function_survives_each_refusal),
@@ -296,6 +316,7 @@ int main(void) {
         cmocka_unit_test(a_sequence_that_has_run_allocates_nothing_in_any_order),
         cmocka_unit_test(windows_written_over_their_own_array_cost_one_copy_of_it),
         cmocka_unit_test(real_transforms_in_place_keep_little),
+        cmocka_unit_test(long_cosine_transforms_take_little_memory_and_are_planned_once),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -3,18 +3,18 @@
  *
  *     y[k] = v[k] sum over j of 2 u[j] x[j] cos(2 pi (2 j + s) (2 k + t) / (4 N))
  *
- * or the same with a sine. The weights u and v are 1, except at an edge: a point that is its own
- * mirror image. */
+ * or the same with a sine. The weights u and v are 1, except at an *end*: a first or last point
+ * that is its own mirror image. */
 #ifndef TK_DSP_DCT_COSINE_H
 #define TK_DSP_DCT_COSINE_H
 
 #include "fft/planner.h"
-#include "simd/dsp/dsp.h"
+#include "simd/dsp/cosine.h"
 
 typedef struct tk_cosine {
     uint8_t type; /* 1 to 4 */
     bool is_sine;
-    uint8_t in_edge, out_edge; /* u and v at an edge are the square root of 1/2 to this power */
+    uint8_t in_end, out_end; /* u and v at an end are the square root of 1/2 to this power */
 } tk_cosine;
 
 static inline int64_t tk_period_of(tk_cosine c, int64_t n) {
@@ -23,30 +23,52 @@ static inline int64_t tk_period_of(tk_cosine c, int64_t n) {
 
 /* Its type is also the inverse's. */
 static inline tk_cosine tk_transposed_cosine(tk_cosine c) {
-    return (tk_cosine){c.type == 2   ? 3
-                       : c.type == 3 ? 2
-                                     : c.type,
-                       c.is_sine, c.out_edge, c.in_edge};
+    return (tk_cosine){c.type == 2 ? 3 : c.type == 3 ? 2 : c.type, c.is_sine, c.out_end, c.in_end};
 }
 
-/* ---- cosine_tables.c ---- */
-
-/* The factor of x[j] in y[k]. */
-double tk_cosine_entry(tk_cosine c, int64_t n, int64_t k, int64_t j);
-
-/* A transform is a mixing, one DFT, and another mixing. */
+/* A transform is some step, one DFT, and another step. This is that DFT. */
 typedef struct tk_cosine_core {
     int64_t length;
     bool is_complex, to_real;
 } tk_cosine_core;
 
-tk_cosine_core tk_core_of(tk_cosine c, int64_t n);
+static inline tk_cosine_core tk_core_of(tk_cosine c, int64_t n) {
+    const bool is_complex = c.type == 4 && n % 2 == 0;
+    return (tk_cosine_core){c.type == 1 ? tk_period_of(c, n) : n >> is_complex, is_complex,
+                            c.type == 3};
+}
 
-/* The mixing before the DFT, or after it. */
-tk_mixing_table tk_new_mixing_table(tk_planner *planner, tk_cosine c, int64_t n, bool to_points);
+static inline tk_dft_spec tk_core_rows(tk_cosine c, tk_dft_spec spec) {
+    const tk_cosine_core core = tk_core_of(c, spec.length);
+    return (tk_dft_spec){core.length, spec.simd, core.is_complex ? TK_COMPLEX_ROWS : TK_REAL_ROWS,
+                         spec.lines};
+}
+
+/* A method's parameter holds the whole of a tk_cosine. */
+static inline tk_cosine tk_cosine_in(int64_t parameter) {
+    tk_cosine c;
+    memcpy(&c, &parameter, sizeof c);
+    return c;
+}
 
 /* ---- cosine.c ---- */
 
+/* u or v. */
+double tk_cosine_weight(tk_cosine c, int64_t n, int64_t point, bool is_output);
 tk_recipe tk_recipe_for(tk_cosine c);
+const tk_dft *tk_build_cosine(tk_planner *planner, tk_dft_spec spec, tk_cosine c);
+
+/* ---- mixed.c: columns, by tables that say where each point goes ---- */
+
+extern const tk_method tk_mixed_cosine;
+tk_dft_spec tk_mixed_core(tk_planner *planner, tk_dft_spec spec, tk_cosine c);
+
+/* In mixing_tables.c: the mixing before the DFT, or after it. */
+tk_mixing_table tk_new_mixing_table(tk_planner *planner, tk_cosine c, int64_t n, bool to_points);
+
+/* ---- rows.c: along each row ---- */
+
+extern const tk_method tk_cosine_rows;
+extern const tk_method tk_cosine_halves; /* for an odd length of type 1 */
 
 #endif

@@ -12,7 +12,7 @@ typedef struct arguments {
     tensork_fft_opts opts;
 } arguments;
 
-/* Unnormalised, the edges of the input count half. Orthogonal, both sides share that. */
+/* Unnormalised, the ends of the input count half. Orthogonal, both sides share that. */
 static tk_cosine cosine_of(int32_t type, bool is_inverse, bool is_orthogonal) {
     const tk_cosine c = {.type = (uint8_t)((type - TENSORK_DCT1) % 4 + 1),
                          .is_sine = type >= TENSORK_DST1};

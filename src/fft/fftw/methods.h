@@ -7,6 +7,6 @@
 
 enum { TK_LARGEST_FFTW_FACTOR = 13 }; /* for which it has fast code */
 
-extern const tk_method tk_fftw_rows, tk_columns_as_rows;
+extern const tk_method tk_fftw_rows;
 
 #endif

@@ -8,14 +8,13 @@ enum {
 };
 
 static tk_pair pair_of(const tk_dft *dft, double first, double second) {
-    return dft->width == sizeof(double[2]) ? (tk_pair){.in_double = {first, second}}
-                                           : (tk_pair){.in_float = {(float)first, (float)second}};
+    return dft->is_double ? (tk_pair){.in_double = {first, second}}
+                          : (tk_pair){.in_float = {(float)first, (float)second}};
 }
 
 tk_line_fn tk_line_job_of(const tk_dft *dft, const tk_dft_job *job, tk_line_job *line_job) {
-    const tk_line_kind kind = dft->form == TK_COMPLEX_ROWS ? TK_C2C
-                              : job->to_real               ? TK_C2R
-                                                           : TK_R2C;
+    const tk_line_kind kind = dft->form != TK_REAL_ROWS ? TK_C2C : job->to_real ? TK_C2R : TK_R2C;
+    const int32_t sign = dft->form == TK_REAL_TO_REAL_ROWS ? -1 : job->sign;
     const double scale = dft->untangles && !job->to_real ? job->scale / 2 : job->scale,
                  weight =
                      job->dc_nyquist_scale == job->scale ? 1 : job->dc_nyquist_scale / job->scale;
@@ -26,11 +25,11 @@ tk_line_fn tk_line_job_of(const tk_dft *dft, const tk_dft_job *job, tk_line_job 
                               .dst_pitch = job->dst.pitch,
                               .src_ahead = (uintptr_t)(lines_ahead * job->src.pitch),
                               .dst_ahead = (uintptr_t)(lines_ahead * job->dst.pitch),
-                              .scale = pair_of(dft, scale, -job->sign * scale),
-                              .opposite_scale = pair_of(dft, scale, job->sign * scale),
+                              .scale = pair_of(dft, scale, -sign * scale),
+                              .opposite_scale = pair_of(dft, scale, sign * scale),
                               .dc_nyquist_weight = pair_of(dft, weight, 0),
-                              .conjugates = job->sign > 0 && !dft->untangles,
-                              .scales = (job->sign > 0 || scale != 1) && !dft->untangles};
+                              .conjugates = sign > 0 && !dft->untangles,
+                              .scales = (sign > 0 || scale != 1) && !dft->untangles};
     return dft->line_kernels ? dft->line_kernels[kind] : NULL;
 }
 
@@ -54,7 +53,7 @@ tk_dft *tk_new_line_dft(tk_planner *planner, tk_dft_spec spec, const tk_line_fn 
     if (dft) {
         dft->line_kernels = kernels;
         dft->tables = tables;
-        dft->tables.length = spec.length;
+        dft->tables.length = tables.length ? tables.length : spec.length;
         dft->untangles = untangles;
         dft->group = tk_clamp(GROUP_BYTES / (spec.length * planner->width), 1, spec.lines);
     }

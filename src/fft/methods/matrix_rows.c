@@ -22,8 +22,15 @@ static void propose(tk_planner *planner, tk_dft_spec spec, tk_choice *best) {
                      4);
 }
 
+typedef struct definition {
+    tk_line_kind kind;
+    int64_t length;
+} definition;
+
 /* The share of real `term` of the input in real `result`, for a negative sign. */
-static double entry_of(tk_line_kind kind, int64_t n, int64_t term, int64_t result) {
+static double entry_of(const void *arg, int64_t term, int64_t result) {
+    const tk_line_kind kind = ((const definition *)arg)->kind;
+    const int64_t n = ((const definition *)arg)->length;
     if (kind == TK_C2R) { /* DC's imaginary part has no row; other bins count twice */
         const int64_t bin = (term + 1) / 2;
         const tk_complex root = tk_root(bin * result % n, n);
@@ -34,18 +41,24 @@ static double entry_of(tk_line_kind kind, int64_t n, int64_t term, int64_t resul
                                       : (result % 2 ? root.im : root.re);
 }
 
-static const char *new_matrix(tk_planner *planner, tk_dft_spec spec, tk_line_kind kind) {
-    const int64_t n = spec.length, lanes = tk_lanes(planner, spec), results = results_of(kind, n),
-                  terms = n << (kind == TK_C2C), pairs = vectors_of(planner, spec, kind) * lanes,
+const char *tk_new_matrix(tk_planner *planner, tk_dft_spec spec, int64_t terms, int64_t results,
+                          tk_entry_fn entry, const void *arg) {
+    const int64_t lanes = tk_lanes(planner, spec), pairs = tk_ceil_div(results, 2 * lanes) * lanes,
                   slide = pairs > lanes ? 2 * pairs - results : 0;
     char *matrix = tk_new_table(planner, terms * pairs);
     for (int64_t i = 0; matrix && i < terms * pairs; i++) {
         const int64_t term = i / pairs,
                       result = 2 * (i % pairs) - (i % pairs >= pairs - lanes ? slide : 0);
         tk_put(planner, matrix, i,
-               (tk_complex){entry_of(kind, n, term, result), entry_of(kind, n, term, result + 1)});
+               (tk_complex){entry(arg, term, tk_min(result, results - 1)),
+                            entry(arg, term, tk_min(result + 1, results - 1))});
     }
     return matrix;
+}
+
+static const char *new_matrix(tk_planner *planner, tk_dft_spec spec, tk_line_kind kind) {
+    return tk_new_matrix(planner, spec, spec.length << (kind == TK_C2C),
+                         results_of(kind, spec.length), entry_of, &(definition){kind, spec.length});
 }
 
 static const tk_dft *build(tk_planner *planner, tk_dft_spec spec, int64_t unused) {
@@ -57,7 +70,8 @@ static const tk_dft *build(tk_planner *planner, tk_dft_spec spec, int64_t unused
     for (tk_line_kind kind = 0; kernels && kind < TK_LINE_KINDS; kind++)
         if ((kind == TK_C2C) == is_complex)
             kernels[kind] = all->by_matrix[vectors_of(planner, spec, kind)][kind];
-    tk_line_tables tables = {.twiddles = new_matrix(planner, spec, is_complex ? TK_C2C : TK_R2C)};
+    tk_line_tables tables = {spec.length << is_complex,
+                             .twiddles = new_matrix(planner, spec, is_complex ? TK_C2C : TK_R2C)};
     tables.untangling = is_complex ? NULL : new_matrix(planner, spec, TK_C2R);
     return tk_new_line_dft(planner, spec, kernels, tables, false);
 }

@@ -10,10 +10,6 @@ extern const tk_method tk_matrix_rows, tk_butterfly_rows, tk_held_rows, tk_level
 
 /* ---- Shared by those whose rows are all one kernel ---- */
 
-/* `kernels` is indexed by tk_line_kind. */
-tk_dft *tk_new_line_dft(tk_planner *planner, tk_dft_spec spec, const tk_line_fn *kernels,
-                        tk_line_tables tables, bool untangles);
-
 /* Room for vectors of factors, as in simd/fft/lines.h. */
 char *tk_new_factors(tk_planner *planner, int64_t lanes, int64_t vectors);
 /* Fills one with the roots of order n to the powers `first`, first + step and so on. */

@@ -20,32 +20,11 @@ typedef struct tk_weighted_sum {
     bool adds; /* to what dst holds */
 } tk_weighted_sum;
 
-/* Step i of a mixing links pair i with two points of a line, through a 2 x 2 matrix. */
-typedef struct tk_mixing_table {
-    int64_t steps;
-    /* Two for each step. Where both are written, the first is written last. */
-    const int64_t *points;
-    const char *matrices; /* row-major */
-} tk_mixing_table;
-
-/* On rows, each line has a row of points and one of pairs. On columns, each point has a row of
- * `lines` reals, in whole vectors, and each pair a row of complex numbers, or if `is_split` two
- * rows of reals. */
-typedef struct tk_mixing {
-    tk_rows points, pairs;
-    tk_mixing_table table;
-    int64_t lines;
-    bool is_split, to_points;
-    tk_lookahead *ahead;
-} tk_mixing;
-
 typedef struct tk_dsp_kernels {
     void (*window)(const tk_windowing *job);
     /* The same, but added to rows that may overlap. */
     void (*overlap_add)(const tk_windowing *job);
     void (*weighted_sum)(const tk_weighted_sum *job);
-    void (*mix_rows)(const tk_mixing *job);
-    void (*mix_columns)(const tk_mixing *job);
 } tk_dsp_kernels;
 
 const tk_dsp_kernels *tk_dsp_kernels_for(const tk_simd *simd, bool is_double);

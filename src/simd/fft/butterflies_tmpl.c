@@ -89,9 +89,9 @@ TK_INLINE void run_unrolled(const tk_butterflies *job, role what) {
     case 6: run_as(job, what, 6); break;
     case 7: run_as(job, what, 7); break;
     case 8: run_as(job, what, 8); break;
-#ifndef VEC_LACKS_FMA /* the portable code stays small */
     case 9: run_as(job, what, 9); break;
     case 10: run_as(job, what, 10); break;
+#ifndef VEC_LACKS_FMA /* the portable code stays small */
     case 11: run_as(job, what, 11); break;
     case 12: run_as(job, what, 12); break;
     case 13: run_as(job, what, 13); break;
@@ -104,7 +104,7 @@ TK_INLINE void run_unrolled(const tk_butterflies *job, role what) {
 }
 
 #ifdef VEC_LACKS_FMA
-enum { LARGEST_UNROLLED = 8 };
+enum { LARGEST_UNROLLED = 10 };
 #else
 enum { LARGEST_UNROLLED = TK_LARGEST_UNROLLED_RADIX };
 #endif

@@ -25,7 +25,7 @@ typedef union tk_pair {
 
 typedef struct tk_line_tables {
     int64_t length;
-    const char *twiddles;   /* or the matrix */
+    const char *twiddles;   /* or a matrix */
     const char *untangling; /* -i exp(-2 pi i k / length), for a real line */
     const struct tk_level *levels, *last_level;
 } tk_line_tables;
@@ -58,7 +58,9 @@ typedef struct tk_short_line_kernels {
      * pairs, and starts at 1. */
     tk_line_fn by_one_butterfly[TK_LARGEST_UNROLLED_RADIX + 1][TK_LINE_KINDS];
     /* By the number of vectors in a result. The matrix has a row of that many for each real of the
-     * input, less those that are ignored. A last vector that is not the first slides back. */
+     * input, less those that are ignored. A last vector that is not the first slides back. For
+     * c2c the length counts reals, so that it serves any real matrix. For c2r, the matrix is
+     * `untangling`. */
     tk_line_fn by_matrix[TK_MOST_MATRIX_VECTORS + 1][TK_LINE_KINDS];
 } tk_short_line_kernels;
 

@@ -191,11 +191,8 @@ TK_INLINE const char *add_term(vec *sums, int count, vec weight, const char *row
 
 TK_INLINE void matrix_line(const tk_line_job *job, const real *src, real *dst, int count,
                            tk_line_kind kind) {
-    const int64_t n = job->tables.length, results = kind == TK_C2C   ? 2 * n
-                                                    : kind == TK_C2R ? n
-                                                                     : n / 2 * 2 + 2;
-    const real *end = src + (kind == TK_C2C ? 2 * n : n) - 1,
-               weight = *(const real *)&job->dc_nyquist_weight;
+    const int64_t n = job->tables.length, results = kind == TK_R2C ? n / 2 * 2 + 2 : n;
+    const real *end = src + n - 1, weight = *(const real *)&job->dc_nyquist_weight;
     const char *row = kind == TK_C2R ? job->tables.untangling : job->tables.twiddles;
     vec even[TK_MOST_MATRIX_VECTORS] = {{0}}, others[FEW_VECTORS] = {{0}},
         *odd = count <= FEW_VECTORS ? others : even;
@@ -209,7 +206,7 @@ TK_INLINE void matrix_line(const tk_line_job *job, const real *src, real *dst, i
         row = add_term(even, count, vec_splat(src[0]), row);
         row = add_term(odd, count, kind == TK_R2C ? vec_splat(src[1]) : sign * src[1], row);
     }
-    if (kind != TK_C2C && src == end)
+    if (src == end)
         add_term(even, count, vec_splat(kind == TK_C2R ? src[0] * weight : src[0]), row);
     const vec scale = kind == TK_C2R ? vec_splat(*(const real *)&job->scale) : vec_of(&job->scale);
     TK_UNROLL

@@ -3,37 +3,11 @@
 
 #include <math.h>
 
-/* One step of a mixing: see simd/dsp/dsp.h. */
+/* One step of a mixing: see simd/dsp/cosine.h. */
 typedef struct step {
     int64_t points[2];
     double matrix[2][2];
 } step;
-
-/* s for the input, or t for the output. */
-static int64_t shift_of(tk_cosine c, bool is_output) {
-    return c.type == 4 || c.type == (is_output ? 3 : 2) ? 1 : 2 * c.is_sine;
-}
-
-static double weight_of(tk_cosine c, int64_t n, int64_t point, bool is_output) {
-    static const double powers[] = {1, M_SQRT1_2, 0.5};
-    const int64_t twice = 2 * point + shift_of(c, is_output);
-    return twice == 0 || twice == tk_period_of(c, n) ? powers[is_output ? c.out_edge : c.in_edge]
-                                                     : 1;
-}
-
-double tk_cosine_entry(tk_cosine c, int64_t n, int64_t k, int64_t j) {
-    const int64_t order = 4 * tk_period_of(c, n);
-    const tk_complex root =
-        tk_root((2 * j + shift_of(c, false)) * (2 * k + shift_of(c, true)) % order, order);
-    return 2 * weight_of(c, n, k, true) * weight_of(c, n, j, false) *
-           (c.is_sine ? -root.im : root.re);
-}
-
-tk_cosine_core tk_core_of(tk_cosine c, int64_t n) {
-    const bool is_complex = c.type == 4 && n % 2 == 0;
-    return (tk_cosine_core){c.type == 1 ? tk_period_of(c, n) : n >> is_complex, is_complex,
-                            c.type == 3};
-}
 
 /* ---- Real DFTs take each sample from one point ---- */
 
@@ -61,16 +35,18 @@ static sample sample_at(tk_cosine c, int64_t n, int64_t i) {
     const int64_t period = tk_period_of(c, n);
     if (c.type == 1) { /* the symmetric signal itself */
         const int64_t folded = tk_min(i, period - i);
-        const bool is_edge = folded == 0 || 2 * folded == period;
-        return c.is_sine ? (sample){tk_clamp(folded - 1, 0, n - 1), is_edge       ? 0
+        const bool is_end = folded == 0 || 2 * folded == period;
+        return c.is_sine ? (sample){tk_clamp(folded - 1, 0, n - 1), is_end        ? 0
                                                                     : folded == i ? 1
                                                                                   : -1}
-                         : (sample){folded, is_edge ? 2 : 1};
+                         : (sample){folded, is_end ? 2 : 1};
     }
     if (c.type == 2) /* Makhoul's order: the even points, then the odd ones backward */
         return (sample){2 * i < n ? 2 * i : 2 * (n - i) - 1, 1};
-    /* 8 and an odd n are coprime, so the angle is eighths of a turn plus n-ths of one. The eighths
-     * give only signs, if point j goes to whichever of 2 j + 1 and its negative is 1 modulo 4. */
+    /* Type 4 of odd length has angles of (2 j + 1) (2 k + 1) / (8 n) turns. Since 8 and n are
+     * coprime, each is some eighths of a turn plus some n-ths of one, and a real DFT of n points
+     * takes care of the n-ths. Point j becomes sample 2 j + 1 modulo n, or its negative if that is
+     * 3 modulo 4. The eighths then only change signs. */
     int64_t odd = odd_twin(i, n, false);
     odd = odd % 4 == 1 ? odd : odd_twin(i, n, true);
     return (sample){odd / 2, sign_by_eighths(odd)};
@@ -122,7 +98,7 @@ static step step_of(tk_cosine c, int64_t n, int64_t i, bool to_points) {
     for (int which = 0; which < 2; which++) {
         if (from_cosine && to_points)
             s.points[which] = n - 1 - s.points[which];
-        const double factor = weight_of(c, n, s.points[which], to_points) *
+        const double factor = tk_cosine_weight(c, n, s.points[which], to_points) *
                               (from_cosine && !to_points && s.points[which] % 2 ? -1 : 1);
         for (int part = 0; part < 2; part++)
             *(to_points ? &s.matrix[which][part] : &s.matrix[part][which]) *= factor;
