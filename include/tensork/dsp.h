@@ -1,5 +1,6 @@
-/* Short-time Fourier transforms, convolution, and cosine and sine transforms, with their gradients.
- * A gradient takes the same options as the forward call. The last bits may differ between runs. */
+/* Short-time Fourier transforms, convolution, resampling, and cosine and sine transforms, with
+ * their gradients. A gradient takes the same options as the forward call. The last bits may differ
+ * between runs. */
 #ifndef TENSORK_DSP_H
 #define TENSORK_DSP_H
 
@@ -70,8 +71,9 @@ enum {
  * Both inputs must have each of those axes, with 1 to 2^48 elements, and their other axes broadcast
  * to out. Dtypes mix as in tensork_mul. To correlate, reverse and conjugate y.
  *
- * The library picks the method. Errors are thus relative to the norms of x and y along those axes,
- * and a value that is not finite may spread along them, but no other. dx or dy may be NULL. */
+ * The library picks the method. Errors are thus relative to the norms of x and y along those axes.
+ * A NaN or an infinity reaches only the results that have it in a term. Where there are millions of
+ * infinite terms, or in a complex result, NaN may stand for an infinity. dx or dy may be NULL. */
 TENSORK_API tensork_status tensork_convolve(tensork_context *ctx, const tensork_tensor *x,
                                             const tensork_tensor *y, int32_t mode, int32_t naxes,
                                             const int32_t *axes, const tensork_tensor *out);
@@ -81,6 +83,26 @@ TENSORK_API tensork_status tensork_convolve_grad(tensork_context *ctx, const ten
                                                  const tensork_tensor *dout,
                                                  const tensork_tensor *dx,
                                                  const tensork_tensor *dy);
+
+/* ---- Resampling ---- */
+
+/* Along one axis, raises the rate of x by `up`, filters it, and lowers the rate by `down`:
+ *     out[k] = the sum of taps[j] x[i] over all i and j with i up + j = start + k down
+ * Start 0 gives scipy.signal.upfirdn. For m taps, start (m - 1) / 2 gives resample_poly. Rates of 1
+ * give a direct convolution. Only those terms are added, so the error of a result is relative to
+ * them, and a value that is not finite reaches no other result.
+ *
+ * x and out may have any lengths along that axis, out up to 2^38, and must agree along the others.
+ * Both are real or both complex, and dtypes mix as in tensork_mul. taps is a real vector with at
+ * least one element, and has no gradient. Rates outside 1 to 2^24, or a start beyond 2^48 either
+ * way, are ERR_ARGUMENT. */
+TENSORK_API tensork_status tensork_upfirdn(tensork_context *ctx, const tensork_tensor *x,
+                                           const tensork_tensor *taps, int64_t up, int64_t down,
+                                           int64_t start, int32_t axis, const tensork_tensor *out);
+TENSORK_API tensork_status tensork_upfirdn_grad(tensork_context *ctx, const tensork_tensor *dout,
+                                                const tensork_tensor *taps, int64_t up,
+                                                int64_t down, int64_t start, int32_t axis,
+                                                const tensork_tensor *dx);
 
 /* ---- Cosine and sine transforms ---- */
 

@@ -10,6 +10,7 @@ typedef struct problem {
     bool is_convolved[TENSORK_MAX_RANK];
     shape shapes[3];
     value *values[3];
+    bool has_parts;
 } problem;
 
 static int64_t start_of(const problem *p, int32_t axis) {
@@ -17,14 +18,18 @@ static int64_t start_of(const problem *p, int32_t axis) {
     return p->mode == TENSORK_CONV_SAME ? (m - 1) / 2 : p->mode == TENSORK_CONV_VALID ? m - 1 : 0;
 }
 
+static value product_of(const problem *p, value a, value b) {
+    return p->has_parts ? a * b : creal(a) * creal(b);
+}
+
 /* Sums the terms of one element of out, or of the gradient of x or y, over the axes from `axis` on.
  * `at` holds each operand's position along the earlier axes. */
 static value sum_terms(const problem *p, int result, const int64_t *index, int32_t axis,
                        const int64_t *at) {
     if (axis == p->shapes[OUT].rank)
-        return result == OUT
-                   ? p->values[X][at[X]] * p->values[Y][at[Y]]
-                   : p->values[OUT][at[OUT]] * conj(p->values[1 - result][at[1 - result]]);
+        return result == OUT ? product_of(p, p->values[X][at[X]], p->values[Y][at[Y]])
+                             : product_of(p, p->values[OUT][at[OUT]],
+                                          conj(p->values[1 - result][at[1 - result]]));
     const int64_t lengths[] = {p->shapes[X].dims[axis], p->shapes[Y].dims[axis],
                                p->shapes[OUT].dims[axis]};
     const int looped = !p->is_convolved[axis] ? OUT : result == Y ? X : Y;
@@ -73,8 +78,15 @@ static void expect_definition(const problem *p, int result, const tensork_tensor
             index[axis] = rest % s.dims[axis];
         const value sum = sum_terms(p, result, index, 0, (int64_t[3]){0}),
                     wanted = is_complex(found->dtype) ? sum : creal(sum);
-        expect_close(get(found, position), wanted,
-                     6 * epsilon * norms + epsilon_of(found->dtype) * (cabs(wanted) + 1e-4));
+        /* In a complex number, which part is NaN and which infinite depends on the order. */
+        if (is_complex(found->dtype) && !isfinite(creal(wanted) + cimag(wanted)))
+            assert_false(isfinite(creal(get(found, position)) + cimag(get(found, position))));
+        else if (!isfinite(creal(wanted)))
+            assert_true(p->has_parts ? !isfinite(creal(get(found, position)))
+                                     : is_close(get(found, position), wanted, 0));
+        else
+            expect_close(get(found, position), wanted,
+                         6 * epsilon * norms + epsilon_of(found->dtype) * (cabs(wanted) + 1e-4));
     }
 }
 
@@ -136,19 +148,33 @@ static double working_epsilon(const tensork_tensor *tensors, int count) {
     return epsilon;
 }
 
+static void spoil(const tensork_tensor *x) {
+    for (int64_t i = random_between(1, 3); i > 0; i--) {
+        const double bad = one_in(2) ? NAN : one_in(2) ? INFINITY : -INFINITY;
+        set(x, random_between(0, count_of(shape_of(x)) - 1),
+            make_value(bad, is_complex(x->dtype) ? bad : 0));
+    }
+}
+
 static void results_and_gradients_follow_the_definition(void **state) {
     for (int round = 0; round < rounds(1200); round++) {
         start_case(round);
         problem p = random_problem();
         const bool may_be_double = one_in(2), has_parts[] = {one_in(5), one_in(5)};
+        const int spoilt = (int)random_between(X, 7);
+        p.has_parts = has_parts[X] || has_parts[Y];
         tensork_tensor t[3], gradients[2];
         for (int i = X; i <= Y; i++) {
             t[i] = scattered_tensor(random_dtype(has_parts[i], may_be_double), given_shape(&p, i));
             gradients[i] = scattered_tensor(t[i].dtype, shape_of(&t[i]));
+            if (spoilt == i)
+                spoil(&t[i]);
             p.values[i] = values_of(&t[i]);
         }
         t[OUT] = scattered_tensor(random_dtype(has_parts[X] || has_parts[Y], may_be_double),
                                   p.shapes[OUT]);
+        if (spoilt == OUT)
+            spoil(&t[OUT]);
         p.values[OUT] = values_of(&t[OUT]);
         tensork_context *ctx = random_context();
 
@@ -272,6 +298,23 @@ static void short_filters_need_little_scratch(void **state) {
         assert_true(filter_a_constant(rounds(4000000) + 200000, taps) < 400000);
 }
 
+static void a_nan_reaches_only_its_own_results(void **state) {
+    tensork_tensor x = tensork_empty(NULL, TENSORK_FLOAT32, TENSORK_DIMS(20000)),
+                   taps = dense_tensor(TENSORK_FLOAT32, SHAPE(200));
+    expect_ok(tensork_fill(NULL, 1, &x));
+    set(&x, 10000, NAN);
+    expect_ok(tensork_convolve(NULL, &x, &taps, TENSORK_CONV_CAUSAL, 0, NULL, &x));
+    for (int64_t i = 0; i < 20000; i++)
+        assert_int_equal(!isfinite(creal(get(&x, i))), i >= 10000 && i < 10200);
+    /* Term by term, this would take minutes. */
+    tensork_tensor all = tensork_empty(NULL, TENSORK_FLOAT32, TENSORK_DIMS(200000));
+    expect_ok(tensork_fill(NULL, INFINITY, &all));
+    expect_ok(tensork_convolve(NULL, &all, &all, TENSORK_CONV_SAME, 0, NULL, &all));
+    for (int64_t i = 0; i < 200000; i += 999)
+        assert_false(isfinite(creal(get(&all, i))));
+    release_all(&x, &taps, &all);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(results_and_gradients_follow_the_definition),
@@ -279,6 +322,7 @@ int main(void) {
         cmocka_unit_test(modes_are_scipys),
         cmocka_unit_test(a_bad_value_stays_in_its_row),
         cmocka_unit_test(short_filters_need_little_scratch),
+        cmocka_unit_test(a_nan_reaches_only_its_own_results),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

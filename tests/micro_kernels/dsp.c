@@ -45,28 +45,26 @@ static void windows(const variant *v) {
 }
 
 static void weighted_sums(const variant *v) {
-    const int64_t rows = random_between(1, 10), count = random_between(1, one_in(2) ? 20 : 300),
-                  terms = random_between(1, 9), step = random_between(1, 20);
-    const tk_weighted_sum job = {
-        .dst = fenced_rows(v, rows, count, count + random_between(0, 3)),
-        .src = fenced_rows(v, rows, count + (terms - 1) * step, random_between(0, 30)),
-        .weights = fenced_rows(v, rows, terms, one_in(2) ? terms : 0),
-        .run_step = step * v->real_bytes,
-        .terms = terms,
-        .rows = rows,
-        .count = count,
-        .scale = random_real(),
-        .adds = one_in(2)};
+    const int64_t count = random_between(1, 20) * v->simd->vector_bytes / v->real_bytes,
+                  terms = random_between(0, 9), period = one_in(2) ? random_between(1, 40) : 0,
+                  row = period ? period + TK_WEIGHED_BYTES / v->real_bytes : 1;
+    const tk_rows dst = fenced_rows(v, 1, count, 0), src = fenced_rows(v, 1, count + 30, 0),
+                  weights = fenced_rows(v, terms + 1, row, row + 1);
+    int64_t offsets[9];
+    for (int64_t j = 0; j < terms; j++) {
+        offsets[j] = random_between(0, 30) * v->real_bytes;
+        for (int64_t i = period; period && i < row; i++)
+            memcpy(at(v, weights, j, i), at(v, weights, j, i - period), (size_t)v->real_bytes);
+    }
     remember_fenced();
-    kernels_of(v)->weighted_sum(&job);
-    for (int64_t row = 0; row < rows; row++) {
-        for (int64_t i = 0; i < count; i++) {
-            double sum = job.adds ? old_real(v, job.dst, row, i) : 0;
-            for (int64_t j = 0; j < terms; j++)
-                sum += job.scale * old_real(v, job.weights, row, j) *
-                       old_real(v, job.src, row, i + j * step);
-            want_value(at(v, job.dst, row, i), v->real, sum, 60 * v->epsilon);
-        }
+    kernels_of(v)->weighted_sum(&(tk_weighted_sum){dst.first, src.first, weights.first, offsets,
+                                                   weights.pitch, period, terms, count});
+    for (int64_t i = 0; i < count; i++) {
+        double sum = 0;
+        for (int64_t j = 0; j < terms; j++)
+            sum += old_real(v, weights, j, period ? i % period : 0) *
+                   old_real(v, src, 0, i + offsets[j] / v->real_bytes);
+        want_value(at(v, dst, 0, i), v->real, sum, 60 * v->epsilon);
     }
 }
 

@@ -67,6 +67,9 @@ CALLER(convolve, tensork_convolve(ctx, t[0], t[1], TENSORK_CONV_SAME, TENSORK_AX
 CALLER(convolve_grad,
        tensork_convolve_grad(ctx, t[0], t[1], TENSORK_CONV_CAUSAL, 0, NULL, t[2], t[3], t[4]))
 
+CALLER(upfirdn, tensork_upfirdn(ctx, t[0], t[1], 3, 2, 1, 1, t[2]))
+CALLER(upfirdn_grad, tensork_upfirdn_grad(ctx, t[0], t[1], 3, 2, 1, 0, t[2]))
+
 static const tensork_stft_opts six_frames = {.size = 34, .hop = 6};
 
 CALLER(stft, tensork_stft(ctx, t[0], t[1], &six_frames, t[2]))
@@ -146,6 +149,8 @@ const entry catalogue[] = {
     ENTRY(dct_grad, "r>r"),
     ENTRY(convolve, "rt>r"),
     ENTRY(convolve_grad, "cvc>cv"),
+    ENTRY(upfirdn, "cd>h"),
+    ENTRY(upfirdn_grad, "rv>r"),
     ENTRY(stft, "vd>h"),
     ENTRY(stft_grad, "hd>v"),
     ENTRY(istft, "hv>v"),

@@ -1,23 +1,18 @@
-/* One description for a convolution and both its gradients:
+/* One description for a convolution, for resampling, and for their gradients:
  *
- *     out[o] = sum over j of filter[j] signal[start + o - j]
+ *     out[o] = the sum of filter[j] signal[i] over all i and j with i up + j = start + o down
  *
- * along each convolved axis, with zeros beyond the signal. Where out is broadcast along another
- * axis, it gets the sum. A gradient has dout for its signal, and the other input, reversed and
- * conjugated, for its filter.
+ * along each convolved axis. Only the first axis may have rates other than 1. Where out is
+ * broadcast along another axis, it gets the sum. A gradient has dout for its signal, and the other
+ * input, reversed and conjugated, for its filter.
  *
- * Either out or the filter may be cut into blocks along an axis. A *product* convolves one block of
- * the filter with the *segment* of the signal that one block of out needs. That is overlap-save:
- *
- *     signal    . . . a b c d e f g h . . .      segment of 8, for a filter block of 3
- *     product         ? ? C D E F G H            the first 2, the lead, wrap round and are dropped
- *     out             . . C D E F G H . . .      block of 6
- *
- * A whole transform is one block. A direct sum uses the same blocks, untransformed. */
+ * Long axes are cut into *sections*. Each section of out needs one *segment* of the signal, which
+ * is copied to scratch with zeros beyond the signal's ends. */
 #ifndef TK_DSP_CONVOLVE_CONVOLUTION_H
 #define TK_DSP_CONVOLVE_CONVOLUTION_H
 
 #include "call/call.h"
+#include "strided/copy/plane.h"
 
 enum { TK_SIGNAL, TK_FILTER, TK_RESULT, TK_CONVOLVED_OPERANDS };
 
@@ -25,35 +20,78 @@ typedef struct tk_convolved_axis {
     int64_t length[TK_CONVOLVED_OPERANDS], step[TK_CONVOLVED_OPERANDS], start;
 } tk_convolved_axis;
 
-typedef struct tk_batch_axis {
-    int64_t length, step[TK_CONVOLVED_OPERANDS];
-} tk_batch_axis;
-
 /* No operand is empty. */
 typedef struct tk_convolution {
     tk_location first[TK_CONVOLVED_OPERANDS];
     tensork_dtype dtype[TK_CONVOLVED_OPERANDS];
     bool is_conjugated[2];
     bool is_double, is_complex; /* the working type */
-    int32_t naxes, batch_rank;
-    tk_convolved_axis axes[TENSORK_MAX_RANK];
-    tk_batch_axis batch[TENSORK_MAX_RANK];
+    int64_t up, down;
+    int32_t naxes;
+    tk_convolved_axis axes[TENSORK_MAX_RANK]; /* innermost first, once a method has been chosen */
+    tk_nest batch;                            /* the other axes */
 } tk_convolution;
 
-/* ---- blocks.c ---- */
+/* Makes it a gradient's, along one axis. */
+static inline void tk_reverse_filter(tk_convolution *c, tk_convolved_axis *axis) {
+    const int64_t last = axis->length[TK_FILTER] - 1;
+    c->first[TK_FILTER].offset += last * axis->step[TK_FILTER];
+    axis->step[TK_FILTER] = -axis->step[TK_FILTER];
+    axis->start = last - axis->start;
+}
+
+/* ---- choice.c ---- */
+
+/* By whichever method a cost estimate favours. Its rates are 1. */
+tensork_status tk_add_convolution(tk_call *call, tk_convolution *c);
+
+/* ---- direct.c: by the definition, for a real filter and a result without sums ---- */
+
+tensork_status tk_add_direct_sums(tk_call *call, const tk_convolution *c);
+/* Roughly in cycles; infinite if it cannot. */
+double tk_cost_of_direct_sums(const tk_simd *simd, const tk_convolution *c);
+
+/* ---- products_plan.c and products.c: by transforms ----
+ *
+ * Either out or the filter may be cut along an axis. A *product* convolves one section of the
+ * filter with the segment that one section of out needs. That is overlap-save:
+ *
+ *     signal    . . . a b c d e f g h . . .      segment of 8, for 3 taps
+ *     product         ? ? C D E F G H            the first 2, the lead, wrap round and are dropped
+ *     out             . . C D E F G H . . .      section of 6 */
 
 /* Along one axis. */
-typedef struct tk_blocks {
-    int64_t size; /* of the transform, or for a direct sum of the segment */
+typedef struct tk_sections {
+    int64_t size; /* of the transform */
     int64_t out, filter, lead;
-} tk_blocks;
+} tk_sections;
 
-/* Makes the smaller input the filter, puts the axes innermost first, and chooses their blocks by a
- * cost estimate. Returns whether to sum directly. */
-bool tk_choose_blocks(const tk_simd *simd, tk_convolution *c, tk_blocks *blocks);
+tensork_status tk_add_products(tk_call *call, const tk_convolution *c, const tk_sections *sections);
 
-/* ---- products_plan.c and products.c ---- */
+/* ---- sections.c ---- */
 
-tensork_status tk_add_convolution(tk_call *call, const tk_convolution *c);
+/* Along one axis: `count` elements of an operand from `start` on, which may reach beyond its ends.
+ */
+typedef struct tk_span {
+    int64_t start, count;
+    int64_t length, step; /* of the operand */
+    int64_t scratch_step;
+} tk_span;
+
+/* Copies those that exist, and leaves zeros in the rest of the `bytes` of scratch. */
+void tk_fetch_section(const tk_simd *simd, tk_box_side scratch, int64_t bytes, tk_box_side operand,
+                      const tk_span *spans, int32_t rank);
+void tk_store_section(const tk_simd *simd, tk_box_side operand, tk_box_side scratch,
+                      const tk_span *spans, int32_t rank);
+
+/* ---- non_finite.c ----
+ *
+ * A NaN or an infinity would spread through a whole transform, and a tap that is one would meet the
+ * zeros beyond the signal. So both methods compute with 0 instead, and its terms are added last. */
+
+/* Returns whether there were any. */
+bool tk_zero_non_finite(char *reals, int64_t count, bool is_double);
+
+void tk_add_non_finite_terms(const tk_bindings *bindings, const tk_convolution *c, int operand);
 
 #endif

@@ -8,7 +8,7 @@
 
 enum { X, Y, OUT, DX, DY }; /* OUT is dout in the gradient */
 
-static const int64_t longest_axis = INT64_C(1) << 48; /* below it, no size of a block overflows */
+static const int64_t longest_axis = INT64_C(1) << 48; /* below it, no size of a section overflows */
 
 typedef struct given_arguments {
     int32_t mode;
@@ -107,7 +107,10 @@ static tensork_status check_output(const tk_call *call, const arguments *a) {
 static void describe(const tk_call *call, const arguments *a, int32_t result, tk_convolution *c) {
     const bool is_gradient = result != OUT;
     const int32_t operands[] = {is_gradient ? OUT : X, result == DY ? X : Y, result};
-    *c = (tk_convolution){.is_double = a->is_double,
+    *c = (tk_convolution){.up = 1,
+                          .down = 1,
+                          .batch.operands = TK_CONVOLVED_OPERANDS,
+                          .is_double = a->is_double,
                           .is_complex = tk_is_complex(call->arrays[OUT].dtype)};
     for (int i = 0; i < TK_CONVOLVED_OPERANDS; i++) {
         c->first[i] = call->arrays[operands[i]].first;
@@ -124,16 +127,14 @@ static void describe(const tk_call *call, const arguments *a, int32_t result, tk
             axis.step[i] = step_along(call, operands[i], index);
         }
         if (!(a->convolved >> index & 1)) {
-            c->batch[c->batch_rank++] = (tk_batch_axis){call->arrays[OUT].dims[index],
-                                                        {axis.step[0], axis.step[1], axis.step[2]}};
+            const int64_t length = call->arrays[OUT].dims[index];
+            c->batch.axes[c->batch.rank] =
+                (tk_axis){length, {axis.step[0], axis.step[1], axis.step[2]}};
+            c->batch.rank += length > 1;
             continue;
         }
-        if (is_gradient) {
-            const int64_t last = axis.length[TK_FILTER] - 1;
-            c->first[TK_FILTER].offset += last * axis.step[TK_FILTER];
-            axis.step[TK_FILTER] = -axis.step[TK_FILTER];
-            axis.start = last - axis.start;
-        }
+        if (is_gradient)
+            tk_reverse_filter(c, &axis);
         c->axes[c->naxes++] = axis;
     }
 }

@@ -1,12 +1,14 @@
 /* Orders a convolution's products, and lays out their scratch. */
-#include "core/parallel.h"
 #include "dsp/convolve/convolver.h"
+#include "os/sort.h"
 
 enum { TILE_BYTES = 16 * TK_KIB, LARGEST_TILE = 32 };
 
 /* ---- The order of the products ---- */
 
-static bool comes_before(const tk_product_axis *a, const tk_product_axis *b) {
+static bool comes_before(const void *first, const void *second, const void *unused) {
+    (void)unused;
+    const tk_product_axis *a = first, *b = second;
     return a->is_summed != b->is_summed ? a->is_summed
            : a->shares_segment != b->shares_segment
                ? a->shares_segment
@@ -14,28 +16,25 @@ static bool comes_before(const tk_product_axis *a, const tk_product_axis *b) {
 }
 
 static void add_axis(tk_convolver *v, tk_product_axis axis) {
-    if (axis.of.length == 1)
-        return;
-    int32_t place = v->rank++;
-    for (; place > 0 && comes_before(&axis, &v->axes[place - 1]); place--)
-        v->axes[place] = v->axes[place - 1];
-    v->axes[place] = axis;
+    if (axis.of.length > 1)
+        v->axes[v->rank++] = axis;
 }
 
 static void order_products(tk_convolver *v) {
     const tk_convolution *c = &v->c;
-    for (const tk_batch_axis *axis = c->batch; axis < c->batch + c->batch_rank; axis++)
+    for (const tk_axis *axis = c->batch.axes; axis < c->batch.axes + c->batch.rank; axis++)
         add_axis(v, (tk_product_axis){*axis, -1, axis->step[TK_RESULT] == 0,
                                       .shares_segment = axis->step[TK_SIGNAL] == 0});
     bool cuts_filter = false;
     for (int32_t i = 0; i < c->naxes; i++) {
-        const int64_t outs = tk_ceil_div(c->axes[i].length[TK_RESULT], v->blocks[i].out),
-                      filters = tk_ceil_div(c->axes[i].length[TK_FILTER], v->blocks[i].filter);
+        const int64_t outs = tk_ceil_div(c->axes[i].length[TK_RESULT], v->sections[i].out),
+                      filters = tk_ceil_div(c->axes[i].length[TK_FILTER], v->sections[i].filter);
         const int64_t rough_step =
-            tk_size_mul(tk_abs(c->axes[i].step[TK_SIGNAL]), v->blocks[i].size);
+            tk_size_mul(tk_abs(c->axes[i].step[TK_SIGNAL]), v->sections[i].size);
         add_axis(v, (tk_product_axis){{outs * filters, {rough_step}}, i, .is_summed = filters > 1});
         cuts_filter |= filters > 1;
     }
+    tk_sort(v->axes, v->rank, sizeof *v->axes, comes_before, NULL);
     int64_t filters = v->products = v->terms = v->sharing = 1;
     for (tk_product_axis *axis = v->axes; axis < v->axes + v->rank; axis++) {
         const bool still_shares = axis->shares_segment && v->sharing == v->products;
@@ -48,9 +47,9 @@ static void order_products(tk_convolver *v) {
     v->kept_filters = !cuts_filter && filters < v->products ? filters : 0;
 }
 
-/* ---- Blocks in scratch ---- */
+/* ---- Sections in scratch ---- */
 
-static void set_steps(tk_block_layout *layout, int32_t naxes) {
+static void set_steps(tk_section_layout *layout, int32_t naxes) {
     const int64_t row_bytes = tk_size_mul(layout->dims[0], tk_width(layout->dtype));
     layout->steps[0] = tk_width(layout->dtype);
     layout->bytes = layout->pitch =
@@ -63,36 +62,27 @@ static void set_steps(tk_block_layout *layout, int32_t naxes) {
     }
 }
 
-/* Along its outer axes, a plain block leaves out what the transform can pad or crop by itself. */
-static void lay_out_blocks(tk_convolver *v, int operand) {
+/* Along its outer axes, a plain section leaves out what the transform can pad or crop by itself. */
+static void lay_out_sections(tk_convolver *v, int operand) {
     const tk_convolution *c = &v->c;
-    tk_block_layout *plain = &v->plain[operand], *ready = &v->ready[operand];
+    tk_section_layout *plain = &v->plain[operand], *ready = &v->ready[operand];
     plain->dtype = tk_floating_dtype(c->is_double, c->is_complex);
     for (int32_t axis = 0; axis < c->naxes; axis++) {
-        const tk_blocks *b = &v->blocks[axis];
+        const tk_sections *b = &v->sections[axis];
         const tk_convolved_axis *given = &c->axes[axis];
-        int64_t length = operand == TK_FILTER                   ? b->filter
-                         : operand == TK_RESULT && v->is_direct ? b->out
-                                                                : b->lead + b->out;
-        if (operand == TK_SIGNAL && !v->is_direct && b->filter == given->length[TK_FILTER])
+        int64_t length = operand == TK_FILTER ? b->filter : b->lead + b->out;
+        if (operand == TK_SIGNAL && b->filter == given->length[TK_FILTER])
             length = tk_clamp(given->length[TK_SIGNAL] - (given->start - b->lead), 1, length);
-        plain->dims[axis] = axis == 0 && !v->is_direct ? b->size : length;
+        plain->dims[axis] = axis == 0 ? b->size : length;
         ready->dims[axis] = axis == 0 && !c->is_complex ? b->size / 2 + 1 : b->size;
     }
     set_steps(plain, c->naxes);
     ready->dtype = tk_floating_dtype(c->is_double, true);
     set_steps(ready, c->naxes);
-    if (v->is_direct)
-        *ready = *plain;
 }
 
-typedef struct tile_array {
-    tk_array array;
-    int64_t dims[TENSORK_MAX_RANK], strides[TENSORK_MAX_RANK];
-} tile_array;
-
-static const tk_array *tile_of(tile_array *t, const tk_convolver *v,
-                               const tk_block_layout *layout) {
+static const tk_array *tile_of(tk_shaped *t, const tk_convolver *v,
+                               const tk_section_layout *layout) {
     const int32_t naxes = v->c.naxes, rank = naxes + (v->tile > 1);
     for (int32_t axis = 0; axis < rank; axis++) {
         t->dims[rank - 1 - axis] = axis < naxes ? layout->dims[axis] : v->tile;
@@ -106,8 +96,8 @@ static const tk_array *tile_of(tile_array *t, const tk_convolver *v,
 static tensork_status plan_transform(tk_call *call, tk_convolver *v, int operand, int32_t workers) {
     const int32_t naxes = v->c.naxes;
     const bool is_inverse = operand == TK_RESULT;
-    const tk_block_layout *src = is_inverse ? &v->ready[operand] : &v->plain[operand],
-                          *dst = is_inverse ? &v->plain[operand] : &v->ready[operand];
+    const tk_section_layout *src = is_inverse ? &v->ready[operand] : &v->plain[operand],
+                            *dst = is_inverse ? &v->plain[operand] : &v->ready[operand];
     tk_fft_problem problem = {.kind = v->c.is_complex ? TENSORK_FFT_C2C
                                       : is_inverse    ? TENSORK_FFT_C2R
                                                       : TENSORK_FFT_R2C,
@@ -118,11 +108,11 @@ static tensork_status plan_transform(tk_call *call, tk_convolver *v, int operand
                               .naxes = naxes};
     for (int32_t axis = 0; axis < naxes; axis++) {
         problem.axes[naxes - 1 - axis] =
-            (tk_fft_axis){naxes - 1 - axis + (v->tile > 1), v->blocks[axis].size, src->dims[axis],
+            (tk_fft_axis){naxes - 1 - axis + (v->tile > 1), v->sections[axis].size, src->dims[axis],
                           dst->dims[axis]};
-        problem.scale /= operand == TK_FILTER ? (double)v->blocks[axis].size : 1;
+        problem.scale /= operand == TK_FILTER ? (double)v->sections[axis].size : 1;
     }
-    tile_array in, out;
+    tk_shaped in, out;
     return tk_plan_schedule(call, &v->schedules[operand], &problem, tile_of(&in, v, src),
                             tile_of(&out, v, dst), workers);
 }
@@ -137,16 +127,13 @@ static void take_scratch(tk_call *call, tk_convolver *v) {
     int64_t plain_bytes = 0, schedule_bytes = 0;
     for (int i = 0; i < TK_CONVOLVED_OPERANDS; i++) {
         /* A segment that serves one product is multiplied where it lies. */
-        const bool is_in_place =
-            i == TK_RESULT && !v->is_direct && v->sharing == 1 && v->terms == 1;
+        const bool is_in_place = i == TK_RESULT && v->sharing == 1 && v->terms == 1;
         v->ready_at[i] =
             is_in_place
                 ? v->ready_at[TK_SIGNAL]
                 : reserve(v, i == TK_FILTER && v->kept_filters ? 0 : v->tile * v->ready[i].bytes);
-        if (!v->is_direct) {
-            plain_bytes = tk_max(plain_bytes, v->tile * v->plain[i].bytes);
-            schedule_bytes = tk_max(schedule_bytes, v->schedules[i].scratch_bytes);
-        }
+        plain_bytes = tk_max(plain_bytes, v->tile * v->plain[i].bytes);
+        schedule_bytes = tk_max(schedule_bytes, v->schedules[i].scratch_bytes);
     }
     v->plain_at = reserve(v, plain_bytes);
     v->sums_at = reserve(v, v->terms > 1 ? 2 * v->ready[TK_RESULT].bytes : 0);
@@ -157,27 +144,27 @@ static void take_scratch(tk_call *call, tk_convolver *v) {
         call, TK_SCRATCH, tk_size_add(v->filter_bytes, tk_size_mul(v->workers, v->worker_bytes)));
 }
 
-tensork_status tk_add_convolution(tk_call *call, const tk_convolution *c) {
+tensork_status tk_add_products(tk_call *call, const tk_convolution *c,
+                               const tk_sections *sections) {
     tk_convolver *v = &(tk_convolver){.action.run = tk_run_convolver, .c = *c};
-    v->is_direct = tk_choose_blocks(call->machine->simd, &v->c, v->blocks);
+    memcpy(v->sections, sections, (size_t)c->naxes * sizeof *sections);
     order_products(v);
     for (int i = 0; i < TK_CONVOLVED_OPERANDS; i++)
-        lay_out_blocks(v, i);
+        lay_out_sections(v, i);
     const int64_t bytes = v->ready[TK_SIGNAL].bytes;
     if (bytes > TK_LONGEST_LINE || v->products == INT64_MAX)
         return TK_FAIL(TENSORK_ERR_MEMORY, call->function,
-                       "cannot allocate the blocks of so large a convolution");
-    v->tile = v->is_direct || c->naxes == TENSORK_MAX_RANK
+                       "cannot allocate the sections of so large a convolution");
+    v->tile = c->naxes == TENSORK_MAX_RANK
                   ? 1
                   : tk_clamp(TILE_BYTES / bytes, 1, tk_min(LARGEST_TILE, v->products));
 
     /* With too few tiles to go round, the workers take each transform together. */
     const int32_t workers = tk_workers_for(call->machine, tk_size_mul(v->products, 4 * bytes));
     const int64_t tiles = tk_ceil_div(v->products / v->terms, v->tile);
-    const bool shares_transforms =
-        !v->is_direct && tiles < INT64_C(2) * workers && bytes > TK_BYTES_PER_WORKER;
+    const bool shares_transforms = tiles < INT64_C(2) * workers && bytes > TK_BYTES_PER_WORKER;
     v->workers = shares_transforms ? 1 : (int32_t)tk_min(workers, tiles);
-    for (int i = 0; i < TK_CONVOLVED_OPERANDS && !v->is_direct; i++)
+    for (int i = 0; i < TK_CONVOLVED_OPERANDS; i++)
         TK_TRY(plan_transform(call, v, i, shares_transforms ? workers : 1));
     take_scratch(call, v);
     return tk_add_action(call, &v->action, sizeof *v);

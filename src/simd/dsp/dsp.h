@@ -11,14 +11,17 @@ typedef struct tk_windowing {
     int64_t rows, count;
 } tk_windowing;
 
-/* Row r of dst gets `scale` times a sum of `terms` runs of `count` reals. Run j starts j run_step
- * after row r of src, and has weight j of row r of `weights`. */
+/* dst gets a sum of `terms` runs of `count` reals, in whole vectors. Run j starts offsets[j] after
+ * src, and its weight is j weight_step after `weights`. With a period, each run has a row of
+ * weights that repeats at that, and is written out for TK_WEIGHED_BYTES more. */
 typedef struct tk_weighted_sum {
-    tk_rows dst, src, weights;
-    int64_t run_step, terms, rows, count;
-    double scale;
-    bool adds; /* to what dst holds */
+    char *dst;
+    const char *src, *weights;
+    const int64_t *offsets;
+    int64_t weight_step, period, terms, count;
 } tk_weighted_sum;
+
+enum { TK_WEIGHED_BYTES = 512 };
 
 typedef struct tk_dsp_kernels {
     void (*window)(const tk_windowing *job);

@@ -38,45 +38,36 @@ static void overlap_add(const tk_windowing *job) {
 
 enum { CHAINS = 8 }; /* of sums at once, to hide the latency of each */
 
-/* Some rows of some vectors, from column i on. Each vector holds `count` reals. */
-TK_INLINE void sum_block(const tk_weighted_sum *job, int64_t row, int rows, int64_t i, int vectors,
-                         int64_t count) {
+TK_INLINE void sum_vectors(const tk_weighted_sum *job, int64_t i, int vectors, bool has_period) {
     vec sums[CHAINS] = {{0}};
-    for (int64_t j = 0; j < job->terms; j++) {
-        const tk_rows runs = {job->src.first + j * job->run_step, job->src.pitch};
+    const char *src = job->src + i * REAL_BYTES,
+               *weights = job->weights + (has_period ? i % job->period * REAL_BYTES : 0);
+    for (int64_t j = 0; j < job->terms; j++, weights += job->weight_step) {
+        const char *run = src + job->offsets[j];
+        TK_HIDE_VALUES(run, weights);
         TK_UNROLL
-        for (int k = 0; k < rows * vectors; k++)
-            sums[k] = vec_multiply_add(
-                vec_load_some(row_at(runs, row + k / vectors) + i + k % vectors * VEC_REALS, count),
-                vec_splat(row_at(job->weights, row + k / vectors)[j]), sums[k]);
+        for (int k = 0; k < vectors; k++)
+            sums[k] = vec_multiply_add(vec_load(run + k * VEC_BYTES),
+                                       has_period ? vec_load(weights + k * VEC_BYTES)
+                                                  : vec_splat(*(const real *)weights),
+                                       sums[k]);
     }
     TK_UNROLL
-    for (int k = 0; k < rows * vectors; k++) {
-        real *dst = row_at(job->dst, row + k / vectors) + i + k % vectors * VEC_REALS;
-        const vec scaled = sums[k] * (real)job->scale;
-        vec_store_some(dst, job->adds ? scaled + vec_load_some(dst, count) : scaled, count);
-    }
+    for (int k = 0; k < vectors; k++)
+        vec_store(job->dst + i * REAL_BYTES + k * VEC_BYTES, sums[k]);
 }
 
-TK_INLINE void sum_down(const tk_weighted_sum *job, int64_t i, int64_t count) {
-    int64_t row = 0;
-    for (; row + CHAINS / 2 <= job->rows; row += CHAINS / 2)
-        sum_block(job, row, CHAINS / 2, i, 1, count);
-    for (; row < job->rows; row++)
-        sum_block(job, row, 1, i, 1, count);
+TK_INLINE void sum_as(tk_weighted_sum job, bool has_period) {
+    int64_t i = 0;
+    TK_UNROLL
+    for (int halvings = 0; halvings <= __builtin_ctz(CHAINS); halvings++)
+        for (const int vectors = CHAINS >> halvings; i + vectors * VEC_REALS <= job.count;
+             i += vectors * VEC_REALS)
+            sum_vectors(&job, i, vectors, has_period);
 }
 
-static void weighted_sum(const tk_weighted_sum *given) {
-    const tk_weighted_sum job = *given;
-    const int64_t in_blocks = job.count - job.count % (CHAINS * VEC_REALS);
-    for (int64_t row = 0; in_blocks > 0 && row < job.rows; row++)
-        for (int64_t i = 0; i < in_blocks; i += CHAINS * VEC_REALS)
-            sum_block(&job, row, 1, i, CHAINS, VEC_REALS);
-    int64_t i = in_blocks;
-    for (; i + VEC_REALS <= job.count; i += VEC_REALS)
-        sum_down(&job, i, VEC_REALS);
-    if (i < job.count)
-        sum_down(&job, i, job.count - i);
+static void weighted_sum(const tk_weighted_sum *job) {
+    job->period > 0 ? sum_as(*job, true) : sum_as(*job, false);
 }
 
 const tk_dsp_kernels TK_TABLE = {
