@@ -4,7 +4,7 @@
 
 #include <math.h>
 
-enum { SAMPLES = 4000, RESOLUTIONS = 3, STEPS = 2500 };
+enum { SAMPLES = 4000, RESOLUTIONS = 3, MOST_STEPS = 20000 };
 
 typedef struct resolution {
     tensork_tensor window, target, spectrum, error;
@@ -55,8 +55,9 @@ int main(void) {
     resolution resolutions[RESOLUTIONS] = {resolution_of(&signal, 128), resolution_of(&signal, 512),
                                            resolution_of(&signal, 2048)};
 
-    for (int step = 0; step <= STEPS; step++) {
-        double loss = 0;
+    double loss = INFINITY;
+    for (int step = 0; step < MOST_STEPS && loss > 1e-3; step++) {
+        loss = 0;
         check(tensork_binary_scalar(NULL, TENSORK_OP_MUL, &velocity, 0.99, &velocity));
         for (const resolution *r = resolutions; r < resolutions + RESOLUTIONS; r++) {
             loss += loss_at(r, &x, &dx);

@@ -91,7 +91,7 @@ static tk_kept_plan *new_key(tk_call *call) {
                            .kernel = kernel};
     if (call->arguments)
         kept->arguments = tk_plan_copy(call, call->arguments, (int64_t)kernel->argument_bytes);
-    tk_range ranges[TK_MAX_OPERANDS];
+    tk_range ranges[TK_MAX_OPERANDS] = {{0}};
     for (int32_t i = 0; i < call->count; i++) {
         const tk_extent *extent = &call->extents[i];
         const uintptr_t data = call->tensors[i] ? (uintptr_t)call->tensors[i]->data : 0;

@@ -22,7 +22,7 @@ static whole_context *new_context(tk_allocator allocator, const char *function) 
     const int64_t asked = setting ? strtoll(setting, NULL, 10) : 0, cpus = tk_system_cpus();
     whole->ctx = (tensork_context){
         .allocator = allocator,
-        .machine = {tk_simd_best(), tk_read_caches()},
+        .machine = {.simd = tk_simd_best(), .caches = tk_read_caches()},
         .usable_cpus = asked > 0 ? asked : tk_max(cpus, 1),
         .cpu_quota = asked > 0 ? INT64_MAX : tk_cpu_quota(),
         .engine = TENSORK_ENGINE_AUTO,

@@ -1,6 +1,6 @@
 #include "core/holder.h"
 
-/* The elements of a new tensor follow its holder in one block. */
+/* The elements of a new tensor follow its holder in one allocation. */
 enum { HOLDER_BYTES = TK_CACHE_LINE };
 _Static_assert(sizeof(tensork_holder) <= HOLDER_BYTES, "the elements must stay aligned");
 
@@ -11,29 +11,29 @@ static tensork_holder *new_holder(const tensork_context *ctx, int64_t data_bytes
         *holder = (tensork_holder){.references = 1,
                                    .dealloc = ctx->allocator.dealloc,
                                    .dealloc_user = ctx->allocator.user,
-                                   .block_bytes = bytes};
+                                   .allocated_bytes = bytes};
     return holder;
 }
 
 /* On a device, what follows the holder only says how to free the elements. */
-typedef struct device_block {
+typedef struct device_memory {
     tk_allocator allocator;
     void *data;
     int64_t bytes;
-} device_block;
+} device_memory;
 
-static void free_device_block(void *arg) {
-    const device_block *block = arg;
-    tk_deallocate(&block->allocator, block->data, block->bytes);
+static void free_device_memory(void *arg) {
+    const device_memory *memory = arg;
+    tk_deallocate(&memory->allocator, memory->data, memory->bytes);
 }
 
 static tensork_status allocate_on_device(const tensork_context *ctx, tensork_tensor *x) {
-    device_block *block = x->data;
+    device_memory *memory = x->data;
     x->device = ctx->device->id;
     x->data = x->nbytes > 0 ? tk_allocate(&ctx->device->allocator, ctx->function, x->nbytes) : NULL;
-    *block = (device_block){ctx->device->allocator, x->data, x->nbytes};
-    x->holder->done = free_device_block;
-    x->holder->done_user = block;
+    *memory = (device_memory){ctx->device->allocator, x->data, x->nbytes};
+    x->holder->done = free_device_memory;
+    x->holder->done_user = memory;
     return x->data || x->nbytes == 0 ? TENSORK_OK : TENSORK_ERR_MEMORY;
 }
 
@@ -46,7 +46,7 @@ tensork_tensor tk_new_tensor(tensork_context *ctx, bool is_on_device, tensork_dt
     for (int32_t axis = 0; axis < rank; axis++)
         x.dims[axis] = dims[axis];
     x.nbytes = tk_dense_strides(rank, x.dims, x.strides) * tk_width(dtype);
-    x.holder = new_holder(ctx, is_on_device ? (int64_t)sizeof(device_block) : x.nbytes);
+    x.holder = new_holder(ctx, is_on_device ? (int64_t)sizeof(device_memory) : x.nbytes);
     if (!x.holder)
         return tk_failed_tensor(TENSORK_ERR_MEMORY);
     x.data = (char *)x.holder + HOLDER_BYTES;
@@ -120,7 +120,7 @@ void tensork_release(tensork_tensor *x) {
         return;
     if (holder->done)
         holder->done(holder->done_user);
-    holder->dealloc(holder->dealloc_user, holder, (size_t)holder->block_bytes);
+    holder->dealloc(holder->dealloc_user, holder, (size_t)holder->allocated_bytes);
 }
 
 uint64_t tensork_write_count(const tensork_tensor *x) {

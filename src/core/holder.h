@@ -9,9 +9,9 @@
 struct tensork_holder {
     atomic_int_fast64_t references;
     atomic_uint_fast64_t writes;
-    tensork_dealloc_fn dealloc; /* frees the block that begins with this holder */
+    tensork_dealloc_fn dealloc; /* frees the allocation that begins with this holder */
     void *dealloc_user;
-    int64_t block_bytes;
+    int64_t allocated_bytes;
     tensork_done_fn done;
     void *done_user;
 };

@@ -7,6 +7,7 @@
 #include "cuda/dfts.h"
 #include "cuda/walk.h"
 #include "fft/problem.h"
+#include "os/sort.h"
 
 enum {
     SRC,
@@ -194,14 +195,15 @@ static tensork_status add_pass(const transform *t, const pass *p) {
 
 /* ---- Adjusting ---- */
 
-/* In the order of dst's memory. Returns where the axis went. */
-static int32_t insert_axis(tk_spectral_job *job, tk_spectral_axis axis) {
-    int32_t at = job->rank++;
-    for (; at > 0 && tk_abs(job->axes[at - 1].dst_step) > tk_abs(axis.dst_step); at--)
-        job->axes[at] = job->axes[at - 1];
-    job->axes[at] = axis;
+static void append_axis(tk_spectral_job *job, tk_spectral_axis axis) {
+    job->axes[job->rank++] = axis;
     job->threads *= axis.length;
-    return at;
+}
+
+static bool lies_inside(const void *a, const void *b, const void *arg) {
+    (void)arg;
+    return tk_abs(((const tk_spectral_axis *)a)->dst_step) <
+           tk_abs(((const tk_spectral_axis *)b)->dst_step);
 }
 
 static void describe_axes(const transform *t, int side, const tk_array *dst, const tk_array *src,
@@ -215,18 +217,20 @@ static void describe_axes(const transform *t, int side, const tk_array *dst, con
     tk_core()->nest_init(&batch, dst->rank, dims, 2, (const tk_array *[]){dst, src});
     tk_core()->nest_merge(&batch);
     for (const tk_axis *a = batch.axes; a < batch.axes + batch.rank; a++)
-        (void)insert_axis(job, (tk_spectral_axis){a->length, a->step[TK_DST], a->step[TK_SRC],
-                                                  .kept = a->length, .given = a->length});
+        append_axis(job, (tk_spectral_axis){a->length, a->step[TK_DST], a->step[TK_SRC],
+                                            .kept = a->length, .given = a->length});
     for (const tk_fft_axis *a = axes; a < end; a++) {
         const int64_t computed = t->dims[side][a->axis];
-        const int32_t at =
-            insert_axis(job, (tk_spectral_axis){dst->dims[a->axis], tk_step(dst, a->axis),
-                                                tk_step(src, a->axis),
-                                                .kept = side == SRC ? computed : a->out_length,
-                                                .given = side == SRC ? a->in_length : computed,
-                                                .period = a->length});
-        job->halved = a == halved_axis(t->problem) ? at : -1; /* it comes last */
+        append_axis(job, (tk_spectral_axis){
+                             dst->dims[a->axis], tk_step(dst, a->axis), tk_step(src, a->axis),
+                             .kept = side == SRC ? computed : a->out_length,
+                             .given = side == SRC ? a->in_length : computed, .period = a->length});
     }
+    /* The halved axis is the last, and a stable sort keeps it after its equals. */
+    job->halved = -1;
+    for (int32_t i = 0; halved_axis(t->problem) && i < job->rank; i++)
+        job->halved += !lies_inside(&job->axes[job->rank - 1], &job->axes[i], NULL);
+    tk_sort(job->axes, job->rank, sizeof *job->axes, lies_inside, NULL);
 }
 
 /* cuFFT's r2c has only the forward sign, and its c2r only the inverse: the other is the conjugate.

@@ -199,12 +199,13 @@ static tensork_status add_sums(const device_loop *d, int32_t last) {
 /* ---- The whole ---- */
 
 /* Its result is a number on the host. */
-static tensork_status add_dot(device_loop *d) {
+static tensork_status add_dot(const device_loop *d) {
     const tk_location result = d->arrays[INPUTS]->first;
     const tk_array on_device = {tk_core()->reserve(d->call, sizeof(double)),
                                 .dtype = TENSORK_FLOAT64};
-    d->arrays[INPUTS] = &on_device;
-    TK_TRY(add_sums(d, INPUTS));
+    device_loop summing = *d;
+    summing.arrays[INPUTS] = &on_device;
+    TK_TRY(add_sums(&summing, INPUTS));
     return tk_add_transfer(d->call, result, on_device.first, sizeof(double));
 }
 

@@ -1,4 +1,4 @@
-/* Negating an index keeps 0 in its place and reverses the rest. So the work falls into boxes, in
+/* Negating an index leaves 0 as it is and reverses the rest. So the work falls into boxes, in
  * each of which the image is a strided view of the original. */
 #include "fft/mirror.h"
 
@@ -90,8 +90,8 @@ static void make_symmetric(const mirror *m, const box *b, int32_t count) {
         const box inner = narrowed(m, *b, axis, 1, (n - 1) / 2);
         reflect(m, &inner, count - 1);
     }
-    for (int64_t edge = 0; edge < 2 - n % 2; edge++) {
-        const box slice = narrowed(m, *b, axis, edge * n / 2, 1);
+    for (int64_t is_nyquist = 0; is_nyquist < 2 - n % 2; is_nyquist++) {
+        const box slice = narrowed(m, *b, axis, is_nyquist * n / 2, 1);
         make_symmetric(m, &slice, count - 1);
     }
 }

@@ -4,47 +4,47 @@
 
 #include <tensork/functions.h>
 
-static double sum_in_range(const double *planes, int64_t count, int range) {
-    return tk_two_sum_result(planes[2 * range * count], planes[(2 * range + 1) * count]);
+static double sum_in_range(const double *layers, int64_t count, int range) {
+    return tk_two_sum_result(layers[2 * range * count], layers[(2 * range + 1) * count]);
 }
 
 /* Beside the highest range that has anything, only the next can matter. */
-static double norm_of_ranges(const double *planes, int64_t count) {
-    const double high = sum_in_range(planes, count, TK_HIGH_RANGE),
-                 middle = sum_in_range(planes, count, TK_MIDDLE_RANGE),
-                 low = sum_in_range(planes, count, TK_LOW_RANGE), scale = TK_RANGE_SCALE;
+static double norm_of_ranges(const double *layers, int64_t count) {
+    const double high = sum_in_range(layers, count, TK_HIGH_RANGE),
+                 middle = sum_in_range(layers, count, TK_MIDDLE_RANGE),
+                 low = sum_in_range(layers, count, TK_LOW_RANGE), scale = TK_RANGE_SCALE;
     return high != 0     ? sqrt(high + middle / scale / scale) * scale
            : middle != 0 ? sqrt(middle + low / scale / scale)
                          : sqrt(low) / scale;
 }
 
-static void finish_norms(const tk_reducer *self, double *planes, int64_t count) {
-    const bool has_ranges = self->planes > 1;
+static void finish_norms(const tk_reducer *self, double *layers, int64_t count) {
+    const bool has_ranges = self->layers > 1;
     for (int64_t i = 0; has_ranges && i < count; i++)
-        planes[i] = norm_of_ranges(planes + i, count);
+        layers[i] = norm_of_ranges(layers + i, count);
     for (int64_t i = 0; !has_ranges && i < count; i++)
-        planes[i] = sqrt(planes[i]);
+        layers[i] = sqrt(layers[i]);
 }
 
 static void merge_extremes(const tk_reducer *self, tk_accumulators into, tk_accumulators other,
                            int64_t count) {
-    double *bests = into.first, *best_positions = bests + into.plane_step;
-    const double *terms = other.first, *positions = terms + other.plane_step;
-    for (int64_t i = 0; self->planes == 1 && i < count; i++)
+    double *bests = into.first, *best_positions = bests + into.layer_step;
+    const double *terms = other.first, *positions = terms + other.layer_step;
+    for (int64_t i = 0; self->layers == 1 && i < count; i++)
         bests[i] = isgreater(terms[i], bests[i]) || isnan(terms[i]) ? terms[i] : bests[i];
-    for (int64_t i = 0; self->planes > 1 && i < count; i++) {
+    for (int64_t i = 0; self->layers > 1 && i < count; i++) {
         const bool takes_over = tk_takes_over(terms[i], positions[i], bests[i], best_positions[i]);
         bests[i] = takes_over ? terms[i] : bests[i];
         best_positions[i] = takes_over ? positions[i] : best_positions[i];
     }
 }
 
-static void finish_extremes(const tk_reducer *self, double *planes, int64_t count) {
-    if (self->planes > 1)
-        memcpy(planes, planes + count, (size_t)count * sizeof *planes);
+static void finish_extremes(const tk_reducer *self, double *layers, int64_t count) {
+    if (self->layers > 1)
+        memcpy(layers, layers + count, (size_t)count * sizeof *layers);
     else if (self->sign < 0)
         for (int64_t i = 0; i < count; i++)
-            planes[i] = -planes[i];
+            layers[i] = -layers[i];
 }
 
 tk_reducer tk_reducer_for(const tk_simd *simd, int32_t op, bool is_double, int64_t terms) {
@@ -57,14 +57,14 @@ tk_reducer tk_reducer_for(const tk_simd *simd, int32_t op, bool is_double, int64
     case TENSORK_OP_MEAN: sum.divisor = (double)terms; return sum;
     case TENSORK_OP_NORM:
         return (tk_reducer){.op = op,
-                            .planes = is_double ? 2 * TK_RANGES : 1,
+                            .layers = is_double ? 2 * TK_RANGES : 1,
                             .fold = kernels->squares,
                             .merge = sum.merge,
                             .finish = finish_norms};
     case TENSORK_OP_MAX:
     case TENSORK_OP_MIN:
         return (tk_reducer){.op = op,
-                            .planes = 1,
+                            .layers = 1,
                             .start = -INFINITY,
                             .sign = sign,
                             .ignores_order = true,
@@ -73,7 +73,7 @@ tk_reducer tk_reducer_for(const tk_simd *simd, int32_t op, bool is_double, int64
                             .finish = finish_extremes};
     default:
         return (tk_reducer){.op = op,
-                            .planes = 2,
+                            .layers = 2,
                             .start = -INFINITY,
                             .second_start = INFINITY,
                             .sign = sign,

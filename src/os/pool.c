@@ -146,7 +146,8 @@ static bool start(helper *h) {
 static void forget_helpers(void) {
     for (helper *h = helpers; h < helpers + helper_count; h++) {
         h->state = ABSENT;
-        h->has_bells = h->has_thread = h->for_helper.has_sleeper = false;
+        h->has_bells = h->has_thread = false;
+        h->for_helper.has_sleeper = false;
     }
     helper_count = 0;
     users = tk_belonging_of_thread(TK_USE_OF_POOL) != NULL;

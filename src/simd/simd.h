@@ -21,15 +21,15 @@ typedef struct tk_channels {
     int64_t wanted;   /* deinterleave only: the leading channels that exist and get a plane */
 } tk_channels;
 
-enum { TK_LANE_BYTES = 16, TK_MAX_SHUFFLED_LANES = 8 };
+enum { TK_GRANULE_BYTES = 16, TK_MAX_SHUFFLED_GRANULES = 8 };
 
-/* Any rearrangement of a few lanes of 16 bytes. Byte b of output o is byte lookups[o][i][b] of the
- * one input i for which that is not 0x80. */
+/* Any rearrangement of a few granules of 16 bytes. Byte b of output o is byte lookups[o][i][b] of
+ * the one input i for which that is not 0x80. */
 typedef struct tk_shuffle {
     int32_t inputs, outputs;
-    int64_t src_offsets[TK_MAX_SHUFFLED_LANES], dst_offsets[TK_MAX_SHUFFLED_LANES];
-    int64_t dst_step, src_step; /* from one group of lanes to the next */
-    uint8_t lookups[TK_MAX_SHUFFLED_LANES][TK_MAX_SHUFFLED_LANES][TK_LANE_BYTES];
+    int64_t src_offsets[TK_MAX_SHUFFLED_GRANULES], dst_offsets[TK_MAX_SHUFFLED_GRANULES];
+    int64_t dst_step, src_step; /* from one group of granules to the next */
+    uint8_t lookups[TK_MAX_SHUFFLED_GRANULES][TK_MAX_SHUFFLED_GRANULES][TK_GRANULE_BYTES];
 } tk_shuffle;
 
 /* A transposing gather: run c of dst receives, for each r, the element at

@@ -269,9 +269,10 @@ static void windows_written_over_their_own_array_cost_one_copy_of_it(void **stat
 static void real_transforms_in_place_keep_little(void **state) {
     heap h = {0};
     tensork_context *ctx = context_with_threads_on(&h, 2);
-    tensork_tensor padded = tensork_zeros(NULL, TENSORK_FLOAT32, TENSORK_DIMS(200, 256, 129, 2));
+    const int64_t slices = rounds(196) + 4;
+    tensork_tensor padded = tensork_zeros(NULL, TENSORK_FLOAT32, TENSORK_DIMS(slices, 256, 129, 2));
     const tensork_tensor spectrum = tensork_view_as_complex(&padded),
-                         rows = tensork_view_reshape(&padded, TENSORK_DIMS(200, 256, 258)),
+                         rows = tensork_view_reshape(&padded, TENSORK_DIMS(slices, 256, 258)),
                          signal = tensork_view_slice(&rows, 2, 0, 256, 1);
     const tensork_fft_opts opts = {TENSORK_FFT_AXES(0, 1, 2)};
     set(&signal, 12345, 1);
@@ -279,18 +280,19 @@ static void real_transforms_in_place_keep_little(void **state) {
     expect_close(cabs(get(&spectrum, 54321)), 1, 1e-5);
     expect_ok(tensork_fft_c2r(ctx, &spectrum, &opts, &signal));
     expect_close(get(&signal, 12345), 1, 1e-5);
-    assert_true(h.peak_bytes < padded.nbytes / 20);
+    assert_true(h.peak_bytes < padded.nbytes / slices * 200 / 20);
     tensork_context_destroy(ctx);
     tensork_release(&padded);
 }
 
 static void long_cosine_transforms_take_little_memory_and_are_planned_once(void **state) {
+    const int64_t length = rounds(2) > 1 ? 1 << 22 : 1 << 19;
     for (int32_t type = TENSORK_DCT1; type <= TENSORK_DST4; type++) {
         heap h = {0};
         tensork_context *ctx = context_with_threads_on(&h, 1);
-        tensork_tensor x = tensork_zeros(
-            NULL, TENSORK_FLOAT32,
-            TENSORK_DIMS((1 << 22) + (type == TENSORK_DCT1) - (type == TENSORK_DST1)));
+        tensork_tensor x =
+            tensork_zeros(NULL, TENSORK_FLOAT32,
+                          TENSORK_DIMS(length + (type == TENSORK_DCT1) - (type == TENSORK_DST1)));
         int64_t misses = 0;
         for (int i = 0; i < (type == TENSORK_DCT2 ? 8 : 1); i++) {
             const tensork_fft_opts opts = {.direction = i & 1 ? TENSORK_FFT_INVERSE : 0};

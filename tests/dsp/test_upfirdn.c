@@ -31,8 +31,8 @@ static problem random_problem(void) {
     const bool has_parts = one_in(5);
     s.dims[p.axis] = n;
     p.x = (one_in(2) ? scattered_tensor : dense_tensor)(random_dtype(has_parts), s);
-    s.dims[p.axis] =
-        (int64_t)fmin((double)((n * p.up + m) / p.down + random_between(0, 3)), longest);
+    const int64_t results = (n * p.up + m) / p.down + random_between(0, 3);
+    s.dims[p.axis] = (int64_t)fmin((double)results, longest);
     p.out = (one_in(2) ? scattered_tensor : dense_tensor)(random_dtype(has_parts), s);
     p.taps = scattered_tensor(random_signal_dtype(), SHAPE(m));
     return p;

@@ -107,12 +107,11 @@ static void check_kind(int32_t kind, bool in_double, int64_t n, const precise *r
     tensork_tensor raw = tensork_empty(NULL, kind == TENSORK_FFT_C2R ? real : spectrum,
                                        TENSORK_DIMS(kind == TENSORK_FFT_R2C ? n / 2 + 1 : n));
     static reference exact;
-    exact.count = n <= MOST_CHECKED
-                      ? raw.dims[0]
-                      : (int64_t)fmin(fmax(TERM_BUDGET / (double)n, FEWEST_CHECKED), MOST_CHECKED);
+    const double affordable = fmax(rounds(TERM_BUDGET) / (double)n, FEWEST_CHECKED);
+    exact.count = (int64_t)fmin(fmin(affordable, MOST_CHECKED), (double)raw.dims[0]);
     value *line = full_line(kind, &x, n);
     for (int64_t i = 0; i < exact.count; i++) {
-        exact.bins[i] = n <= MOST_CHECKED ? i : random_between(0, raw.dims[0] - 1);
+        exact.bins[i] = exact.count == raw.dims[0] ? i : random_between(0, raw.dims[0] - 1);
         exact.values[i] = sum_terms(line, roots, n, exact.bins[i], 0, n);
         exact.values[i].im *= kind != TENSORK_FFT_C2R;
     }

@@ -83,15 +83,15 @@ static void butterflies(const variant *v) {
                   radix = one_in(12) ? 2 * random_between(unrolled / 2, TK_LARGEST_RADIX / 2) + 1
                                      : random_between(1, unrolled);
     const int64_t most = radix > unrolled ? 1 : 2;
-    const int64_t count = random_between(1, 2), blocks = random_between(1, most),
-                  lines = lanes_of(v) * random_between(1, most), rows = blocks * radix * count;
+    const int64_t count = random_between(1, 2), bands = random_between(1, most),
+                  lines = lanes_of(v) * random_between(1, most), rows = bands * radix * count;
     const matrix src = new_matrix(v->pair, rows, lines),
                  dst = one_in(2) ? src : new_matrix(v->pair, rows, lines),
                  twiddles = new_matrix(v->pair, 1, count * (radix - 1));
     const tk_butterflies job = {.src = legs_of(src, radix, count),
                                 .dst = legs_of(dst, radix, count),
                                 .count = count,
-                                .blocks = blocks,
+                                .bands = bands,
                                 .row_bytes = lines * v->pair_bytes,
                                 .twiddles = one_in(2) ? twiddles.rows.first : NULL,
                                 .scale = random_real(),

@@ -66,19 +66,19 @@ static void deinterleave(const variant *v) {
 static void shuffle(const variant *v) {
     if (!v->simd->move->shuffle)
         return;
-    tk_shuffle job = {.inputs = (int32_t)random_between(1, TK_MAX_SHUFFLED_LANES),
-                      .outputs = (int32_t)random_between(1, TK_MAX_SHUFFLED_LANES)};
+    tk_shuffle job = {.inputs = (int32_t)random_between(1, TK_MAX_SHUFFLED_GRANULES),
+                      .outputs = (int32_t)random_between(1, TK_MAX_SHUFFLED_GRANULES)};
     const int64_t groups = random_between(1, 5);
-    job.src_step = job.inputs * TK_LANE_BYTES;
-    job.dst_step = job.outputs * TK_LANE_BYTES;
+    job.src_step = job.inputs * TK_GRANULE_BYTES;
+    job.dst_step = job.outputs * TK_GRANULE_BYTES;
     memset(job.lookups, 0x80, sizeof job.lookups);
-    int64_t sources[TK_MAX_SHUFFLED_LANES * TK_LANE_BYTES] = {0};
+    int64_t sources[TK_MAX_SHUFFLED_GRANULES * TK_GRANULE_BYTES] = {0};
     for (int64_t byte = 0; byte < job.dst_step; byte++) {
         sources[byte] = random_between(0, job.src_step - 1);
         job.lookups[byte / 16][sources[byte] / 16][byte % 16] = (uint8_t)(sources[byte] % 16);
     }
-    for (int i = 0; i < TK_MAX_SHUFFLED_LANES; i++)
-        job.src_offsets[i] = job.dst_offsets[i] = i * TK_LANE_BYTES;
+    for (int i = 0; i < TK_MAX_SHUFFLED_GRANULES; i++)
+        job.src_offsets[i] = job.dst_offsets[i] = i * TK_GRANULE_BYTES;
     char *dst = fenced_bytes(groups * job.dst_step), *src = fenced_bytes(groups * job.src_step);
     remember_fenced();
     v->simd->move->shuffle(&job, dst, src, groups);

@@ -10,7 +10,7 @@ typedef struct source {
 typedef struct bin {
     int64_t dst_offset;
     source own, image;
-    bool is_kept, is_edge, is_own_image;
+    bool is_kept, is_dc_or_nyquist, is_own_image;
 } bin;
 
 TK_INLINE void advance(source *s, const tk_spectral_axis *axis, int64_t index) {
@@ -31,7 +31,7 @@ TK_INLINE bin bin_at(const tk_spectral_job *job, int64_t position) {
         b.dst_offset += index * axis->dst_step;
         b.is_kept &= index < axis->kept;
         const int64_t opposite = axis->period > 0 && index > 0 ? axis->period - index : index;
-        b.is_edge |= a == job->halved && opposite == index;
+        b.is_dc_or_nyquist |= a == job->halved && opposite == index;
         b.is_own_image &= opposite == index;
         advance(&b.own, axis, index);
         advance(&b.image, axis, opposite);
@@ -51,7 +51,7 @@ TK_INLINE pair value_of(const tk_spectral_job *job, const bin *b) {
     pair own = fetch(job, b->own, 1);
     if (job->symmetry == TK_AS_GIVEN)
         return own;
-    if (job->symmetry == TK_HERMITIAN_FROM_HALF && !b->is_edge)
+    if (job->symmetry == TK_HERMITIAN_FROM_HALF && !b->is_dc_or_nyquist)
         return b->own.is_given ? own : fetch(job, b->image, -1);
     const pair image = fetch(job, b->image, -1);
     own.re = own.re / 2 + image.re / 2;
@@ -65,7 +65,8 @@ KERNEL(adjust, tk_spectral_job) {
     const bin b = bin_at(&job, POSITION);
     pair value = {0, 0};
     if (b.is_kept) {
-        const real weight = (real)(b.is_edge ? job.scale * job.dc_nyquist_weight : job.scale);
+        const real weight =
+            (real)(b.is_dc_or_nyquist ? job.scale * job.dc_nyquist_weight : job.scale);
         value = value_of(&job, &b);
         value.re *= weight;
         value.im *= job.conjugates ? -weight : weight;

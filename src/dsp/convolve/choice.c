@@ -132,6 +132,7 @@ static double choose_sections(const tk_simd *simd, const tk_convolution *c, tk_s
         for (int i = 0; i < TK_CONVOLVED_OPERANDS; i++)
             e.stored[i] *= axis->step[i] != 0 ? (double)axis->length : 1;
     }
+    assert(c->naxes > 0);
     for (int32_t axis = 0; axis < c->naxes; axis++)
         sections[axis] = one_section(&c->axes[axis]);
     double cost = cost_by_transforms(&e, sections);

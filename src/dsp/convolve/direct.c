@@ -279,6 +279,7 @@ static int64_t section_of(int64_t length, int64_t most) {
 /* A section has whole periods of the pattern. If those are too long to sort, it has part of one. */
 static void cut_first_axis(direct_sums *p, int64_t room, int64_t lanes) {
     section_axis *a = &p->axes[FIRST];
+    assert(p->c.up > 0 && p->c.down > 0);
     const int64_t up = p->c.up, down = p->c.down, common = tk_gcd(up, down),
                   channels = p->axes[CHANNELS].results, length = a->of.length[TK_RESULT],
                   reach = (a->of.length[TK_FILTER] - 1) / up;

@@ -166,6 +166,7 @@ static const char *new_twiddles(tk_planner *planner, const layout *l, int64_t le
 }
 
 static void describe_last_level(tk_planner *planner, const layout *l, tk_level *last) {
+    assert(l->width > 0 && l->lanes > 0);
     const int64_t vectors = last->span / l->width / l->lanes;
     int32_t *offsets = tk_keep(planner, vectors * (int64_t)sizeof *offsets);
     for (int64_t vector = 0; offsets && vector < vectors; vector++)

@@ -31,6 +31,7 @@ typedef struct definition {
 static double entry_of(const void *arg, int64_t term, int64_t result) {
     const tk_line_kind kind = ((const definition *)arg)->kind;
     const int64_t n = ((const definition *)arg)->length;
+    assert(n > 0);
     if (kind == TK_C2R) { /* DC's imaginary part has no row; other bins count twice */
         const int64_t bin = (term + 1) / 2;
         const tk_complex root = tk_root(bin * result % n, n);

@@ -1,20 +1,20 @@
 /* Complex columns by Cooley and Tukey's algorithm, with decimation in frequency.
  *
- * A level of butterflies turns a block of rows into `radix` shorter blocks. The first level reads
+ * A level of butterflies turns a *band* of rows into `radix` shorter bands. The first level reads
  * src and writes scratch, later ones work in place there, and the last writes each bin to its row
  * of dst. So nothing is ever copied or reordered. A large prime factor has a DFT of its own instead
  * of the last level. */
 #include "fft/methods/methods.h"
 
 enum {
-    CACHED_BYTES = 16 * TK_KIB, /* larger sets of blocks are finished one block at a time */
+    CACHED_BYTES = 16 * TK_KIB, /* larger sets of bands are finished one band at a time */
     CACHE_WAYS = 8,
     ROWS_PER_WAY = 64
 };
 
 typedef struct level {
     int32_t radix;
-    int64_t count; /* of butterflies in a block, and so of rows in the next level's blocks */
+    int64_t count; /* of butterflies in a band, and so of rows in the next level's bands */
     tk_twiddles twiddles;
     const char *roots;
 } level;
@@ -35,51 +35,50 @@ typedef struct walk {
     tk_butterflies butterflies;
 } walk;
 
-/* Sibling blocks in scratch. Bin k of block b belongs at dst.first + b dst_step + k dst.pitch. */
-typedef struct blocks {
+/* Sibling bands in scratch. Bin k of band b belongs at dst.first + b dst_step + k dst.pitch. */
+typedef struct bands {
     tk_rows rows;
     int64_t count, step;
     tk_rows dst;
     int64_t dst_step;
-} blocks;
+} bands;
 
-static void run_level(walk *w, const level *l, int64_t count, int64_t block_count) {
+static void run_level(walk *w, const level *l, int64_t count, int64_t band_count) {
     tk_butterflies *butterflies = &w->butterflies;
     butterflies->count = count;
-    butterflies->blocks = block_count;
+    butterflies->bands = band_count;
     butterflies->twiddles = l->twiddles.by_sign[butterflies->sign > 0];
     butterflies->roots = l->roots;
     butterflies->radix = l->radix;
     w->self->dft.kernels.butterflies->columns(butterflies);
 }
 
-static blocks one_of(const blocks *all, int64_t index) {
-    blocks one = *all;
+static bands one_of(const bands *all, int64_t index) {
+    bands one = *all;
     one.rows.first += index * all->step;
     one.dst.first += index * all->dst_step;
     one.count = 1;
     return one;
 }
 
-/* What a level makes of one block. */
-static blocks parts_of(const blocks *block, const level *l) {
-    return (blocks){block->rows,
-                    l->radix,
-                    l->count * block->rows.pitch,
-                    {block->dst.first, l->radix * block->dst.pitch},
-                    block->dst.pitch};
+/* What a level makes of one band. */
+static bands parts_of(const bands *band, const level *l) {
+    return (bands){band->rows,
+                   l->radix,
+                   l->count * band->rows.pitch,
+                   {band->dst.first, l->radix * band->dst.pitch},
+                   band->dst.pitch};
 }
 
-static void run_last_level(walk *w, const level *l, const blocks *b, const blocks *parents) {
+static void run_last_level(walk *w, const level *l, const bands *b, const bands *parents) {
     w->butterflies.src = (tk_legs){b->rows.first, b->rows.pitch, b->step, parents->step};
     w->butterflies.dst = (tk_legs){b->dst.first, b->dst.pitch, b->dst_step, parents->dst_step};
     run_level(w, l, b->count, parents->count);
 }
 
-static void run_one_by_one(const tk_dft *dft, const tk_dft_job *job, const blocks *b,
-                           char *memory) {
+static void run_one_by_one(const tk_dft *dft, const tk_dft_job *job, const bands *b, char *memory) {
     for (int64_t i = 0; i < b->count; i++) {
-        const blocks one = one_of(b, i);
+        const bands one = one_of(b, i);
         tk_dft_job step = tk_step_of(job, one.dst, one.rows, memory);
         step.scale = job->scale;
         dft->run(dft, &step);
@@ -87,15 +86,16 @@ static void run_one_by_one(const tk_dft *dft, const tk_dft_job *job, const block
 }
 
 /* Runs level l and all after it. */
-static void finish(walk *w, const level *l, const blocks *b) {
+static void finish(walk *w, const level *l, const bands *b) {
     if (l == w->self->levels + w->self->level_count) {
+        assert(w->self->prime);
         run_one_by_one(w->self->prime, w->job, b, w->memory);
     } else if (l->count == 1) {
-        run_last_level(w, l, b, &(blocks){.count = 1});
+        run_last_level(w, l, b, &(bands){.count = 1});
     } else if (b->count > 1 &&
                b->count * l->radix * l->count * w->butterflies.row_bytes > CACHED_BYTES) {
         for (int64_t i = 0; i < b->count; i++) {
-            const blocks one = one_of(b, i);
+            const bands one = one_of(b, i);
             finish(w, l, &one);
         }
     } else {
@@ -105,7 +105,7 @@ static void finish(walk *w, const level *l, const blocks *b) {
         const bool next_is_last =
             !w->self->prime && l + 2 == w->self->levels + w->self->level_count;
         for (int64_t i = 0; i < (next_is_last ? 1 : b->count); i++) {
-            const blocks one = one_of(b, i), parts = parts_of(&one, l);
+            const bands one = one_of(b, i), parts = parts_of(&one, l);
             if (next_is_last)
                 run_last_level(w, l + 1, &parts, b);
             else
@@ -125,13 +125,13 @@ static void run(const tk_dft *dft, const tk_dft_job *job) {
     w.memory = job->memory + (dft->length + w.self->levels->radix) * w.butterflies.row_bytes;
     const level *first = w.self->levels;
     const int64_t row_bytes = w.butterflies.row_bytes;
-    const blocks whole = {.rows = job->src, .count = 1, .dst = job->dst};
+    const bands whole = {.rows = job->src, .count = 1, .dst = job->dst};
     if (first->count == 1) {
         finish(&w, first, &whole);
         return;
     }
-    /* A spare row after each block keeps the legs in different cache sets. */
-    blocks parts = parts_of(&whole, first);
+    /* A spare row after each band keeps the legs in different cache sets. */
+    bands parts = parts_of(&whole, first);
     parts.rows = (tk_rows){job->memory, row_bytes};
     parts.step = (first->count | 1) * row_bytes;
     w.butterflies.src = (tk_legs){job->src.first, first->count * job->src.pitch, job->src.pitch, 0};

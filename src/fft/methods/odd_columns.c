@@ -1,6 +1,6 @@
 /* Real columns of odd length, at half the cost of complex ones and without mixing two of them.
  *
- * A level of butterflies leaves one real block and radix / 2 complex ones. The other blocks would
+ * A level of butterflies leaves one real band and radix / 2 complex ones. The other bands would
  * only repeat their bins, as conjugates. */
 #include "fft/methods/methods.h"
 
@@ -59,20 +59,20 @@ void *tk_new_odd_dft(tk_planner *planner, tk_dft_spec spec, int64_t bytes, int64
 typedef struct odd_columns {
     tk_odd_dft odd;
     int32_t radix;
-    const tk_dft *real_block, *complex_block; /* NULL if blocks have one row */
+    const tk_dft *real_band, *complex_band; /* NULL if bands have one row */
     const char *twiddles, *roots;
 } odd_columns;
 
 static void find_bins(const tk_odd_dft *odd, const tk_dft_job *job) {
     const odd_columns *self = (const odd_columns *)odd;
     const tk_fft_kernels *kernels = &odd->dft.kernels;
-    const int64_t count = self->real_block ? self->real_block->length : 1,
+    const int64_t count = self->real_band ? self->real_band->length : 1,
                   row_bytes = job->lines * odd->dft.width;
-    const tk_rows bins = {job->memory, row_bytes}, blocks = tk_rows_from(bins, count / 2 + 1);
+    const tk_rows bins = {job->memory, row_bytes}, bands = tk_rows_from(bins, count / 2 + 1);
     const tk_rows sums = {tk_rows_from(bins, odd->dft.length / 2 + 1).first, row_bytes / 2};
     kernels->butterflies->real_columns(
         &(tk_real_butterflies){{.src = {job->src.first, count * job->src.pitch, job->src.pitch, 0},
-                                .dst = {blocks.first, count * row_bytes, row_bytes, 0},
+                                .dst = {bands.first, count * row_bytes, row_bytes, 0},
                                 .count = count,
                                 .row_bytes = sums.pitch,
                                 .twiddles = self->twiddles,
@@ -80,15 +80,15 @@ static void find_bins(const tk_odd_dft *odd, const tk_dft_job *job) {
                                 .radix = self->radix,
                                 .ahead = job->ahead},
                                sums});
-    if (!self->real_block) {
+    if (!self->real_band) {
         kernels->rows->from_reals(bins.first, sums.first, job->lines);
         return;
     }
     tk_dft_job step = tk_step_of(job, bins, sums, tk_rows_from(sums, count + 1).first);
-    self->real_block->run(self->real_block, &step);
-    for (int64_t block = 0; block < self->radix / 2; block++) {
-        step.dst = step.src = tk_rows_from(blocks, block * count);
-        self->complex_block->run(self->complex_block, &step);
+    self->real_band->run(self->real_band, &step);
+    for (int64_t band = 0; band < self->radix / 2; band++) {
+        step.dst = step.src = tk_rows_from(bands, band * count);
+        self->complex_band->run(self->complex_band, &step);
     }
 }
 
@@ -100,45 +100,45 @@ static void propose(tk_planner *planner, tk_dft_spec spec, tk_choice *best) {
         tk_offer(best, 1, 1);
     const int64_t unrolled = tk_largest_unrolled(spec);
     for (int64_t radix = 1; (radix = tk_next_radix(n, radix, unrolled));) {
-        const int64_t rest = n / radix, blocks = radix / 2;
+        const int64_t rest = n / radix, bands = radix / 2;
         const double cycles =
             radix <= LARGEST_SMALL_RADIX ? tk_butterfly_cycles(radix) + 2 : 8 + 0.3 * (double)radix;
         double cost = tk_sweep_cost(planner, spec, points + 10, cycles) +
                       2 * tk_cache_cost(planner, points, 2 * n * spec.simd->vector_bytes);
         if (rest > 1)
             cost += tk_cost(planner, tk_part_of(spec, TK_REAL_COLUMNS, rest)) +
-                    (double)blocks * (tk_cost(planner, tk_part_of(spec, TK_COMPLEX_COLUMNS, rest)) +
-                                      tk_sweep_cost(planner, spec, 1, 30));
+                    (double)bands * (tk_cost(planner, tk_part_of(spec, TK_COMPLEX_COLUMNS, rest)) +
+                                     tk_sweep_cost(planner, spec, 1, 30));
         tk_offer(best, radix, cost);
     }
 }
 
 static const tk_dft *build(tk_planner *planner, tk_dft_spec spec, int64_t radix) {
-    const int64_t n = spec.length, count = n / radix, blocks = radix / 2;
-    const tk_dft *real_block = NULL, *complex_block = NULL;
+    const int64_t n = spec.length, count = n / radix, bands = radix / 2;
+    const tk_dft *real_band = NULL, *complex_band = NULL;
     char *twiddles = NULL;
     if (count > 1) {
-        real_block = tk_build(planner, tk_part_of(spec, TK_REAL_COLUMNS, count));
-        complex_block = tk_build(planner, tk_part_of(spec, TK_COMPLEX_COLUMNS, count));
-        twiddles = tk_new_table(planner, count * blocks);
+        real_band = tk_build(planner, tk_part_of(spec, TK_REAL_COLUMNS, count));
+        complex_band = tk_build(planner, tk_part_of(spec, TK_COMPLEX_COLUMNS, count));
+        twiddles = tk_new_table(planner, count * bands);
     }
     const char *roots = tk_new_butterfly_roots(planner, radix);
     const int64_t inner_bytes =
-        twiddles ? tk_max(real_block->bytes_per_line, complex_block->bytes_per_line) : 0;
+        twiddles ? tk_max(real_band->bytes_per_line, complex_band->bytes_per_line) : 0;
     odd_columns *self = tk_new_odd_dft(planner, spec, sizeof *self,
                                        (n / 2 + count / 2 + 2) * planner->width + inner_bytes);
     if (!self)
         return NULL;
-    *self = (odd_columns){self->odd, (int32_t)radix, real_block, complex_block, twiddles, roots};
+    *self = (odd_columns){self->odd, (int32_t)radix, real_band, complex_band, twiddles, roots};
     self->odd.find_bins = find_bins;
     int64_t row = 0;
     for (int64_t k = 0; k <= count / 2; k++)
         tk_assign_bin(&self->odd, radix * k, row++);
-    for (int64_t q = 1; q <= blocks; q++) {
+    for (int64_t q = 1; q <= bands; q++) {
         for (int64_t k = 0; k < count; k++) {
             tk_assign_bin(&self->odd, q + radix * k, row++);
             if (twiddles)
-                tk_put(planner, twiddles, k * blocks + q - 1, tk_root(k * q, n));
+                tk_put(planner, twiddles, k * bands + q - 1, tk_root(k * q, n));
         }
     }
     return &self->odd.dft;

@@ -33,7 +33,7 @@ static void transpose(const transposed *self, const tk_dft_job *job, const side 
     const int64_t spare = is_input ? all - lines : 0;
     /* The copy engine has shuffles for rows that are shorter than a vector. */
     if (is_rows && spare == 0 && s->length <= TK_MAX_CHANNELS &&
-        s->length * s->width < TK_LANE_BYTES * 2) {
+        s->length * s->width < TK_GRANULE_BYTES * 2) {
         const tensork_dtype dtype = tk_floating_dtype(self->dft.is_double, !s->is_real);
         const tk_plane across = {rows.first, rows.pitch, s->width, dtype},
                        down = {columns.first, s->width, columns.pitch, dtype};

@@ -37,9 +37,9 @@ TK_INLINE void fill_run(char *dst, const char *src, int64_t size, int64_t width)
 }
 
 TK_INLINE bytes load_reversed(const char *end, int64_t width) {
-    const lane position = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
-    return bytes_lookup(bytes_load_lanes(end - LANE_BYTES, end - VEC_BYTES),
-                        position ^ (uint8_t)(LANE_BYTES - width));
+    const granule position = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
+    return bytes_lookup(bytes_load_granules(end - GRANULE_BYTES, end - VEC_BYTES),
+                        position ^ (uint8_t)(GRANULE_BYTES - width));
 }
 
 TK_INLINE void reverse_run(char *dst, const char *src_end, int64_t size, int64_t width) {
@@ -122,15 +122,15 @@ static void fence(void) {
 enum { STRIP_BYTES = 2 * TK_CACHE_LINE };
 typedef char strip_row[STRIP_BYTES];
 
-/* A tile is one lane wide and one vector tall. Each lane holds a square, and log2(side) rounds of
- * zipping its top half with its bottom half transpose it. */
+/* A tile is one granule wide and one vector tall. Each granule holds a square, and log2(side)
+ * rounds of zipping its top half with its bottom half transpose it. */
 TK_INLINE void transpose_tile(char *dst, int64_t run_step, const char *const *rows, int64_t at,
                               int64_t width) {
-    const int64_t side = LANE_BYTES / width;
-    bytes v[LANE_BYTES], zipped[LANE_BYTES];
+    const int64_t side = GRANULE_BYTES / width;
+    bytes v[GRANULE_BYTES], zipped[GRANULE_BYTES];
     TK_UNROLL
     for (int64_t i = 0; i < side; i++)
-        v[i] = bytes_load_lanes(rows[i] + at, rows[i + (VEC_LANES - 1) * side] + at);
+        v[i] = bytes_load_granules(rows[i] + at, rows[i + (VEC_GRANULES - 1) * side] + at);
     TK_UNROLL
     for (int round = __builtin_ctz((unsigned)side); round > 0; round--) {
         TK_UNROLL
@@ -150,16 +150,16 @@ TK_INLINE void transpose_tile(char *dst, int64_t run_step, const char *const *ro
 /* Transposes `size` bytes of each row. A last, partial tile slides back over its neighbour. */
 TK_INLINE void transpose_across(char *dst, int64_t run_step, const char *const *rows, int64_t size,
                                 int64_t width) {
-    const int64_t tile_step = LANE_BYTES / width * run_step;
+    const int64_t tile_step = GRANULE_BYTES / width * run_step;
     int64_t at = 0;
     /* Tiles of wide elements are so little work that the loop's own cost would show. */
     for (; width >= 4 && at + TK_CACHE_LINE <= size; at += TK_CACHE_LINE) {
         TK_UNROLL
-        for (int64_t i = 0; i < TK_CACHE_LINE; i += LANE_BYTES, dst += tile_step)
+        for (int64_t i = 0; i < TK_CACHE_LINE; i += GRANULE_BYTES, dst += tile_step)
             transpose_tile(dst, run_step, rows, at + i, width);
     }
-    for (; at < size; at += LANE_BYTES, dst += tile_step) {
-        const int64_t excess = tk_max(at + LANE_BYTES - size, 0);
+    for (; at < size; at += GRANULE_BYTES, dst += tile_step) {
+        const int64_t excess = tk_max(at + GRANULE_BYTES - size, 0);
         transpose_tile(dst - excess / width * run_step, run_step, rows, at - excess, width);
     }
 }
@@ -170,7 +170,7 @@ TK_INLINE void gather_tiles(tk_gather job, int64_t width, tk_prefetcher *ahead, 
     const int64_t tile_rows = VEC_BYTES / width, row_bytes = job.columns * width;
     const bool is_held = tile_rows > 8;
     for (int64_t strip = 0; strip < row_bytes; strip += STRIP_BYTES) {
-        const int64_t first = tk_min(strip, row_bytes - LANE_BYTES),
+        const int64_t first = tk_min(strip, row_bytes - GRANULE_BYTES),
                       size = tk_min(STRIP_BYTES, row_bytes - first);
         const char *src = job.src + first;
         char *runs = job.dst + first / width * job.run_step;
@@ -243,7 +243,7 @@ static void gather_odd_width(const tk_gather *job, tk_prefetcher *ahead) {
 
 TK_INLINE void gather_as(const tk_gather *job, int64_t width, tk_prefetcher *ahead,
                          strip_row *held) {
-    if (job->column_step == width && job->columns * width >= LANE_BYTES &&
+    if (job->column_step == width && job->columns * width >= GRANULE_BYTES &&
         job->rows * width >= VEC_BYTES)
         gather_tiles(*job, width, ahead, held);
     else
@@ -265,24 +265,26 @@ static void gather(const tk_gather *job, tk_prefetcher *ahead) {
 /* ---- Channels ---- */
 
 #if VEC_HAS_LOOKUP
-/* One lane of each plane holds the same pixels as `channels` packed lanes. This gives the lookup
- * that moves bytes between one plane's lane and one packed lane; it folds to a constant. */
-TK_INLINE lane channel_lookup(bool packs, int64_t plane, int64_t packed_lane, int64_t channels,
-                              int64_t width) {
-    const lane position = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
+/* One granule of each plane holds the same pixels as `channels` packed granules. This gives the
+ * lookup that moves bytes between one plane's granule and one packed granule; it folds to a
+ * constant. */
+TK_INLINE granule channel_lookup(bool packs, int64_t plane, int64_t packed_granule,
+                                 int64_t channels, int64_t width) {
+    const granule position = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
     const uint8_t w = (uint8_t)width, n = (uint8_t)channels;
-    const lane element = (position + (uint8_t)(packed_lane * LANE_BYTES)) / w;
-    const lane packed = (position / w * n + (uint8_t)plane) * w + position % w;
+    const granule element = (position + (uint8_t)(packed_granule * GRANULE_BYTES)) / w;
+    const granule packed = (position / w * n + (uint8_t)plane) * w + position % w;
     if (packs)
-        return (element / n * w + position % w) | ((lane)(element % n != (uint8_t)plane) & 0x80);
-    return packed % LANE_BYTES | ((lane)(packed / LANE_BYTES != (uint8_t)packed_lane) & 0x80);
+        return (element / n * w + position % w) | ((granule)(element % n != (uint8_t)plane) & 0x80);
+    return packed % GRANULE_BYTES |
+           ((granule)(packed / GRANULE_BYTES != (uint8_t)packed_granule) & 0x80);
 }
 
 /* Moves the pixels that fill one vector of each plane. */
 TK_INLINE void shuffle_pixels(const tk_channels *job, int64_t pixel, bool packs, int64_t channels,
                               int64_t width) {
     char *packed = job->packed + pixel * channels * width, *planes = job->planes + pixel * width;
-    const int64_t second_lane = channels * LANE_BYTES;
+    const int64_t second_granule = channels * GRANULE_BYTES;
     bytes in[TK_MAX_CHANNELS];
     TK_UNROLL
     for (int64_t i = 0; i < channels; i += packs ? 1 : 2)
@@ -290,8 +292,8 @@ TK_INLINE void shuffle_pixels(const tk_channels *job, int64_t pixel, bool packs,
     TK_UNROLL
     for (int64_t i = 0; i < channels; i++)
         in[i] = packs ? bytes_load(planes + i * job->plane_step)
-                      : bytes_load_lanes(packed + i * LANE_BYTES,
-                                         packed + i * LANE_BYTES + second_lane);
+                      : bytes_load_granules(packed + i * GRANULE_BYTES,
+                                            packed + i * GRANULE_BYTES + second_granule);
     TK_UNROLL
     for (int64_t o = 0; o < channels; o++) {
         bytes out = {0};
@@ -300,7 +302,8 @@ TK_INLINE void shuffle_pixels(const tk_channels *job, int64_t pixel, bool packs,
             out |= bytes_lookup(
                 in[i], channel_lookup(packs, packs ? i : o, packs ? o : i, channels, width));
         if (packs)
-            bytes_store_lanes(packed + o * LANE_BYTES, packed + o * LANE_BYTES + second_lane, out);
+            bytes_store_granules(packed + o * GRANULE_BYTES,
+                                 packed + o * GRANULE_BYTES + second_granule, out);
         else if (o < job->wanted)
             bytes_store(planes + o * job->plane_step, out);
     }
@@ -353,28 +356,29 @@ static void deinterleave(const tk_channels *job) {
 
 /* ---- Any shuffle ---- */
 
-/* Each lane of a vector takes a group of its own. */
+/* Each granule of a vector takes a group of its own. */
 TK_INLINE void shuffle_as(const tk_shuffle *restrict job, char *dst, const char *src,
                           int64_t groups, int inputs) {
-    for (int64_t group = 0; group < groups; group += VEC_LANES) {
-        const int64_t last = tk_min(group + VEC_LANES, groups) - 1;
-        bytes in[TK_MAX_SHUFFLED_LANES];
+    for (int64_t group = 0; group < groups; group += VEC_GRANULES) {
+        const int64_t last = tk_min(group + VEC_GRANULES, groups) - 1;
+        bytes in[TK_MAX_SHUFFLED_GRANULES];
         TK_UNROLL
         for (int i = 0; i < inputs; i++) {
             const char *first = src + job->src_offsets[i];
             fetch_ahead(first + group * job->src_step);
-            in[i] = bytes_load_lanes(first + group * job->src_step, first + last * job->src_step);
+            in[i] =
+                bytes_load_granules(first + group * job->src_step, first + last * job->src_step);
         }
         for (int o = 0; o < job->outputs; o++) {
             bytes out = {0};
             TK_UNROLL
             for (int i = 0; i < inputs; i++) {
-                lane indices;
+                granule indices;
                 memcpy(&indices, job->lookups[o][i], sizeof indices);
                 out |= bytes_lookup(in[i], indices);
             }
             char *first = dst + job->dst_offsets[o];
-            bytes_store_lanes(first + group * job->dst_step, first + last * job->dst_step, out);
+            bytes_store_granules(first + group * job->dst_step, first + last * job->dst_step, out);
         }
     }
 }
@@ -388,7 +392,7 @@ static void shuffle(const tk_shuffle *job, char *dst, const char *src, int64_t g
     case 5: shuffle_as(job, dst, src, groups, 5); break;
     case 6: shuffle_as(job, dst, src, groups, 6); break;
     case 7: shuffle_as(job, dst, src, groups, 7); break;
-    default: shuffle_as(job, dst, src, groups, TK_MAX_SHUFFLED_LANES);
+    default: shuffle_as(job, dst, src, groups, TK_MAX_SHUFFLED_GRANULES);
     }
 }
 

@@ -166,7 +166,7 @@ static void cross(const tk_row_step *job) {
 
 /* The signs of cos(pi m / 4), for an odd m. */
 TK_INLINE real sign_by_eighths(int64_t m) {
-    return (real)(1 - ((m + 1) & 4) / 2);
+    return (real)(1 - (((m + 1) & 4) >> 1));
 }
 
 static void permute(const tk_row_step *job) {

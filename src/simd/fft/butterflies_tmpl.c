@@ -4,8 +4,8 @@
 
 /* ---- Unrolled radices ---- */
 
-TK_INLINE void run_block(const tk_butterflies *job, int radix, bool has_twiddles, const char *src,
-                         char *dst) {
+TK_INLINE void run_band(const tk_butterflies *job, int radix, bool has_twiddles, const char *src,
+                        char *dst) {
     const vec turn = turn_of(job->sign), scale = vec_splat((real)job->scale);
     leg_walk inputs = walk_of(job->src.leg), outputs = walk_of(job->dst.leg);
     const real *twiddles = job->twiddles;
@@ -32,10 +32,10 @@ TK_INLINE void run_block(const tk_butterflies *job, int radix, bool has_twiddles
     } while (--left > 0);
 }
 
-TK_INLINE void run_blocks(const tk_butterflies *job, int radix, bool has_twiddles) {
-    for (int64_t block = 0; block < job->blocks; block++)
-        run_block(job, radix, has_twiddles, job->src.first + block * job->src.block_step,
-                  job->dst.first + block * job->dst.block_step);
+TK_INLINE void run_bands(const tk_butterflies *job, int radix, bool has_twiddles) {
+    for (int64_t band = 0; band < job->bands; band++)
+        run_band(job, radix, has_twiddles, job->src.first + band * job->src.band_step,
+                 job->dst.first + band * job->dst.band_step);
 }
 
 /* A vector's worth of rows are transposed in registers. Spare lanes repeat the last row. */
@@ -77,7 +77,7 @@ TK_INLINE void run_as(const tk_butterflies *job, role what, int radix) {
     if (what == SHORT_ROWS)
         run_short_rows(job, radix);
     else
-        run_blocks(job, radix, what == INNER_LEVEL);
+        run_bands(job, radix, what == INNER_LEVEL);
 }
 
 TK_INLINE void run_unrolled(const tk_butterflies *job, role what) {
@@ -174,10 +174,10 @@ TK_INLINE void large_butterfly(const tk_butterflies *job, const char *src, char 
 
 static __attribute__((noinline)) void run_large_radix(const tk_butterflies *job) {
     two_vectors terms[MOST_TERMS];
-    for (int64_t block = 0; block < job->blocks; block++) {
+    for (int64_t band = 0; band < job->bands; band++) {
         for (int64_t j = 0; j < job->count; j++) {
-            const char *src = job->src.first + block * job->src.block_step + j * job->src.step;
-            char *dst = job->dst.first + block * job->dst.block_step + j * job->dst.step;
+            const char *src = job->src.first + band * job->src.band_step + j * job->src.step;
+            char *dst = job->dst.first + band * job->dst.band_step + j * job->dst.step;
             const real *twiddles =
                 job->twiddles ? (const real *)job->twiddles + 2 * j * (job->radix - 1) : NULL;
             for (int64_t at = 0; at < job->row_bytes; at += VEC_BYTES)

@@ -26,17 +26,17 @@ static inline tk_rows tk_rows_from(tk_rows rows, int64_t index) {
 
 /* ---- Butterflies ---- */
 
-/* Leg q of butterfly j in block b is the row at first + q leg + j step + b block_step. */
+/* Leg q of butterfly j in band b is the row at first + q leg + j step + b band_step. */
 typedef struct tk_legs {
     char *first;
-    int64_t leg, step, block_step;
+    int64_t leg, step, band_step;
 } tk_legs;
 
 /* One level of a transform of columns. It may work in place. */
 typedef struct tk_butterflies {
     tk_legs src, dst;
-    int64_t count, blocks, row_bytes;
-    /* Factors for outputs 1 and up of each butterfly in a block. If NULL, `scale` applies. */
+    int64_t count, bands, row_bytes;
+    /* Factors for outputs 1 and up of each butterfly in a band. If NULL, `scale` applies. */
     const void *twiddles;
     double scale;
     /* For a radix that is not unrolled: exp(2 pi i j k / radix) for j and k from 1 to radix / 2,
@@ -48,7 +48,7 @@ typedef struct tk_butterflies {
 
 /* Forward butterflies of an odd radix on real columns. Output 0 is real, and goes to `sums`.
  * Outputs 1 to radix / 2 are the legs of dst, whose rows are twice as long. The rest are their
- * conjugates. Every radix needs `roots`, `row_bytes` is src's, and there is one block. */
+ * conjugates. Every radix needs `roots`, `row_bytes` is src's, and there is one band. */
 typedef struct tk_real_butterflies {
     tk_butterflies of;
     tk_rows sums;
@@ -58,7 +58,7 @@ typedef struct tk_butterfly_kernels {
     void (*columns)(const tk_butterflies *job);
     void (*real_columns)(const tk_real_butterflies *job);
     /* Each butterfly is a whole row, at least a vector long, of an unrolled radix. There is one
-     * block, and `leg`, `row_bytes` and `twiddles` are unused. */
+     * band, and `leg`, `row_bytes` and `twiddles` are unused. */
     void (*short_rows)(const tk_butterflies *job);
     int64_t largest_unrolled; /* radix */
 } tk_butterfly_kernels;

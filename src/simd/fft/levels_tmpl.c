@@ -113,7 +113,8 @@ TK_INLINE void run_level(const tk_level *level, const char *src, char *dst, cons
                     vec_store(next_leg(&legs, q), x[q]);
             } else {
                 const vec factor = vec_load_pair(scale);
-                const int64_t dst_leg = level->dst_leg, stored_bytes = level->stored_bytes;
+                const int64_t dst_leg = level->dst_leg,
+                              stored_bytes = level->stored_bytes; // NOLINT(*DeadStores)
                 char *to = dst + *offsets++;
                 TK_UNROLL
                 for (int q = 0; q < radix; q++, to += dst_leg) {

@@ -9,11 +9,11 @@
 
 typedef __m256i bytes;
 
-TK_INLINE bytes bytes_load_lanes(const char *low, const char *high) {
+TK_INLINE bytes bytes_load_granules(const char *low, const char *high) {
     return _mm256_loadu2_m128i((const __m128i_u *)high, (const __m128i_u *)low);
 }
 
-TK_INLINE void bytes_store_lanes(char *low, char *high, bytes v) {
+TK_INLINE void bytes_store_granules(char *low, char *high, bytes v) {
     _mm256_storeu2_m128i((__m128i_u *)high, (__m128i_u *)low, v);
 }
 
@@ -45,7 +45,7 @@ TK_INLINE bytes bytes_zip_high(bytes a, bytes b, int64_t width) {
     }
 }
 
-TK_INLINE bytes bytes_lookup(bytes table, lane indices) {
+TK_INLINE bytes bytes_lookup(bytes table, granule indices) {
     return _mm256_shuffle_epi8(table, _mm256_broadcastsi128_si256((__m128i)indices));
 }
 

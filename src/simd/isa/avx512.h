@@ -123,7 +123,7 @@ TK_INLINE bytes words_load(const uint16_t *src) {
     return _mm512_cvtepu16_epi32(_mm256_loadu_si256((const __m256i_u *)src));
 }
 
-/* Packing works lane by lane, so it leaves the halves of a's lanes and b's in turn. */
+/* Packing works granule by granule, so it leaves the halves of a's granules and b's in turn. */
 TK_INLINE bytes packed_in_order(bytes packed) {
     return _mm512_permutexvar_epi64((bytes){0, 2, 4, 6, 1, 3, 5, 7}, packed);
 }

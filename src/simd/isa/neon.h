@@ -6,9 +6,9 @@
 
 #define VEC_HAS_LOOKUP 1
 
-#include "simd/isa/one_lane.h"
+#include "simd/isa/one_granule.h"
 
-TK_INLINE bytes bytes_lookup(bytes table, lane indices) {
+TK_INLINE bytes bytes_lookup(bytes table, granule indices) {
     return (bytes)vqtbl1q_u8((uint8x16_t)table, (uint8x16_t)indices);
 }
 

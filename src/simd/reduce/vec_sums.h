@@ -16,7 +16,7 @@ enum {
 };
 
 typedef double wide __attribute__((vector_size(VEC_BYTES)));
-typedef double even_and_odd __attribute__((vector_size(LANE_BYTES)));
+typedef double even_and_odd __attribute__((vector_size(GRANULE_BYTES)));
 enum { WIDE_DOUBLES = VEC_BYTES / 8, WIDES = LANES / WIDE_DOUBLES };
 
 TK_INLINE void add_to(char *sum, int64_t error_offset, double term) {
@@ -93,10 +93,10 @@ TK_INLINE void sum_batch(const real *x, const real *y, bool products, bool may_r
         for (int64_t k = 0; k < half; k++)
             lanes[k] += lanes[k + half];
     }
-    even_and_odd rest[VEC_LANES];
+    even_and_odd rest[VEC_GRANULES];
     memcpy(rest, lanes, sizeof rest);
     TK_UNROLL
-    for (int64_t half = VEC_LANES / 2; half >= 1; half /= 2) {
+    for (int64_t half = VEC_GRANULES / 2; half >= 1; half /= 2) {
         TK_UNROLL
         for (int64_t k = 0; k < half; k++)
             rest[k] += rest[k + half];

@@ -4,18 +4,18 @@
 
 #include "simd/vec/real.h"
 
-enum { LANE_REALS = LANE_BYTES / REAL_BYTES };
+enum { GRANULE_REALS = GRANULE_BYTES / REAL_BYTES };
 
 /* Zipping takes `unit` reals from a and b in turn, from the low or high half of each `span`. */
 #define ZIPPED(i, unit, span, high)                                                                \
     ((i) / (span) * (span) + (high) * (span) / 2 + (i) % (span) / (unit) / 2 * (unit) +            \
      (i) % (unit) + (i) % (span) / (unit) % 2 * VEC_REALS)
 #define REALS_IN_VECTOR(i, high) ZIPPED(i, 1, VEC_REALS, high)
-#define REALS_IN_LANE(i, high) ZIPPED(i, 1, LANE_REALS, high)
-#define HALF_LANES(i, high) ZIPPED(i, LANE_REALS / 2, LANE_REALS, high)
+#define REALS_IN_GRANULE(i, high) ZIPPED(i, 1, GRANULE_REALS, high)
+#define HALF_GRANULES(i, high) ZIPPED(i, GRANULE_REALS / 2, GRANULE_REALS, high)
 #define EVERY_OTHER(i, first) (2 * (i) + (first))
-#define EVERY_OTHER_LANE(i, first)                                                                 \
-    ((2 * ((i) / LANE_REALS) + (first)) * LANE_REALS + (i) % LANE_REALS)
+#define EVERY_OTHER_GRANULE(i, first)                                                              \
+    ((2 * ((i) / GRANULE_REALS) + (first)) * GRANULE_REALS + (i) % GRANULE_REALS)
 #define ALTERNATE(i, unused) ((i) + (i) % 2 * VEC_REALS)
 
 /* Complex numbers from their parts, and back. */
@@ -41,31 +41,31 @@ TK_INLINE void vec_exchange_parts(vec *a, vec *b) {
     *a = reals;
 }
 
-/* Within each lane. The unit is half of one, or a real. */
+/* Within each granule. The unit is half of one, or a real. */
 TK_INLINE void zip_units(vec a, vec b, int64_t unit_bytes, vec *low, vec *high) {
-    *low = unit_bytes == LANE_BYTES / 2 ? VEC_PICK(a, b, HALF_LANES, 0)
-                                        : VEC_PICK(a, b, REALS_IN_LANE, 0);
-    *high = unit_bytes == LANE_BYTES / 2 ? VEC_PICK(a, b, HALF_LANES, 1)
-                                         : VEC_PICK(a, b, REALS_IN_LANE, 1);
+    *low = unit_bytes == GRANULE_BYTES / 2 ? VEC_PICK(a, b, HALF_GRANULES, 0)
+                                           : VEC_PICK(a, b, REALS_IN_GRANULE, 0);
+    *high = unit_bytes == GRANULE_BYTES / 2 ? VEC_PICK(a, b, HALF_GRANULES, 1)
+                                            : VEC_PICK(a, b, REALS_IN_GRANULE, 1);
 }
 
 /* log2(side) rounds of zipping a square's top half with its bottom half transpose it. So do as many
- * of the opposite step, which for whole lanes x86 has as one instruction. Rows are `stride` apart
- * in v. */
+ * of the opposite step, which for whole granules x86 has as one instruction. Rows are `stride`
+ * apart in v. */
 TK_INLINE void transpose_units(vec *v, int64_t side, int64_t stride, int64_t unit_bytes) {
     vec next[4];
     TK_UNROLL
     for (int round = __builtin_ctz((unsigned)side); round > 0; round--) {
         TK_UNROLL
         for (int64_t i = 0; i < side / 2; i++) {
-            if (unit_bytes < LANE_BYTES) {
+            if (unit_bytes < GRANULE_BYTES) {
                 zip_units(v[i * stride], v[(i + side / 2) * stride], unit_bytes, &next[2 * i],
                           &next[2 * i + 1]);
                 continue;
             }
             const vec a = v[2 * i * stride], b = v[(2 * i + 1) * stride];
-            next[i] = VEC_PICK(a, b, EVERY_OTHER_LANE, 0);
-            next[i + side / 2] = VEC_PICK(a, b, EVERY_OTHER_LANE, 1);
+            next[i] = VEC_PICK(a, b, EVERY_OTHER_GRANULE, 0);
+            next[i + side / 2] = VEC_PICK(a, b, EVERY_OTHER_GRANULE, 1);
         }
         TK_UNROLL
         for (int64_t i = 0; i < side; i++)
@@ -74,15 +74,15 @@ TK_INLINE void transpose_units(vec *v, int64_t side, int64_t stride, int64_t uni
 }
 
 /* Transposes a square of elements, each `width` bytes, that is one vector wide. Shuffles within
- * lanes are the cheap ones, so whole lanes move apart from those. */
+ * granules are the cheap ones, so whole granules move apart from those. */
 TK_INLINE void vec_transpose(vec *v, int64_t width) {
-    const int64_t in_lane = LANE_BYTES / width;
+    const int64_t in_granule = GRANULE_BYTES / width;
     TK_UNROLL
-    for (int64_t i = 0; i < VEC_LANES; i++)
-        transpose_units(&v[i * in_lane], in_lane, 1, width);
+    for (int64_t i = 0; i < VEC_GRANULES; i++)
+        transpose_units(&v[i * in_granule], in_granule, 1, width);
     TK_UNROLL
-    for (int64_t i = 0; i < in_lane; i++)
-        transpose_units(&v[i], VEC_LANES, in_lane, LANE_BYTES);
+    for (int64_t i = 0; i < in_granule; i++)
+        transpose_units(&v[i], VEC_GRANULES, in_granule, GRANULE_BYTES);
 }
 
 #endif

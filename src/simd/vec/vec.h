@@ -1,9 +1,9 @@
 /* The vocabulary of the *_tmpl.c files. CMake compiles each with TK_ISA_HEADER naming an isa_*.h,
  * TK_TABLE naming the table to define and, for arithmetic, TK_REAL_BYTES.
  *
- * An isa_*.h supplies `bytes`, a vector of VEC_BYTES made of 16-byte lanes, and:
+ * An isa_*.h supplies `bytes`, a vector of VEC_BYTES made of 16-byte granules, and:
  *     bytes_load_part                  the first `size` bytes (a multiple of 4), and zeros
- *     bytes_load_repeated              16 bytes, in every lane
+ *     bytes_load_repeated              16 bytes, in every granule
  *     bytes_store_part                 its counterpart, if VEC_HAS_MASKS
  *     bytes_any, bytes_select          on the result of a comparison
  *     *_select_below, *_any_not_finite those with their comparisons, if VEC_HAS_MASKS
@@ -15,10 +15,11 @@
  *     float16s_load, float16s_pack     float16 values to a vector of floats, and two back into one
  *     words_load, words_pack           the same between 16-bit and 32-bit unsigned integers
  *
- * For move_tmpl.c, which takes vectors of one or two lanes, it also supplies:
- *     bytes_load_lanes, _store_lanes   each lane at its own address; one lane ignores the second
- *     bytes_zip_low, _zip_high         interleave the elements of two half lanes, lane by lane
- *     bytes_lookup                     permute within lanes; 0x80 gives 0; see VEC_HAS_LOOKUP
+ * For move_tmpl.c, which takes vectors of one or two granules, it also supplies:
+ *     bytes_load_granules              each from its own address; one granule ignores the second
+ *     bytes_store_granules             its counterpart
+ *     bytes_zip_low, _zip_high         interleave the elements of two half granules, in each one
+ *     bytes_lookup                     permute within granules; 0x80 gives 0; see VEC_HAS_LOOKUP
  *     bytes_fence                      orders streaming stores
  */
 #ifndef TK_SIMD_VEC_VEC_H
@@ -26,7 +27,7 @@
 
 #include "simd/simd.h"
 
-typedef uint8_t lane __attribute__((vector_size(16)));
+typedef uint8_t granule __attribute__((vector_size(16)));
 
 #ifdef __clang__
 #define VEC_SHUFFLE(index_type, a, b, ...) __builtin_shufflevector(a, b, __VA_ARGS__)
@@ -36,7 +37,11 @@ typedef uint8_t lane __attribute__((vector_size(16)));
 
 #include TK_ISA_HEADER
 
-enum { FETCH_DISTANCE = 512, LANE_BYTES = TK_LANE_BYTES, VEC_LANES = VEC_BYTES / LANE_BYTES };
+enum {
+    FETCH_DISTANCE = 512,
+    GRANULE_BYTES = TK_GRANULE_BYTES,
+    VEC_GRANULES = VEC_BYTES / GRANULE_BYTES
+};
 
 TK_INLINE bytes bytes_load(const char *src) {
     bytes v;

@@ -52,8 +52,8 @@ static bool suits_shuffles(const tk_simd *simd, const tk_move_layout *layout) {
         tk_min(axes[0].length, axes[1].length) <= TK_MAX_CHANNELS &&
         axes[0].length * axes[1].length >= TK_SMALL_PLANE &&
         (axes[0].step[TK_SRC] == width) != (axes[1].step[TK_SRC] == width);
-    return !has_few_channels && width < TK_LANE_BYTES &&
-           (axes[0].step[TK_SRC] != width || axes[0].length * width < TK_LANE_BYTES);
+    return !has_few_channels && width < TK_GRANULE_BYTES &&
+           (axes[0].step[TK_SRC] != width || axes[0].length * width < TK_GRANULE_BYTES);
 }
 
 void tk_plan_move(const tk_machine *machine, tk_move_plan *plan, const tk_array *dst,

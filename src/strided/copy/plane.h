@@ -1,4 +1,5 @@
-/* Moving a 2-D block on one thread: the step under every copy, staged operand and FFT tile. */
+/* Moving a plane, which is a 2-D view, on one thread: the step under every copy, staged operand and
+ * FFT tile. */
 #ifndef TK_STRIDED_COPY_PLANE_H
 #define TK_STRIDED_COPY_PLANE_H
 

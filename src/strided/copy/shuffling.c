@@ -3,7 +3,7 @@
 #include "core/parallel.h"
 
 enum {
-    MOST_BYTES = TK_MAX_SHUFFLED_LANES * TK_LANE_BYTES,
+    MOST_BYTES = TK_MAX_SHUFFLED_GRANULES * TK_GRANULE_BYTES,
     FEWEST_ITEMS = 256, /* that pay for planning */
     TASK_ITEMS = 4096,
     UNUSED = 0x80
@@ -23,35 +23,36 @@ static bool has_offset(const group_bytes *bytes, int side, int64_t offset) {
     return false;
 }
 
-static int32_t lane_with(const int64_t *lanes, int32_t count, int64_t offset) {
-    int32_t lane = 0;
-    while (lane < count && (offset < lanes[lane] || offset >= lanes[lane] + TK_LANE_BYTES))
-        lane++;
-    return lane;
+static int32_t granule_with(const int64_t *granules, int32_t count, int64_t offset) {
+    int32_t granule = 0;
+    while (granule < count &&
+           (offset < granules[granule] || offset >= granules[granule] + TK_GRANULE_BYTES))
+        granule++;
+    return granule;
 }
 
-static int64_t lowest_uncovered(const group_bytes *bytes, int side, const int64_t *lanes,
+static int64_t lowest_uncovered(const group_bytes *bytes, int side, const int64_t *granules,
                                 int32_t count) {
     int64_t lowest = INT64_MAX;
     for (int64_t i = 0; i < bytes->count; i++)
-        if (lane_with(lanes, count, bytes->offsets[i][side]) == count)
+        if (granule_with(granules, count, bytes->offsets[i][side]) == count)
             lowest = tk_min(lowest, bytes->offsets[i][side]);
     return lowest;
 }
 
-/* Covers one side with lanes that hold nothing else; the last of a run slides back. Returns how
+/* Covers one side with granules that hold nothing else; the last of a run slides back. Returns how
  * many that takes, or 0 if it cannot be done. */
-static int32_t cover(const group_bytes *bytes, int side, int64_t *lanes) {
+static int32_t cover(const group_bytes *bytes, int side, int64_t *granules) {
     int32_t count = 0;
-    for (int64_t low; (low = lowest_uncovered(bytes, side, lanes, count)) != INT64_MAX;) {
+    for (int64_t low; (low = lowest_uncovered(bytes, side, granules, count)) != INT64_MAX;) {
         int64_t end = low;
-        while (end < low + TK_LANE_BYTES && has_offset(bytes, side, end))
+        while (end < low + TK_GRANULE_BYTES && has_offset(bytes, side, end))
             end++;
-        while (low > end - TK_LANE_BYTES && has_offset(bytes, side, low - 1))
+        while (low > end - TK_GRANULE_BYTES && has_offset(bytes, side, low - 1))
             low--;
-        if (end - low < TK_LANE_BYTES || count == TK_MAX_SHUFFLED_LANES)
+        if (end - low < TK_GRANULE_BYTES || count == TK_MAX_SHUFFLED_GRANULES)
             return 0;
-        lanes[count++] = low;
+        granules[count++] = low;
     }
     return count;
 }
@@ -70,9 +71,9 @@ static bool describe_group(tk_shuffle *shuffle, const tk_nest *group, int64_t wi
     memset(shuffle->lookups, UNUSED, sizeof shuffle->lookups);
     for (int64_t i = 0; shuffle->inputs > 0 && i < bytes.count; i++) {
         const int64_t *offsets = bytes.offsets[i];
-        const int32_t in = lane_with(shuffle->src_offsets, shuffle->inputs, offsets[TK_SRC]);
+        const int32_t in = granule_with(shuffle->src_offsets, shuffle->inputs, offsets[TK_SRC]);
         for (int32_t out = 0; out < shuffle->outputs; out++)
-            if (lane_with(&shuffle->dst_offsets[out], 1, offsets[TK_DST]) == 0)
+            if (granule_with(&shuffle->dst_offsets[out], 1, offsets[TK_DST]) == 0)
                 shuffle->lookups[out][in][offsets[TK_DST] - shuffle->dst_offsets[out]] =
                     (uint8_t)(offsets[TK_SRC] - shuffle->src_offsets[in]);
     }

@@ -1,6 +1,6 @@
 /* A long axis of small items, each rearranged in the same way, moves by byte shuffles: a batch of
  * 3 x 3 matrices to transpose, six channels to part, a row of three to repeat. A group is as few
- * items as make whole lanes on both sides. */
+ * items as make whole granules on both sides. */
 #ifndef TK_STRIDED_COPY_SHUFFLING_H
 #define TK_STRIDED_COPY_SHUFFLING_H
 

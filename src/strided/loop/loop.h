@@ -23,25 +23,25 @@
 
 typedef struct tk_accumulators {
     double *first;
-    int64_t plane_step; /* in doubles */
+    int64_t layer_step; /* in doubles */
 } tk_accumulators;
 
 /* How the terms that land on one element of an output are combined. Its accumulator is a double in
- * each of several planes of `count`. */
+ * each of several layers of `count`. */
 typedef struct tk_reducer {
     int32_t op; /* one of the TENSORK_OP_ reductions, for a device; 0 is a sum */
-    int32_t planes;
-    double start; /* of the first plane; the second starts at `second_start`, and others at 0 */
+    int32_t layers;
+    double start; /* of the first layer; the second starts at `second_start`, and others at 0 */
     double second_start;
     double sign; /* these two are for its fold */
     bool may_round;
     bool ignores_order;
     void (*fold)(const tk_fold *job);
-    /* Takes `count` of each plane. */
+    /* Takes `count` of each layer. */
     void (*merge)(const struct tk_reducer *self, tk_accumulators into, tk_accumulators other,
                   int64_t count);
-    /* Leaves the results in the first plane. */
-    void (*finish)(const struct tk_reducer *self, double *planes, int64_t count);
+    /* Leaves the results in the first layer. */
+    void (*finish)(const struct tk_reducer *self, double *layers, int64_t count);
     double divisor; /* for a sum */
 } tk_reducer;
 

@@ -39,7 +39,7 @@ tk_sum tk_sum_layout(const tk_loop_plan *plan, int32_t operand, int32_t slab_axi
         }
     }
     sum.error_offset = bytes;
-    sum.copy_bytes = tk_aligned_size(tk_size_mul(bytes, plan->reducer.planes));
+    sum.copy_bytes = tk_aligned_size(tk_size_mul(bytes, plan->reducer.layers));
     return sum;
 }
 
@@ -90,17 +90,17 @@ static void exchange(const tk_sum_copy *copy, bool to_output) {
     tk_move_box(copy->simd, to_output ? output : sums, to_output ? sums : output, &box, false);
 }
 
-static void start_planes(const tk_reducer *reducer, double *planes, int64_t count) {
-    memset(planes, 0, (size_t)(reducer->planes * count) * sizeof *planes);
+static void start_layers(const tk_reducer *reducer, double *layers, int64_t count) {
+    memset(layers, 0, (size_t)(reducer->layers * count) * sizeof *layers);
     const double first = reducer->start, second = reducer->second_start;
     for (int64_t i = 0; first != 0 && i < count; i++)
-        planes[i] = first;
+        layers[i] = first;
     for (int64_t i = 0; second != 0 && i < count; i++)
-        planes[count + i] = second;
+        layers[count + i] = second;
 }
 
 void tk_sum_start(const tk_sum_copy *copy, bool is_first) {
-    start_planes(&copy->plan->reducer, (double *)copy->accumulators,
+    start_layers(&copy->plan->reducer, (double *)copy->accumulators,
                  sum_of(copy)->error_offset / 8);
     if (is_first && copy->plan->adds_to_output)
         exchange(copy, false);
@@ -118,32 +118,32 @@ enum {
     WIDENED_REALS = 256,
     FEWEST_JOINED_ROWS = 8,
     FEWEST_WIDENED_ROWS = 8,
-    MOST_PLANES = 2 * TK_RANGES
+    MOST_LAYERS = 2 * TK_RANGES
 };
 
 /* Narrow rows leave most of a vector idle. So `joined` of them are folded as one, into accumulators
  * of their own, whose halves are then merged until one row's worth is left. */
 static __attribute__((noinline)) void fold_widened(const tk_reducer *reducer, tk_fold *job,
                                                    int64_t joined) {
-    _Alignas(TK_CACHE_LINE) double planes[MOST_PLANES * WIDENED_REALS];
+    _Alignas(TK_CACHE_LINE) double layers[MOST_LAYERS * WIDENED_REALS];
     const int64_t row = job->columns * job->step / 8, count = joined * row;
     tk_fold wide = *job;
-    wide.sums = (char *)planes;
+    wide.sums = (char *)layers;
     wide.error_offset = count * 8;
     wide.rows /= joined;
     wide.columns *= joined;
     wide.term_row_step *= joined;
     wide.position_row_step *= joined;
-    start_planes(reducer, planes, count);
+    start_layers(reducer, layers, count);
     reducer->fold(&wide);
     for (int64_t half = joined / 2; half > 0; half /= 2) {
         for (int64_t i = half * row; job->position_row_step != 0 && i < 2 * half * row; i++)
-            planes[count + i] += (double)(half * job->position_row_step);
-        reducer->merge(reducer, (tk_accumulators){planes, count},
-                       (tk_accumulators){planes + half * row, count}, half * row);
+            layers[count + i] += (double)(half * job->position_row_step);
+        reducer->merge(reducer, (tk_accumulators){layers, count},
+                       (tk_accumulators){layers + half * row, count}, half * row);
     }
     reducer->merge(reducer, (tk_accumulators){(double *)job->sums, job->error_offset / 8},
-                   (tk_accumulators){planes, count}, row);
+                   (tk_accumulators){layers, count}, row);
     job->rows -= wide.rows * joined;
     job->terms += wide.rows * wide.term_row_step;
     job->position += wide.rows * wide.position_row_step;
@@ -160,33 +160,33 @@ void tk_fold_terms(const tk_reducer *reducer, tk_fold job, int64_t term_width) {
         reducer->fold(&job);
 }
 
-/* ---- The sum. Planes come in pairs, of sums and their rounding errors, or there is one. ---- */
+/* ---- The sum. Layers come in pairs, of sums and their rounding errors, or there is one. ---- */
 
 static void merge_sums(const tk_reducer *self, tk_accumulators into, tk_accumulators other,
                        int64_t count) {
-    for (int64_t i = 0; self->planes == 1 && i < count; i++)
+    for (int64_t i = 0; self->layers == 1 && i < count; i++)
         into.first[i] += other.first[i];
-    for (int64_t plane = 0; plane + 1 < self->planes; plane += 2) {
-        double *restrict sums = into.first + plane * into.plane_step, *restrict errors =
-                                                                          sums + into.plane_step;
-        const double *terms = other.first + plane * other.plane_step;
+    for (int64_t layer = 0; layer + 1 < self->layers; layer += 2) {
+        double *restrict sums = into.first + layer * into.layer_step, *restrict errors =
+                                                                          sums + into.layer_step;
+        const double *terms = other.first + layer * other.layer_step;
         for (int64_t i = 0; i < count; i++) {
             tk_two_sum(&sums[i], &errors[i], terms[i]);
-            errors[i] += terms[other.plane_step + i];
+            errors[i] += terms[other.layer_step + i];
         }
     }
 }
 
-static void finish_sums(const tk_reducer *self, double *planes, int64_t count) {
+static void finish_sums(const tk_reducer *self, double *layers, int64_t count) {
     const double divisor = self->divisor;
-    for (int64_t i = 0; self->planes > 1 && i < count; i++)
-        planes[i] = tk_two_sum_result(planes[i], planes[count + i]);
+    for (int64_t i = 0; self->layers > 1 && i < count; i++)
+        layers[i] = tk_two_sum_result(layers[i], layers[count + i]);
     for (int64_t i = 0; divisor != 1 && i < count; i++)
-        planes[i] /= divisor;
+        layers[i] /= divisor;
 }
 
 tk_reducer tk_sum_reducer(const tk_simd *simd, bool is_double) {
-    return (tk_reducer){.planes = 1 + is_double,
+    return (tk_reducer){.layers = 1 + is_double,
                         .fold = simd->real[is_double].sums->fold,
                         .merge = merge_sums,
                         .finish = finish_sums,
