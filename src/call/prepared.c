@@ -118,7 +118,7 @@ static tensork_status run_actions(const void *job, const char *x, char *out, cha
     tk_bindings bindings;
     bindings.machine = &plan->machine;
     bindings.bases[TK_FIXED] = 0;
-    bindings.bases[TK_SCRATCH] = (uintptr_t)scratch;
+    bindings.bases[TK_SCRATCH] = (uintptr_t)(scratch ? scratch : tk_empty_scratch);
     bindings.bases[TK_FIRST_OPERAND + X] = (uintptr_t)x;
     bindings.bases[TK_FIRST_OPERAND + OUT] = (uintptr_t)out;
     return tk_run_actions(plan->actions, &bindings);

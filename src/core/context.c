@@ -25,6 +25,7 @@ static whole_context *new_context(tk_allocator allocator, const char *function) 
         .machine = {.simd = tk_simd_best(), .caches = tk_read_caches()},
         .usable_cpus = asked > 0 ? asked : tk_max(cpus, 1),
         .cpu_quota = asked > 0 ? INT64_MAX : tk_cpu_quota(),
+        .scratch = {.memory = tk_empty_scratch},
         .engine = TENSORK_ENGINE_AUTO,
         .effort = TENSORK_EFFORT_ESTIMATE,
         .dfts = {.capacity = DEFAULT_DFT_CAPACITY,

@@ -71,9 +71,12 @@ void tk_arena_free(tk_arena arena) {
 
 /* ---- Scratch ---- */
 
+char tk_empty_scratch[1];
+
 void tk_free_scratch(tk_scratch *scratch, const tk_allocator *allocator) {
-    tk_deallocate(allocator, scratch->memory, scratch->bytes);
-    *scratch = (tk_scratch){0};
+    if (scratch->bytes > 0)
+        tk_deallocate(allocator, scratch->memory, scratch->bytes);
+    *scratch = (tk_scratch){tk_empty_scratch, 0};
 }
 
 tensork_status tk_grow_scratch(tk_scratch *scratch, const tk_allocator *allocator,
@@ -81,7 +84,8 @@ tensork_status tk_grow_scratch(tk_scratch *scratch, const tk_allocator *allocato
     if (bytes <= scratch->bytes)
         return TENSORK_OK;
     tk_free_scratch(scratch, allocator);
-    scratch->memory = tk_allocate(allocator, function, bytes);
-    scratch->bytes = scratch->memory ? bytes : 0;
-    return scratch->memory ? TENSORK_OK : TENSORK_ERR_MEMORY;
+    char *memory = tk_allocate(allocator, function, bytes);
+    if (memory)
+        *scratch = (tk_scratch){memory, bytes};
+    return memory ? TENSORK_OK : TENSORK_ERR_MEMORY;
 }

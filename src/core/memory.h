@@ -35,6 +35,9 @@ typedef struct tk_scratch {
     int64_t bytes;
 } tk_scratch;
 
+/* Stands for scratch of no bytes, since C forbids adding even 0 to NULL. */
+extern char tk_empty_scratch[];
+
 /* It keeps no content. */
 tensork_status tk_grow_scratch(tk_scratch *scratch, const tk_allocator *allocator,
                                const char *function, int64_t bytes);

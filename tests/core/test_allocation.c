@@ -286,19 +286,19 @@ static void real_transforms_in_place_keep_little(void **state) {
 }
 
 static void long_cosine_transforms_take_little_memory_and_are_planned_once(void **state) {
-    const int64_t length = rounds(2) > 1 ? 1 << 22 : 1 << 19;
-    for (int32_t type = TENSORK_DCT1; type <= TENSORK_DST4; type++) {
+    for (int i = 0; i < rounds(8) && i < 8; i++) {
+        const int32_t type = TENSORK_DCT1 + (i + 1) % 8;
         heap h = {0};
         tensork_context *ctx = context_with_threads_on(&h, 1);
-        tensork_tensor x =
-            tensork_zeros(NULL, TENSORK_FLOAT32,
-                          TENSORK_DIMS(length + (type == TENSORK_DCT1) - (type == TENSORK_DST1)));
+        tensork_tensor x = tensork_zeros(
+            NULL, TENSORK_FLOAT32,
+            TENSORK_DIMS((1 << 22) + (type == TENSORK_DCT1) - (type == TENSORK_DST1)));
         int64_t misses = 0;
-        for (int i = 0; i < (type == TENSORK_DCT2 ? 8 : 1); i++) {
-            const tensork_fft_opts opts = {.direction = i & 1 ? TENSORK_FFT_INVERSE : 0};
-            expect_ok((i & 2 ? tensork_dct_grad : tensork_dct)(ctx, type, &x, &opts, &x));
-            assert_true(i > 0 || h.peak_bytes < 3 * x.nbytes);
-            misses = i < 4 ? context_value(ctx, TENSORK_STAT_PLAN_MISSES) : misses;
+        for (int call = 0; call < (type == TENSORK_DCT2 ? 8 : 1); call++) {
+            const tensork_fft_opts opts = {.direction = call & 1 ? TENSORK_FFT_INVERSE : 0};
+            expect_ok((call & 2 ? tensork_dct_grad : tensork_dct)(ctx, type, &x, &opts, &x));
+            assert_true(call > 0 || h.peak_bytes < 3 * x.nbytes);
+            misses = call < 4 ? context_value(ctx, TENSORK_STAT_PLAN_MISSES) : misses;
         }
         assert_int_equal(context_value(ctx, TENSORK_STAT_PLAN_MISSES), misses);
         tensork_context_destroy(ctx);

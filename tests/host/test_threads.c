@@ -236,6 +236,7 @@ static void threads_run_one_plan(void **state) {
         tensork_context *ctx = NULL;
         expect_ok(tensork_context_create(NULL, NULL, NULL, &ctx));
         expect_ok(tensork_context_set(ctx, TENSORK_OPT_THREADS, 1 + i % 2));
+        expect_ok(tensork_context_set(ctx, TENSORK_OPT_FFT_ENGINE, TENSORK_ENGINE_BUILTIN));
         expect_ok(tensork_fft_c2r(ctx, &s.x, &opts, &s.expected));
         expect_ok(tensork_fft_plan(ctx, TENSORK_FFT_C2R, &s.x, &opts, &s.expected, &s.plan));
         tensork_context_destroy(ctx);

@@ -8,7 +8,7 @@ enum {
     PIECE = 256,
     /* Infinite terms are added one by one, since their signs matter. Past this many, and a few for
      * each result, they count as NaN, so that the time stays in proportion. */
-    MOST_INFINITE_TERMS = 1 << 22,
+    MOST_INFINITE_TERMS = 1 << 19,
     TERMS_PER_RESULT = 8
 };
 
