@@ -3,13 +3,14 @@ target_compile_options(harness PUBLIC ${tensork_warnings})
 target_compile_definitions(harness PUBLIC _DEFAULT_SOURCE BENCH_SHAPES="${CMAKE_CURRENT_SOURCE_DIR}/shapes")
 target_link_libraries(harness PUBLIC tensork::tensork m)
 
-add_executable(bench c/main.c c/awkward_suite.c c/calls_suite.c c/memory_suites.c c/plain_copy.c)
+add_executable(bench c/main.c c/awkward_suite.c c/c_peers.c c/c_peers_suite.c c/calls_suite.c
+  c/memory_suites.c c/plain_copy.c)
 target_compile_definitions(bench PRIVATE
   BENCH_HAVE_OPENMP=$<BOOL:${OpenMP_C_FOUND}>
   BENCH_HAVE_FFTW=$<BOOL:${TENSORK_WITH_FFTW}>
   BENCH_HAVE_CUDA=$<BOOL:${TENSORK_WITH_CUDA}>
   BENCH_HAVE_BLAS=$<BOOL:${TENSORK_WITH_BLAS}>)
-target_link_libraries(bench PRIVATE harness Threads::Threads)
+target_link_libraries(bench PRIVATE harness Threads::Threads ${CMAKE_DL_LIBS})
 if(OpenMP_C_FOUND)
   target_sources(bench PRIVATE c/threads_suite.c)
   target_link_libraries(bench PRIVATE OpenMP::OpenMP_C)
@@ -25,7 +26,7 @@ endif()
 if(TENSORK_WITH_CUDA)
   target_sources(bench PRIVATE c/gpu_suite.c)
   target_include_directories(bench SYSTEM PRIVATE ${TENSORK_CUDA_INCLUDE})
-  target_link_libraries(bench PRIVATE tensork::cuda ${CMAKE_DL_LIBS})
+  target_link_libraries(bench PRIVATE tensork::cuda)
 endif()
 
 # Shows that every suite runs and gets right results. No time is asserted.

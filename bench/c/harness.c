@@ -26,6 +26,12 @@ settings read_settings(int count, char **options, const char *usage) {
             s.is_toy = true;
             continue;
         }
+        if (strcmp(options[i], "--isa") == 0 && i + 1 < count) {
+            require(strcmp(options[++i], "avx2") == 0, usage);
+            require_ok(tensork_context_set(NULL, TENSORK_OPT_ISA, TENSORK_ISA_AVX2));
+            s.only_avx2 = true;
+            continue;
+        }
         if (strcmp(options[i], "--seed") == 0 && i + 1 < count) {
             s.seed = strtoull(options[++i], NULL, 10);
             continue;

@@ -9,6 +9,7 @@
 typedef struct settings {
     const char *table; /* replaces the suite's own table of shapes */
     bool is_toy;       /* tiny sizes, to show that everything runs */
+    bool only_avx2;    /* for everyone who can be told so */
     uint64_t seed;     /* for the suites that draw their cases */
     const char *json;  /* where to write the results, if anywhere */
 } settings;
@@ -57,6 +58,8 @@ void report(const char *group, const char *name, double ours, double first_call,
 void finish_report(const char *json_path);
 
 void bench_ttc(const settings *s);
+void bench_permutations(const settings *s);
+void bench_c_peers(const settings *s);
 void bench_bandwidth(const settings *s);
 void bench_fftw(const settings *s);
 void bench_lines(const settings *s);

@@ -1,4 +1,4 @@
-/* The benchmark that needs no peers. */
+/* The benchmark that needs no Python. */
 #include "harness.h"
 
 #include <string.h>
@@ -7,9 +7,14 @@ static const struct {
     const char *name;
     void (*run)(const settings *s);
 } suites[] = {
-    {"ttc", bench_ttc},         {"bandwidth", bench_bandwidth},
+    {"ttc", bench_ttc},
+    {"permutations", bench_permutations},
+    {"bandwidth", bench_bandwidth},
+    {"c_peers", bench_c_peers},
 #if BENCH_HAVE_FFTW
-    {"fftw", bench_fftw},       {"lines", bench_lines},         {"audio", bench_audio},
+    {"fftw", bench_fftw},
+    {"lines", bench_lines},
+    {"audio", bench_audio},
 #endif
 #if BENCH_HAVE_OPENMP
     {"threads", bench_threads},
@@ -20,13 +25,15 @@ static const struct {
 #if BENCH_HAVE_BLAS
     {"gemm", bench_gemm},
 #endif
-    {"chain", bench_chain},     {"calls", bench_small_calls},   {"awkward", bench_awkward},
+    {"chain", bench_chain},
+    {"calls", bench_small_calls},
+    {"awkward", bench_awkward},
 };
 
 int main(int argc, char **argv) {
     static const char usage[] =
-        "usage: bench {all|ttc|bandwidth|fftw|lines|audio|threads|gemm|gpu|calls|chain|awkward} "
-        "[--toy] [--table FILE] [--seed N] [--json FILE]";
+        "usage: bench {all|ttc|permutations|bandwidth|c_peers|fftw|lines|audio|threads|gemm|gpu|"
+        "calls|chain|awkward} [--toy] [--table FILE] [--seed N] [--isa avx2] [--json FILE]";
     require(argc > 1, usage);
     const settings s = read_settings(argc - 2, argv + 2, usage);
     bool has_run = false;

@@ -36,25 +36,72 @@ static void check_transpose(const operands *o) {
     }
 }
 
+static void bench_transpose(const settings *s, const bench_case *c, const char *set) {
+    operands o = {.x = random_tensor(c->dtype, c->rank, c->dims), .c = c};
+    const tensork_tensor permuted = tensork_view_transpose(&o.x, c->naxes, c->axes);
+    o.out = tensork_empty_like(NULL, &permuted);
+    for (int threads = 1; threads <= 2; threads++) {
+        contestant ours = {run_transpose, &o, 0};
+        use_threads(threads);
+        run_transpose(&o);
+        check_transpose(&o);
+        const double copy = race_plain_copy(s, &ours, o.out.data, o.x.data, o.x.nbytes, threads);
+        char group[64];
+        (void)snprintf(group, sizeof group, "%s, %s", set, thread_names[threads]);
+        report(group, c->name, ours.seconds, 0, "copy", copy);
+    }
+    release_operands(&o);
+}
+
 void bench_ttc(const settings *s) {
     static bench_case cases[MOST_CASES];
     const int count = read_cases(s, BENCH_SHAPES "/transpose_ttc.tsv", cases);
-    for (const bench_case *c = cases; c < cases + count; c++) {
-        operands o = {.x = random_tensor(c->dtype, c->rank, c->dims), .c = c};
-        const tensork_tensor permuted = tensork_view_transpose(&o.x, c->naxes, c->axes);
-        o.out = tensork_empty_like(NULL, &permuted);
-        for (int threads = 1; threads <= 2; threads++) {
-            contestant ours = {run_transpose, &o, 0};
-            use_threads(threads);
-            run_transpose(&o);
-            check_transpose(&o);
-            const double copy =
-                race_plain_copy(s, &ours, o.out.data, o.x.data, o.x.nbytes, threads);
-            char group[64];
-            (void)snprintf(group, sizeof group, "transpose, %s", thread_names[threads]);
-            report(group, c->name, ours.seconds, 0, "copy", copy);
+    for (const bench_case *c = cases; c < cases + count; c++)
+        bench_transpose(s, c, "transpose");
+}
+
+static double random_fraction(void) {
+    return (double)random_below(1000) / 1000;
+}
+
+/* Each axis takes a random share of the logarithm of the size, so short ones are common. */
+static void draw_shape(bench_case *c, double elements) {
+    double shares[TENSORK_MAX_RANK], total = 0;
+    for (int32_t axis = 0; axis < c->rank; axis++)
+        total += shares[axis] = 0.15 + random_fraction();
+    for (int32_t axis = 0; axis < c->rank; total -= shares[axis++]) {
+        c->dims[axis] = (int64_t)fmax(2, round(pow(elements, shares[axis] / total)));
+        elements /= (double)c->dims[axis];
+    }
+}
+
+/* Any order but the one that moves nothing. */
+static void draw_order(bench_case *c) {
+    for (bool is_moved = false; !is_moved;) {
+        for (int32_t axis = 0; axis < c->rank; axis++) {
+            const int64_t other = random_below(axis + 1);
+            c->axes[axis] = c->axes[other];
+            c->axes[other] = axis;
+            is_moved |= other != axis;
         }
-        release_operands(&o);
+    }
+}
+
+void bench_permutations(const settings *s) {
+    static const tensork_dtype dtypes[] = {TENSORK_UINT8, TENSORK_INT16, TENSORK_FLOAT32,
+                                           TENSORK_FLOAT64};
+    seed_choices(s);
+    for (int i = 0; i < (s->is_toy ? 5 : 60); i++) {
+        bench_case c = {.dtype = dtypes[i % 4], .rank = 2 + i % 5, .naxes = 2 + i % 5};
+        const double bytes = s->is_toy ? 1e5 : 8e6 * pow(150 / 8.0, random_fraction());
+        draw_shape(&c, bytes / (double)tensork_dtype_size(c.dtype));
+        draw_order(&c);
+        char *end = c.name + sprintf(c.name, "%s", tensork_dtype_name(c.dtype));
+        for (int32_t axis = 0; axis < c.rank; axis++)
+            end += sprintf(end, "%c%d", axis ? ',' : ' ', (int)c.dims[axis]);
+        for (int32_t axis = 0; axis < c.rank; axis++)
+            end += sprintf(end, "%c%d", axis ? ',' : ' ', c.axes[axis]);
+        bench_transpose(s, &c, "permutation");
     }
 }
 

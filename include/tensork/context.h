@@ -1,4 +1,5 @@
-/* A context holds what kernels keep between calls: options, scratch memory and FFT plans. */
+/* A context holds what kernels keep between calls: options, scratch memory, plans and FFT tables.
+ */
 #ifndef TENSORK_CONTEXT_H
 #define TENSORK_CONTEXT_H
 
@@ -21,7 +22,7 @@ enum {
     TENSORK_OPT_THREADS = 1,       /* at least 1; the manual gives the default */
     TENSORK_OPT_ISA = 2,           /* initially the best here; a missing one is ERR_UNSUPPORTED */
     TENSORK_OPT_FFT_EFFORT = 3,    /* initially TENSORK_EFFORT_ESTIMATE */
-    TENSORK_OPT_PLAN_CAPACITY = 4, /* most plans kept after a call; may be 0 */
+    TENSORK_OPT_PLAN_CAPACITY = 4, /* most DFTs (sets of FFT tables) kept; may be 0 */
     TENSORK_OPT_PLAN_BYTES = 5,    /* most bytes that they hold, by estimate */
     TENSORK_OPT_FFT_ENGINE = 6,    /* initially TENSORK_ENGINE_AUTO */
     TENSORK_STAT_PLAN_HITS = 256,  /* the statistics cannot be set */

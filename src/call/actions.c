@@ -7,7 +7,7 @@
 
 typedef struct move_action {
     tk_action action;
-    tk_location dst, src;
+    tk_location dst, src, scratch;
     tensork_dtype from; /* of a src of one element, which is converted only once; or 0 */
     tk_move_plan plan;  /* last, so that only its part in use is kept */
 } move_action;
@@ -15,7 +15,7 @@ typedef struct move_action {
 static tensork_status run_move(const tk_action *action, const tk_bindings *bindings) {
     const move_action *self = (const move_action *)action;
     tk_run_move(bindings->machine, &self->plan, tk_address(bindings, self->dst),
-                tk_address(bindings, self->src));
+                tk_address(bindings, self->src), tk_address(bindings, self->scratch));
     return TENSORK_OK;
 }
 
@@ -25,7 +25,7 @@ static tensork_status run_fill(const tk_action *action, const tk_bindings *bindi
     tk_convert(bindings->machine->simd, element, self->plan.layout.to,
                tk_address(bindings, self->src), self->from, 1);
     tk_run_move(bindings->machine, &self->plan, tk_address(bindings, self->dst),
-                (const char *)element);
+                (const char *)element, NULL);
     return TENSORK_OK;
 }
 
@@ -105,7 +105,10 @@ tensork_status tk_add_move(tk_call *call, const tk_array *dst, const tk_array *s
     move.dst = dst->first;
     move.src = src->first;
     move.from = src->dtype;
-    tk_plan_move(call->machine, &move.plan, dst, fills ? &(tk_array){.dtype = dst->dtype} : src);
+    /* A device's moves borrow the host's scratch for their operands. */
+    tk_plan_move(call->machine, &move.plan, dst, fills ? &(tk_array){.dtype = dst->dtype} : src,
+                 !call->ctx->device);
+    move.scratch = tk_borrow_scratch(call, TK_SCRATCH, tk_move_scratch_bytes(&move.plan));
     return tk_add_action(call, &move.action, tk_move_plan_end(&move.plan) - (char *)&move);
 }
 

@@ -90,6 +90,7 @@ TK_INLINE bool tk_locate(const tensork_tensor *x, const tk_known_operand *known,
 /* Two bits for each output and each operand before it: whether they meet, and start together. */
 TK_INLINE uint64_t tk_overlaps_of(int64_t inputs, int64_t count, const tk_range *ranges,
                                   const uintptr_t *firsts) {
+    assert(inputs >= 0);
     uint64_t pattern = 0;
     for (int64_t out = inputs; out < count; out++)
         for (int64_t other = 0; other < out; other++)

@@ -24,4 +24,16 @@ static inline bool tk_should_prefetch(const tk_caches *caches, int64_t array_byt
     return array_bytes > caches->private_bytes / 2;
 }
 
+/* Into the second-level cache. The address is an integer because it may lie outside any object. */
+TK_INLINE void tk_prefetch_far(uintptr_t address) {
+    __builtin_prefetch((const void *)address, 0, 2);
+}
+
+/* Asks for each cache line of some bytes, which need not exist. */
+TK_INLINE void tk_prefetch(const void *first, int64_t bytes) {
+    const uintptr_t end = (uintptr_t)first + (uintptr_t)bytes;
+    for (uintptr_t at = (uintptr_t)first & -(uintptr_t)TK_CACHE_LINE; at < end; at += TK_CACHE_LINE)
+        __builtin_prefetch((const void *)at);
+}
+
 #endif

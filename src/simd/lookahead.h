@@ -4,7 +4,7 @@
 #ifndef TK_SIMD_LOOKAHEAD_H
 #define TK_SIMD_LOOKAHEAD_H
 
-#include "simd/prefetch.h"
+#include "os/caches.h"
 
 enum { TK_LOOKAHEAD_STEP = 4 * TK_CACHE_LINE };
 
@@ -64,7 +64,7 @@ static __attribute__((noinline, unused)) void tk_fetch_due_steps(tk_lookahead *a
         for (int i = 0; i < 2; i++) {
             tk_region_cursor *c = &ahead->cursors[i];
             for (int line = 0; line < TK_LOOKAHEAD_STEP; line += TK_CACHE_LINE)
-                tk_prefetch_line(c->at + (uintptr_t)line);
+                tk_prefetch_far(c->at + (uintptr_t)line);
             c->at += TK_LOOKAHEAD_STEP;
             if (c->at >= c->row_end) {
                 c->row_end += (uintptr_t)c->pitch;

@@ -4,7 +4,6 @@
 
 #include "simd/dtype.h"
 #include "simd/operations.h"
-#include "simd/prefetch.h"
 
 /* ---- Movement, by element width ---- */
 
@@ -42,32 +41,44 @@ typedef struct tk_gather {
     int64_t column_step;
     int64_t rows, columns;
     int64_t width; /* any; vector tiles serve 1, 2, 4, 8 and 16 when columns are adjacent */
+    /* If not 0, the src and row offsets of a later gather like this one, to fetch meanwhile. */
+    uintptr_t ahead;
+    const int64_t *ahead_offsets;
 } tk_gather;
 
-/* Runs to copy with streaming (non-temporal) stores, which are fast only for whole cache lines. A
- * long run of dst may be written in several pieces, by separate calls. The cache line that two
- * pieces share is then written whole, by the later piece. */
+/* Runs to copy. Streaming (non-temporal) stores are fast only for whole cache lines. So where two
+ * runs adjoin in dst, the later one writes all of the line that they share. For that, a cache
+ * line's worth of bytes must be readable on both sides of each run, and of each carry. */
 typedef struct tk_stream {
     char *dst;
     const int64_t *dst_offsets;
     const char *src;
     int64_t src_step;
     int64_t runs, bytes;
-    bool has_piece_before; /* then src also holds a cache line's worth of bytes before each run */
-    bool has_piece_after;
+    int64_t seam; /* if not 0, run i + seam may start where run i ends; none is under a line long */
+    /* Each run may be one piece of a longer one, and hand its last line to the next job. */
+    char *carries;
+    bool has_piece_before, has_piece_after;
+    bool streams;
+    bool is_aligned; /* every run is made of whole lines of dst */
+    int64_t done;    /* runs */
+    int64_t credit;  /* bytes that a gather has moved, beyond those written */
 } tk_stream;
 
-/* The kernels that take a prefetcher advance it by half of what they move, so that gathering a tile
- * and streaming it out fetches the next. */
 typedef struct tk_move_kernels {
-    void (*gather)(const tk_gather *job, tk_prefetcher *ahead);
+    /* Meanwhile it writes as many bytes of some other runs, unless those are NULL. */
+    void (*gather)(const tk_gather *job, tk_stream *meanwhile);
+    /* The same with streaming stores, where run c lies at dst + run_offsets[c] and is made of whole
+     * lines. Columns are adjacent, and either each element is whole lines too, or each run is one
+     * line of elements of 2, 4, 8 or 16 bytes, and a row is at least a granule. */
+    void (*stream_gather)(const tk_gather *job, const int64_t *run_offsets);
     void (*interleave)(const tk_channels *job);
     void (*deinterleave)(const tk_channels *job);
     /* NULL if the ISA has no instruction for it. */
     void (*shuffle)(const tk_shuffle *job, char *dst, const char *src, int64_t groups);
     void (*copy_strided)(char *dst, int64_t dst_step, const char *src, int64_t src_step,
                          int64_t count, int64_t width);
-    void (*stream)(const tk_stream *job, tk_prefetcher *ahead);
+    void (*write_runs)(tk_stream *job); /* those not yet done */
     /* Must follow streaming stores before another thread reads them. */
     void (*fence)(void);
 } tk_move_kernels;

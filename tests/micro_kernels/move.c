@@ -29,7 +29,7 @@ static void gather(const variant *v) {
     job.src = fenced_bytes(job.rows * row_bytes);
     job.dst = fenced_bytes((job.columns - 1) * job.run_step + job.rows * job.width);
     remember_fenced();
-    v->simd->move->gather(&job, &(tk_prefetcher){0});
+    v->simd->move->gather(&job, NULL);
     for (int64_t row = 0; row < job.rows; row++)
         for (int64_t column = 0; column < job.columns; column++)
             want_copy(job.dst + column * job.run_step + row * job.width,
@@ -101,28 +101,89 @@ static void copy_strided(const variant *v) {
         want_copy(dst + i * dst_step, src + i * src_step, width);
 }
 
-/* Each run is written in two pieces. */
-static void stream(const variant *v) {
-    const int64_t first = random_between(64, 700), second = random_between(64, 700),
-                  bytes = first + second, offsets[] = {bytes + 3, 0};
-    char *dst = fenced_bytes(2 * bytes + 3), *src = fenced_bytes(2 * bytes);
+/* ---- Runs. Their sources have a cache line to spare on both sides. ---- */
+
+enum { LINE = TK_CACHE_LINE, RUNS = 4 };
+
+static char *padded_bytes(int64_t bytes) {
+    return fenced_bytes(bytes + 2 * LINE) + LINE;
+}
+
+/* Some runs adjoin and some do not. A gather writes the first of them as it goes. */
+static void whole_runs(const variant *v) {
+    const int64_t bytes = random_between(LINE, 400), gap = random_between(0, 1) * 3,
+                  offsets[RUNS] = {0, 2 * bytes + gap, bytes, 3 * bytes + 2 * gap};
+    tk_stream job = {fenced_bytes(RUNS * bytes + 2 * gap),
+                     offsets,
+                     padded_bytes(RUNS * bytes),
+                     bytes,
+                     RUNS,
+                     bytes,
+                     .seam = 2 * random_between(0, 1),
+                     .streams = !one_in(4)};
+    const int64_t count = random_between(1, 300);
+    const tk_gather row = {fenced_bytes(count), 1, fenced_bytes(count), offsets, 1, 1, count,
+                           .width = 1};
     remember_fenced();
-    v->simd->move->stream(&(tk_stream){dst, offsets, src, bytes, 2, first, false, true},
-                          &(tk_prefetcher){0});
-    v->simd->move->stream(
-        &(tk_stream){dst + first, offsets, src + first, bytes, 2, second, true, false},
-        &(tk_prefetcher){0});
+    v->simd->move->gather(&row, &job);
+    v->simd->move->write_runs(&job);
+    v->simd->move->fence();
+    want_copy(row.dst, row.src, count);
+    for (int run = 0; run < RUNS; run++)
+        want_copy(job.dst + offsets[run], job.src + run * bytes, bytes);
+}
+
+static void runs_in_pieces(const variant *v) {
+    const int64_t pieces[] = {random_between(LINE, 400),
+                              one_in(2) ? 2 * LINE : random_between(LINE, 400),
+                              random_between(1, 400)},
+                  bytes = pieces[0] + pieces[1] + pieces[2], offsets[] = {bytes + 3, 0};
+    char *dst = fenced_bytes(2 * bytes + 3), *src = padded_bytes(2 * bytes),
+         carries[3 * LINE] = {0};
+    remember_fenced();
+    for (int64_t i = 0, at = 0; i < 3; at += pieces[i++])
+        v->simd->move->write_runs(&(tk_stream){dst + at, offsets, src + at, bytes, 2, pieces[i],
+                                               .carries = carries, .has_piece_before = i > 0,
+                                               .has_piece_after = i < 2, .streams = true});
     v->simd->move->fence();
     for (int run = 0; run < 2; run++)
         want_copy(dst + offsets[run], src + run * bytes, bytes);
 }
 
-_Static_assert(KERNELS_IN(tk_move_kernels) == 7, "a kernel lacks a check");
+static void stream_gather(const variant *v) {
+    enum { MOST = 40 };
+    const int64_t width = one_in(4) ? LINE * random_between(1, 3) : 1 << random_between(1, 4);
+    tk_gather job = {.column_step = width,
+                     .rows = width < LINE ? LINE / width : random_between(1, 5),
+                     .columns = random_between(8, MOST),
+                     .width = width};
+    int64_t row_offsets[MOST], run_offsets[MOST];
+    for (int64_t i = 0; i < MOST; i++) {
+        row_offsets[i] = (job.rows - 1 - i) * job.columns * width;
+        run_offsets[i] = (job.columns - 1 - i) * job.rows * width;
+    }
+    job.row_offsets = job.ahead_offsets = row_offsets;
+    job.src = fenced_bytes(job.rows * job.columns * width);
+    job.ahead = one_in(2) ? (uintptr_t)job.src : 0;
+    job.dst = fenced_bytes(job.rows * job.columns * width + LINE);
+    job.dst += tk_gap_to_alignment(job.dst, LINE);
+    remember_fenced();
+    v->simd->move->stream_gather(&job, run_offsets);
+    v->simd->move->fence();
+    for (int64_t row = 0; row < job.rows; row++)
+        for (int64_t column = 0; column < job.columns; column++)
+            want_copy(job.dst + run_offsets[column] + row * width,
+                      job.src + row_offsets[row] + column * width, width);
+}
+
+_Static_assert(KERNELS_IN(tk_move_kernels) == 8, "a kernel lacks a check");
 
 const kernel_check move_checks[] = {{"gather", gather},
                                     {"interleave", interleave},
                                     {"deinterleave", deinterleave},
                                     {"shuffle", shuffle},
                                     {"copy_strided", copy_strided},
-                                    {"stream and fence", stream},
+                                    {"whole runs and fence", whole_runs},
+                                    {"runs in pieces", runs_in_pieces},
+                                    {"stream_gather", stream_gather},
                                     {0}};

@@ -77,40 +77,101 @@ static void copy_strided(char *dst, int64_t dst_step, const char *src, int64_t s
     }
 }
 
-TK_INLINE void stream_lines(char *dst, const char *src, int64_t lines) {
-    TK_UNROLL
-    for (int64_t i = 0; i < lines * TK_CACHE_LINE; i += VEC_BYTES)
-        bytes_stream(dst + i, bytes_load(src + i));
+TK_INLINE void stream_lines(char *dst, const char *src, int64_t size) {
+    for (int64_t at = 0; at < size; at += TK_CACHE_LINE) {
+        TK_UNROLL
+        for (int64_t i = 0; i < TK_CACHE_LINE; i += VEC_BYTES)
+            bytes_stream(dst + at + i, bytes_load(src + at + i));
+    }
 }
 
-/* Streaming part of a line costs far more than reading it, so the ends use ordinary stores. */
-TK_INLINE void stream_run(char *dst, const char *src, int64_t size, tk_prefetcher *ahead) {
-    enum { STRETCH = 4 * TK_CACHE_LINE };
-    int64_t done = tk_min(tk_gap_to_alignment(dst, TK_CACHE_LINE), size);
-    if (done > 0)
-        copy_short(dst, src, done);
-    for (; done + STRETCH <= size; done += STRETCH) {
-        tk_prefetch(ahead, STRETCH / 2);
-        stream_lines(dst + done, src + done, STRETCH / TK_CACHE_LINE);
+/* The line at dst, from the `lead` bytes that end at `before` and those that start at src. */
+TK_INLINE void stream_across(char *dst, const char *before, const char *src, int64_t lead) {
+    static const int64_t ones_then_zeros[2 * TK_CACHE_LINE / 8] = {-1, -1, -1, -1, -1, -1, -1, -1};
+    TK_UNROLL
+    for (int64_t i = 0; i < TK_CACHE_LINE; i += VEC_BYTES) {
+        const bytes mask = bytes_load((const char *)ones_then_zeros + TK_CACHE_LINE - lead + i);
+        bytes_stream(dst + i,
+                     (bytes_load(before - lead + i) & mask) | (bytes_load(src - lead + i) & ~mask));
     }
-    if (done == size)
-        return;
-    tk_prefetch(ahead, (size - done) / 2);
-    for (; done + TK_CACHE_LINE <= size; done += TK_CACHE_LINE)
-        stream_lines(dst + done, src + done, 1);
-    if (done < size)
+}
+
+/* Streaming part of a line costs far more than reading it, so such ends use ordinary stores. */
+TK_INLINE void stream_run(char *dst, const char *src, int64_t size, const char *before,
+                          bool leaves_end) {
+    const int64_t lead = tk_misalignment(dst);
+    int64_t done = 0;
+    if (lead > 0 && before && lead + size >= TK_CACHE_LINE) {
+        stream_across(dst - lead, before, src, lead);
+        done = TK_CACHE_LINE - lead;
+    } else if (lead > 0) {
+        if (before)
+            copy_short(dst - lead, before - lead, lead);
+        done = tk_min(TK_CACHE_LINE - lead, size);
+        copy_short(dst, src, done);
+    }
+    const int64_t whole = (size - done) & -TK_CACHE_LINE;
+    stream_lines(dst + done, src + done, whole);
+    done += whole;
+    if (done < size && !leaves_end)
         copy_short(dst + done, src + done, size - done);
 }
 
-static void stream(const tk_stream *given, tk_prefetcher *ahead) {
-    const tk_stream job = *given;
-    for (int64_t run = 0; run < job.runs; run++) {
-        char *dst = job.dst + job.dst_offsets[run];
-        const int64_t taken = job.has_piece_before ? tk_misalignment(dst) : 0;
-        const int64_t left = job.has_piece_after ? tk_misalignment(dst + job.bytes) : 0;
-        stream_run(dst - taken, job.src + run * job.src_step - taken, job.bytes + taken - left,
-                   ahead);
+TK_INLINE void stream_piece(const tk_stream *job, int64_t i, bool is_inner) {
+    char *dst = job->dst + job->dst_offsets[i], *carry = job->carries + i * TK_CACHE_LINE;
+    const char *src = job->src + i * job->src_step;
+    const int64_t size = job->bytes, lead = tk_misalignment(dst);
+    if (is_inner) {
+        stream_across(dst - lead, carry + TK_CACHE_LINE, src, lead);
+        stream_lines(dst - lead + TK_CACHE_LINE, src - lead + TK_CACHE_LINE, size - TK_CACHE_LINE);
+    } else {
+        stream_run(dst, src, size, job->has_piece_before ? carry + TK_CACHE_LINE : NULL,
+                   job->has_piece_after);
     }
+    if (is_inner || job->has_piece_after)
+        copy_short(carry, src + size - TK_CACHE_LINE, TK_CACHE_LINE);
+}
+
+TK_INLINE void stream_whole_run(const tk_stream *job, int64_t i) {
+    const int64_t *offset = job->dst_offsets + i, seam = job->seam, size = job->bytes;
+    const char *src = job->src + i * job->src_step;
+    const bool follows = i >= seam && offset[-seam] + size == *offset,
+               is_followed = i + seam < job->runs && *offset + size == offset[seam];
+    stream_run(job->dst + *offset, src, size, follows ? src - seam * job->src_step + size : NULL,
+               is_followed);
+}
+
+/* Memory leaves time for only a few instructions a line, so each kind of run has its own loop. */
+static __attribute__((noinline)) void write_credited(tk_stream *restrict job) {
+    const int64_t size = job->bytes;
+    int64_t i = job->done, credit = job->credit;
+    if (!job->streams)
+        for (; credit > 0 && i < job->runs; i++, credit -= size)
+            copy_short(job->dst + job->dst_offsets[i], job->src + i * job->src_step, size);
+    else if (job->is_aligned)
+        for (; credit > 0 && i < job->runs; i++, credit -= size)
+            stream_lines(job->dst + job->dst_offsets[i], job->src + i * job->src_step, size);
+    else if (job->has_piece_before && job->has_piece_after && size % TK_CACHE_LINE == 0)
+        for (; credit > 0 && i < job->runs; i++, credit -= size)
+            stream_piece(job, i, true);
+    else if (job->has_piece_before || job->has_piece_after)
+        for (; credit > 0 && i < job->runs; i++, credit -= size)
+            stream_piece(job, i, false);
+    else
+        for (; credit > 0 && i < job->runs; i++, credit -= size)
+            stream_whole_run(job, i);
+    job->done = i;
+    job->credit = credit;
+}
+
+TK_INLINE void write_some(tk_stream *job, int64_t size) {
+    if (job && (job->credit += size) > 0)
+        write_credited(job);
+}
+
+static void write_runs(tk_stream *job) {
+    job->credit = INT64_MAX;
+    write_credited(job);
 }
 
 static void fence(void) {
@@ -119,15 +180,13 @@ static void fence(void) {
 
 /* ---- Transposing tiles ---- */
 
-enum { STRIP_BYTES = 2 * TK_CACHE_LINE };
-typedef char strip_row[STRIP_BYTES];
+typedef char held_row[TK_CACHE_LINE];
 
 /* A tile is one granule wide and one vector tall. Each granule holds a square, and log2(side)
  * rounds of zipping its top half with its bottom half transpose it. */
-TK_INLINE void transpose_tile(char *dst, int64_t run_step, const char *const *rows, int64_t at,
-                              int64_t width) {
+TK_INLINE void load_tile(bytes *v, const char *const *rows, int64_t at, int64_t width) {
     const int64_t side = GRANULE_BYTES / width;
-    bytes v[GRANULE_BYTES], zipped[GRANULE_BYTES];
+    bytes zipped[GRANULE_BYTES];
     TK_UNROLL
     for (int64_t i = 0; i < side; i++)
         v[i] = bytes_load_granules(rows[i] + at, rows[i + (VEC_GRANULES - 1) * side] + at);
@@ -142,50 +201,65 @@ TK_INLINE void transpose_tile(char *dst, int64_t run_step, const char *const *ro
         for (int64_t i = 0; i < side; i++)
             v[i] = zipped[i];
     }
+}
+
+TK_INLINE void transpose_tile(char *dst, int64_t run_step, const char *const *rows, int64_t at,
+                              int64_t width) {
+    bytes v[GRANULE_BYTES];
+    load_tile(v, rows, at, width);
     TK_UNROLL
-    for (int64_t i = 0; i < side; i++)
+    for (int64_t i = 0; i < GRANULE_BYTES / width; i++)
         bytes_store(dst + i * run_step, v[i]);
 }
 
-/* Transposes `size` bytes of each row. A last, partial tile slides back over its neighbour. */
-TK_INLINE void transpose_across(char *dst, int64_t run_step, const char *const *rows, int64_t size,
-                                int64_t width) {
-    const int64_t tile_step = GRANULE_BYTES / width * run_step;
-    int64_t at = 0;
-    /* Tiles of wide elements are so little work that the loop's own cost would show. */
-    for (; width >= 4 && at + TK_CACHE_LINE <= size; at += TK_CACHE_LINE) {
+TK_INLINE void fetch(const tk_gather *job, int64_t row, int64_t at) {
+    __builtin_prefetch(
+        (const void *)(job->ahead + (uintptr_t)at + (uintptr_t)job->ahead_offsets[row]));
+}
+
+/* A strip is one line of each row, or one granule. Lines are used up before moving down, because
+ * rows a power of two apart evict each other. For the same reason, more rows than a cache set has
+ * ways are first copied together. A last, partial tile slides back over its neighbour. */
+TK_INLINE void gather_strip(const tk_gather *job, int64_t first, int64_t size, int64_t width,
+                            held_row *held) {
+    const int64_t tile_rows = VEC_BYTES / width, tile_step = GRANULE_BYTES / width * job->run_step;
+    const bool is_held = tile_rows > 8 && size > GRANULE_BYTES;
+    const char *src = job->src + first;
+    for (int64_t r = 0; r < job->rows; r += tile_rows) {
+        const int64_t row = tk_min(r, job->rows - tile_rows);
+        char *dst = job->dst + first / width * job->run_step + row * width;
+        const char *rows[VEC_BYTES];
+        if (job->ahead && (size > GRANULE_BYTES || first % TK_CACHE_LINE == 0)) {
+            TK_UNROLL
+            for (int64_t i = 0; i < tile_rows; i++)
+                fetch(job, row + i, first);
+        }
         TK_UNROLL
-        for (int64_t i = 0; i < TK_CACHE_LINE; i += GRANULE_BYTES, dst += tile_step)
-            transpose_tile(dst, run_step, rows, at + i, width);
-    }
-    for (; at < size; at += GRANULE_BYTES, dst += tile_step) {
-        const int64_t excess = tk_max(at + GRANULE_BYTES - size, 0);
-        transpose_tile(dst - excess / width * run_step, run_step, rows, at - excess, width);
+        for (int64_t i = 0; i < tile_rows; i++) {
+            rows[i] = is_held ? held[i] : src + job->row_offsets[row + i];
+            if (is_held)
+                copy_short(held[i], src + job->row_offsets[row + i], size);
+        }
+        for (int64_t at = 0; is_held && at < size; at += GRANULE_BYTES, dst += tile_step)
+            transpose_tile(dst, job->run_step, rows, at, width);
+        TK_UNROLL
+        for (int64_t at = 0; !is_held && at < size; at += GRANULE_BYTES, dst += tile_step)
+            transpose_tile(dst, job->run_step, rows, at, width);
     }
 }
 
-/* Whole source lines are used up before moving down, because rows a power of two apart evict each
- * other. For the same reason, more rows than a cache set has ways are first copied together. */
-TK_INLINE void gather_tiles(tk_gather job, int64_t width, tk_prefetcher *ahead, strip_row *held) {
-    const int64_t tile_rows = VEC_BYTES / width, row_bytes = job.columns * width;
-    const bool is_held = tile_rows > 8;
-    for (int64_t strip = 0; strip < row_bytes; strip += STRIP_BYTES) {
-        const int64_t first = tk_min(strip, row_bytes - GRANULE_BYTES),
-                      size = tk_min(STRIP_BYTES, row_bytes - first);
-        const char *src = job.src + first;
-        char *runs = job.dst + first / width * job.run_step;
-        for (int64_t r = 0; r < job.rows; r += tile_rows) {
-            const int64_t row = tk_min(r, job.rows - tile_rows);
-            const char *rows[VEC_BYTES];
-            tk_prefetch(ahead, tile_rows * size / 2);
-            for (int64_t i = 0; i < tile_rows && is_held; i++)
-                copy_short(held[i], src + job.row_offsets[row + i], size);
-            TK_UNROLL
-            for (int64_t i = 0; i < tile_rows; i++)
-                rows[i] = is_held ? held[i] : src + job.row_offsets[row + i];
-            transpose_across(runs + row * width, job.run_step, rows, size, width);
-        }
+TK_INLINE void gather_tiles(const tk_gather *job, int64_t width, tk_stream *meanwhile,
+                            held_row *held) {
+    const int64_t row_bytes = job->columns * width;
+    int64_t at = 0;
+    for (; at + TK_CACHE_LINE <= row_bytes; at += TK_CACHE_LINE) {
+        gather_strip(job, at, TK_CACHE_LINE, width, held);
+        write_some(meanwhile, job->rows * TK_CACHE_LINE);
     }
+    const int64_t rest = row_bytes - at;
+    for (; at < row_bytes; at += GRANULE_BYTES)
+        gather_strip(job, tk_min(at, row_bytes - GRANULE_BYTES), GRANULE_BYTES, width, held);
+    write_some(meanwhile, job->rows * rest);
 }
 
 /* An element of at most two constant pieces, which overlap if need be. */
@@ -195,12 +269,11 @@ TK_INLINE void copy_element(char *dst, const char *src, int64_t width, int64_t p
         memcpy(dst + width - piece, src + width - piece, (size_t)piece);
 }
 
-/* The inner loop takes the longer side. */
-TK_INLINE void gather_elements(tk_gather job, int64_t width, int64_t piece, tk_prefetcher *ahead) {
+/* A few columns. The inner loop takes the longer side. */
+TK_INLINE void gather_elements(tk_gather job, int64_t width, int64_t piece) {
     if (job.columns > job.rows) {
         for (int64_t row = 0; row < job.rows; row++) {
             const char *src = job.src + job.row_offsets[row];
-            tk_prefetch(ahead, job.columns * width / 2);
             TK_UNROLL_BY_4
             for (int64_t column = 0; column < job.columns; column++)
                 copy_element(job.dst + row * width + column * job.run_step,
@@ -211,54 +284,137 @@ TK_INLINE void gather_elements(tk_gather job, int64_t width, int64_t piece, tk_p
     for (int64_t column = 0; column < job.columns; column++) {
         char *run = job.dst + column * job.run_step;
         const char *src = job.src + column * job.column_step;
-        tk_prefetch(ahead, job.rows * width / 2);
         TK_UNROLL_BY_4
         for (int64_t row = 0; row < job.rows; row++)
             copy_element(run + row * width, src + job.row_offsets[row], width, piece);
     }
 }
 
-static void gather_runs(tk_gather job, tk_prefetcher *ahead) {
-    for (int64_t column = 0; column < job.columns; column++) {
-        for (int64_t row = 0; row < job.rows; row++) {
-            copy_short(job.dst + column * job.run_step + row * job.width,
-                       job.src + column * job.column_step + job.row_offsets[row], job.width);
-            tk_prefetch(ahead, job.width / 2);
+static void gather_narrow(const tk_gather *job) {
+    const int64_t width = job->width;
+    switch (width) {
+    case 1: gather_elements(*job, 1, 1); break;
+    case 2: gather_elements(*job, 2, 2); break;
+    case 3: gather_elements(*job, 3, 2); break;
+    case 4: gather_elements(*job, 4, 4); break;
+    case 8: gather_elements(*job, 8, 8); break;
+    case 16: gather_elements(*job, 16, 16); break;
+    default:
+        if (width < 8)
+            gather_elements(*job, width, 4);
+        else if (width < 16)
+            gather_elements(*job, width, 8);
+        else if (width <= 32)
+            gather_elements(*job, width, 16);
+        else
+            gather_elements(*job, width, 32);
+    }
+}
+
+static void gather_one_by_one(const tk_gather *job, tk_stream *meanwhile) {
+    const int64_t most = job->ahead || meanwhile ? 2 * TK_CACHE_LINE / job->width : job->columns;
+    tk_gather strip = *job;
+    for (int64_t column = 0, fetched = 0; column < job->columns; column += most) {
+        strip.columns = tk_min(most, job->columns - column);
+        strip.dst = job->dst + column * job->run_step;
+        strip.src = job->src + column * job->column_step;
+        for (; job->ahead && fetched < (column + strip.columns) * job->width;
+             fetched += TK_CACHE_LINE) {
+            TK_UNROLL_BY_4
+            for (int64_t row = 0; row < job->rows; row++)
+                fetch(job, row, fetched);
+        }
+        gather_narrow(&strip);
+        write_some(meanwhile, job->rows * strip.columns * job->width);
+    }
+}
+
+/* Elements of more than a cache line. The last line of each slides back. */
+static void gather_wide(const tk_gather *restrict job, tk_stream *meanwhile) {
+    const int64_t width = job->width;
+    for (int64_t column = 0; column < job->columns; column++) {
+        for (int64_t done = 0; done < width; done += TK_CACHE_LINE) {
+            const int64_t at = tk_min(done, width - TK_CACHE_LINE);
+            char *dst = job->dst + column * job->run_step + at;
+            const char *src = job->src + column * job->column_step + at;
+            for (int64_t row = 0; row < job->rows; row++, dst += width) {
+                if (job->ahead)
+                    fetch(job, row, column * width + at);
+                copy_short(dst, src + job->row_offsets[row], TK_CACHE_LINE);
+            }
+            write_some(meanwhile, job->rows * (at + TK_CACHE_LINE - done));
         }
     }
 }
 
-static void gather_odd_width(const tk_gather *job, tk_prefetcher *ahead) {
-    if (job->width < 4)
-        gather_elements(*job, 3, 2, ahead);
-    else if (job->width < 8)
-        gather_elements(*job, job->width, 4, ahead);
-    else if (job->width < 16)
-        gather_elements(*job, job->width, 8, ahead);
-    else if (job->width <= 32)
-        gather_elements(*job, job->width, 16, ahead);
-    else
-        gather_runs(*job, ahead);
+static void gather(const tk_gather *restrict job, tk_stream *meanwhile) {
+    _Alignas(TK_CACHE_LINE) held_row held[VEC_BYTES];
+    const bool has_tiles = job->column_step == job->width &&
+                           job->columns * job->width >= GRANULE_BYTES &&
+                           job->rows * job->width >= VEC_BYTES;
+    switch (has_tiles ? job->width : 0) {
+    case 1: gather_tiles(job, 1, meanwhile, held); break;
+    case 2: gather_tiles(job, 2, meanwhile, held); break;
+    case 4: gather_tiles(job, 4, meanwhile, held); break;
+    case 8: gather_tiles(job, 8, meanwhile, held); break;
+    case 16: gather_tiles(job, 16, meanwhile, held); break;
+    default: (job->width < TK_CACHE_LINE ? gather_one_by_one : gather_wide)(job, meanwhile);
+    }
 }
 
-TK_INLINE void gather_as(const tk_gather *job, int64_t width, tk_prefetcher *ahead,
-                         strip_row *held) {
-    if (job->column_step == width && job->columns * width >= GRANULE_BYTES &&
-        job->rows * width >= VEC_BYTES)
-        gather_tiles(*job, width, ahead, held);
-    else
-        gather_elements(*job, width, width, ahead);
+/* ---- Straight to memory ---- */
+
+TK_INLINE void stream_tiles(const tk_gather *job, const int64_t *run_offsets, int64_t width) {
+    enum { PARTS = TK_CACHE_LINE / VEC_BYTES };
+    const int64_t side = GRANULE_BYTES / width, last = job->columns - side;
+    const char *rows[TK_CACHE_LINE];
+    TK_UNROLL
+    for (int64_t i = 0; i < TK_CACHE_LINE / width; i++)
+        rows[i] = job->src + job->row_offsets[i];
+    for (int64_t next = 0, turn = 0; next < job->columns;
+         next += side, turn = (turn + side) % (4 * side)) {
+        const int64_t column = tk_min(next, last);
+        bytes parts[PARTS][GRANULE_BYTES];
+        TK_UNROLL
+        for (int64_t i = 0; i < side; i++)
+            if (job->ahead)
+                fetch(job, turn + i, (next - turn) * width);
+        TK_UNROLL
+        for (int64_t part = 0; part < PARTS; part++)
+            load_tile(parts[part], rows + part * VEC_BYTES / width, column * width, width);
+        TK_UNROLL
+        for (int64_t i = 0; i < side; i++) {
+            TK_UNROLL
+            for (int64_t part = 0; part < PARTS; part++)
+                bytes_stream(job->dst + run_offsets[column + i] + part * VEC_BYTES, parts[part][i]);
+        }
+    }
 }
 
-static void gather(const tk_gather *job, tk_prefetcher *ahead) {
-    _Alignas(TK_CACHE_LINE) strip_row held[VEC_BYTES];
-    switch (job->width) {
-    case 1: gather_as(job, 1, ahead, held); break;
-    case 2: gather_as(job, 2, ahead, held); break;
-    case 4: gather_as(job, 4, ahead, held); break;
-    case 8: gather_as(job, 8, ahead, held); break;
-    case 16: gather_as(job, 16, ahead, held); break;
-    default: gather_odd_width(job, ahead);
+static void stream_wide(const tk_gather *restrict job, const int64_t *run_offsets) {
+    const int64_t width = job->width;
+    for (int64_t column = 0; column < job->columns; column++) {
+        char *dst = job->dst + run_offsets[column];
+        for (int64_t row = 0; row < job->rows; row++) {
+            const char *src = job->src + job->row_offsets[row];
+            for (int64_t at = column * width; at < (column + 1) * width;
+                 at += TK_CACHE_LINE, dst += TK_CACHE_LINE) {
+                if (job->ahead)
+                    fetch(job, row, at);
+                stream_lines(dst, src + at, TK_CACHE_LINE);
+            }
+        }
+    }
+}
+
+static void stream_gather(const tk_gather *given, const int64_t *run_offsets) {
+    const tk_gather job = *given;
+    switch (job.width) {
+    case 2: stream_tiles(&job, run_offsets, 2); break;
+    case 4: stream_tiles(&job, run_offsets, 4); break;
+    case 8: stream_tiles(&job, run_offsets, 8); break;
+    case 16: stream_tiles(&job, run_offsets, 16); break;
+    default: stream_wide(given, run_offsets);
     }
 }
 
@@ -398,10 +554,11 @@ static void shuffle(const tk_shuffle *job, char *dst, const char *src, int64_t g
 
 const tk_move_kernels TK_TABLE = {
     .gather = gather,
+    .stream_gather = stream_gather,
     .interleave = interleave,
     .deinterleave = deinterleave,
     .shuffle = VEC_HAS_LOOKUP ? shuffle : NULL,
     .copy_strided = copy_strided,
-    .stream = stream,
+    .write_runs = write_runs,
     .fence = fence,
 };

@@ -18,7 +18,7 @@ TK_INLINE void fetch_share(uintptr_t *ahead, int radix) {
         return;
     TK_UNROLL
     for (int at = 0; at < radix * VEC_BYTES; at += TK_CACHE_LINE)
-        tk_prefetch_line(*ahead + (uintptr_t)at);
+        tk_prefetch_far(*ahead + (uintptr_t)at);
     *ahead += (uintptr_t)radix * VEC_BYTES;
 }
 

@@ -6,7 +6,7 @@
 #ifndef TK_SIMD_FFT_LINES_H
 #define TK_SIMD_FFT_LINES_H
 
-#include "simd/prefetch.h"
+#include "os/caches.h"
 #include "simd/simd.h"
 
 enum {

@@ -246,8 +246,8 @@ TK_INLINE tensork_status run_lines(const tk_line_job *job, const char *src, char
         for (int at = 0;
              job->dst_ahead && at < count * (way == ONE_BUTTERFLY ? PAIR_BYTES : VEC_BYTES);
              at += TK_CACHE_LINE) {
-            tk_prefetch_line((uintptr_t)src + job->src_ahead + (uintptr_t)at);
-            tk_prefetch_line((uintptr_t)dst + job->dst_ahead + (uintptr_t)at);
+            tk_prefetch_far((uintptr_t)src + job->src_ahead + (uintptr_t)at);
+            tk_prefetch_far((uintptr_t)dst + job->dst_ahead + (uintptr_t)at);
         }
     }
 }

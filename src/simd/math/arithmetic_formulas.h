@@ -1,4 +1,4 @@
-/* The arithmetic formulas on reals. Include vec_real.h first, or a device's scalar.h. */
+/* The arithmetic formulas on reals. Include vec/real.h first, or a device's scalar.h. */
 #ifndef TK_SIMD_MATH_ARITHMETIC_FORMULAS_H
 #define TK_SIMD_MATH_ARITHMETIC_FORMULAS_H
 

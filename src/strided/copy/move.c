@@ -41,23 +41,29 @@ static void plan_boxes(tk_move_layout *layout, tk_boxes *boxes) {
         boxes->row_boxes * boxes->column_boxes * tk_nest_count(nest, boxes->row_axis + 1);
 }
 
-/* A plane move has faster kernels for runs, and for a few channels. */
-static bool suits_shuffles(const tk_simd *simd, const tk_move_layout *layout) {
-    const tk_axis *axes = layout->nest.axes;
-    if (!simd->move->shuffle || layout->to != layout->from || layout->nest.rank < 2 ||
-        tk_nest_count(&layout->nest, 0) < SHUFFLED_ELEMENTS)
+/* A plane move has the fastest kernels for a few channels beside a long axis. */
+static bool has_few_channels(const tk_move_layout *layout) {
+    const tk_axis *inner = layout->nest.axes;
+    const int32_t fastest = tk_nest_fastest_axis(&layout->nest, TK_SRC, 0);
+    if (fastest <= 0 || inner->length * inner[fastest].length < TK_SMALL_PLANE)
         return false;
+    const bool packs = inner->length <= TK_MAX_CHANNELS && fastest == 1 &&
+                       inner[1].step[TK_DST] == inner->length * tk_width(layout->to);
+    return packs || (inner[fastest].length <= TK_MAX_CHANNELS &&
+                     tk_abs(inner->step[TK_SRC]) <= TK_MAX_CHANNELS * tk_width(layout->from));
+}
+
+/* Runs of a granule or more need no shuffle. */
+static bool suits_shuffles(const tk_simd *simd, const tk_move_layout *layout) {
+    const tk_axis *inner = layout->nest.axes;
     const int64_t width = tk_width(layout->to);
-    const bool has_few_channels =
-        tk_min(axes[0].length, axes[1].length) <= TK_MAX_CHANNELS &&
-        axes[0].length * axes[1].length >= TK_SMALL_PLANE &&
-        (axes[0].step[TK_SRC] == width) != (axes[1].step[TK_SRC] == width);
-    return !has_few_channels && width < TK_GRANULE_BYTES &&
-           (axes[0].step[TK_SRC] != width || axes[0].length * width < TK_GRANULE_BYTES);
+    return simd->move->shuffle && layout->to == layout->from && layout->nest.rank >= 2 &&
+           tk_nest_count(&layout->nest, 0) >= SHUFFLED_ELEMENTS && !has_few_channels(layout) &&
+           (inner->step[TK_SRC] == width ? inner->length : 1) * width < TK_GRANULE_BYTES;
 }
 
 void tk_plan_move(const tk_machine *machine, tk_move_plan *plan, const tk_array *dst,
-                  const tk_array *src) {
+                  const tk_array *src, bool has_scratch) {
     const int64_t count = tk_count(dst->rank, dst->dims), bytes = count * tk_width(dst->dtype);
     tk_move_layout *layout = &plan->layout;
     layout->to = dst->dtype;
@@ -65,17 +71,19 @@ void tk_plan_move(const tk_machine *machine, tk_move_plan *plan, const tk_array 
     layout->workers = tk_workers_for(machine, bytes);
     layout->streams = tk_should_stream(&machine->caches, bytes, tk_stored_bytes(src));
     /* Tiles write short, scattered runs, for which ordinary stores lose sooner. */
-    layout->streams_tiles = tk_should_stream(&machine->caches, tk_size_mul(bytes, 2),
-                                             tk_size_mul(tk_stored_bytes(src), 2));
+    layout->streams_panels = tk_should_stream(&machine->caches, tk_size_mul(bytes, 2),
+                                              tk_size_mul(tk_stored_bytes(src), 2));
     layout->prefetches = tk_should_prefetch(&machine->caches, bytes);
+    layout->most_buffer_bytes = has_scratch ? tk_min(machine->caches.private_bytes, TK_MIB) / 3 : 0;
     tk_nest_init(&layout->nest, dst->rank, dst->dims, 2, (const tk_array *[]){dst, src});
     tk_nest_simplify(&layout->nest, TK_DST);
     plan->method = count <= TINY_ELEMENTS ? TK_IN_BOXES
                    : suits_shuffles(machine->simd, layout) &&
                            tk_plan_shuffles(&plan->shuffling, &layout->nest, tk_width(layout->to))
                        ? TK_BY_SHUFFLES
-                   : tk_plan_tiles(&plan->tiling, layout) ? TK_IN_TILES
-                                                          : TK_IN_BOXES;
+                   : !has_few_channels(layout) && tk_plan_tiles(&plan->tiling, layout)
+                       ? TK_IN_TILES
+                       : TK_IN_BOXES;
     if (plan->method == TK_IN_BOXES)
         plan_boxes(layout, &plan->boxes);
 }
@@ -132,14 +140,15 @@ static void move_boxes(void *arg, int64_t begin, int64_t end, int32_t worker) {
         job->simd->move->fence();
 }
 
-void tk_run_move(const tk_machine *machine, const tk_move_plan *plan, char *dst, const char *src) {
+void tk_run_move(const tk_machine *machine, const tk_move_plan *plan, char *dst, const char *src,
+                 char *scratch) {
     const tk_move_layout *layout = &plan->layout;
     dst += layout->nest.origin[TK_DST];
     src += layout->nest.origin[TK_SRC];
     if (plan->method == TK_BY_SHUFFLES)
         tk_run_shuffles(machine, &plan->shuffling, layout->workers, dst, src);
     else if (plan->method == TK_IN_TILES)
-        tk_transpose(machine, layout, &plan->tiling, dst, src);
+        tk_transpose(machine, layout, &plan->tiling, dst, src, scratch);
     else if (plan->boxes.count == 1 && layout->nest.rank == 2 && !layout->streams)
         tk_move_plane(machine->simd, tk_plane_of(&layout->nest, TK_DST, dst, layout->to),
                       tk_plane_of(&layout->nest, TK_SRC, (char *)src, layout->from),
@@ -154,10 +163,10 @@ void tk_move(const tk_machine *machine, const tk_array *dst, const tk_array *src
     if (tk_count(dst->rank, dst->dims) == 0)
         return;
     tk_move_plan plan;
-    tk_plan_move(machine, &plan, dst, src);
+    tk_plan_move(machine, &plan, dst, src, false);
     if (plan.method == TK_IN_BOXES)
         plan.layout.streams |= tk_should_stream(&machine->caches, whole_bytes, whole_bytes);
-    tk_run_move(machine, &plan, tk_fixed_address(dst->first), tk_fixed_address(src->first));
+    tk_run_move(machine, &plan, tk_fixed_address(dst->first), tk_fixed_address(src->first), NULL);
 }
 
 void tk_describe_move(const tk_move_plan *plan, tk_text *text) {
@@ -168,4 +177,7 @@ void tk_describe_move(const tk_move_plan *plan, tk_text *text) {
     if (layout->to != layout->from)
         tk_print(text, " to %s", tensork_dtype_name(layout->to));
     tk_print(text, ", %s", methods[plan->method]);
+    if (plan->method == TK_IN_TILES)
+        tk_print(text, " of %" PRId64 " x %" PRId64, plan->tiling.panel_rows,
+                 plan->tiling.panel_columns);
 }

@@ -31,10 +31,17 @@ static inline const char *tk_move_plan_end(const tk_move_plan *plan) {
                                                         : &plan->layout.nest);
 }
 
-/* dst is not empty. Addresses are not used. */
+/* dst is not empty. Addresses are not used. Large transpositions are faster with scratch. */
 void tk_plan_move(const tk_machine *machine, tk_move_plan *plan, const tk_array *dst,
-                  const tk_array *src);
-void tk_run_move(const tk_machine *machine, const tk_move_plan *plan, char *dst, const char *src);
+                  const tk_array *src, bool has_scratch);
+void tk_run_move(const tk_machine *machine, const tk_move_plan *plan, char *dst, const char *src,
+                 char *scratch);
+
+static inline int64_t tk_move_scratch_bytes(const tk_move_plan *plan) {
+    return plan->method == TK_IN_TILES && plan->tiling.worker_bytes > TK_PANEL_STACK_BYTES
+               ? plan->layout.workers * plan->tiling.worker_bytes
+               : 0;
+}
 
 void tk_describe_move(const tk_move_plan *plan, tk_text *text);
 

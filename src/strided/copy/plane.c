@@ -1,5 +1,6 @@
 #include "strided/copy/plane.h"
 
+#include "os/caches.h"
 #include "strided/copy/convert.h"
 
 enum {
@@ -75,22 +76,16 @@ static void transpose(const tk_move_kernels *kernels, const move *m, int64_t wid
     const int64_t far_step = cuts_src ? m->src.step : m->dst.row_step;
     const char *far_first = cuts_src ? m->src.first : m->dst.first;
     const bool prefetches = tk_abs(far_step) >= FAR_STEP && m->src.row_step == width;
-    const bool is_aligned = (tk_misalignment(far_first) | far_step) % TK_CACHE_LINE == 0;
     const int64_t band = prefetches ? PREFETCHED_BAND << (width == 1)
                          : cuts_src ? MAX_BAND
                                     : length;
-    int64_t src_offsets[MAX_BAND], far_offsets[MAX_BAND];
+    int64_t src_offsets[MAX_BAND];
     list_multiples(src_offsets, tk_min(cuts_src ? band : MAX_BAND, m->columns), m->src.step);
-    list_multiples(far_offsets, prefetches ? tk_min(band, length) : 0, far_step);
 
     for (int64_t done = 0; done < length; done += band) {
         const int64_t taken = tk_min(band, length - done), left = length - done - taken;
-        tk_prefetcher ahead = {0};
-        if (prefetches && left > 0) {
-            ahead = tk_prefetcher_of(far_first + (done + taken) * far_step, far_offsets,
-                                     tk_min(band, left), breadth * width, is_aligned);
-            ahead.hurries = true;
-        }
+        for (int64_t i = 0; prefetches && i < tk_min(band, left); i++)
+            tk_prefetch(far_first + (done + taken + i) * far_step, breadth * width);
         const int64_t row = cuts_src ? 0 : done, column = cuts_src ? done : 0;
         const tk_gather job = {
             .dst = tk_plane_at(m->dst, row, column).first,
@@ -102,7 +97,7 @@ static void transpose(const tk_move_kernels *kernels, const move *m, int64_t wid
             .columns = cuts_src ? breadth : taken,
             .width = width,
         };
-        kernels->gather(&job, &ahead);
+        kernels->gather(&job, NULL);
     }
 }
 
@@ -159,12 +154,12 @@ static void convert_rows(const tk_simd *simd, move m) {
 static void stream_rows(const tk_move_kernels *kernels, move m) {
     m = joined(m);
     for (int64_t row = 0; row < m.rows; row++)
-        kernels->stream(&(tk_stream){.dst = m.dst.first + row * m.dst.row_step,
-                                     .dst_offsets = &(int64_t){0},
-                                     .src = m.src.first + row * m.src.row_step,
-                                     .runs = 1,
-                                     .bytes = m.columns * m.dst.step},
-                        &(tk_prefetcher){0});
+        kernels->write_runs(&(tk_stream){.dst = m.dst.first + row * m.dst.row_step,
+                                         .dst_offsets = &(int64_t){0},
+                                         .src = m.src.first + row * m.src.row_step,
+                                         .runs = 1,
+                                         .bytes = m.columns * m.dst.step,
+                                         .streams = true});
 }
 
 static void move_piece(const tk_simd *simd, move m, bool streams) {

@@ -53,8 +53,9 @@ typedef struct tk_loop {
     const tk_array *shape;                   /* not empty; every operand broadcasts to it */
     const tk_array *arrays[TK_MAX_OPERANDS]; /* NULL: an input reads as 0, an output is skipped */
     bool is_double, is_complex;              /* the working type */
-    /* A real operand of a complex loop is the real part, unless its bit is set here: then an input
-     * stands for both parts, and an output is their sum. */
+    /* A bit for each real operand of a complex loop that is a factor, such as lerp's weight. The
+     * kernel sees an input v as (v, v), to scale both parts, and the two parts of its gradient are
+     * added. Without the bit, v is the complex number (v, 0). */
     uint32_t both_parts;
     /* For TK_FUNCTION. It takes complex numbers whole, for the operands in `complex_operands`, or
      * part by part if the loop is_complex. */
@@ -74,7 +75,7 @@ static inline bool tk_only_sums(tk_formula formula) {
     return formula == TK_DOT || formula == TK_IDENTITY;
 }
 
-/* ---- The plan, which only loop*.c look into ---- */
+/* ---- The plan, which only this folder looks into ---- */
 
 enum { TK_MAX_OUTPUTS = 3, TK_BUFFER_POOL_BYTES = 32 * TK_KIB };
 
@@ -93,7 +94,7 @@ typedef struct tk_loop_operand {
     bool is_one_run; /* along that row */
     bool both_parts;
     bool may_stream;
-    int32_t buffer; /* its number in the pool, or -1 */
+    int32_t buffer; /* its offset in the pool, or -1 */
 } tk_loop_operand;
 
 /* An output's accumulators. */

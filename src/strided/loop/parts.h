@@ -17,11 +17,11 @@ typedef struct tk_slab {
     tk_nest nest;
 } tk_slab;
 
-/* ---- loop_blocks.c ---- */
+/* ---- blocks.c ---- */
 
 void tk_walk_blocks(const tk_slab *slab);
 
-/* ---- loop_sums.c ---- */
+/* ---- sums.c ---- */
 
 /* Lays out an output's accumulators for slabs of `slab_length` along `slab_axis`. */
 tk_sum tk_sum_layout(const tk_loop_plan *plan, int32_t operand, int32_t slab_axis,

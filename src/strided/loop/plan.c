@@ -181,7 +181,8 @@ static void size_blocks(tk_loop_plan *plan) {
         }
     }
     /* Operands are staged in turn, so small blocks keep more of them flowing from memory at once.
-     * The last buffer of the pool is for reals on their way to becoming pairs. */
+     * Together they leave one buffer's room at the end of the pool, where fill_buffer gathers a
+     * real operand before it expands it to complex numbers. */
     const int64_t bytes = buffers > 3 || !plan->is_transposed ? BUFFER_BYTES
                           : buffers == 1                      ? 4 * BUFFER_BYTES
                                                               : 2 * BUFFER_BYTES;
