@@ -1,4 +1,5 @@
 /* Moves elements without looking at them: transposing tiles, channel shuffles, streaming stores. */
+#include "os/caches.h"
 #include "simd/vec/vec.h"
 
 /* ---- Single elements and runs ---- */
@@ -141,13 +142,21 @@ TK_INLINE void stream_whole_run(const tk_stream *job, int64_t i) {
                is_followed);
 }
 
+/* An ordinary store must first read its line, so that of a later run is fetched. */
+TK_INLINE void store_run(const tk_stream *job, int64_t i) {
+    enum { RUNS_AHEAD = 8 };
+    if (i + RUNS_AHEAD < job->runs)
+        tk_prefetch(job->dst + job->dst_offsets[i + RUNS_AHEAD], job->bytes);
+    copy_short(job->dst + job->dst_offsets[i], job->src + i * job->src_step, job->bytes);
+}
+
 /* Memory leaves time for only a few instructions a line, so each kind of run has its own loop. */
 static __attribute__((noinline)) void write_credited(tk_stream *restrict job) {
     const int64_t size = job->bytes;
     int64_t i = job->done, credit = job->credit;
     if (!job->streams)
         for (; credit > 0 && i < job->runs; i++, credit -= size)
-            copy_short(job->dst + job->dst_offsets[i], job->src + i * job->src_step, size);
+            store_run(job, i);
     else if (job->is_aligned)
         for (; credit > 0 && i < job->runs; i++, credit -= size)
             stream_lines(job->dst + job->dst_offsets[i], job->src + i * job->src_step, size);

@@ -71,8 +71,8 @@ void tk_plan_move(const tk_machine *machine, tk_move_plan *plan, const tk_array 
     layout->workers = tk_workers_for(machine, bytes);
     layout->streams = tk_should_stream(&machine->caches, bytes, tk_stored_bytes(src));
     /* Tiles write short, scattered runs, for which ordinary stores lose sooner. */
-    layout->streams_panels = tk_should_stream(&machine->caches, tk_size_mul(bytes, 2),
-                                              tk_size_mul(tk_stored_bytes(src), 2));
+    layout->streams_panels = tk_should_stream(&machine->caches, tk_size_mul(bytes, 4),
+                                              tk_size_mul(tk_stored_bytes(src), 4));
     layout->prefetches = tk_should_prefetch(&machine->caches, bytes);
     layout->most_buffer_bytes = has_scratch ? tk_min(machine->caches.private_bytes, TK_MIB) / 3 : 0;
     tk_nest_init(&layout->nest, dst->rank, dst->dims, 2, (const tk_array *[]){dst, src});

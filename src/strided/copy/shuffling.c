@@ -4,7 +4,8 @@
 
 enum {
     MOST_BYTES = TK_MAX_SHUFFLED_GRANULES * TK_GRANULE_BYTES,
-    FEWEST_ITEMS = 256, /* that pay for planning */
+    MANY_ITEMS = 256,
+    FEWEST_ITEMS = 8, /* that pay for a call */
     TASK_ITEMS = 4096,
     UNUSED = 0x80
 };
@@ -80,17 +81,15 @@ static bool describe_group(tk_shuffle *shuffle, const tk_nest *group, int64_t wi
     return shuffle->inputs > 0;
 }
 
+/* Axes that share cache lines of src must be walked together. */
 static bool lies_inside(const tk_axis *axis, const tk_axis *items) {
+    const int64_t step = tk_abs(axis->step[TK_SRC]);
     return tk_abs(axis->step[TK_DST]) < tk_abs(items->step[TK_DST]) ||
-           (axis->step[TK_SRC] != 0 && tk_abs(axis->step[TK_SRC]) < tk_abs(items->step[TK_SRC]));
+           (step != 0 && step < tk_min(tk_abs(items->step[TK_SRC]), TK_CACHE_LINE));
 }
 
-bool tk_plan_shuffles(tk_shuffling *plan, const tk_nest *nest, int64_t width) {
-    const tk_axis *items = nest->axes;
-    while (items < nest->axes + nest->rank && items->length < FEWEST_ITEMS)
-        items++;
-    if (items == nest->axes + nest->rank)
-        return false;
+static bool plan_along(tk_shuffling *plan, const tk_nest *nest, const tk_axis *items,
+                       int64_t width) {
     tk_nest group;
     tk_nest_start(&group);
     tk_nest_start(&plan->items);
@@ -101,7 +100,8 @@ bool tk_plan_shuffles(tk_shuffling *plan, const tk_nest *nest, int64_t width) {
                            axis->step[TK_DST], axis->step[TK_SRC]);
     const int32_t item_rank = group.rank;
     const int64_t item_bytes = tk_nest_count(&group, 0) * width;
-    for (plan->group = 1; item_rank > 0 && plan->group * item_bytes <= MOST_BYTES;
+    for (plan->group = 1;
+         item_rank > 0 && plan->group * item_bytes <= MOST_BYTES && plan->group <= items->length;
          plan->group *= 2) {
         group.rank = item_rank;
         tk_nest_append(&group, plan->group, items->step[TK_DST], items->step[TK_SRC]);
@@ -110,6 +110,19 @@ bool tk_plan_shuffles(tk_shuffling *plan, const tk_nest *nest, int64_t width) {
         if (describe_group(&plan->shuffle, &group, width))
             return true;
     }
+    return false;
+}
+
+/* The items lie along the innermost long axis, or failing that along a shorter one. */
+bool tk_plan_shuffles(tk_shuffling *plan, const tk_nest *nest, int64_t width) {
+    for (const tk_axis *items = nest->axes; items < nest->axes + nest->rank; items++)
+        if (items->length >= MANY_ITEMS && plan_along(plan, nest, items, width))
+            return true;
+    for (const tk_axis *items = nest->axes; items < nest->axes + nest->rank; items++)
+        if (items->length >= FEWEST_ITEMS && items->step[TK_DST] > 4 * width &&
+            tk_nest_fastest_axis(nest, TK_SRC, 0) < items - nest->axes && width < 4 &&
+            plan_along(plan, nest, items, width))
+            return true;
     return false;
 }
 

@@ -9,6 +9,7 @@ enum {
     FETCH_BYTES = 512,
     STACK_BUFFER_BYTES = 8 * TK_KIB,
     DIRECT_PANEL_BYTES = 96 * TK_KIB,
+    MOST_DIRECT_ROWS = 64,
     SHORTEST_VECTOR_RUN = 32,
     /* A panel in scratch is flat: memory is read fastest in long rows, and streamed to in any runs
      * of whole lines. */
@@ -106,7 +107,9 @@ static void choose_rows(tk_tiling *t, bool converts, int64_t room) {
     /* Short runs stay whole, so that those which adjoin in dst can share a cache line. */
     if (t->row_count * width <= (is_flat ? 4 * run_bytes : run_bytes * 3 / 2))
         most = t->row_count;
-    t->panel_rows = part_of(t->row_count, tk_clamp(most, unit, TK_MOST_PANEL_ROWS), unit);
+    t->panel_rows =
+        part_of(t->row_count,
+                tk_clamp(most, unit, t->is_direct ? MOST_DIRECT_ROWS : TK_MOST_PANEL_ROWS), unit);
     t->band_rows = t->is_direct || converts || t->panel_rows < 2 * unit
                        ? t->panel_rows
                        : part_of(t->panel_rows, tk_max(unit, BAND_BYTES / row_bytes), unit);
@@ -220,8 +223,8 @@ bool tk_plan_tiles(tk_tiling *t, const tk_move_layout *layout) {
     t->is_direct = !layout->streams_panels && !converts && t->columns.rank == 1 &&
                    tk_has_dense_runs(t) &&
                    tk_min(t->row_count, t->column_count) * t->dst_width >= SHORTEST_VECTOR_RUN;
-    const int64_t room =
-        tk_max(layout->streams_panels ? layout->most_buffer_bytes : 0, STACK_BUFFER_BYTES);
+    const int64_t room = tk_max(!t->is_direct && layout->prefetches ? layout->most_buffer_bytes : 0,
+                                STACK_BUFFER_BYTES);
     choose_rows(t, converts, room);
     choose_columns(t, converts, room);
     t->keeps_alignment = steps_by_lines(&t->columns, t->run_columns);
