@@ -48,6 +48,10 @@ tensork_add_library(tensork tensork $<TARGET_OBJECTS:tensork_micro_kernels>
 target_compile_definitions(tensork PRIVATE
   TK_VERSION="${PROJECT_VERSION}" TK_WITH_FFTW=$<BOOL:${TENSORK_WITH_FFTW}>)
 
+# Outside the templates, -O3 only adds size. A few plain loops there still need the vectoriser.
+target_compile_options(tensork PRIVATE $<$<CONFIG:Release>:-O2>
+  $<$<C_COMPILER_ID:GNU>:-ftree-vectorize -fvect-cost-model=cheap>)
+
 set(tensork_openmp_libraries "")
 if(TENSORK_WITH_OPENMP STREQUAL "" AND NOT tensork_system STREQUAL wasi)
   set(tensork_threads pool)

@@ -17,6 +17,9 @@ function(tensork_instantiate template table)
     list(APPEND arg_OPTIONS -fno-tree-sink)
   endif()
   set(level -O3)
+  if(template MATCHES formulas)
+    set(level -O2) # or each loop is copied for every combination of its operands' flags
+  endif()
   if(CMAKE_C_FLAGS MATCHES "-fsanitize")
     set(level -O1) # instrumented butterflies take minutes to optimise
   endif()

@@ -84,11 +84,23 @@ TK_INLINE tensork_status perform(tensork_context *ctx, const tk_kernel *kernel,
     return status;
 }
 
-/* With its loops over operands unrolled, the commonest kind of call takes half as long. */
+/* With their loops over operands unrolled, the commonest kinds of call take half as long. */
 static __attribute__((noinline)) tensork_status
 perform_on_two(tensork_context *ctx, const tk_kernel *kernel, const tensork_tensor *const *tensors,
                const void *arguments, double *scalars) {
     return perform(ctx, kernel, tensors, arguments, scalars, 1, 2);
+}
+
+static __attribute__((noinline)) tensork_status
+perform_on_three(tensork_context *ctx, const tk_kernel *kernel,
+                 const tensork_tensor *const *tensors, const void *arguments, double *scalars) {
+    return perform(ctx, kernel, tensors, arguments, scalars, 2, 3);
+}
+
+static __attribute__((noinline)) tensork_status
+perform_on_four(tensork_context *ctx, const tk_kernel *kernel, const tensork_tensor *const *tensors,
+                const void *arguments, double *scalars) {
+    return perform(ctx, kernel, tensors, arguments, scalars, 3, 4);
 }
 
 static __attribute__((noinline)) tensork_status
@@ -101,8 +113,13 @@ perform_on_any(tensork_context *ctx, const tk_kernel *kernel, const tensork_tens
 tensork_status tk_perform(tensork_context *ctx, const tk_kernel *kernel,
                           const tensork_tensor *const *tensors, const void *arguments,
                           double *scalars) {
-    const bool has_two = kernel->operands->inputs == 1 && kernel->operands->count == 2;
-    return (has_two ? perform_on_two : perform_on_any)(ctx, kernel, tensors, arguments, scalars);
+    const tk_operands *operands = kernel->operands;
+    switch (operands->count == operands->inputs + 1 ? operands->count : 0) {
+    case 2: return perform_on_two(ctx, kernel, tensors, arguments, scalars);
+    case 3: return perform_on_three(ctx, kernel, tensors, arguments, scalars);
+    case 4: return perform_on_four(ctx, kernel, tensors, arguments, scalars);
+    default: return perform_on_any(ctx, kernel, tensors, arguments, scalars);
+    }
 }
 
 /* ---- A kernel that drives itself ---- */

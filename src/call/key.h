@@ -112,7 +112,7 @@ static inline uint32_t tk_alignments_of(int64_t count, const uintptr_t *firsts) 
 TK_INLINE bool tk_operands_match(const tk_kept_plan *kept, const tensork_tensor *const *tensors,
                                  int64_t inputs, int64_t count, uintptr_t *restrict firsts) {
     tk_range ranges[TK_MAX_OPERANDS];
-    TK_UNROLL_BY_2
+    TK_UNROLL_BY_4
     for (int64_t i = 0; i < count; i++) {
         const tk_known_operand *known = &kept->operands[i];
         if (__builtin_expect(!tensors[i], 0)) {

@@ -62,7 +62,6 @@
 #else
 #define TK_HIDE_VECTOR(v) __asm__ volatile("" : "+m"(v))
 #endif
-#define TK_UNROLL_BY_2 _Pragma("GCC unroll 2")
 #define TK_UNROLL_BY_4 _Pragma("GCC unroll 4")
 
 enum { TK_CACHE_LINE = 64, TK_PAGE = 4096, TK_KIB = 1024, TK_MIB = 1024 * 1024 };

@@ -20,6 +20,13 @@ typedef struct tk_channels {
     int64_t wanted;   /* deinterleave only: the leading channels that exist and get a plane */
 } tk_channels;
 
+/* Packed pixels of uint8 and planes of float32. */
+typedef struct tk_picture {
+    char *packed, *planes;
+    int64_t plane_step, count, channels;
+    bool to_planes, streams;
+} tk_picture;
+
 enum { TK_GRANULE_BYTES = 16, TK_MAX_SHUFFLED_GRANULES = 8 };
 
 /* Any rearrangement of a few granules of 16 bytes. Byte b of output o is byte lookups[o][i][b] of
@@ -74,7 +81,9 @@ typedef struct tk_move_kernels {
     void (*stream_gather)(const tk_gather *job, const int64_t *run_offsets);
     void (*interleave)(const tk_channels *job);
     void (*deinterleave)(const tk_channels *job);
-    /* NULL if the ISA has no instruction for it. */
+    /* These two are NULL if the ISA has no instruction for them. The first converts by the rules in
+     * tensork/copy.h, and returns how many leading pixels it did: all but a few. */
+    int64_t (*convert_picture)(const tk_picture *job);
     void (*shuffle)(const tk_shuffle *job, char *dst, const char *src, int64_t groups);
     void (*copy_strided)(char *dst, int64_t dst_step, const char *src, int64_t src_step,
                          int64_t count, int64_t width);
@@ -104,12 +113,15 @@ typedef struct tk_block_operand {
     int64_t row_step;
     int32_t repeats; /* inputs: 0 if a row is a run of values, else 1 or 2 values fill the row */
     bool streams;    /* outputs: bypass the cache */
+    bool adds;       /* outputs of mul and the gradients: add to what is there */
     bool is_half;    /* its runs are in the block's half_dtype */
 } tk_block_operand;
 
 typedef struct tk_block {
     int64_t rows, columns;    /* columns count reals: two for each complex element */
     int32_t function, inputs; /* for TK_FUNCTION */
+    bool is_tiny;             /* one short row of plain runs, with every output present */
+    bool fetches_far;         /* for the formulas, whose inputs come from memory */
     tensork_dtype half_dtype; /* of every operand that is_half; only in float */
     tk_block_operand operands[TK_MAX_OPERANDS]; /* inputs, then outputs */
 } tk_block;

@@ -76,7 +76,23 @@ static void permutations_of_any_width_and_alignment(void **state) {
     }
 }
 
+static void pictures_to_planes_and_back(void **state) {
+    for (int round = 0; round < rounds(100); round++) {
+        start_case(round);
+        const int64_t channels = random_between(2, 4),
+                      pixels = random_length(700) * random_between(1, 20);
+        const bool to_planes = round % 2;
+        const tensork_tensor packed = fenced_tensor(TENSORK_UINT8, SHAPE(2, pixels, channels)),
+                             planes = fenced_tensor(TENSORK_FLOAT32, SHAPE(2, channels, pixels)),
+                             turned = tensork_view_transpose(&planes, TENSORK_AXES(0, 2, 1));
+        for (int64_t i = 0; i < 2 * channels * pixels; i++)
+            ((float *)planes.data)[i] *= 300;
+        check_copy(random_context(), to_planes ? &packed : &turned, to_planes ? &turned : &packed);
+    }
+}
+
 int main(void) {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(permutations_of_any_width_and_alignment)};
+    const struct CMUnitTest tests[] = {cmocka_unit_test(permutations_of_any_width_and_alignment),
+                                       cmocka_unit_test(pictures_to_planes_and_back)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -87,7 +87,9 @@ static void formulas(const variant *v) {
     const int parts = formula == TK_COMPLEX_MUL || formula == TK_COMPLEX_MUL_GRAD ? 2 : 1;
     const int64_t columns = random_between(1, 130);
     const tensork_dtype half = one_in(2) ? TENSORK_FLOAT16 : TENSORK_BFLOAT16;
-    tk_block block = {.rows = random_between(1, 3), .columns = columns * parts};
+    tk_block block = {.rows = random_between(1, one_in(4) ? 20 : 3),
+                      .columns = columns * parts,
+                      .fetches_far = one_in(2)};
     const double scalars[] = {random_real(), random_real()};
     char *data[TK_MAX_OPERANDS] = {NULL};
     tensork_dtype dtypes[TK_MAX_OPERANDS] = {0};
@@ -100,9 +102,14 @@ static void formulas(const variant *v) {
             block.half_dtype = half;
         dtypes[i] = operand->is_half ? half : parts == 2 ? v->pair : v->real;
         operand->row_step = (operand->repeats ? 1 : columns) * width_of(dtypes[i]);
+        operand->adds = i >= inputs && formula != TK_LERP && formula != TK_AXPBY &&
+                        !operand->streams && !operand->is_half && one_in(2);
         if (i <= inputs || !one_in(4))
             data[i] = fenced(block.rows * operand->row_step, dtypes[i]);
     }
+    block.is_tiny = !block.half_dtype && block.rows == 1;
+    for (int i = 0; i < count; i++)
+        block.is_tiny &= data[i] && !block.operands[i].adds && !block.operands[i].repeats;
     remember_fenced();
     v->simd->real[v->is_double].formulas->run[formula](&block, data, scalars);
     v->simd->move->fence();
@@ -113,11 +120,15 @@ static void formulas(const variant *v) {
                 element_of(&block.operands[i], data[i], dtypes[i], at / columns, at % columns),
                 dtypes[i]);
         evaluate(formula, in, scalars, out + inputs);
-        for (int i = inputs; i < count; i++)
-            if (data[i])
-                want_value(
-                    element_of(&block.operands[i], data[i], dtypes[i], at / columns, at % columns),
-                    dtypes[i], out[i], 4 * v->epsilon + 2 * epsilon_of(dtypes[i]));
+        for (int i = inputs; i < count; i++) {
+            if (!data[i])
+                continue;
+            char *result =
+                element_of(&block.operands[i], data[i], dtypes[i], at / columns, at % columns);
+            want_value(result, dtypes[i],
+                       out[i] + (block.operands[i].adds ? old_value(result, dtypes[i]) : 0),
+                       4 * v->epsilon + 2 * epsilon_of(dtypes[i]));
+        }
     }
 }
 

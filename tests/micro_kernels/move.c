@@ -63,6 +63,37 @@ static void deinterleave(const variant *v) {
     channels(v, false);
 }
 
+static void convert_picture(const variant *v) {
+    if (!v->simd->move->convert_picture)
+        return;
+    tk_picture job = {.count = random_between(1, 150),
+                      .channels = random_between(2, TK_MAX_CHANNELS),
+                      .to_planes = one_in(2),
+                      .streams = one_in(2)};
+    job.plane_step = one_in(2) ? job.count * 4 : 640;
+    job.packed = fenced_bytes(job.count * job.channels);
+    job.planes = fenced((job.channels - 1) * job.plane_step + job.count * 4, TENSORK_FLOAT32);
+    for (int64_t i = 0; i < job.count; i++)
+        ((float *)job.planes)[i] =
+            one_in(9) ? NAN : (float)(random_real() * (one_in(9) ? 1e20 : 300));
+    remember_fenced();
+    const int64_t done = v->simd->move->convert_picture(&job);
+    v->simd->move->fence();
+    assert_in_range(job.count - done, 1, 20);
+    for (int64_t i = 0; i < job.count * job.channels; i++) {
+        char *plane = job.planes + i % job.channels * job.plane_step + i / job.channels * 4,
+             byte = 0;
+        put_value(&byte, TENSORK_UINT8, old_value(plane, TENSORK_FLOAT32));
+        if (i >= done * job.channels) /* the caller does these */
+            want_bytes(job.to_planes ? plane : job.packed + i,
+                       job.to_planes ? plane : job.packed + i, job.to_planes ? 4 : 1);
+        else if (job.to_planes)
+            want_value(plane, TENSORK_FLOAT32, (uint8_t)job.packed[i], 0);
+        else
+            want_bytes(job.packed + i, &byte, 1);
+    }
+}
+
 static void shuffle(const variant *v) {
     if (!v->simd->move->shuffle)
         return;
@@ -176,11 +207,12 @@ static void stream_gather(const variant *v) {
                       job.src + row_offsets[row] + column * width, width);
 }
 
-_Static_assert(KERNELS_IN(tk_move_kernels) == 8, "a kernel lacks a check");
+_Static_assert(KERNELS_IN(tk_move_kernels) == 9, "a kernel lacks a check");
 
 const kernel_check move_checks[] = {{"gather", gather},
                                     {"interleave", interleave},
                                     {"deinterleave", deinterleave},
+                                    {"convert_picture", convert_picture},
                                     {"shuffle", shuffle},
                                     {"copy_strided", copy_strided},
                                     {"whole runs and fence", whole_runs},

@@ -1,5 +1,4 @@
 /* Moves elements without looking at them: transposing tiles, channel shuffles, streaming stores. */
-#include "os/caches.h"
 #include "simd/vec/vec.h"
 
 /* ---- Single elements and runs ---- */
@@ -14,7 +13,8 @@ TK_INLINE void copy_short(char *dst, const char *src, int64_t size) {
         return;
     }
     TK_UNROLL
-    for (int64_t piece = VEC_BYTES / 2; piece >= 1; piece /= 2) {
+    for (int halvings = 1; halvings <= __builtin_ctz(VEC_BYTES); halvings++) {
+        const int64_t piece = VEC_BYTES >> halvings;
         if (size >= piece) {
             memcpy(dst, src, (size_t)piece);
             if (size > piece)
@@ -519,6 +519,84 @@ static void deinterleave(const tk_channels *job) {
     move_channels(job, false);
 }
 
+/* ---- Pictures. A granule holds four pixels: as floats of one plane, or packed at its start. ----
+ */
+
+typedef int32_t integers __attribute__((vector_size(VEC_BYTES)));
+enum { GRANULE_PIXELS = GRANULE_BYTES / 4, VEC_PIXELS = VEC_BYTES / 4 };
+
+TK_INLINE void unpack_pixels(const tk_picture *job, int64_t pixel, int64_t channels, bool streams) {
+    const granule position = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
+    const char *src = job->packed + pixel * channels;
+    fetch_ahead(src);
+    TK_UNROLL
+    for (int64_t channel = 0; channel < channels; channel++) {
+        const granule widening = (position / 4 * (uint8_t)channels + (uint8_t)channel) |
+                                 ((granule)(position % 4 != 0) & 0x80);
+        TK_UNROLL
+        for (int64_t i = 0; i < TK_CACHE_LINE / 4; i += VEC_PIXELS) {
+            const bytes packed =
+                bytes_load_granules(src + i * channels, src + (i + GRANULE_PIXELS) * channels);
+            const floats v =
+                __builtin_convertvector((integers)bytes_lookup(packed, widening), floats);
+            char *dst = job->planes + channel * job->plane_step + (pixel + i) * 4;
+            if (streams)
+                bytes_stream(dst, (bytes)v);
+            else
+                bytes_store(dst, (bytes)v);
+        }
+    }
+}
+
+/* Each store spills over pixels that a later one writes. */
+TK_INLINE void pack_pixels(const tk_picture *job, int64_t pixel, int64_t channels) {
+    const granule position = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
+    const granule narrowing = position / (uint8_t)channels % 4 * 4 + position % (uint8_t)channels;
+    TK_UNROLL
+    for (int64_t i = pixel; i < pixel + TK_CACHE_LINE / 4; i += VEC_PIXELS) {
+        words pixels = {0};
+        TK_UNROLL
+        for (int64_t channel = 0; channel < channels; channel++) {
+            const char *src = job->planes + channel * job->plane_step + i * 4;
+            if (i == pixel)
+                tk_prefetch_far((uintptr_t)src + TK_FAR_FETCH_BYTES);
+            const bytes v =
+                floats_min(floats_max(bytes_load(src), (bytes){0}), (bytes)((floats){0} + 255));
+            pixels |= (words) __builtin_convertvector((floats)v, integers)
+                      << (uint32_t)(8 * channel);
+        }
+        const bytes packed = bytes_lookup((bytes)pixels, narrowing);
+        TK_UNROLL
+        for (int64_t g = 0; g < VEC_GRANULES; g++)
+            memcpy(job->packed + (i + g * GRANULE_PIXELS) * channels,
+                   (const char *)&packed + g * GRANULE_BYTES, GRANULE_BYTES);
+    }
+}
+
+/* A step is one cache line of each plane. It reaches up to GRANULE_PIXELS packed pixels further. */
+TK_INLINE int64_t convert_picture_as(tk_picture job, int64_t channels) {
+    enum { STEP = TK_CACHE_LINE / 4 };
+    const int64_t last = job.count - STEP - GRANULE_PIXELS;
+    const bool streams = job.streams && job.plane_step % TK_CACHE_LINE == 0;
+    int64_t pixel = 0;
+    for (; !job.to_planes && pixel <= last; pixel += STEP)
+        pack_pixels(&job, pixel, channels);
+    while (pixel <= last) {
+        const int64_t gap = tk_gap_to_alignment(job.planes + pixel * 4, TK_CACHE_LINE);
+        unpack_pixels(&job, pixel, channels, streams && gap == 0);
+        pixel += gap > 0 ? gap / 4 : STEP;
+    }
+    return pixel;
+}
+
+static int64_t convert_picture(const tk_picture *job) {
+    switch (job->channels) {
+    case 2: return convert_picture_as(*job, 2);
+    case 3: return convert_picture_as(*job, 3);
+    default: return convert_picture_as(*job, 4);
+    }
+}
+
 /* ---- Any shuffle ---- */
 
 /* Each granule of a vector takes a group of its own. */
@@ -566,6 +644,7 @@ const tk_move_kernels TK_TABLE = {
     .stream_gather = stream_gather,
     .interleave = interleave,
     .deinterleave = deinterleave,
+    .convert_picture = VEC_HAS_LOOKUP ? convert_picture : NULL,
     .shuffle = VEC_HAS_LOOKUP ? shuffle : NULL,
     .copy_strided = copy_strided,
     .write_runs = write_runs,

@@ -6,181 +6,292 @@
 /* A step is two vectors: what one vector of halves widens to. */
 enum { MAX_INPUTS = 4, MAX_OUTPUTS = 3, STEP = 2 * VEC_REALS, HALF_BYTES = 2 };
 
+enum { SHORT_ROW = 3 * VEC_REALS, ROWS_TOGETHER = 16 };
+
 typedef void (*formula_fn)(const vec *in, const vec *scalars, vec *out);
 
 /* What is constant in one compiled loop. */
 typedef struct variant {
     formula_fn formula;
     int inputs, outputs;
-    bool has_halves;
+    bool may_add, takes_pairs, has_halves;
+    /* These two are the block's. */
     tensork_dtype half_dtype;
+    bool fetches_far;
 } variant;
 
-/* Where one operand has got to in a row. A repeated input points at vectors of its own and has
- * width 0, so one loop serves every broadcast pattern. */
+/* Some rows of a block, and the columns of them that are being worked on. */
+typedef struct patch {
+    const tk_block_operand *operands;
+    char *const *data;
+    const vec *scalars;
+    int64_t row, rows, column, columns;
+} patch;
+
+TK_INLINE int64_t width_of(variant v, const tk_block_operand *operand) {
+    return operand->repeats ? 0 : v.has_halves && operand->is_half ? HALF_BYTES : REAL_BYTES;
+}
+
+/* NULL for an output that is skipped. */
+TK_INLINE char *start_of(variant v, patch p, int i) {
+    if (i >= v.inputs && v.outputs > 1 && !p.data[i])
+        return NULL;
+    return p.data[i] + p.row * p.operands[i].row_step + p.column * width_of(v, &p.operands[i]);
+}
+
+TK_INLINE vec load_repeated(const char *at, int32_t repeats) {
+    return repeats == 1 ? vec_splat(*(const real *)at) : vec_load_pair((const real *)at);
+}
+
+/* ---- Along the rows, in whole steps ---- */
+
+/* Where one operand has got to. A repeated input points at vectors of its own and has width 0, so
+ * one loop serves every broadcast pattern. */
 typedef struct cursor {
     char *at;
     int64_t width;
-    bool streams;
+    bool streams, adds;
 } cursor;
-
-TK_INLINE bool holds_halves(variant v, const cursor *p) {
-    return v.has_halves && p->width == HALF_BYTES;
-}
-
-/* `count` is STEP, or at the ends of a row at most VEC_REALS. */
-TK_INLINE void load_step(variant v, const cursor *p, int64_t count, vec *first, vec *second) {
-    if (holds_halves(v, p) && count == STEP) {
-        *first = (vec)halves_load(p->at, v.half_dtype);
-        *second = (vec)halves_load(p->at + VEC_BYTES / 2, v.half_dtype);
-    } else if (holds_halves(v, p)) {
-        char held[VEC_BYTES] = {0};
-        *first = (vec)halves_load(memcpy(held, p->at, (size_t)count * HALF_BYTES), v.half_dtype);
-    } else if (count == STEP) {
-        *first = (vec)bytes_load(p->at);
-        *second = (vec)bytes_load(p->at + VEC_BYTES);
-    } else {
-        *first = (vec)bytes_load_part(p->at, count * REAL_BYTES);
-    }
-}
-
-TK_INLINE void store_step(variant v, const cursor *p, int64_t count, vec first, vec second) {
-    if (holds_halves(v, p)) {
-        const bytes packed = halves_pack((bytes)first, (bytes)second, v.half_dtype);
-        if (count == STEP && p->streams)
-            bytes_stream(p->at, packed);
-        else
-            memcpy(p->at, &packed, (size_t)count * HALF_BYTES);
-    } else if (count == STEP && p->streams) {
-        bytes_stream(p->at, (bytes)first);
-        bytes_stream(p->at + VEC_BYTES, (bytes)second);
-    } else if (count == STEP) {
-        bytes_store(p->at, (bytes)first);
-        bytes_store(p->at + VEC_BYTES, (bytes)second);
-    } else {
-        vec_store_some(p->at, first, count);
-    }
-}
 
 /* One step's inputs or results, for each of its two vectors. */
 typedef struct values {
     vec of[2][MAX_INPUTS];
 } values;
 
-TK_INLINE void load_inputs(variant v, cursor *in, int64_t count, values *inputs) {
+TK_INLINE void fetch_inputs(variant v, const cursor *in, bool is_far) {
     TK_UNROLL
     for (int i = 0; i < v.inputs; i++) {
-        for (int at = 0; count == STEP && at < 2 * VEC_BYTES; at += TK_CACHE_LINE)
-            fetch_ahead(in[i].at + at);
-        load_step(v, &in[i], count, &inputs->of[0][i], &inputs->of[1][i]);
-        in[i].at += count * in[i].width;
+        for (int at = 0; at < 2 * VEC_BYTES; at += TK_CACHE_LINE) {
+            if (is_far)
+                tk_prefetch_far((uintptr_t)(in[i].at + at) + TK_FAR_FETCH_BYTES);
+            else
+                fetch_ahead(in[i].at + at);
+        }
     }
 }
 
-TK_INLINE void store_results(variant v, cursor *out, int64_t count, const values *results) {
+TK_INLINE void load_step(variant v, cursor *in, values *inputs) {
     TK_UNROLL
-    for (int o = 0; o < v.outputs; o++) {
-        if (v.outputs > 1 && !out[o].at)
-            continue;
-        store_step(v, &out[o], count, results->of[0][o], results->of[count == STEP][o]);
-        out[o].at += count * out[o].width;
+    for (int i = 0; i < v.inputs; i++) {
+        const char *at = in[i].at;
+        if (v.has_halves && in[i].width == HALF_BYTES) {
+            inputs->of[0][i] = (vec)halves_load(at, v.half_dtype);
+            inputs->of[1][i] = (vec)halves_load(at + VEC_BYTES / 2, v.half_dtype);
+        } else {
+            inputs->of[0][i] = vec_load(at);
+            inputs->of[1][i] = vec_load(at + VEC_BYTES);
+        }
+        in[i].at += STEP * in[i].width;
     }
+    if (v.fetches_far)
+        fetch_inputs(v, in, true);
+    else
+        fetch_inputs(v, in, false);
+}
+
+TK_INLINE void store_step(variant v, cursor *out, vec first, vec second) {
+    char *at = out->at;
+    if (v.has_halves && out->width == HALF_BYTES) {
+        const bytes packed = halves_pack((bytes)first, (bytes)second, v.half_dtype);
+        if (out->streams)
+            bytes_stream(at, packed);
+        else
+            bytes_store(at, packed);
+    } else if (out->streams) {
+        bytes_stream(at, (bytes)first);
+        bytes_stream(at + VEC_BYTES, (bytes)second);
+    } else if (v.may_add && out->adds) {
+        vec_store(at, vec_load(at) + first);
+        vec_store(at + VEC_BYTES, vec_load(at + VEC_BYTES) + second);
+    } else {
+        vec_store(at, first);
+        vec_store(at + VEC_BYTES, second);
+    }
+    out->at += STEP * out->width;
+}
+
+TK_INLINE void store_results(variant v, cursor *out, const values *results) {
+    TK_UNROLL
+    for (int o = 0; o < v.outputs; o++)
+        if (v.outputs == 1 || out[o].at)
+            store_step(v, &out[o], results->of[0][o], results->of[1][o]);
 }
 
 /* Each step is stored only after the next is loaded, to avoid 4K aliasing: a load waits for an
  * earlier store whose address matches within a page, and arrays allocated in turn often lie so. */
-TK_INLINE void take_steps(variant v, cursor *in, cursor *out, const vec *scalars, int64_t steps) {
+TK_INLINE void take_steps(variant v, cursor *in, cursor *out, const vec *scalars, int64_t left) {
     values inputs, results;
-    load_inputs(v, in, STEP, &inputs);
-    while (steps-- > 0) {
+    load_step(v, in, &inputs);
+    while (left > 0) {
         v.formula(inputs.of[0], scalars, results.of[0]);
         v.formula(inputs.of[1], scalars, results.of[1]);
-        if (steps > 0)
-            load_inputs(v, in, STEP, &inputs);
-        store_results(v, out, STEP, &results);
+        left -= STEP;
+        if (left > 0)
+            load_step(v, in, &inputs);
+        store_results(v, out, &results);
     }
 }
 
-TK_INLINE void take_partial_step(variant v, cursor *in, cursor *out, const vec *scalars,
-                                 int64_t count) {
-    values inputs, results;
-    load_inputs(v, in, count, &inputs);
-    v.formula(inputs.of[0], scalars, results.of[0]);
-    store_results(v, out, count, &results);
-}
-
-TK_INLINE cursor cursor_of(variant v, const tk_block_operand *operand, char *data, int64_t row) {
-    return (cursor){data ? data + row * operand->row_step : NULL,
-                    v.has_halves && operand->is_half ? HALF_BYTES : REAL_BYTES, operand->streams};
-}
-
-/* Returns how many leading columns come before the streamed outputs are aligned. They must agree on
- * that, and it must be a whole number of pairs, in case the elements are complex. */
-TK_INLINE int64_t align_streams(variant v, cursor *out) {
-    int64_t head = -1;
-    TK_UNROLL
-    for (int o = 0; o < v.outputs; o++) {
-        if (!out[o].streams)
-            continue;
-        const int64_t gap = tk_gap_to_alignment(out[o].at, TK_CACHE_LINE) /
-                            (holds_halves(v, &out[o]) ? HALF_BYTES : REAL_BYTES);
-        out[o].streams = gap % 2 == 0 && (head < 0 || head == gap);
-        head = out[o].streams ? gap : head;
-    }
-    return tk_max(head, 0);
-}
-
-TK_INLINE void run_row(variant v, const tk_block *block, char *const *data, const vec *scalars,
-                       int64_t row) {
-    cursor in[MAX_INPUTS], out[MAX_OUTPUTS];
+/* A patch that streams has only one row. */
+TK_INLINE void go_along(variant v, patch p) {
+    cursor starts[MAX_INPUTS + MAX_OUTPUTS], at[MAX_INPUTS + MAX_OUTPUTS];
     vec repeated[MAX_INPUTS][2];
     TK_UNROLL
-    for (int i = 0; i < v.inputs; i++) {
-        in[i] = cursor_of(v, &block->operands[i], data[i], row);
-        if (block->operands[i].repeats) {
-            const real *value = (const real *)in[i].at;
-            repeated[i][0] = repeated[i][1] =
-                vec_pair(value[0], value[block->operands[i].repeats - 1]);
-            in[i] = (cursor){(char *)repeated[i], 0, false};
-        }
+    for (int i = 0; i < v.inputs + v.outputs; i++) {
+        const tk_block_operand *operand = &p.operands[i];
+        char *start = start_of(v, p, i);
+        starts[i] = (cursor){start, width_of(v, operand),
+                             operand->streams && tk_misalignment(start) == 0, operand->adds};
     }
-    TK_UNROLL
-    for (int o = 0; o < v.outputs; o++)
-        out[o] = cursor_of(v, &block->operands[v.inputs + o], data[v.inputs + o], row);
-
-    /* The head and the tail share one copy of the code for partial steps. */
-    for (int64_t left = block->columns, head = align_streams(v, out); left > 0;) {
-        if (head == 0 && left >= STEP) {
-            take_steps(v, in, out, scalars, left / STEP);
-            left %= STEP;
+    for (int64_t row = 0; row < p.rows; row++) {
+        TK_UNROLL
+        for (int i = 0; i < v.inputs + v.outputs; i++) {
+            at[i] = starts[i];
+            if (i < v.inputs || v.outputs == 1 || at[i].at)
+                at[i].at += row * p.operands[i].row_step;
+            if (i < v.inputs && at[i].width == 0) {
+                repeated[i][0] = repeated[i][1] = load_repeated(at[i].at, p.operands[i].repeats);
+                at[i].at = (char *)repeated[i];
+            }
         }
-        const int64_t count = tk_min(head > 0 ? tk_min(head, left) : left, VEC_REALS);
-        if (count > 0)
-            take_partial_step(v, in, out, scalars, count);
-        head = tk_max(head - count, 0);
-        left -= count;
+        take_steps(v, at, at + v.inputs, p.scalars, p.columns);
     }
 }
 
+/* ---- Down the rows, for at most one vector of each ---- */
+
+/* Spare lanes hold 0. */
+TK_INLINE vec load_part(variant v, const tk_block_operand *operand, const char *at, int64_t count) {
+    if (operand->repeats)
+        return vec_where(vec_first_lanes(count), load_repeated(at, operand->repeats));
+    if (!v.has_halves || !operand->is_half)
+        return (vec)bytes_load_part(at, count * REAL_BYTES);
+    char held[VEC_BYTES] = {0};
+    return (vec)halves_load(count == VEC_REALS ? at : memcpy(held, at, (size_t)count * HALF_BYTES),
+                            v.half_dtype);
+}
+
+TK_INLINE void store_part(variant v, const tk_block_operand *operand, char *at, vec result,
+                          int64_t count) {
+    if (v.has_halves && operand->is_half) {
+        const bytes packed = halves_pack((bytes)result, (bytes)result, v.half_dtype);
+        memcpy(at, &packed, (size_t)count * HALF_BYTES);
+    } else {
+        vec_store_some(at, result, count);
+    }
+}
+
+/* An output that all the rows add to stays in a register. */
+TK_INLINE void go_down(variant v, patch p) {
+    tk_block_operand operands[MAX_INPUTS + MAX_OUTPUTS];
+    char *at[MAX_INPUTS + MAX_OUTPUTS];
+    vec in[MAX_INPUTS], results[MAX_OUTPUTS], sums[MAX_OUTPUTS] = {{0}};
+    TK_UNROLL
+    for (int i = 0; i < v.inputs + v.outputs; i++) {
+        operands[i] = p.operands[i];
+        at[i] = start_of(v, p, i);
+    }
+    for (int64_t row = 0; row < p.rows; row++) {
+        TK_UNROLL
+        for (int i = 0; i < v.inputs; i++)
+            in[i] = load_part(v, &operands[i], at[i] + row * operands[i].row_step, p.columns);
+        v.formula(in, p.scalars, results);
+        TK_UNROLL
+        for (int o = 0; o < v.outputs; o++) {
+            const tk_block_operand *out = &operands[v.inputs + o];
+            if (v.outputs > 1 && !at[v.inputs + o])
+                continue;
+            char *dst = at[v.inputs + o] + row * out->row_step;
+            if (v.may_add && out->adds) {
+                if (row == 0 || out->row_step != 0)
+                    sums[o] = (vec)bytes_load_part(dst, p.columns * REAL_BYTES);
+                results[o] = sums[o] += results[o];
+                if (row + 1 < p.rows && out->row_step == 0)
+                    continue;
+            }
+            store_part(v, out, dst, results[o], p.columns);
+        }
+    }
+}
+
+/* ---- Blocks ---- */
+
+/* How many columns come before the first output that streams is aligned. It must be a whole number
+ * of pairs, in case the elements are complex. */
+TK_INLINE int64_t head_of(variant v, patch p) {
+    TK_UNROLL
+    for (int o = v.inputs; o < v.inputs + v.outputs; o++)
+        if (p.operands[o].streams)
+            return tk_gap_to_alignment(start_of(v, p, o), TK_CACHE_LINE) /
+                       (v.has_halves && p.operands[o].is_half ? HALF_BYTES : REAL_BYTES) &
+                   -2;
+    return 0;
+}
+
+/* Setting out along a row costs as much as a few vectors do. So short rows, and the ends of longer
+ * ones, are done by going down. */
 TK_INLINE void run_variant(variant v, const tk_block *block, char *const *data,
                            const double *numbers) {
     const vec scalars[2] = {vec_splat((real)numbers[0]), vec_splat((real)numbers[1])};
-    for (int64_t row = 0; row < block->rows; row++)
-        run_row(v, block, data, scalars, row);
+    const int64_t columns = block->columns;
+    bool streams = false;
+    TK_UNROLL
+    for (int o = v.inputs; o < v.inputs + v.outputs; o++)
+        streams |= block->operands[o].streams;
+    v.fetches_far = block->fetches_far;
+    for (patch p = {block->operands, data, scalars, .row = 0}; p.row < block->rows;
+         p.row += p.rows) {
+        p.rows = streams ? 1 : tk_min(block->rows - p.row, ROWS_TOGETHER);
+        p.column = 0;
+        const int64_t head = streams                              ? tk_min(head_of(v, p), columns)
+                             : p.rows > 1 && columns <= SHORT_ROW ? columns
+                                                                  : 0;
+        for (; p.column < columns; p.column += p.columns) {
+            const int64_t left = (p.column < head ? head : columns) - p.column;
+            const bool has_steps = p.column >= head && left >= STEP;
+            p.columns = has_steps ? left & -STEP : tk_min(left, VEC_REALS);
+            if (has_steps)
+                go_along(v, p);
+            else
+                go_down(v, p);
+        }
+    }
+}
+
+TK_INLINE void apply_once(variant v, char *const *data, const vec *scalars, int64_t at,
+                          int64_t count) {
+    vec in[MAX_INPUTS], results[MAX_OUTPUTS];
+    TK_UNROLL
+    for (int i = 0; i < v.inputs; i++)
+        in[i] = vec_load_some(data[i] + at, count);
+    v.formula(in, scalars, results);
+    TK_UNROLL
+    for (int o = 0; o < v.outputs; o++)
+        vec_store_some(data[v.inputs + o] + at, results[o], count);
+}
+
+/* With so little to do, any arrangement would take longer than the work. */
+TK_INLINE void run_tiny(variant v, int64_t left, char *const *data, const double *numbers) {
+    const vec scalars[2] = {vec_splat((real)numbers[0]), vec_splat((real)numbers[1])};
+    int64_t at = 0;
+    for (; left >= VEC_REALS; left -= VEC_REALS, at += VEC_BYTES)
+        apply_once(v, data, scalars, at, VEC_REALS);
+    if (left > 0)
+        apply_once(v, data, scalars, at, left);
 }
 
 /* Halves are converted in registers: a pass through a buffer would take longer than the formula. */
-TK_INLINE void run_real(formula_fn formula, int inputs, int outputs, const tk_block *block,
-                        char *const *data, const double *numbers) {
-    if (REAL_BYTES == 4 && block->half_dtype == TENSORK_FLOAT16)
-        run_variant((variant){formula, inputs, outputs, true, TENSORK_FLOAT16}, block, data,
-                    numbers);
-    else if (REAL_BYTES == 4 && block->half_dtype == TENSORK_BFLOAT16)
-        run_variant((variant){formula, inputs, outputs, true, TENSORK_BFLOAT16}, block, data,
-                    numbers);
+TK_INLINE void run_formula(variant v, const tk_block *block, char *const *data,
+                           const double *numbers) {
+    variant with_halves = v;
+    with_halves.has_halves = true;
+    with_halves.half_dtype = block->half_dtype;
+    if (block->is_tiny)
+        run_tiny(v, block->columns, data, numbers);
+    else if (REAL_BYTES == 4 && !v.takes_pairs && block->half_dtype)
+        run_variant(with_halves, block, data, numbers);
     else
-        run_variant((variant){.formula = formula, .inputs = inputs, .outputs = outputs}, block,
-                    data, numbers);
+        run_variant(v, block, data, numbers);
 }
 
 /* ---- The formulas on pairs ---- */
@@ -199,32 +310,33 @@ TK_INLINE void complex_mul_grad(const vec *in, const vec *scalars, vec *out) {
 /* ---- Kernels ---- */
 
 static void run_lerp(const tk_block *block, char *const *data, const double *numbers) {
-    run_real(lerp, 3, 1, block, data, numbers);
+    run_formula((variant){lerp, 3, 1, .may_add = false}, block, data, numbers);
 }
 
 static void run_lerp_grad(const tk_block *block, char *const *data, const double *numbers) {
-    run_real(lerp_grad, 4, 3, block, data, numbers);
+    run_formula((variant){lerp_grad, 4, 3, .may_add = true}, block, data, numbers);
 }
 
 static void run_axpby(const tk_block *block, char *const *data, const double *numbers) {
-    run_real(axpby, 2, 1, block, data, numbers);
+    run_formula((variant){axpby, 2, 1, .may_add = false}, block, data, numbers);
 }
 
 static void run_mul(const tk_block *block, char *const *data, const double *numbers) {
-    run_real(mul, 2, 1, block, data, numbers);
+    run_formula((variant){mul, 2, 1, .may_add = true}, block, data, numbers);
 }
 
 static void run_mul_grad(const tk_block *block, char *const *data, const double *numbers) {
-    run_real(mul_grad, 3, 2, block, data, numbers);
+    run_formula((variant){mul_grad, 3, 2, .may_add = true}, block, data, numbers);
 }
 
 static void run_complex_mul(const tk_block *block, char *const *data, const double *numbers) {
-    run_variant((variant){.formula = complex_mul, .inputs = 2, .outputs = 1}, block, data, numbers);
+    run_formula((variant){complex_mul, 2, 1, .takes_pairs = true, .may_add = true}, block, data,
+                numbers);
 }
 
 static void run_complex_mul_grad(const tk_block *block, char *const *data, const double *numbers) {
-    run_variant((variant){.formula = complex_mul_grad, .inputs = 3, .outputs = 2}, block, data,
-                numbers);
+    run_formula((variant){complex_mul_grad, 3, 2, .takes_pairs = true, .may_add = true}, block,
+                data, numbers);
 }
 
 const tk_formula_kernels TK_TABLE = {{

@@ -107,13 +107,10 @@ static __attribute__((noinline)) void run_vectors(tk_function function, const ru
 /* For an operand that repeats or is absent, and for the end of a row. */
 typedef vec held[2];
 
-#define LANE_INDEX(i, unused) (i)
-
 /* Spare lanes hold 1, which no function objects to. */
 static void hold(held vectors, const char *src, int64_t reals) {
-    const vec lanes = {EACH_ELEMENT(LANE_INDEX, 0)};
     for (; reals > 0; reals -= VEC_REALS, src += VEC_BYTES)
-        *vectors++ = vec_select((vec_bits)(lanes < (real)reals),
+        *vectors++ = vec_select(vec_first_lanes(reals),
                                 vec_load_some(src, tk_min(reals, VEC_REALS)), vec_splat(1));
 }
 

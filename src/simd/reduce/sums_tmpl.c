@@ -88,6 +88,23 @@ static void fold_elements(const tk_fold *given) {
     }
 }
 
+/* A few adjacent terms into each of adjacent sums, as for the channels of pixels. */
+TK_INLINE void fold_groups(const tk_fold *job, int64_t size) {
+    double *restrict sums = (double *)job->sums, *restrict errors =
+                                                     (double *)(job->sums + job->error_offset);
+    const real *restrict terms = (const real *)job->terms;
+    for (int64_t i = 0, count = job->rows; i < count; i++) {
+        double total = terms[i * size];
+        TK_UNROLL
+        for (int64_t k = 1; k < size; k++)
+            total += terms[i * size + k];
+        if (COMPENSATED)
+            tk_two_sum(&sums[i], &errors[i], total);
+        else
+            sums[i] += total;
+    }
+}
+
 static void fold(const tk_fold *given) {
     tk_fold job = *given;
     if (job.row_step == job.columns * job.step &&
@@ -95,7 +112,15 @@ static void fold(const tk_fold *given) {
         job.columns *= job.rows;
         job.rows = 1;
     }
-    if (job.step == 0)
+    const bool has_groups = job.step == 0 && job.parts == 1 && job.row_step == 8 &&
+                            job.term_row_step == job.columns * REAL_BYTES;
+    if (has_groups && job.columns == 2)
+        fold_groups(&job, 2);
+    else if (has_groups && job.columns == 3)
+        fold_groups(&job, 3);
+    else if (has_groups && job.columns == 4)
+        fold_groups(&job, 4);
+    else if (job.step == 0 && job.columns * job.parts >= SHORT_ROW / 2)
         fold_rows(&job);
     else if (job.row_step == 0 && job.rows > 1 && job.step == job.parts * 8)
         fold_columns(&job);

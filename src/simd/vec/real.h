@@ -113,6 +113,12 @@ TK_INLINE vec vec_where(vec_bits mask, vec v) {
     return (vec)(mask & (vec_bits)v);
 }
 
+#define LANE_INDEX(i, unused) (i)
+
+TK_INLINE vec_bits vec_first_lanes(int64_t count) {
+    return (vec_bits)((vec){EACH_ELEMENT(LANE_INDEX, 0)} < (real)count);
+}
+
 /* A compiler that ignores exception flags may move arithmetic ahead of the choice or the branch
  * that guards it. It cannot move any across this, which costs no instruction. */
 TK_INLINE vec vec_opaque(vec v) {

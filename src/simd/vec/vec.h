@@ -25,6 +25,7 @@
 #ifndef TK_SIMD_VEC_VEC_H
 #define TK_SIMD_VEC_VEC_H
 
+#include "os/caches.h"
 #include "simd/simd.h"
 
 typedef uint8_t granule __attribute__((vector_size(16)));
@@ -37,11 +38,7 @@ typedef uint8_t granule __attribute__((vector_size(16)));
 
 #include TK_ISA_HEADER
 
-enum {
-    FETCH_DISTANCE = 512,
-    GRANULE_BYTES = TK_GRANULE_BYTES,
-    VEC_GRANULES = VEC_BYTES / GRANULE_BYTES
-};
+enum { GRANULE_BYTES = TK_GRANULE_BYTES, VEC_GRANULES = VEC_BYTES / GRANULE_BYTES };
 
 TK_INLINE bytes bytes_load(const char *src) {
     bytes v;
@@ -55,7 +52,7 @@ TK_INLINE void bytes_store(char *dst, bytes v) {
 
 /* The hardware's own prefetching stops at each page, and does not fill the memory's pipeline. */
 TK_INLINE void fetch_ahead(const void *address) {
-    __builtin_prefetch((const void *)((uintptr_t)address + FETCH_DISTANCE));
+    __builtin_prefetch((const void *)((uintptr_t)address + TK_NEAR_FETCH_BYTES));
 }
 
 /* ---- float16 and bfloat16 ---- */

@@ -256,11 +256,31 @@ static void convert_and_copy_down(const tk_simd *simd, const move *m, bool strea
     tk_move_plane(simd, tk_plane_at(m->dst, 1, 0), first_row, m->rows - 1, m->columns, streams);
 }
 
+/* Pixels of bytes and planes of floats are converted in one pass. Returns what is left to do. */
+static move convert_picture(const tk_move_kernels *kernels, move m, bool streams) {
+    const bool to_planes = m.src.dtype == TENSORK_UINT8;
+    if (!to_planes)
+        m = swapped(m);
+    const tk_plane *packed = to_planes ? &m.src : &m.dst, *planes = to_planes ? &m.dst : &m.src;
+    if (kernels->convert_picture && packed->dtype == TENSORK_UINT8 &&
+        planes->dtype == TENSORK_FLOAT32 && planes->step == sizeof(float) &&
+        packed->row_step == 1 && channels_in(packed->step, 1) == m.rows &&
+        m.columns >= 2 * SHORT_RUN) {
+        const int64_t done = kernels->convert_picture(&(tk_picture){
+            packed->first, planes->first, planes->row_step, m.columns, m.rows, to_planes, streams});
+        m = (move){tk_plane_at(m.dst, 0, done), tk_plane_at(m.src, 0, done), m.rows,
+                   m.columns - done};
+    }
+    return to_planes ? m : swapped(m);
+}
+
 void tk_move_plane(const tk_simd *simd, tk_plane dst, tk_plane src, int64_t rows, int64_t columns,
                    bool streams) {
-    const move m = normalised((move){dst, src, rows, columns});
-    const int64_t width = tk_width(dst.dtype), run_bytes = m.columns * width;
     const bool converts = dst.dtype != src.dtype;
+    move m = normalised((move){dst, src, rows, columns});
+    if (converts)
+        m = convert_picture(simd->move, m, streams);
+    const int64_t width = tk_width(dst.dtype), run_bytes = m.columns * width;
     streams = streams && m.dst.step == width &&
               (run_bytes >= STREAMING_RUN_BYTES || m.dst.row_step == run_bytes);
 

@@ -22,7 +22,7 @@
 
 #include "strided/nest.h"
 
-enum { TK_MOST_PANEL_ROWS = 512, TK_PANEL_STACK_BYTES = 40 * TK_KIB };
+enum { TK_MOST_PANEL_ROWS = 256, TK_PANEL_STACK_BYTES = 30 * TK_KIB };
 
 /* A move, with its nest simplified to follow dst. */
 typedef struct tk_move_layout {

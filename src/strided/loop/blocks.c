@@ -16,13 +16,22 @@ typedef struct walk {
     const tk_axis *axes;
     const tk_sum_kernels *sum_kernels;
     char *pool;
-    int64_t columns, rows;              /* of the current block, along axis 0 and the row axis */
-    int64_t run;                        /* the elements in each of the kernel's rows */
-    int64_t position;                   /* of its first term */
-    block_part staged[TK_MAX_OPERANDS]; /* a broadcast input finds it in its buffer again */
+    int64_t columns, rows; /* of the current block, along axis 0 and the row axis */
+    int64_t run;           /* the elements in each of the kernel's rows */
+    int64_t position;      /* of its first term */
+    /* What each buffer holds. A broadcast input finds it there again, and a sum adds to it. */
+    block_part held[TK_MAX_OPERANDS];
+    int64_t added[TK_MAX_OPERANDS]; /* the terms in each element of a sum's buffer */
     tk_block block;
     char *data[TK_MAX_OPERANDS];
 } walk;
+
+/* The elements in each of the kernel's rows. */
+static int64_t run_of(const walk *w, int64_t columns, int64_t rows) {
+    for (int32_t axis = 1; w->plan->is_joined && axis <= w->plan->row_axis; axis++)
+        columns *= axis < w->plan->row_axis ? w->axes[axis].length : rows;
+    return columns;
+}
 
 /* What a buffer holds outside the kernel: a real operand stays real. */
 static tensork_dtype staged_dtype(const tk_loop_operand *operand) {
@@ -90,7 +99,7 @@ static void stage_input(walk *w, int32_t index, char *first) {
     const bool has_rows =
         w->plan->is_joined ? !operand->repeats : w->axes[w->plan->row_axis].step[index] != 0;
     const block_part wanted = {first, operand->repeats ? 1 : w->columns, has_rows ? w->rows : 1};
-    block_part *held = &w->staged[index];
+    block_part *held = &w->held[index];
     if (held->first != first || held->columns != wanted.columns || held->rows < wanted.rows) {
         fill_buffer(w, index, wanted, w->pool + operand->buffer);
         *held = wanted;
@@ -101,12 +110,12 @@ static void stage_input(walk *w, int32_t index, char *first) {
 
 /* ---- Outputs ---- */
 
-static void fold_block(const walk *w, int32_t index, char *sums, const char *terms,
+static void fold_block(const walk *w, int32_t index, block_part sums, const char *terms,
                        int64_t term_row_step) {
     const tensork_dtype dtype = staged_dtype(&w->plan->operands[w->plan->kernel ? index : 0]);
     tk_nest box;
-    describe_box(w, index, w->columns, w->rows, TK_SRC, tk_width(dtype), &box);
-    if (!w->plan->is_joined && w->rows > 1)
+    describe_box(w, index, sums.columns, sums.rows, TK_SRC, tk_width(dtype), &box);
+    if (!w->plan->is_joined && sums.rows > 1)
         box.axes[box.rank - 1].step[TK_SRC] = term_row_step;
     /* The kernel needs adjacent terms along its rows. */
     if (box.rank > 0 && box.axes[0].step[TK_SRC] != tk_width(dtype))
@@ -129,24 +138,46 @@ static void fold_block(const walk *w, int32_t index, char *sums, const char *ter
     tk_cursor outer;
     tk_cursor_start(&outer, &box, 2, 0);
     do {
-        job.sums = sums + outer.offset[TK_DST];
+        job.sums = sums.first + outer.offset[TK_DST];
         job.terms = terms + outer.offset[TK_SRC];
         job.position = has_positions ? w->position + outer.offset[TK_POSITIONS] : 0;
         tk_fold_terms(&w->plan->reducer, job, tk_width(dtype));
     } while (tk_cursor_next(&outer));
 }
 
-static void deliver_output(const walk *w, int32_t index, char *first) {
+static void deliver_output(walk *w, int32_t index) {
     const tk_loop_operand *operand = &w->plan->operands[index];
     const tensork_dtype dtype = staged_dtype(operand);
+    const block_part part = w->held[index];
+    const int64_t run = run_of(w, part.columns, part.rows);
     char *buffer = w->pool + operand->buffer;
     if (dtype != operand->kernel_dtype)
-        w->sum_kernels->collapse(buffer, buffer, w->run * w->block.rows, operand->both_parts);
+        w->sum_kernels->collapse(buffer, buffer, run * (w->plan->is_joined ? 1 : part.rows),
+                                 operand->both_parts);
     if (operand->route == TK_SUMMED)
-        fold_block(w, index, first, buffer, w->run * tk_width(dtype));
+        fold_block(w, index, part, buffer, run * tk_width(dtype));
     else
-        move_block(w, index, (block_part){first, w->columns, w->rows},
-                   (tk_box_side){buffer, dtype});
+        move_block(w, index, part, (tk_box_side){buffer, dtype});
+    w->added[index] = 0;
+}
+
+/* A sum's buffer is delivered only when the next block cannot add to it. */
+static void prepare_output(walk *w, int32_t index, char *first) {
+    const tk_loop_operand *operand = &w->plan->operands[index];
+    const block_part part = {first, w->columns, operand->adds_rows ? 1 : w->rows},
+                     *held = &w->held[index];
+    const int64_t terms = operand->adds_rows ? w->rows : 1,
+                  row_bytes = w->run * tk_width(operand->kernel_dtype);
+    if (w->added[index] > 0 &&
+        (held->first != first || held->columns != part.columns || held->rows != part.rows ||
+         w->added[index] + terms > w->plan->added_terms))
+        deliver_output(w, index);
+    if (w->added[index] == 0 && terms > 1)
+        memset(w->pool + operand->buffer, 0, (size_t)row_bytes);
+    w->held[index] = part;
+    w->added[index] += terms;
+    w->block.operands[index].adds = w->added[index] > 1;
+    w->block.operands[index].row_step = operand->adds_rows ? 0 : row_bytes;
 }
 
 /* ---- Blocks ---- */
@@ -154,9 +185,7 @@ static void deliver_output(const walk *w, int32_t index, char *first) {
 static void run_block(walk *w, const int64_t *offsets, int64_t row, int64_t column) {
     const tk_loop_plan *plan = w->plan;
     tk_block *block = &w->block;
-    w->run = w->columns;
-    for (int32_t axis = 1; plan->is_joined && axis <= plan->row_axis; axis++)
-        w->run *= axis < plan->row_axis ? w->axes[axis].length : w->rows;
+    w->run = run_of(w, w->columns, w->rows);
     block->rows = plan->is_joined ? 1 : w->rows;
     block->columns = w->run << plan->is_complex;
 
@@ -172,20 +201,21 @@ static void run_block(walk *w, const int64_t *offsets, int64_t row, int64_t colu
         else if (i < plan->inputs)
             stage_input(w, i, firsts[i]);
         else
-            block->operands[i].row_step = w->run * tk_width(operand->kernel_dtype);
+            prepare_output(w, i, firsts[i]);
     }
     if (plan->has_positions)
         w->position = w->slab->position + offsets[TK_POSITIONS] +
                       column * w->axes[0].step[TK_POSITIONS] +
                       row * w->axes[plan->row_axis].step[TK_POSITIONS];
     if (plan->formula == TK_IDENTITY) {
-        fold_block(w, 1, firsts[1], w->data[0], block->operands[0].row_step);
+        fold_block(w, 1, (block_part){firsts[1], w->columns, w->rows}, w->data[0],
+                   block->operands[0].row_step);
         return;
     }
     plan->kernel(block, w->data, w->slab->scalars);
     for (int32_t i = plan->inputs; i < plan->count; i++)
-        if (plan->operands[i].buffer >= 0)
-            deliver_output(w, i, firsts[i]);
+        if (plan->operands[i].route == TK_STAGED)
+            deliver_output(w, i);
 }
 
 static void start_block(walk *w) {
@@ -194,13 +224,24 @@ static void start_block(walk *w) {
     for (int32_t i = 0; i < w->plan->count; i++) {
         const tk_loop_operand *operand = &w->plan->operands[i];
         tk_block_operand *given = &w->block.operands[i];
-        w->staged[i].first = NULL;
+        w->held[i] = (block_part){0};
+        w->added[i] = 0;
         given->streams = operand->buffer < 0 && (w->slab->streams >> i & 1);
         w->data[i] = operand->buffer >= 0  ? w->pool + operand->buffer
                      : i < w->plan->inputs ? (char *)zero
                                            : NULL;
         if (operand->buffer >= 0 && operand->repeats)
             given->repeats = 1 + tk_is_complex(operand->kernel_dtype);
+    }
+}
+
+static void walk_band(walk *w, const int64_t *offsets, int64_t first_row, int64_t end_row) {
+    for (int64_t column = 0; column < w->axes->length; column += w->columns) {
+        w->columns = tk_min(w->plan->block_columns, w->axes->length - column);
+        for (int64_t row = first_row; row < end_row; row += w->rows) {
+            w->rows = tk_min(w->plan->block_rows, end_row - row);
+            run_block(w, offsets, row, column);
+        }
     }
 }
 
@@ -215,16 +256,14 @@ void tk_walk_blocks(const tk_slab *slab) {
     w.pool = pool;
     w.position = 0;
     start_block(&w);
-    const int64_t all_columns = w.axes[0].length, all_rows = w.axes[plan->row_axis].length;
+    const int64_t all_rows = w.axes[plan->row_axis].length;
     tk_cursor outer;
     tk_cursor_start(&outer, &slab->nest, plan->row_axis + 1, 0);
     do {
-        for (int64_t row = 0; row < all_rows; row += w.rows) {
-            w.rows = tk_min(plan->block_rows, all_rows - row);
-            for (int64_t column = 0; column < all_columns; column += w.columns) {
-                w.columns = tk_min(plan->block_columns, all_columns - column);
-                run_block(&w, outer.offset, row, column);
-            }
-        }
+        for (int64_t row = 0; row < all_rows; row += plan->band_rows)
+            walk_band(&w, outer.offset, row, tk_min(row + plan->band_rows, all_rows));
     } while (tk_cursor_next(&outer));
+    for (int32_t i = plan->inputs; i < plan->count; i++)
+        if (w.added[i] > 0)
+            deliver_output(&w, i);
 }

@@ -13,6 +13,9 @@
  *      |    . . g h i j k l . . . .                  |    . . .|. . .|. . .
  *      v    . . . . . . . . . . . .                  v    . . .|. . .|. . .
  *
+ * The kernel adds the terms of a summed output into its buffer, for as long as they belong to the
+ * same sums. Only every 16th row or block is then folded into accumulators of doubles.
+ *
  * Take float32 x [N, 3, 3] times y [N, 1, 3]. Rows of 3 are too short for a kernel, so blocks are
  * joined: both inner axes, and 112 of N. x and the output are runs of 1008 values, and are used
  * where they lie. y is copied to its buffer three times over. */
@@ -65,7 +68,8 @@ typedef struct tk_loop {
     /* For TK_IDENTITY. Without a reducer, terms are added to the output's own values. */
     const tk_reducer *reducer;
     const tk_array
-        *positions; /* of bytes; its offsets give each term a position, for the reducer */
+        *positions;        /* of bytes; its offsets give each term a position, for the reducer */
+    int64_t terms_in_turn; /* that a sum may add in the working type; 0 for a pairwise sum's few */
     double scalars[2];
     bool takes_scalars; /* from each call, in place of those */
 } tk_loop;
@@ -94,6 +98,9 @@ typedef struct tk_loop_operand {
     bool is_one_run; /* along that row */
     bool both_parts;
     bool may_stream;
+    /* A summed output whose rows all go to the same accumulators, and so share one of the buffer.
+     */
+    bool adds_rows;
     int32_t buffer; /* its offset in the pool, or -1 */
 } tk_loop_operand;
 
@@ -117,6 +124,8 @@ typedef struct tk_loop_plan {
     bool is_one_call; /* of the kernel, with nothing before or after */
     int32_t row_axis; /* a block's outermost axis */
     int64_t block_columns, block_rows;
+    int64_t added_terms; /* that the kernel may add in a buffer before they are folded */
+    int64_t band_rows;   /* that are done in one stretch of columns before the next */
     int32_t slab_axis;
     int64_t slab_length, slabs, sum_bytes;
     tk_block block; /* the first */

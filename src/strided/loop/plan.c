@@ -7,8 +7,10 @@ enum {
     SHORTEST_RUN = 16,         /* reals; shorter rows are joined */
     SMALLEST_BLOCK = 128,      /* elements; so are those of a smaller plane */
     SHORT_RUN = 192,           /* reals; shorter rows are joined if that is free */
+    TINY_BLOCK = 160,          /* reals */
     FEW_ROWS = 8,              /* unless there are no more than this */
     BUFFER_BYTES = 4 * TK_KIB, /* for one operand; a transposed one gets more */
+    PAIRWISE_LEAF = 16,        /* terms that NumPy's pairwise sum adds in turn */
     TRANSPOSED_ROWS = 32,
     LONGEST_TRANSPOSED_SUM = 24,
     LONGEST_TRANSPOSED_SEARCH = 120, /* finding a position along a row takes longer */
@@ -53,7 +55,9 @@ static bool rows_join_freely(const tk_loop_plan *plan, const tk_loop *loop) {
 /* Such rows are best transposed, so that each has a lane of its own. */
 static bool reduces_short_rows(const tk_loop_plan *plan) {
     const tk_axis *axes = plan->nest.axes;
-    return plan->formula == TK_IDENTITY && axes[0].step[1] == 0 &&
+    const bool sums_pixels = plan->reducer.op == 0 && !plan->has_pairs &&
+                             axes[0].length <= TK_MAX_CHANNELS; /* the fold has loops for those */
+    return plan->formula == TK_IDENTITY && !sums_pixels && axes[0].step[1] == 0 &&
            axes[0].length << plan->has_pairs <=
                (plan->has_positions ? LONGEST_TRANSPOSED_SEARCH : LONGEST_TRANSPOSED_SUM) &&
            axes[1].length >= SMALLEST_BLOCK;
@@ -146,9 +150,12 @@ static void route_operands(const tk_machine *machine, tk_loop_plan *plan, const 
             i < loop->inputs && !tk_only_sums(loop->formula) && is_one_run(plan, i, 0);
         operand->is_one_run = is_one_run(plan, i, tk_width(operand->dtype));
         operand->route = route_of(plan, i);
+        operand->adds_rows = operand->route == TK_SUMMED && plan->added_terms > 1 &&
+                             !plan->is_joined && plan->nest.axes[1].step[i] == 0;
         int64_t *bytes = i < loop->inputs ? &input_bytes : &output_bytes;
         *bytes = tk_size_add(*bytes, tk_stored_bytes(loop->arrays[i]));
     }
+    plan->block.fetches_far = input_bytes > machine->caches.shared_bytes / 2;
     for (tk_loop_operand *out = plan->operands + loop->inputs; out < plan->operands + loop->count;
          out++)
         out->may_stream = ((out->route == TK_DIRECT && loop->formula != TK_FUNCTION) ||
@@ -172,20 +179,23 @@ static int64_t most_that_fit(int64_t length, int64_t room) {
 static void size_blocks(tk_loop_plan *plan) {
     const tk_axis *axes = plan->nest.axes, *rows = &axes[plan->row_axis];
     int64_t buffers = 0;
-    bool holds_runs = false, holds_rows = false;
+    bool holds_runs = false, holds_rows = false, adds_rows = false, stages = false;
     for (int32_t i = 0; i < plan->count; i++) {
         if (needs_buffer(plan, &plan->operands[i])) {
             buffers++;
             holds_runs |= plan->is_joined || !plan->operands[i].repeats;
-            holds_rows |= plan->is_joined || i >= plan->inputs || rows->step[i] != 0;
+            holds_rows |= plan->is_joined || rows->step[i] != 0 ||
+                          (i >= plan->inputs && !plan->operands[i].adds_rows);
+            adds_rows |= plan->operands[i].adds_rows;
+            stages |= plan->operands[i].route == TK_STAGED;
         }
     }
     /* Operands are staged in turn, so small blocks keep more of them flowing from memory at once.
      * Together they leave one buffer's room at the end of the pool, where fill_buffer gathers a
      * real operand before it expands it to complex numbers. */
-    const int64_t bytes = buffers > 3 || !plan->is_transposed ? BUFFER_BYTES
-                          : buffers == 1                      ? 4 * BUFFER_BYTES
-                                                              : 2 * BUFFER_BYTES;
+    const int64_t bytes = buffers > 3 || (stages && !plan->is_transposed) ? BUFFER_BYTES
+                          : buffers == 1 && stages                        ? 4 * BUFFER_BYTES
+                                                                          : 2 * BUFFER_BYTES;
     for (int32_t i = 0, used = 0; i < plan->count; i++)
         if (needs_buffer(plan, &plan->operands[i]))
             plan->operands[i].buffer = used++ * (int32_t)bytes;
@@ -196,6 +206,9 @@ static void size_blocks(tk_loop_plan *plan) {
     for (int32_t axis = 0; holds_runs && axis < plan->row_axis; axis++)
         room /= axis == 0 ? plan->block_columns : axes[axis].length;
     plan->block_rows = holds_rows ? most_that_fit(rows->length, room) : rows->length;
+    if (adds_rows)
+        plan->block_rows = tk_min(plan->block_rows, plan->added_terms);
+    plan->band_rows = plan->block_rows * (adds_rows ? plan->added_terms / plan->block_rows : 1);
 }
 
 /* As for operands that are used where they lie. */
@@ -215,6 +228,10 @@ static void describe_block(tk_loop_plan *plan) {
         plan->is_one_call &=
             operand->route == TK_DIRECT && !operand->may_stream && plan->nest.origin[i] == 0;
     }
+    block->is_tiny =
+        plan->is_one_call && !block->half_dtype && block->rows == 1 && block->columns <= TINY_BLOCK;
+    for (int32_t i = 0; i < plan->inputs; i++)
+        block->is_tiny &= !block->operands[i].repeats;
 }
 
 /* ---- Slabs ---- */
@@ -296,6 +313,9 @@ void tk_plan_loop(const tk_machine *machine, tk_loop_plan *plan, const tk_loop *
     plan->reducer = loop->reducer
                         ? *loop->reducer
                         : tk_sum_reducer(machine->simd, loop->is_double || loop->formula == TK_DOT);
+    plan->reducer.may_round |= loop->formula < TK_FORMULA_KERNELS;
+    plan->added_terms =
+        loop->formula < TK_FORMULA_KERNELS ? tk_max(loop->terms_in_turn, PAIRWISE_LEAF) : 1;
     plan->block.function = loop->function;
     plan->block.inputs = loop->inputs;
     arrange_axes(plan, loop);
