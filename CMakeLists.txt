@@ -14,6 +14,7 @@ option(TENSORK_WITH_MPI "Build libtensork_mpi" OFF)
 set(TENSORK_WITH_OPENMP "" CACHE STRING
     "Threads: empty for the library's own pool, ON for OpenMP's, OFF for none")
 option(TENSORK_STATIC_FFTW "Link a private, static copy of FFTW" OFF)
+option(TENSORK_BUILD_FFTW3 "Build libtensork_fftw3, which has FFTW's API" ON)
 option(TENSORK_BUILD_TESTS "Build the tests, on CMocka" ${PROJECT_IS_TOP_LEVEL})
 option(TENSORK_BUILD_EXAMPLES "Build the examples" ${PROJECT_IS_TOP_LEVEL})
 option(TENSORK_BUILD_BENCH "Build the benchmark" ${PROJECT_IS_TOP_LEVEL})

@@ -11,7 +11,7 @@ complain() {
 core="os|simd|core|strided|call|kernels"
 declare -A below=([os]=os [simd]=os [core]="os|simd" [strided]="os|simd|core" [call]="os|simd|core|strided"
     [kernels]=$core
-    [fft]=$core [dsp]="$core|fft" [io]=$core [blas]=$core [cuda]="$core|fft" [mpi]="$core|fft")
+    [fft]=$core [dsp]="$core|fft" [io]=$core [blas]=$core [compat]=$core [cuda]="$core|fft" [mpi]="$core|fft")
 for layer in */; do
     layer=${layer%/}
     complain "$layer includes what is not below it" \
@@ -19,7 +19,7 @@ for layer in */; do
 done
 
 standard="assert|errno|float|inttypes|limits|math|stdarg|stdatomic|stdbool|stddef|stdint|stdio|stdlib|string"
-dependencies="tensork/[a-z]+|fftw3|cblas|cuda|cufft|cpuid|immintrin|arm_neon"
+dependencies="tensork/[a-z]+|tensork-fftw3/fftw3|fftw3|cblas|cuda|cufft|cpuid|immintrin|arm_neon"
 complain "system headers outside os" \
     "$(grep -rn --exclude-dir=os '^#include <' . | grep -vE "<($standard|$dependencies)\.h>" || true)"
 complain "platform conditionals outside os" \

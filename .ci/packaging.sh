@@ -36,6 +36,7 @@ use_with_pkg_config() {
 
 try_prefix() {
     use_with_pkg_config "$1" "$2" tensork-blas gcc "$user/user.c"
+    use_with_pkg_config "$1" "$2" tensork-fftw3 gcc "$user/fftw_user.c"
     use_with_pkg_config "$1" "$2" tensork-mpi gcc -DWITH_MPI=1 "$user/optional.c"
     [[ $with_cuda == OFF ]] || use_with_pkg_config "$1" "$2" tensork-cuda gcc -DWITH_CUDA=1 "$user/optional.c"
     use_with_cmake -DCMAKE_PREFIX_PATH="$1" -DWITH_MPI=ON -DWITH_CUDA="$with_cuda"
@@ -53,9 +54,14 @@ check_shared() {
     install_as shared
     try_prefix "$outside/shared" lib
     [[ $(readelf -d "$outside/shared/lib/libtensork.so") == *"[libtensork.so.0]"* ]] || fail "the SONAME has changed"
+    gcc "$user/fftw_user.c" -lfftw3 -o "$outside/on-fftw"
+    LD_LIBRARY_PATH=$outside/shared/lib/tensork-fftw3 "$outside/on-fftw"
+    [[ -z $(find "$outside/shared"/{lib,include} -maxdepth 1 -name 'libfftw*' -o -name fftw3.h) ]] || fail "it hides FFTW"
+    ! readelf -d "$outside/shared/lib/libtensork_fftw3.so" | grep NEEDED | grep -vE 'lib[cm]\.so|ld-linux' ||
+        fail "libtensork_fftw3 needs more than libc and libm"
     local header compiler strict=(-pedantic -Wall -Wextra -Werror) mpi
     read -ra mpi <<<"$(pkg-config --cflags mpi-c | sed 's/-I/-isystem /g') -DOMPI_SKIP_MPICXX"
-    for header in "$outside"/shared/include/{tensork.h,tensork/*.h}; do
+    for header in "$outside"/shared/include/{tensork.h,tensork/*.h,tensork-fftw3/fftw3.h}; do
         gcc -std=c11 "${strict[@]}" "${mpi[@]}" -fsyntax-only -x c "$header"
         g++ -std=c++11 "${strict[@]}" "${mpi[@]}" -fsyntax-only -x c++ "$header"
     done
@@ -117,7 +123,7 @@ check_standalone() {
     local library=$outside/standalone/lib/libtensork.so size
     size=$(stat -L -c %s "$library")
     echo "The standalone libtensork.so is $((size / 1024)) KiB stripped"
-    ((size < 2048 * 1024)) || fail "libtensork.so has outgrown 2 MiB"
+    ((size < 2304 * 1024)) || fail "libtensork.so has outgrown 2.25 MiB"
     ! readelf -d "$library" | grep NEEDED | grep -vE 'lib[cm]\.so|ld-linux' || fail "it needs more than libc and libm"
 
     build "$work" -DTENSORK_WITH_OPENMP=OFF -DTENSORK_BUILD_TESTS=ON

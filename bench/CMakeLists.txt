@@ -1,7 +1,7 @@
 add_library(harness STATIC c/harness.c c/report.c)
 target_compile_options(harness PUBLIC ${tensork_warnings})
 target_compile_definitions(harness PUBLIC _DEFAULT_SOURCE BENCH_SHAPES="${CMAKE_CURRENT_SOURCE_DIR}/shapes")
-target_link_libraries(harness PUBLIC tensork::tensork m)
+target_link_libraries(harness PUBLIC tensork::tensork m ${CMAKE_DL_LIBS})
 
 add_executable(bench c/main.c c/awkward_suite.c c/c_peers.c c/c_peers_suite.c c/calls_suite.c
   c/memory_suites.c c/plain_copy.c)
@@ -10,7 +10,7 @@ target_compile_definitions(bench PRIVATE
   BENCH_HAVE_FFTW=$<BOOL:${TENSORK_WITH_FFTW}>
   BENCH_HAVE_CUDA=$<BOOL:${TENSORK_WITH_CUDA}>
   BENCH_HAVE_BLAS=$<BOOL:${TENSORK_WITH_BLAS}>)
-target_link_libraries(bench PRIVATE harness Threads::Threads ${CMAKE_DL_LIBS})
+target_link_libraries(bench PRIVATE harness Threads::Threads)
 if(OpenMP_C_FOUND)
   target_sources(bench PRIVATE c/threads_suite.c)
   target_link_libraries(bench PRIVATE OpenMP::OpenMP_C)
@@ -18,6 +18,11 @@ endif()
 if(TENSORK_WITH_FFTW)
   target_sources(bench PRIVATE c/audio_suite.c c/fftw_suite.c)
   target_link_libraries(bench PRIVATE tensork::private_fftw)
+endif()
+if(TENSORK_WITH_FFTW AND NOT TENSORK_STATIC_FFTW AND tensork_fftw3_links)
+  target_sources(bench PRIVATE c/fftw_api_suite.c)
+  target_compile_definitions(bench PRIVATE BENCH_FFTW3_LIBRARY="$<TARGET_FILE:tensork_fftw3>")
+  add_dependencies(bench tensork_fftw3)
 endif()
 if(TENSORK_WITH_BLAS)
   target_sources(bench PRIVATE c/gemm_suite.c)

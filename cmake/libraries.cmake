@@ -27,10 +27,14 @@ function(tensork_add_library target exported_name)
     SOVERSION 0)
   target_link_libraries(${target} PRIVATE ${tensork_system_libraries})
   if(BUILD_SHARED_LIBS AND tensork_system STREQUAL linux)
+    set(exports exports.map)
+    if(target STREQUAL tensork_fftw3)
+      set(exports fftw3_exports.map)
+    endif()
     # FFTW and the threads of the host keep pointers to our code and data, so dlclose must not unload it.
     # LINKER: would split the path at any comma.
     target_link_options(${target} PRIVATE LINKER:-z,nodelete
-      "SHELL:-Xlinker \"--version-script=${PROJECT_SOURCE_DIR}/cmake/exports.map\"")
+      "SHELL:-Xlinker \"--version-script=${PROJECT_SOURCE_DIR}/cmake/${exports}\"")
   elseif(BUILD_SHARED_LIBS AND tensork_system STREQUAL windows)
     set_target_properties(${target} PROPERTIES DEFINE_SYMBOL TK_BUILDING_DLL)
     target_link_options(${target} PRIVATE $<$<C_COMPILER_ID:GNU>:-static-libgcc>)
@@ -40,17 +44,29 @@ endfunction()
 set(tensork_libraries "")
 include(${CMAKE_CURRENT_LIST_DIR}/micro_kernels.cmake)
 
-file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS
+set(tensork_has_threads 1)
+if(tensork_system STREQUAL wasi OR (NOT TENSORK_WITH_OPENMP STREQUAL "" AND NOT TENSORK_WITH_OPENMP))
+  set(tensork_has_threads 0)
+endif()
+
+# libtensork and libtensork_fftw3 share the core's objects, but for two that know of FFTW's engine.
+set(engine_sources src/core/context.c src/fft/engine.c)
+file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}
   src/core/*.c src/strided/*.c src/call/*.c src/kernels/*.c src/fft/*.c src/dsp/*.c src/io/*.c)
 list(FILTER core_sources EXCLUDE REGEX "/fftw/[^/]*$")
-tensork_add_library(tensork tensork $<TARGET_OBJECTS:tensork_micro_kernels>
-  src/os/caches.c src/os/files.c ${tensork_system_sources} ${core_sources})
-target_compile_definitions(tensork PRIVATE
-  TK_VERSION="${PROJECT_VERSION}" TK_WITH_FFTW=$<BOOL:${TENSORK_WITH_FFTW}>)
-
+list(REMOVE_ITEM core_sources ${engine_sources})
+add_library(tensork_core OBJECT src/os/caches.c src/os/files.c ${tensork_system_sources} ${core_sources})
+tensork_set_compile_options(tensork_core)
+target_compile_definitions(tensork_core PRIVATE TK_VERSION="${PROJECT_VERSION}"
+  $<$<AND:$<BOOL:${BUILD_SHARED_LIBS}>,$<BOOL:${WIN32}>>:TK_BUILDING_DLL>)
 # Outside the templates, -O3 only adds size. A few plain loops there still need the vectoriser.
-target_compile_options(tensork PRIVATE $<$<CONFIG:Release>:-O2>
+target_compile_options(tensork_core PRIVATE $<$<CONFIG:Release>:-O2>
   $<$<C_COMPILER_ID:GNU>:-ftree-vectorize -fvect-cost-model=cheap>)
+set(core $<TARGET_OBJECTS:tensork_micro_kernels> $<TARGET_OBJECTS:tensork_core> ${engine_sources})
+
+tensork_add_library(tensork tensork ${core})
+target_compile_definitions(tensork PRIVATE
+  TK_WITH_FFTW=$<BOOL:${TENSORK_WITH_FFTW}> TK_WITH_THREADS=${tensork_has_threads})
 
 set(tensork_openmp_libraries "")
 if(TENSORK_WITH_OPENMP STREQUAL "" AND NOT tensork_system STREQUAL wasi)
@@ -67,8 +83,6 @@ else()
   set(tensork_threads no_threads)
 endif()
 target_sources(tensork PRIVATE src/os/${tensork_threads}.c)
-target_compile_definitions(tensork PRIVATE
-  TK_WITH_THREADS=$<NOT:$<STREQUAL:${tensork_threads},no_threads>>)
 
 if(TENSORK_WITH_FFTW)
   target_sources(tensork PRIVATE
@@ -77,6 +91,29 @@ if(TENSORK_WITH_FFTW)
   target_link_libraries(tensork PRIVATE tensork::private_fftw)
 else()
   target_sources(tensork PRIVATE src/fft/fftw/absent.c)
+endif()
+
+if(TENSORK_BUILD_FFTW3)
+  tensork_add_library(tensork_fftw3 fftw3 ${core} src/fft/fftw/absent.c
+    src/os/$<IF:${tensork_has_threads},pool,no_threads>.c
+    src/compat/build.c src/compat/double.c src/compat/float.c src/compat/planner.c src/compat/program.c
+    src/compat/request.c src/compat/views.c src/compat/wisdom.c)
+  target_compile_definitions(tensork_fftw3 PRIVATE TK_WITH_FFTW=0 TK_WITH_THREADS=${tensork_has_threads})
+  target_include_directories(tensork_fftw3 INTERFACE
+    $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include/tensork-fftw3>)
+endif()
+
+# A folder for LD_LIBRARY_PATH, in which FFTW's file names lead to our library.
+set(tensork_fftw3_links "")
+if(TENSORK_BUILD_FFTW3 AND BUILD_SHARED_LIBS AND tensork_system STREQUAL linux)
+  # Its functions that call each other must not reach FFTW's, where a process has both.
+  target_link_options(tensork_fftw3 PRIVATE LINKER:-Bsymbolic-functions)
+  file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/tensork-fftw3)
+  foreach(name 3 3f 3_threads 3f_threads 3_omp 3f_omp)
+    set(link ${PROJECT_BINARY_DIR}/tensork-fftw3/libfftw${name}.so.3)
+    file(CREATE_LINK ../libtensork_fftw3.so.0 ${link} SYMBOLIC)
+    list(APPEND tensork_fftw3_links ${link})
+  endforeach()
 endif()
 
 if(TENSORK_WITH_BLAS)

@@ -52,6 +52,7 @@ if(BUILD_SHARED_LIBS)
   endif()
 
   set(libraries ${tensork_libraries})
+  list(REMOVE_ITEM libraries tensork_fftw3)
   list(TRANSFORM libraries REPLACE "^.+$" "$<TARGET_FILE:\\0>")
   add_test(NAME exports COMMAND ${CMAKE_COMMAND} -DNM=${CMAKE_NM} "-DLIBRARIES=${libraries}"
            -P ${CMAKE_CURRENT_SOURCE_DIR}/check_exports.cmake)

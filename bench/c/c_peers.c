@@ -5,7 +5,6 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 
 static __attribute__((format(printf, 2, 3))) foreign_fn find(void *library, const char *format,
                                                              ...) {
@@ -14,11 +13,7 @@ static __attribute__((format(printf, 2, 3))) foreign_fn find(void *library, cons
     va_start(parts, format);
     (void)vsnprintf(name, sizeof name, format, parts);
     va_end(parts);
-    const void *address = dlsym(library, name);
-    require(address, name);
-    foreign_fn function = NULL;
-    memcpy(&function, &address, sizeof function);
-    return function;
+    return function_in(library, name);
 }
 
 /* ---- FFTW ---- */

@@ -14,8 +14,6 @@ typedef struct peer_problem {
     char *in, *out;
 } peer_problem;
 
-typedef void (*foreign_fn)(void);
-
 typedef struct peer_plan {
     const peer_problem *problem;
     void (*run)(void *plan);

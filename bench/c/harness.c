@@ -1,5 +1,6 @@
 #include "harness.h"
 
+#include <dlfcn.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -17,6 +18,14 @@ void require(bool condition, const char *what) {
 
 void require_ok(tensork_status status) {
     require(status == TENSORK_OK, tensork_last_error());
+}
+
+foreign_fn function_in(void *library, const char *name) {
+    const void *address = dlsym(library, name);
+    require(address, name);
+    foreign_fn function = NULL;
+    memcpy((void *)&function, (const void *)&address, sizeof function);
+    return function;
 }
 
 settings read_settings(int count, char **options, const char *usage) {

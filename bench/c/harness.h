@@ -32,6 +32,10 @@ int read_cases(const settings *s, const char *table, bench_case cases[MOST_CASES
 void require(bool condition, const char *what);
 void require_ok(tensork_status status);
 
+/* A function of a library from dlopen. Cast it to its own type before calling it. */
+typedef void (*foreign_fn)(void);
+foreign_fn function_in(void *library, const char *name);
+
 /* A new tensor of pseudo-random numbers in [-1, 1), or for an integer dtype random bits. */
 tensork_tensor random_tensor(tensork_dtype dtype, int32_t rank, const int64_t *dims);
 void seed_choices(const settings *s);
@@ -62,6 +66,7 @@ void bench_permutations(const settings *s);
 void bench_c_peers(const settings *s);
 void bench_bandwidth(const settings *s);
 void bench_fftw(const settings *s);
+void bench_fftw_api(const settings *s);
 void bench_lines(const settings *s);
 void bench_audio(const settings *s);
 void bench_awkward(const settings *s);

@@ -16,6 +16,9 @@ static const struct {
     {"lines", bench_lines},
     {"audio", bench_audio},
 #endif
+#ifdef BENCH_FFTW3_LIBRARY
+    {"fftw_api", bench_fftw_api},
+#endif
 #if BENCH_HAVE_OPENMP
     {"threads", bench_threads},
 #endif
@@ -32,7 +35,8 @@ static const struct {
 
 int main(int argc, char **argv) {
     static const char usage[] =
-        "usage: bench {all|ttc|permutations|bandwidth|c_peers|fftw|lines|audio|threads|gemm|gpu|"
+        "usage: bench "
+        "{all|ttc|permutations|bandwidth|c_peers|fftw|fftw_api|lines|audio|threads|gemm|gpu|"
         "calls|chain|awkward} [--toy] [--table FILE] [--seed N] [--isa avx2] [--json FILE]";
     require(argc > 1, usage);
     const settings s = read_settings(argc - 2, argv + 2, usage);

@@ -69,9 +69,10 @@ static void draw_shape(bench_case *c, double elements) {
     double shares[TENSORK_MAX_RANK], total = 0;
     for (int32_t axis = 0; axis < c->rank; axis++)
         total += shares[axis] = 0.15 + random_fraction();
-    for (int32_t axis = 0; axis < c->rank; total -= shares[axis++]) {
+    for (int32_t axis = 0; axis < c->rank; axis++) {
         c->dims[axis] = (int64_t)fmax(2, round(pow(elements, shares[axis] / total)));
         elements /= (double)c->dims[axis];
+        total -= shares[axis];
     }
 }
 

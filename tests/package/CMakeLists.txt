@@ -20,13 +20,17 @@ if(FROM_GIT)
     message(FATAL_ERROR "libtensork added more than its libraries")
   endif()
 else()
-  find_package(tensork 0.1 REQUIRED COMPONENTS blas)
+  find_package(tensork 0.1 REQUIRED COMPONENTS blas fftw3)
 endif()
 
 add_executable(user user.c)
 target_link_libraries(user PRIVATE tensork::tensork tensork::blas)
 enable_testing()
 add_test(NAME user COMMAND user)
+
+add_executable(fftw_user fftw_user.c)
+target_link_libraries(fftw_user PRIVATE tensork::fftw3)
+add_test(NAME fftw_user COMMAND fftw_user)
 
 foreach(name cuda mpi)
   string(TOUPPER WITH_${name} option)

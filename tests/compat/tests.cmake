@@ -1,0 +1,30 @@
+# libtensork_fftw3. It comes first in each link, since libtensork may bring FFTW itself.
+function(tensork_add_compat_test name source)
+  add_executable(test_${name} compat/${source})
+  target_link_libraries(test_${name} PRIVATE $<LINK_ONLY:tensork::fftw3> test_support ${ARGN})
+  add_test(NAME ${name} COMMAND test_${name})
+endfunction()
+
+tensork_add_compat_test(fftw3_results test_results.c tensork::fftw3)
+tensork_add_compat_test(fftw3_wisdom test_wisdom.c tensork::fftw3)
+
+if(tensork_system STREQUAL linux AND BUILD_SHARED_LIBS)
+  tensork_add_compat_test(fftw3_threads test_threads.c tensork::fftw3)
+  add_test(NAME fftw3_exports COMMAND ${CMAKE_COMMAND} -DNM=${CMAKE_NM}
+           -DLIBRARY=$<TARGET_FILE:tensork_fftw3> -P ${CMAKE_CURRENT_LIST_DIR}/check_exports.cmake)
+endif()
+
+# The same program, built on the installed FFTW, must agree with the same oracle: by itself, and
+# when it is led to our library in each way. Each library must also read the other's wisdom.
+if(tensork_fftw3_links AND TENSORK_WITH_FFTW AND NOT TENSORK_STATIC_FFTW
+   AND NOT CMAKE_CROSSCOMPILING AND NOT CMAKE_C_FLAGS MATCHES "-fsanitize")
+  add_executable(test_fftw3_on_fftw compat/test_results.c)
+  target_link_libraries(test_fftw3_on_fftw PRIVATE test_support tensork::private_fftw)
+  add_test(NAME fftw3_on_fftw COMMAND test_fftw3_on_fftw fftw)
+  add_test(NAME fftw3_preloaded COMMAND ${CMAKE_COMMAND} -E env
+           LD_PRELOAD=$<TARGET_FILE:tensork_fftw3> $<TARGET_FILE:test_fftw3_on_fftw>)
+  add_test(NAME fftw3_by_links COMMAND ${CMAKE_COMMAND} -E env
+           LD_LIBRARY_PATH=${PROJECT_BINARY_DIR}/tensork-fftw3 $<TARGET_FILE:test_fftw3_on_fftw>)
+  target_compile_definitions(test_fftw3_wisdom PRIVATE TESTS_CAN_LOAD_FFTW)
+  target_link_libraries(test_fftw3_wisdom PRIVATE ${CMAKE_DL_LIBS})
+endif()
