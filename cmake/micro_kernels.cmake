@@ -1,7 +1,8 @@
 # The templates in src/simd, compiled for each ISA. They are objects of their own, so that a test can
 # call them though the library hides them.
 add_library(tensork_micro_kernels OBJECT
-  src/simd/dispatch.c src/simd/dsp/dispatch.c src/simd/fft/dispatch.c src/simd/math/dispatch.c)
+  src/simd/dispatch.c src/simd/dsp/dispatch.c src/simd/fft/dispatch.c src/simd/math/dispatch.c
+  src/simd/reduce/dispatch.c)
 tensork_set_compile_options(tensork_micro_kernels)
 
 # Compiles a *_tmpl.c file once more, as the table tk_<table>. Templates rely on unrolling and
@@ -39,8 +40,8 @@ function(tensork_add_isa isa)
     tensork_instantiate(simd/copy/move move_${isa} ${settings})
   endif()
   tensork_instantiate(simd/copy/convert convert_${isa} ${settings})
-  foreach(template math/formulas math/functions reduce/sums reduce/reducers fft/butterflies
-                   fft/columns fft/rows fft/short_lines fft/levels dsp/dsp dsp/cosine)
+  foreach(template math/formulas math/functions reduce/sums reduce/reducers reduce/products
+                   fft/butterflies fft/columns fft/rows fft/short_lines fft/levels dsp/dsp dsp/cosine)
     cmake_path(GET template FILENAME name)
     tensork_instantiate(simd/${template} ${name}_${isa}_float ${settings} TK_REAL_BYTES=4)
     tensork_instantiate(simd/${template} ${name}_${isa}_double ${settings} TK_REAL_BYTES=8)

@@ -32,7 +32,8 @@ endfunction()
 
 foreach(path core/abi core/tensor core/views core/model core/repeats core/plan
              core/plan_cache core/descriptors core/allocation kernels/copy kernels/arithmetic kernels/functions
-             kernels/reduce fft/fft fft/fft_shapes dsp/stft dsp/convolve dsp/upfirdn dsp/dct io/dlpack io/npy
+             kernels/reduce kernels/mul_sum kernels/take
+             fft/fft fft/fft_shapes dsp/stft dsp/convolve dsp/upfirdn dsp/dct io/dlpack io/npy
              io/format host/platform)
   tensork_add_test(${path})
 endforeach()

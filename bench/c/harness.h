@@ -69,6 +69,7 @@ void bench_fftw(const settings *s);
 void bench_fftw_api(const settings *s);
 void bench_lines(const settings *s);
 void bench_audio(const settings *s);
+void bench_reverb(const settings *s);
 void bench_awkward(const settings *s);
 void bench_chain(const settings *s);
 void bench_threads(const settings *s);

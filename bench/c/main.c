@@ -15,6 +15,7 @@ static const struct {
     {"fftw", bench_fftw},
     {"lines", bench_lines},
     {"audio", bench_audio},
+    {"reverb", bench_reverb},
 #endif
 #ifdef BENCH_FFTW3_LIBRARY
     {"fftw_api", bench_fftw_api},
@@ -36,7 +37,7 @@ static const struct {
 int main(int argc, char **argv) {
     static const char usage[] =
         "usage: bench "
-        "{all|ttc|permutations|bandwidth|c_peers|fftw|fftw_api|lines|audio|threads|gemm|gpu|"
+        "{all|ttc|permutations|bandwidth|c_peers|fftw|fftw_api|lines|audio|reverb|threads|gemm|gpu|"
         "calls|chain|awkward} [--toy] [--table FILE] [--seed N] [--isa avx2] [--json FILE]";
     require(argc > 1, usage);
     const settings s = read_settings(argc - 2, argv + 2, usage);

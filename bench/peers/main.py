@@ -15,6 +15,7 @@ TUNABLES = (
 )
 SUITE_NAMES = (
     "transpose fft lengths lerp arithmetic functions cliffs ordinary stft convolve dct matmul fno"
+    " mul_sum upfirdn take"
 )
 ISAS = {"portable": 1, "avx2": 2, "neon": 3, "avx512": 4}
 ENGINES = ("auto", "builtin", "fftw")

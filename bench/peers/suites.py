@@ -12,6 +12,7 @@ import binding
 import dsp
 import functions
 import ordinary
+import sums
 from binding import Array
 from contest import OURS, Case, Run, empty, numbers, random
 from players import Players
@@ -304,6 +305,9 @@ SUITES = {
         dsp.stft,
         dsp.convolve,
         dsp.dct,
+        sums.mul_sum,
+        sums.upfirdn,
+        sums.take,
     )
 }
 SUITES["cliffs"] = ordinary.ordinary

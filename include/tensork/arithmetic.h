@@ -50,6 +50,21 @@ TENSORK_API tensork_status tensork_mul_grad(tensork_context *ctx, const tensork_
 TENSORK_API tensork_status tensork_accumulate(tensork_context *ctx, const tensork_tensor *x,
                                               const tensork_tensor *out);
 
+/* Sums x y over axes of their common shape, without storing the products. With views, that is a
+ * filter bank, a matrix product, a direct convolution, or any einsum of two operands. Dtypes are as
+ * in tensork_mul. The axes, and the shapes of out and dout, are as in tensork_reduce. dx or dy may
+ * be NULL.
+ *
+ * Up to 256 terms may be added in turn, with fused operations, so the last bits depend on the ISA.
+ * Such sums are then added as accurately as others. */
+TENSORK_API tensork_status tensork_mul_sum(tensork_context *ctx, const tensork_tensor *x,
+                                           const tensork_tensor *y, int32_t naxes,
+                                           const int32_t *axes, const tensork_tensor *out);
+TENSORK_API tensork_status tensork_mul_sum_grad(tensork_context *ctx, const tensork_tensor *x,
+                                                const tensork_tensor *y, int32_t naxes,
+                                                const int32_t *axes, const tensork_tensor *dout,
+                                                const tensork_tensor *dx, const tensork_tensor *dy);
+
 /* The real part of sum(conj(x) y) for equal shapes. Products and the sum are in double. */
 TENSORK_API tensork_status tensork_dot(tensork_context *ctx, const tensork_tensor *x,
                                        const tensork_tensor *y, double *result);

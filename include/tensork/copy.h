@@ -42,6 +42,18 @@ TENSORK_API tensork_status tensork_roll(tensork_context *ctx, const tensork_tens
                                         int32_t nshifts, const int64_t *shifts,
                                         const tensork_tensor *out);
 
+/* numpy.take: out[.., i, ..] = x[.., indices[i], ..] along one axis, of length n in x. indices is a
+ * vector of int32 or int64. A negative one counts from the end, and one outside [-n, n) is
+ * ERR_ARGUMENT. x and out have the same dtype, which may be any.
+ *
+ * In the gradient that dtype is floating or complex. Repeated indices add up, as accurately as in
+ * tensork_accumulate, and the rest of dx is zero. */
+TENSORK_API tensork_status tensork_take(tensork_context *ctx, const tensork_tensor *x, int32_t axis,
+                                        const tensork_tensor *indices, const tensork_tensor *out);
+TENSORK_API tensork_status tensork_take_grad(tensork_context *ctx, const tensork_tensor *dout,
+                                             int32_t axis, const tensork_tensor *indices,
+                                             const tensork_tensor *dx);
+
 TENSORK_END_DECLS
 
 #endif

@@ -32,10 +32,12 @@ enum {
     TENSORK_OP_ABS = 67,   /* abs; real or complex, with a real result */
     TENSORK_OP_ABS2 = 68,  /* re^2 + im^2; likewise */
     TENSORK_OP_ANGLE = 69, /* angle; complex, with a real result */
-    TENSORK_OP_SQRT = 70,  /* these four are real */
+    TENSORK_OP_SQRT = 70,  /* these six are real */
     TENSORK_OP_LOG = 71,
     TENSORK_OP_SIN = 72,
-    TENSORK_OP_COS = 73
+    TENSORK_OP_COS = 73,
+    TENSORK_OP_ROUND = 74, /* round, with ties to even; its gradient is 0 */
+    TENSORK_OP_TANH = 75
 };
 /* Of two. */
 enum {
@@ -43,10 +45,11 @@ enum {
     TENSORK_OP_SUB = 129,
     TENSORK_OP_MUL = 130,
     TENSORK_OP_DIV = 131,
-    TENSORK_OP_MAX = 132,  /* maximum; real, and NaN wins. As a reduction, amax */
-    TENSORK_OP_MIN = 133,  /* minimum, amin; likewise */
-    TENSORK_OP_POW = 134,  /* pow; real */
-    TENSORK_OP_POLAR = 135 /* polar: x e^(i y); real, with a complex result */
+    TENSORK_OP_MAX = 132,    /* maximum; real, and NaN wins. As a reduction, amax */
+    TENSORK_OP_MIN = 133,    /* minimum, amin; likewise */
+    TENSORK_OP_POW = 134,    /* pow; real */
+    TENSORK_OP_POLAR = 135,  /* polar: x e^(i y); real, with a complex result */
+    TENSORK_OP_GREATER = 136 /* gt, as a floating 1 or 0; real, and its gradients are 0 */
 };
 /* Reductions, with MAX and MIN. */
 enum {

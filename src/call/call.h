@@ -78,6 +78,9 @@ tensork_status tk_add_action(tk_call *call, const tk_action *action, int64_t byt
 
 /* Scratch where the context computes, from the next action to the end of the run. */
 tk_location tk_reserve(tk_call *call, int64_t bytes);
+/* The same for a dense array of the model's shape, which is not empty. */
+const tk_array *tk_reserve_like(tk_call *call, tk_shaped *shaped, const tk_array *model,
+                                tensork_dtype dtype);
 /* Scratch that only the next few actions use, and later ones may use again. */
 tk_location tk_borrow_scratch(tk_call *call, int32_t base, int64_t bytes);
 

@@ -55,6 +55,16 @@ tk_location tk_reserve(tk_call *call, int64_t bytes) {
     return start;
 }
 
+const tk_array *tk_reserve_like(tk_call *call, tk_shaped *shaped, const tk_array *model,
+                                tensork_dtype dtype) {
+    tk_array *array = tk_shape_like(shaped, model);
+    array->dtype = dtype;
+    array->first =
+        tk_reserve(call, tk_size_mul(tk_dense_strides(array->rank, shaped->dims, shaped->strides),
+                                     tk_width(dtype)));
+    return array;
+}
+
 tensork_status tk_use_dft(tk_call *call, const tk_dft_order *order, const void **content) {
     tk_dft_use *use = tk_plan_memory(call, sizeof *use);
     if (!use)

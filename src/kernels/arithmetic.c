@@ -23,19 +23,25 @@ tensork_status tensork_axpby(tensork_context *ctx, double a, const tensork_tenso
 
 /* A real factor scales both parts, which is cheaper than a complex product and keeps an infinity
  * in one part from making NaN of the other. */
-static void choose_product(const tk_call *call, tk_loop *loop, tk_formula complex_formula) {
+tensork_status tk_add_product(tk_call *call, tk_loop *loop) {
+    const bool is_gradient = loop->formula == TK_MUL_GRAD;
     const bool x_is_real = !tk_is_complex(call->arrays[X].dtype),
                y_is_real = !tk_is_complex(call->arrays[Y].dtype);
     if (!x_is_real && !y_is_real)
-        loop->formula = complex_formula;
+        loop->formula = is_gradient ? TK_COMPLEX_MUL_GRAD : TK_COMPLEX_MUL;
     loop->both_parts = (x_is_real ? 1U << X | 1U << DX : 0) | (y_is_real ? 1U << Y | 1U << DY : 0);
+    /* Each factor matters only to the other's gradient. */
+    if (is_gradient && !loop->arrays[DX])
+        loop->arrays[Y] = NULL;
+    if (is_gradient && !loop->arrays[DY])
+        loop->arrays[X] = NULL;
+    return tk_add_elementwise(call, loop);
 }
 
 tensork_status tk_plan_mul(tk_call *call) {
     tk_loop loop;
     TK_TRY(tk_check_forward(call, &loop, TK_MUL, TK_LIKE_INPUTS));
-    choose_product(call, &loop, TK_COMPLEX_MUL);
-    return tk_add_elementwise(call, &loop);
+    return tk_add_product(call, &loop);
 }
 
 tensork_status tensork_mul(tensork_context *ctx, const tensork_tensor *x, const tensork_tensor *y,
@@ -47,13 +53,7 @@ tensork_status tensork_mul(tensork_context *ctx, const tensork_tensor *x, const 
 tensork_status tk_plan_mul_grad(tk_call *call) {
     tk_loop loop;
     TK_TRY(tk_check_gradient(call, &loop, TK_MUL_GRAD, TK_LIKE_INPUTS));
-    choose_product(call, &loop, TK_COMPLEX_MUL_GRAD);
-    /* Each factor matters only to the other's gradient. */
-    if (!loop.arrays[DX])
-        loop.arrays[Y] = NULL;
-    if (!loop.arrays[DY])
-        loop.arrays[X] = NULL;
-    return tk_add_elementwise(call, &loop);
+    return tk_add_product(call, &loop);
 }
 
 tensork_status tensork_mul_grad(tensork_context *ctx, const tensork_tensor *x,

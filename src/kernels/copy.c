@@ -144,9 +144,7 @@ static tensork_status add_roll(tk_call *call, const tk_array *out, const int64_t
     const tk_array *in = &call->arrays[IN];
     tk_shaped between;
     if (others) {
-        in = tk_shape_like(&between, in);
-        between.array.first = tk_reserve(
-            call, tk_dense_strides(in->rank, in->dims, between.strides) * tk_width(in->dtype));
+        in = tk_reserve_like(call, &between, in, in->dtype);
         TK_TRY(add_roll(call, in, shifts, others));
     }
     const uint32_t rolled = axes & ~others;

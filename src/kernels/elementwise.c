@@ -61,7 +61,11 @@ tensork_status tk_check_gradient(const tk_call *call, tk_loop *loop, tk_formula 
     TK_TRY(tk_start_loop(call, loop, formula));
     const int32_t dout = loop->inputs - 1;
     TK_TRY(check_result(call, loop, dout, result));
-    for (int32_t i = 0, gradient = dout + 1; gradient < call->count; i++, gradient++) {
+    return tk_check_gradients_like_inputs(call, dout + 1);
+}
+
+tensork_status tk_check_gradients_like_inputs(const tk_call *call, int32_t first) {
+    for (int32_t i = 0, gradient = first; gradient < call->count; i++, gradient++) {
         if (!tk_is_present(call, gradient))
             continue;
         TK_TRY(tk_expect_shape(call, gradient, call->arrays[i].rank, call->arrays[i].dims));
@@ -80,4 +84,36 @@ tensork_status tk_add_elementwise(tk_call *call, const tk_loop *loop) {
     }
     TK_TRY(tk_isolate(call, TK_IN_STEP));
     return tk_add_loop(call, loop);
+}
+
+/* ---- Results that lack some axes ---- */
+
+tensork_status tk_check_reduced_axes(const tk_call *call, const tk_axis_list *list,
+                                     const tk_array *whole, uint32_t *axes) {
+    TK_TRY(tk_check_axis_list(call->function, whole->rank, list->count, tk_axes_in(list), axes));
+    *axes = list->count > 0 ? *axes : (1U << whole->rank) - 1;
+    return TENSORK_OK;
+}
+
+tensork_status tk_expect_reduced_shape(const tk_call *call, int32_t operand, const tk_array *whole,
+                                       uint32_t axes) {
+    int64_t dims[TENSORK_MAX_RANK];
+    int32_t rank = 0;
+    for (int32_t axis = 0; axis < whole->rank; axis++)
+        if (call->arrays[operand].rank == whole->rank || !(axes >> axis & 1))
+            dims[rank++] = axes >> axis & 1 ? 1 : whole->dims[axis];
+    return tk_expect_shape(call, operand, rank, dims);
+}
+
+const tk_array *tk_with_every_axis(tk_shaped *shaped, const tk_array *result, const tk_array *whole,
+                                   uint32_t axes) {
+    for (int32_t axis = 0, own = 0; axis < whole->rank; axis++) {
+        const bool is_reduced = axes >> axis & 1;
+        shaped->dims[axis] = is_reduced ? 1 : whole->dims[axis];
+        shaped->strides[axis] =
+            result->rank == whole->rank || !is_reduced ? result->strides[own++] : 0;
+    }
+    shaped->array =
+        (tk_array){result->first, shaped->dims, shaped->strides, whole->rank, result->dtype};
+    return &shaped->array;
 }

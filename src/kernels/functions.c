@@ -36,6 +36,8 @@ static const op_facts ops[] = {
     {TENSORK_OP_LOG, 1, .of_reals = {TK_LOG, TK_LOG_GRAD}},
     {TENSORK_OP_SIN, 1, .of_reals = {TK_SIN, TK_SIN_GRAD}},
     {TENSORK_OP_COS, 1, .of_reals = {TK_COS, TK_COS_GRAD}},
+    {TENSORK_OP_ROUND, 1, .of_reals = {TK_ROUND, TK_SIGN_GRAD}},
+    {TENSORK_OP_TANH, 1, .of_reals = {TK_TANH, TK_TANH_GRAD}},
     {TENSORK_OP_ADD, 2, {0, TK_ADD_GRAD}, {0, TK_ADD_GRAD}, .scalar = 1},
     {TENSORK_OP_SUB, 2, {0, TK_ADD_GRAD}, {0, TK_ADD_GRAD}, .scalar = -1},
     {TENSORK_OP_MUL, .inputs = 2},
@@ -44,6 +46,7 @@ static const op_facts ops[] = {
     {TENSORK_OP_MIN, 2, {TK_MIN, TK_MIN_GRAD}, .scalar = 0.5},
     {TENSORK_OP_POW, 2, .of_reals = {TK_POW, TK_POW_GRAD}},
     {TENSORK_OP_POLAR, 2, {TK_POLAR, TK_POLAR_GRAD}, .result = TK_ALWAYS_COMPLEX},
+    {TENSORK_OP_GREATER, 2, .of_reals = {TK_GREATER, TK_GREATER_GRAD}},
 };
 
 static const op_facts *op_with(int64_t code) {
@@ -68,7 +71,7 @@ static tensork_status plan_op(tk_call *call) {
     const op_facts *o = op_with(code);
     if (!o || o->inputs != inputs)
         return TK_FAIL(TENSORK_ERR_ARGUMENT, call->function, "op is %d, expected %s", code,
-                       inputs == 1 ? "TENSORK_OP_CONJ to _COS" : "TENSORK_OP_ADD to _POLAR");
+                       inputs == 1 ? "TENSORK_OP_CONJ to _TANH" : "TENSORK_OP_ADD to _GREATER");
     if (code == TENSORK_OP_MUL)
         return is_gradient ? tk_plan_mul_grad(call) : tk_plan_mul(call);
     if (!is_gradient && (code == TENSORK_OP_ADD || code == TENSORK_OP_SUB)) {

@@ -37,17 +37,11 @@ typedef struct reduction {
     tk_shaped result; /* with every axis of x */
 } reduction;
 
-static const tk_array *shaped_as(tk_shaped *s, tk_location first, int32_t rank,
-                                 tensork_dtype dtype) {
-    s->array = (tk_array){first, s->dims, s->strides, rank, dtype};
-    return &s->array;
-}
-
 /* ---- Checking ---- */
 
 static tensork_status check_arguments(const tk_call *call, reduction *r) {
     const arguments *given = call->arguments;
-    const int32_t code = given->op, naxes = given->axes.count, rank = call->arrays[X].rank;
+    const int32_t code = given->op;
     const bool is_gradient = call->kernel->is_gradient;
     r->op = ops;
     while (r->op < ops + sizeof ops / sizeof *ops && r->op->code != code)
@@ -56,9 +50,7 @@ static tensork_status check_arguments(const tk_call *call, reduction *r) {
         return TK_FAIL(TENSORK_ERR_ARGUMENT, call->function,
                        "op is %d, expected TENSORK_OP_SUM, _MEAN, _NORM, _MAX%s", code,
                        is_gradient ? " or _MIN" : ", _MIN, _ARGMAX or _ARGMIN");
-    TK_TRY(tk_check_axis_list(call->function, rank, naxes, tk_axes_in(&given->axes), &r->axes));
-    r->axes = naxes > 0 ? r->axes : (1U << rank) - 1;
-    return TENSORK_OK;
+    return tk_check_reduced_axes(call, &given->axes, &call->arrays[X], &r->axes);
 }
 
 static tensork_status check_dtypes(const tk_call *call, reduction *r) {
@@ -80,18 +72,10 @@ static tensork_status check_dtypes(const tk_call *call, reduction *r) {
 
 static tensork_status check_shapes(const tk_call *call, reduction *r) {
     const tk_array *x = &call->arrays[X];
-    const bool keeps_axes = call->arrays[RESULT].rank == x->rank;
-    int64_t dims[TENSORK_MAX_RANK];
-    int32_t rank = 0;
+    TK_TRY(tk_expect_reduced_shape(call, RESULT, x, r->axes));
     r->terms = 1;
-    for (int32_t axis = 0; axis < x->rank; axis++) {
-        const bool is_reduced = r->axes >> axis & 1;
-        r->terms *= is_reduced ? x->dims[axis] : 1;
-        r->result.dims[axis] = is_reduced ? 1 : x->dims[axis];
-        if (keeps_axes || !is_reduced)
-            dims[rank++] = r->result.dims[axis];
-    }
-    TK_TRY(tk_expect_shape(call, RESULT, rank, dims));
+    for (int32_t axis = 0; axis < x->rank; axis++)
+        r->terms *= r->axes >> axis & 1 ? x->dims[axis] : 1;
     if (r->terms == 0 && r->op->picks_a_term)
         return TK_FAIL(TENSORK_ERR_SHAPE, call->function,
                        "x has shape %s, expected an element to pick along the reduced axes",
@@ -104,12 +88,7 @@ static tensork_status check_and_isolate(tk_call *call, reduction *r, tk_access a
     TK_TRY(check_dtypes(call, r));
     TK_TRY(check_shapes(call, r));
     TK_TRY(tk_isolate(call, access));
-    const tk_array *given = &call->arrays[RESULT];
-    const int32_t rank = call->arrays[X].rank;
-    for (int32_t axis = 0, own = 0; axis < rank; axis++)
-        r->result.strides[axis] =
-            given->rank == rank || !(r->axes >> axis & 1) ? given->strides[own++] : 0;
-    shaped_as(&r->result, given->first, rank, given->dtype);
+    tk_with_every_axis(&r->result, &call->arrays[RESULT], &call->arrays[X], r->axes);
     return TENSORK_OK;
 }
 
@@ -122,7 +101,8 @@ static const tk_array *positions_in(tk_shaped *s, const reduction *r, const tk_a
         s->strides[axis] = stride;
         stride *= s->dims[axis];
     }
-    return shaped_as(s, tk_fixed(NULL), x->rank, TENSORK_UINT8);
+    s->array = (tk_array){tk_fixed(NULL), s->dims, s->strides, x->rank, TENSORK_UINT8};
+    return &s->array;
 }
 
 static tensork_status add_reduction(tk_call *call, const reduction *r, const tk_array *result) {
@@ -167,11 +147,7 @@ tensork_status tensork_reduce(tensork_context *ctx, int32_t op, const tensork_te
 
 /* A real array like the result, in scratch and in the working precision. */
 static const tk_array *new_result(tk_call *call, const reduction *r, tk_shaped *s) {
-    tk_array *array = tk_shape_like(s, &r->result.array);
-    array->dtype = tk_floating_dtype(r->is_double, false);
-    array->first = tk_reserve(call, tk_size_mul(tk_dense_strides(array->rank, s->dims, s->strides),
-                                                tk_width(array->dtype)));
-    return array;
+    return tk_reserve_like(call, s, &r->result.array, tk_floating_dtype(r->is_double, false));
 }
 
 /* Every real input stands for both parts of a complex x. */

@@ -38,12 +38,15 @@ typedef enum tk_formula {
     ROW(TK_LOG, "r", "r", logarithm)                                                               \
     ROW(TK_SIN, "r", "r", sine)                                                                    \
     ROW(TK_COS, "r", "r", cosine)                                                                  \
+    ROW(TK_ROUND, "r", "r", nearest_whole)                                                         \
+    ROW(TK_TANH, "r", "r", hyperbolic_tangent)                                                     \
     ROW(TK_DIV, "rr", "r", divide)                                                                 \
     ROW(TK_COMPLEX_DIV, "cc", "c", complex_divide)                                                 \
     ROW(TK_MAX, "rr", "r", maximum)                                                                \
     ROW(TK_MIN, "rr", "r", minimum)                                                                \
     ROW(TK_POW, "rr", "r", power)                                                                  \
     ROW(TK_POLAR, "rr", "c", polar)                                                                \
+    ROW(TK_GREATER, "rr", "r", greater)                                                            \
     ROW(TK_TIES, "rr", "r", ties)                                                                  \
     ROW(TK_COPY_GRAD, "rr", "r", copy_grad)                                                        \
     ROW(TK_CONJ_GRAD, "cc", "c", conjugate_grad)                                                   \
@@ -60,6 +63,7 @@ typedef enum tk_formula {
     ROW(TK_LOG_GRAD, "rr", "r", log_grad)                                                          \
     ROW(TK_SIN_GRAD, "rr", "r", sin_grad)                                                          \
     ROW(TK_COS_GRAD, "rr", "r", cos_grad)                                                          \
+    ROW(TK_TANH_GRAD, "rr", "r", tanh_grad)                                                        \
     ROW(TK_ADD_GRAD, "rrr", "rr", add_grad)                                                        \
     ROW(TK_DIV_GRAD, "rrr", "rr", divide_grad)                                                     \
     ROW(TK_COMPLEX_DIV_GRAD, "ccc", "cc", complex_divide_grad)                                     \
@@ -67,6 +71,7 @@ typedef enum tk_formula {
     ROW(TK_MIN_GRAD, "rrr", "rr", minimum_grad)                                                    \
     ROW(TK_POW_GRAD, "rrr", "rr", power_grad)                                                      \
     ROW(TK_POLAR_GRAD, "rrc", "rr", polar_grad)                                                    \
+    ROW(TK_GREATER_GRAD, "rrr", "rr", greater_grad)                                                \
     ROW(TK_NORM_GRAD, "rrr", "r", norm_grad)                                                       \
     ROW(TK_EXTREME_GRAD, "rrrr", "r", extreme_grad)
 

@@ -3,6 +3,7 @@
 #include "support/check.h"
 
 #undef I /* so that fftw_complex is two doubles */
+#include <assert.h>
 #include <fftw3.h>
 
 static bool is_ours;
@@ -139,6 +140,7 @@ static void transform_by_definition(const problem *p, int sign, double complex *
     const int64_t count = count_on(p, 2);
     for (int64_t axis = 0, stride = 1; axis < p->rank; stride *= p->axes[axis++].n) {
         const int64_t n = p->axes[axis].n;
+        assert(n > 0);
         double complex *weights = allocate((size_t)(n * n + n) * sizeof *weights),
                        *line = weights + n * n;
         for (int64_t i = 0; i < n * n; i++) {

@@ -16,10 +16,10 @@ static atomic_bool is_memory_gone;
 
 /* The library's scratch and tables come from here. A sanitizer must keep its own. */
 #ifndef TK_SANITIZED
-int posix_memalign(void **memory, size_t alignment, size_t size) {
+int posix_memalign(void **memptr, size_t alignment, size_t size) {
     allocations++;
-    *memory = is_memory_gone ? NULL : memalign(alignment, size);
-    return *memory ? 0 : ENOMEM;
+    *memptr = is_memory_gone ? NULL : memalign(alignment, size);
+    return *memptr ? 0 : ENOMEM;
 }
 #endif
 

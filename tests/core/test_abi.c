@@ -115,6 +115,8 @@ static void constants(void **state) {
     assert_int_equal(TENSORK_OP_LOG, 71);
     assert_int_equal(TENSORK_OP_SIN, 72);
     assert_int_equal(TENSORK_OP_COS, 73);
+    assert_int_equal(TENSORK_OP_ROUND, 74);
+    assert_int_equal(TENSORK_OP_TANH, 75);
     assert_int_equal(TENSORK_OP_ADD, 128);
     assert_int_equal(TENSORK_OP_SUB, 129);
     assert_int_equal(TENSORK_OP_MUL, 130);
@@ -123,6 +125,7 @@ static void constants(void **state) {
     assert_int_equal(TENSORK_OP_MIN, 133);
     assert_int_equal(TENSORK_OP_POW, 134);
     assert_int_equal(TENSORK_OP_POLAR, 135);
+    assert_int_equal(TENSORK_OP_GREATER, 136);
     assert_int_equal(TENSORK_OP_SUM, 192);
     assert_int_equal(TENSORK_OP_MEAN, 193);
     assert_int_equal(TENSORK_OP_NORM, 194);

@@ -279,6 +279,94 @@ static void gradient_step(step *s) {
         expect_sums(s, d[i], i, gradient_term);
 }
 
+/* `kept` has the reduced axes at length 1, and `own` is a result's shape. */
+static int32_t choose_reduced_axes(shape whole, int32_t *axes, shape *kept, shape *own) {
+    random_permutation(whole.rank, axes);
+    const int32_t naxes = (int32_t)random_between(0, one_in(2) && whole.rank > 0 ? 1 : whole.rank);
+    *kept = whole;
+    *own = (shape){0};
+    uint32_t reduced = 0;
+    for (int32_t i = 0; i < (naxes ? naxes : whole.rank); i++) {
+        kept->dims[axes[i]] = 1;
+        reduced |= 1U << axes[i];
+        axes[i] -= one_in(2) ? whole.rank : 0;
+    }
+    for (int32_t axis = 0, keeps = one_in(2); axis < whole.rank; axis++)
+        if (keeps || !(reduced >> axis & 1))
+            own->dims[own->rank++] = kept->dims[axis];
+    return naxes;
+}
+
+/* The tensor under another shape, with the same elements in the same order. */
+static tensork_tensor reshaped(const tensork_tensor *x, shape s) {
+    return tensork_view_reshape(x, s.rank, s.dims);
+}
+
+/* Each axis belongs to x, to y or to both, so that many of these are matrix products. */
+static void mul_sum_step(step *s) {
+    int32_t axes[TENSORK_MAX_RANK];
+    shape kept, own, shapes[2] = {s->whole, s->whole};
+    const int32_t naxes = choose_reduced_axes(s->whole, axes, &kept, &own);
+    for (int32_t axis = 0, side = one_in(2); axis < s->whole.rank; axis++)
+        if (!one_in(kept.dims[axis] > 1 ? 4 : 1) || one_in(8))
+            shapes[side ^= 1].dims[axis] = 1;
+    const tensork_dtype dtype = random_floating(one_in(3));
+    for (int i = 0; i < 2; i++)
+        add_input(s, one_in(4) ? random_floating(one_in(3)) : dtype, shapes[i]);
+    tensork_tensor *in = s->in;
+    const tensork_dtype result =
+        like_first_input(s, is_complex(in[0].dtype) || is_complex(in[1].dtype));
+    if (one_in(2)) {
+        const tensork_tensor *out = add_output(s, result, own),
+                             with_every_axis = reshaped(out, kept);
+        expect_ok(tensork_mul_sum(s->ctx, &in[0], &in[1], naxes, axes, out));
+        expect_sums(s, &with_every_axis, 0, product_term);
+        return;
+    }
+    const tensork_tensor dout = reshaped(add_input(s, result, kept), own), *d[2] = {NULL};
+    for (int i = 0; i < 2; i++)
+        if (!one_in(5))
+            d[i] = add_output(s, like_first_input(s, is_complex(in[i].dtype)), shapes[i]);
+    expect_ok(tensork_mul_sum_grad(s->ctx, &in[0], &in[1], naxes, axes, &dout, d[0], d[1]));
+    for (int i = 0; i < 2; i++)
+        expect_sums(s, d[i], i, gradient_term);
+}
+
+/* The whole is the taken array. */
+static void take_step(step *s) {
+    s->whole = s->whole.rank > 0 ? s->whole : SHAPE(3);
+    const int32_t axis = (int32_t)random_between(0, s->whole.rank - 1);
+    const int64_t count = s->whole.dims[axis], n = random_between(1, 2 * count);
+    shape indexed = s->whole;
+    indexed.dims[axis] = n;
+    const bool backward = one_in(3);
+    const tensork_tensor *x = add_input(s, backward ? random_floating(one_in(3)) : random_dtype(),
+                                        backward ? s->whole : indexed),
+                         *out = add_output(s, x->dtype, backward ? indexed : s->whole);
+    tensork_tensor indices =
+        scattered_tensor(one_in(2) ? TENSORK_INT32 : TENSORK_INT64, SHAPE(count));
+    for (int64_t i = 0; i < count; i++)
+        set(&indices, i, (double)random_between(-n, n - 1));
+    expect_ok((backward ? tensork_take_grad : tensork_take)(
+        s->ctx, x, axis - (one_in(2) ? x->rank : 0), &indices, out));
+    long double complex *sums = allocate((size_t)count_of(indexed) * sizeof *sums);
+    int64_t inner = 1;
+    for (int32_t later = axis + 1; later < x->rank; later++)
+        inner *= x->dims[later];
+    for (int64_t i = 0; i < count_of(s->whole); i++) {
+        const int64_t index = ((int64_t)creal(get(&indices, i / inner % count)) + n) % n,
+                      source = (i / inner / count * n + index) * inner + i % inner;
+        if (backward)
+            sums[source] += s->values[0][i];
+        else
+            expect_close(get(out, i), s->values[0][source], 0);
+    }
+    for (int64_t i = 0; backward && i < count_of(indexed); i++)
+        expect_sum(s, out, get(out, i), sums[i], 1);
+    free(sums);
+    tensork_release(&indices);
+}
+
 /* Any strides at all, so that the view may overlap itself in any way. */
 static tensork_tensor overlapping_tensor(tensork_dtype dtype, shape s) {
     int64_t strides[TENSORK_MAX_RANK], reach = 1;
@@ -359,8 +447,8 @@ static void function_step(step *s) {
     const int inputs = 1 + one_in(2);
     const bool has_number = inputs == 1 && one_in(3);
     const int32_t op = s->op =
-        (int32_t)(inputs + has_number == 2 ? random_between(TENSORK_OP_ADD, TENSORK_OP_POLAR)
-                                           : random_between(TENSORK_OP_CONJ, TENSORK_OP_COS));
+        (int32_t)(inputs + has_number == 2 ? random_between(TENSORK_OP_ADD, TENSORK_OP_GREATER)
+                                           : random_between(TENSORK_OP_CONJ, TENSORK_OP_TANH));
     s->number = has_number ? 1.2578125 : 0;
     s->is_gradient = one_in(2);
     bool any_complex = false;
@@ -440,18 +528,8 @@ static void reduce_step(step *s) {
     const tensork_tensor *x = add_input(s, random_floating(adds && one_in(3)), s->whole);
     tame_inputs(s, op);
     int32_t axes[TENSORK_MAX_RANK];
-    random_permutation(x->rank, axes);
-    const int32_t naxes = (int32_t)random_between(0, x->rank);
-    shape kept = s->whole, own = {0};
-    uint32_t reduced = 0;
-    for (int32_t i = 0; i < (naxes ? naxes : x->rank); i++) {
-        kept.dims[axes[i]] = 1;
-        reduced |= 1U << axes[i];
-        axes[i] -= one_in(2) ? x->rank : 0;
-    }
-    for (int32_t axis = 0, keeps = one_in(2); axis < x->rank; axis++)
-        if (keeps || !(reduced >> axis & 1))
-            own.dims[own.rank++] = kept.dims[axis];
+    shape kept, own;
+    const int32_t naxes = choose_reduced_axes(s->whole, axes, &kept, &own);
     const tensork_dtype dtype =
         finds_place ? TENSORK_INT64
                     : like_first_input(s, is_complex(x->dtype) && op != TENSORK_OP_NORM);
@@ -483,9 +561,9 @@ static void reduce_step(step *s) {
 
 static void run_steps(int first_case, int cases, int32_t max_rank, int64_t fewest, int64_t most) {
     static void (*const kinds[])(step *) = {
-        copy_step,     transpose_step, transpose_step, roll_step,       lerp_step,
-        product_step,  gradient_step,  gradient_step,  accumulate_step, dot_step,
-        function_step, function_step,  reduce_step,    reduce_step,     arange_step};
+        copy_step,     transpose_step, transpose_step,  roll_step,    lerp_step,     product_step,
+        gradient_step, gradient_step,  accumulate_step, dot_step,     function_step, function_step,
+        reduce_step,   reduce_step,    arange_step,     mul_sum_step, mul_sum_step,  take_step};
     for (int i = 0; i < rounds(cases); i++) {
         start_case(first_case + i);
         step s = {.ctx = random_context(),
@@ -513,9 +591,9 @@ static void around_threads_and_slabs(void **state) {
 
 /* One long axis among short ones, as in batches of small matrices or of pixels. */
 static void small_items(void **state) {
-    static void (*const kinds[])(step *) = {copy_step,     transpose_step, transpose_step,
-                                            lerp_step,     gradient_step,  accumulate_step,
-                                            function_step, reduce_step};
+    static void (*const kinds[])(step *) = {
+        copy_step,       transpose_step, transpose_step, lerp_step,    gradient_step,
+        accumulate_step, function_step,  reduce_step,    mul_sum_step, take_step};
     for (int i = 0; i < rounds(800); i++) {
         start_case(500000000 + i);
         step s = {.ctx = random_context(),
@@ -529,7 +607,7 @@ static void small_items(void **state) {
 }
 
 static void large_tensors(void **state) {
-    run_steps(400000000, 15, 4, 1000000, 2500000);
+    run_steps(400000000, 18, 4, 1000000, 2500000);
 }
 
 int main(void) {

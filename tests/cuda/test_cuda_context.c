@@ -77,8 +77,8 @@ static void each_function_takes_or_refuses_device_memory(void **state) {
     tensork_context *ctx = new_context();
     for (const entry *e = catalogue; e < catalogue + catalogue_size; e++) {
         const bool only_describes = IS_ANY(e, "view", "retain", "broadcast_dims", "to_dlpack"),
-                   is_host_only =
-                       IS_ANY(e, "dct", "convolve", "upfirdn", "stft", "istft", "matmul"),
+                   is_host_only = IS_ANY(e, "dct", "convolve", "upfirdn", "mul_sum", "take", "stft",
+                                         "istft", "matmul"),
                    is_save = IS_ANY(e, "npy_save");
         operands o;
         make_operands(e, &o);

@@ -58,10 +58,9 @@ static void every_float(void **state) {
 }
 
 int main(void) {
-    static function functions[] = {{TENSORK_OP_EXP, exp, 2},
-                                   {TENSORK_OP_LOG, log, 2},
-                                   {TENSORK_OP_SIN, sin, 2},
-                                   {TENSORK_OP_COS, cos, 2},
+    static function functions[] = {{TENSORK_OP_EXP, exp, 2},    {TENSORK_OP_LOG, log, 2},
+                                   {TENSORK_OP_SIN, sin, 2},    {TENSORK_OP_COS, cos, 2},
+                                   {TENSORK_OP_TANH, tanh, 2},  {TENSORK_OP_ROUND, nearbyint, 0},
                                    {TENSORK_OP_SQRT, sqrt, 0.5}};
     struct CMUnitTest tests[COUNT(functions)];
     for (int i = 0; i < COUNT(functions); i++)

@@ -6,7 +6,7 @@
 #include <fenv.h>
 #include <float.h>
 
-enum { SAMPLES = 1000 };
+enum { SAMPLES = 1000, UNARY_OPS = 12, OPS = 21 };
 
 static const shape scalar = {0};
 
@@ -121,12 +121,13 @@ static tensork_tensor samples(tensork_dtype dtype) {
 
 /* The definitions round twice where long double is not much wider than the result. */
 static double bound_for(int32_t op) {
+    if (op == TENSORK_OP_ROUND || op == TENSORK_OP_GREATER)
+        return 0;
     return op == TENSORK_OP_SQRT || (op >= TENSORK_OP_ADD && op <= TENSORK_OP_DIV) ? 0.5 + 0x1p-10
                                                                                    : 2;
 }
 
 static int32_t op_at(int index) {
-    enum { UNARY_OPS = 10, OPS = 18 };
     return index % OPS < UNARY_OPS ? TENSORK_OP_CONJ + index % OPS
                                    : TENSORK_OP_ADD + index % OPS - UNARY_OPS;
 }
@@ -187,8 +188,10 @@ static void zeros_infinities_and_nan_are_as_in_c(void **state) {
     for (int in_double = 0; in_double < 2; in_double++) {
         const double largest = in_double ? DBL_MAX : FLT_MAX,
                      least = in_double ? DBL_TRUE_MIN : FLT_TRUE_MIN;
-        const double sizes[] = {0,   least,      0.5,        1,    2,       3,        2.5,
-                                5e5, 0x1p23 + 1, 0x1p52 + 1, 1e22, largest, INFINITY, NAN};
+        const double sizes[] = {
+            0,        least,        0.5,          1,          2,          3,    2.5,
+            5e5,      0x1p23 - 0.5, 0x1p52 - 0.5, 0x1p23 + 1, 0x1p52 + 1, 1e22, largest,
+            INFINITY, NAN};
         enum { SIDE = 2 * COUNT(sizes) };
         tensork_tensor x = dense_tensor(TENSORK_FLOAT32 + in_double, SHAPE((int64_t)SIDE * SIDE)),
                        y = dense_tensor(x.dtype, shape_of(&x)),
@@ -203,9 +206,10 @@ static void zeros_infinities_and_nan_are_as_in_c(void **state) {
                 set(&x, i, creal(get(&z, i)));
                 set(&y, i, cimag(get(&z, i)));
             }
-            for (int i = 0; op_at(i) != TENSORK_OP_POLAR; i++)
-                expect_accuracy(op_at(i), takes_reals(op_at(i)) ? &x : &z,
-                                op_at(i) >= TENSORK_OP_ADD ? &y : NULL, bound_for(op_at(i)));
+            for (int i = 0; i < OPS; i++)
+                if (op_at(i) != TENSORK_OP_POLAR)
+                    expect_accuracy(op_at(i), takes_reals(op_at(i)) ? &x : &z,
+                                    op_at(i) >= TENSORK_OP_ADD ? &y : NULL, bound_for(op_at(i)));
         }
         release_all(&x, &y, &z);
     }
@@ -280,10 +284,10 @@ static void the_flags_are_those_of_c(void **state) {
 #ifndef __GLIBC__
     skip(); /* other C libraries are less careful themselves */
 #endif
-    static const int32_t ops[] = {TENSORK_OP_SIGN, TENSORK_OP_ABS,   TENSORK_OP_EXP,
-                                  TENSORK_OP_LOG,  TENSORK_OP_SQRT,  TENSORK_OP_SIN,
-                                  TENSORK_OP_COS,  TENSORK_OP_MAX,   TENSORK_OP_MIN,
-                                  TENSORK_OP_POW,  TENSORK_OP_ANGLE, TENSORK_OP_DIV};
+    static const int32_t ops[] = {
+        TENSORK_OP_SIGN,  TENSORK_OP_ABS, TENSORK_OP_EXP,   TENSORK_OP_LOG,  TENSORK_OP_SQRT,
+        TENSORK_OP_SIN,   TENSORK_OP_COS, TENSORK_OP_MAX,   TENSORK_OP_MIN,  TENSORK_OP_POW,
+        TENSORK_OP_ANGLE, TENSORK_OP_DIV, TENSORK_OP_ROUND, TENSORK_OP_TANH, TENSORK_OP_GREATER};
     for (int round = 0; round < rounds(30000); round++) {
         start_case(round);
         const bool in_double = one_in(2);

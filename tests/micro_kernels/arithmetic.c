@@ -1,5 +1,7 @@
 #include "checks.h"
 
+#include "simd/reduce/products.h"
+
 /* ---- Conversions ---- */
 
 static tensork_dtype random_real_dtype(void) {
@@ -205,7 +207,42 @@ static void expand_or_collapse(const variant *v) {
 _Static_assert(KERNELS_IN(tk_convert_kernels) == 2 && KERNELS_IN(tk_sum_kernels) == 4,
                "a kernel lacks a check");
 
-const kernel_check arithmetic_checks[] = {{"convert", convert},
+static void matrix_product(const variant *v) {
+    const bool has_pairs = one_in(2), has_complex_a = has_pairs && one_in(2);
+    const tensork_dtype dtype = has_pairs ? v->pair : v->real,
+                        a_dtype = has_complex_a ? v->pair : v->real;
+    const int64_t rows = random_between(1, 14), columns = random_between(1, 100),
+                  terms = random_between(1, 9), width = width_of(dtype),
+                  a_width = width_of(a_dtype);
+    const tk_matrix_job job = {fenced(rows * columns * width, dtype),
+                               fenced(rows * terms * a_width, a_dtype),
+                               fenced(terms * columns * width, dtype),
+                               columns * width,
+                               a_width,
+                               rows * a_width,
+                               columns * width,
+                               rows,
+                               columns << has_pairs,
+                               terms,
+                               has_complex_a,
+                               has_complex_a && one_in(2),
+                               has_pairs && one_in(2),
+                               one_in(2)};
+    remember_fenced();
+    tk_product_kernels_for(v->simd, v->is_double)->multiply(&job);
+    for (int64_t i = 0; i < rows * columns; i++) {
+        value sum = job.adds ? old_value(job.out + i * width, dtype) : 0;
+        for (int64_t term = 0; term < terms; term++) {
+            const value a = old_value(job.a + (term * rows + i / columns) * a_width, a_dtype),
+                        b = old_value(job.b + (term * columns + i % columns) * width, dtype);
+            sum += (job.conjugates_a ? conj(a) : a) * (job.conjugates_b ? conj(b) : b);
+        }
+        want_value(job.out + i * width, dtype, sum, 4 * (double)terms * v->epsilon);
+    }
+}
+
+const kernel_check arithmetic_checks[] = {{"matrix product", matrix_product},
+                                          {"convert", convert},
                                           {"to_odd_floats", to_odd_floats},
                                           {"formulas", formulas},
                                           {"fold", fold},

@@ -41,6 +41,10 @@ CALLER(lerp_grad, tensork_lerp_grad(ctx, t[0], t[1], t[2], t[3], t[4], t[5], t[6
 CALLER(axpby, tensork_axpby(ctx, 2, t[0], 3, t[1], t[2]))
 CALLER(mul, tensork_mul(ctx, t[0], t[1], t[2]))
 CALLER(mul_grad, tensork_mul_grad(ctx, t[0], t[1], t[2], t[3], t[4]))
+CALLER(mul_sum, tensork_mul_sum(ctx, t[0], t[1], TENSORK_AXES(1), t[2]))
+CALLER(mul_sum_grad, tensork_mul_sum_grad(ctx, t[0], t[1], TENSORK_AXES(1), t[2], t[3], t[4]))
+CALLER(take, tensork_take(ctx, t[0], 1, t[1], t[2]))
+CALLER(take_grad, tensork_take_grad(ctx, t[0], 1, t[1], t[2]))
 CALLER(accumulate, tensork_accumulate(ctx, t[0], t[1]))
 CALLER(dot, tensork_dot(ctx, t[0], t[1], &(double){0}))
 CALLER(arange, tensork_arange(ctx, 1, 2, t[0]))
@@ -126,6 +130,11 @@ const entry catalogue[] = {
     ENTRY(axpby, "rv>r"),
     ENTRY(mul, "cv>c"),
     ENTRY(mul_grad, "cvc>cv"),
+    ENTRY(mul_sum, "rv>d"),
+    ENTRY(mul_sum, "3t>s"),
+    ENTRY(mul_sum_grad, "3ts>3t"),
+    ENTRY(take, "ri>s"),
+    ENTRY(take_grad, "si>r"),
     ENTRY(accumulate, "v>r"),
     ENTRY(dot, "rr>"),
     ENTRY(arange, ">r"),
@@ -168,6 +177,8 @@ const int catalogue_size = COUNT(catalogue);
 static tensork_tensor operand_for(char letter) {
     switch (letter) {
     case 'p': return dense_tensor(TENSORK_FLOAT32, SHAPE(6, 34));
+    case 'i': return TENSOR(TENSORK_INT32, SHAPE(6), 0, -1, 2, 2, 1, -3);
+    case '3': return scattered_tensor(TENSORK_FLOAT32, SHAPE(6, 34, 1));
     case '2': return dense_tensor(TENSORK_FLOAT32, SHAPE(6, 2));
     case 'r': return scattered_tensor(TENSORK_FLOAT32, SHAPE(6, 34));
     case 'c': return scattered_tensor(TENSORK_COMPLEX64, SHAPE(6, 34));

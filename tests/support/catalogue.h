@@ -10,7 +10,8 @@ enum { MOST_OPERANDS = 7 };
 typedef struct entry {
     const char *name;
     /* Inputs, '>', then outputs, in any layout. Real ones are 'r' [6, 34], 't' [34, 6], 's' [6, 6],
-     * 'v' [34], 'd' [6], and 'p', a dense 'r'. Complex ones are 'c' [6, 34] and 'h' [6, 18]. */
+     * 'v' [34], 'd' [6], '2' [6, 2], '3' [6, 34, 1], and 'p', a dense 'r'. 'i' is six indices.
+     * Complex ones are 'c' [6, 34] and 'h' [6, 18]. */
     const char *operands;
     tensork_status (*call)(tensork_context *ctx, const tensork_tensor *const *t);
 } entry;

@@ -20,6 +20,9 @@ long double real_definition(int32_t op, long double x, long double y) {
     case TENSORK_OP_LOG: return logl(x);
     case TENSORK_OP_SIN: return sinl(x);
     case TENSORK_OP_COS: return cosl(x);
+    case TENSORK_OP_ROUND: return nearbyintl(x);
+    case TENSORK_OP_TANH: return tanhl(x);
+    case TENSORK_OP_GREATER: return isgreater(x, y);
     case TENSORK_OP_ADD: return x + y;
     case TENSORK_OP_SUB: return x - y;
     case TENSORK_OP_MUL: return x * y;
@@ -69,6 +72,8 @@ value op_value(int32_t op, value x, value y) {
 }
 
 value op_gradient(int32_t op, int input, bool is_complex_input, value x, value y, value dout) {
+    if (op == TENSORK_OP_ROUND || op == TENSORK_OP_GREATER)
+        return 0; /* also at their jumps */
     const double step = 0x1p-19;
     value gradient = 0;
     for (int part = 0; part <= is_complex_input; part++) {

@@ -112,6 +112,14 @@ TK_INLINE vec exp_of_finite(vec v) {
     return exp(v);
 }
 
+TK_INLINE vec vec_round(vec v) {
+    return rint(v);
+}
+
+TK_INLINE vec vec_tanh(vec v) {
+    return tanh(v);
+}
+
 TK_INLINE vec vec_log(vec v) {
     return log(v);
 }

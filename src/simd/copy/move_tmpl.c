@@ -181,6 +181,7 @@ TK_INLINE void write_some(tk_stream *job, int64_t size) {
 static void write_runs(tk_stream *job) {
     job->credit = INT64_MAX;
     write_credited(job);
+    job->credit = 0;
 }
 
 static void fence(void) {

@@ -15,6 +15,8 @@ static const float fine_log_terms[] = {0x1.87a09cp-3F, 0x1.c6c086p-3F, 0x1.24928
 static const float sin_terms[] = {0x1.6db8acp-19F, -0x1.a01396p-13F, 0x1.11110ep-7F,
                                   -0x1.555556p-3F};
 static const float cos_terms[] = {0x1.9bd314p-16F, -0x1.6c12c8p-10F, 0x1.555554p-5F};
+static const float tanh_terms[] = {0x1.2c645ep-9F,  -0x1.116328p-7F, 0x1.64a868p-6F,
+                                   -0x1.ba08b4p-5F, 0x1.1110e8p-3F,  -0x1.555556p-2F};
 static const float atan_terms[] = {0x1.5a2b0ep-5F,  -0x1.51538ap-4F, 0x1.c2d782p-4F,
                                    -0x1.247348p-3F, 0x1.9998f2p-3F,  -0x1.555556p-2F};
 #else
@@ -46,6 +48,10 @@ static const double sin_terms[] = {
 static const double cos_terms[] = {-0x1.907999e6897e2p-37, 0x1.1eeb634b132cdp-29,
                                    -0x1.27e4fa1272706p-22, 0x1.a01a019f4a826p-16,
                                    -0x1.6c16c16c16955p-10, 0x1.5555555555555p-5};
+static const double tanh_terms[] = {
+    0x1.b2db5e7bcc919p-18, -0x1.05a480ded4603p-15, 0x1.843b2fbaf5a4dp-14, -0x1.f240ed439921ep-13,
+    0x1.3526b6d281e18p-11, -0x1.7d9f6a1406a56p-10, 0x1.d6d39a9164633p-9,  -0x1.226e34723e97bp-7,
+    0x1.664f487e00f92p-6,  -0x1.ba1ba1ba0ef6p-5,   0x1.11111111110a7p-3,  -0x1.5555555555555p-2};
 static const double atan_terms[] = {
     -0x1.2dfbaab9786efp-7, 0x1.99b4e0c058248p-6, -0x1.37d750492dd9bp-5, 0x1.7b20b751c966ap-5,
     -0x1.ad44da04adea3p-5, 0x1.e1a7b2562efc5p-5, -0x1.110ea50256abfp-4, 0x1.3b138e6372dcap-4,

@@ -22,6 +22,7 @@ POLYNOMIALS = {
     "fine_log": (series(lambda k: mp.mpf(2) / (2 * k + 5)), (0, 0.0295), (4, 8)),
     "sin": (series(lambda k: -((-1) ** k) / mp.factorial(2 * k + 3)), (0, 0.62), (4, 7)),
     "cos": (series(lambda k: (-1) ** k / mp.factorial(2 * k + 4)), (0, 0.62), (3, 6)),
+    "tanh": (lambda z: (mp.tanh(mp.sqrt(z)) / mp.sqrt(z) - 1) / z, (0, 0.391), (6, 12)),
     "atan": (series(lambda k: -mp.mpf((-1) ** k) / (2 * k + 3)), (0, 0.25), (6, 13)),
 }
 
@@ -47,7 +48,7 @@ def print_table(kind: str, name: str, numbers: list[str], suffix: str = "") -> N
 
 def main() -> None:
     print("/* Written by coefficients.py. Polynomials have their highest term first. */")
-    print("#ifndef TK_SIMD_COEFFICIENTS_H\n#define TK_SIMD_COEFFICIENTS_H\n")
+    print("#ifndef TK_SIMD_MATH_COEFFICIENTS_H\n#define TK_SIMD_MATH_COEFFICIENTS_H\n")
     for index, (kind, bits, suffix) in enumerate([("float", 24, "F"), ("double", 53, "")]):
         print("#else" if index else "#if TK_REAL_BYTES == 4")
         print_table(kind, "ln2_parts", parts(mp.log(2), [bits - 8 - 3 * index, bits]), suffix)

@@ -129,6 +129,14 @@ TK_INLINE void complex_sign(values *v) {
     v->out = direction_of(v->x);
 }
 
+TK_INLINE void nearest_whole(values *v) {
+    v->out.re = vec_round(v->x.re);
+}
+
+TK_INLINE void hyperbolic_tangent(values *v) {
+    v->out.re = vec_tanh(v->x.re);
+}
+
 TK_INLINE void real_exp(values *v) {
     v->out.re = vec_exp(v->x.re);
 }
@@ -248,6 +256,13 @@ TK_INLINE vec_bits is_tie(const values *v) {
     return (vec_bits)(v->x.re == v->y.re) | vec_is_nan(v->x.re);
 }
 
+/* NaN is kept out of the comparison, which would raise a flag. */
+TK_INLINE void greater(values *v) {
+    const vec_bits has_nan = vec_is_nan(v->x.re) | vec_is_nan(v->y.re);
+    v->out.re = vec_where((vec_bits)(vec_without(has_nan, v->x.re) > vec_without(has_nan, v->y.re)),
+                          vec_splat(1));
+}
+
 TK_INLINE void ties(values *v) {
     v->out.re = vec_where(is_tie(v), vec_splat(1));
 }
@@ -270,6 +285,11 @@ TK_INLINE void complex_sign_grad(values *v) {
     vec inverse;
     const number s = direction_and_inverse(v->x, &inverse);
     v->out = scaled((number){-s.im, s.re}, product(v->y, conjugated(s)).im * inverse);
+}
+
+TK_INLINE void tanh_grad(values *v) {
+    const vec t = vec_tanh(v->x.re);
+    v->out.re = v->y.re * vec_multiply_add(-t, t, vec_splat(1));
 }
 
 TK_INLINE void exp_grad(values *v) {
@@ -327,6 +347,10 @@ TK_INLINE void cos_grad(values *v) {
 TK_INLINE void add_grad(values *v) {
     v->out = v->z;
     v->second.re = v->scalar * v->z.re;
+}
+
+TK_INLINE void greater_grad(values *v) {
+    v->out.re = v->second.re = vec_splat(0);
 }
 
 TK_INLINE void divide_grad(values *v) {

@@ -1,5 +1,5 @@
-/* exp, log, pow, sine, cosine and atan2 on vectors, within 2 ulp, with or without FMA. The rare
- * lanes that would need much more code go to the C library.
+/* exp, tanh, log, pow, sine, cosine and atan2 on vectors, within 2 ulp, with or without FMA. The
+ * rare lanes that would need much more code go to the C library.
  *
  * They raise the exception flags that C's functions do, apart from inexact and underflow. So a
  * special value is kept out of the arithmetic, and out of <, > and vec_max, which object to NaN. */
@@ -149,6 +149,19 @@ TK_INLINE vec vec_exp(vec x) {
                       exp_of_finite(vec_without(is_special, x)));
 }
 
+/* Near 0 the difference from 1 would cancel, so there it is a polynomial. */
+TK_INLINE vec vec_tanh(vec x) {
+    const real saturated = 20; /* the result has rounded to 1 by then */
+    const vec size =
+                  vec_opaque(vec_select(is_larger(x, saturated), vec_splat(saturated), vec_abs(x))),
+              z = size * size;
+    const vec near = vec_multiply_add(size * z, POLYNOMIAL(z, tanh_terms), size),
+              far = 1 - 2 / (exp_of_finite(size + size) + 1);
+    return vec_select(vec_is_nan(x), x,
+                      vec_flip_signs(vec_select_below(size, vec_splat((real)0.625), near, far),
+                                     vec_sign_bits(x)));
+}
+
 /* A positive, finite x is m 2^e, with m between the square roots of 1/2 and 2. Returns m. */
 TK_INLINE vec mantissa_of(vec x, bool may_be_subnormal, vec *e) {
     const vec_bits is_tiny = may_be_subnormal ? (vec_bits)(x < smallest_normal) : (vec_bits){0};
@@ -209,6 +222,12 @@ TK_INLINE fine fine_log(vec x, bool may_be_subnormal) {
 TK_INLINE vec_bits is_whole(vec size) {
     size = vec_min(size, vec_splat(whole_from));
     return (vec_bits)(size + whole_from - whole_from == size);
+}
+
+TK_INLINE vec vec_round(vec x) {
+    const vec_bits stays = is_larger(x, whole_from - (real)0.5);
+    const vec size = vec_without(stays, vec_abs(x));
+    return vec_select(stays, x, vec_flip_signs(size + whole_from - whole_from, vec_sign_bits(x)));
 }
 
 /* e to the product of the two, where |y| is at most `largest_power`. */

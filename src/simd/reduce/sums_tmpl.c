@@ -89,9 +89,8 @@ static void fold_elements(const tk_fold *given) {
 }
 
 /* A few adjacent terms into each of adjacent sums, as for the channels of pixels. */
-TK_INLINE void fold_groups(const tk_fold *job, int64_t size) {
+TK_INLINE void fold_groups(const tk_fold *restrict job, int64_t size) {
     double *restrict sums = (double *)job->sums;
-    const int64_t errors_at = job->error_offset / 8;
     const real *restrict terms = (const real *)job->terms;
     for (int64_t i = 0, count = job->rows; i < count; i++) {
         double total = terms[i * size];
@@ -99,7 +98,7 @@ TK_INLINE void fold_groups(const tk_fold *job, int64_t size) {
         for (int64_t k = 1; k < size; k++)
             total += terms[i * size + k];
         if (COMPENSATED)
-            tk_two_sum(&sums[i], &sums[errors_at + i], total);
+            tk_two_sum(&sums[i], &sums[job->error_offset / 8 + i], total);
         else
             sums[i] += total;
     }

@@ -1,0 +1,305 @@
+#include "strided/matrices.h"
+
+#include "core/parallel.h"
+#include "strided/copy/plane.h"
+
+enum {
+    TILE_ROWS = 32 * TK_PRODUCT_ROWS,
+    TILE_ROW_BYTES = 512,
+    FEWEST_ROWS = 3,     /* fewer leave most of the kernel's registers idle */
+    REUSING_LENGTH = 48, /* an operand that is used this often is worth laying out well */
+    NARROW_MATRIX = 8,   /* stacks of these are better walked along an adjacent batch axis */
+    LONG_BATCH = 16,
+    PRODUCTS_PER_BYTE = 16 /* that take as long as moving it */
+};
+
+/* ---- Planning ---- */
+
+/* The longest axis of the result along which `other` stays, and `factor` does not; or -1. */
+static int32_t own_axis_of(const tk_nest *nest, int factor, int other) {
+    int32_t found = -1;
+    for (int32_t axis = 0; axis < nest->rank; axis++) {
+        const tk_axis *a = &nest->axes[axis];
+        if (a->step[TK_PRODUCT] != 0 && a->step[factor] != 0 && a->step[other] == 0 &&
+            (found < 0 || a->length > nest->axes[found].length))
+            found = axis;
+    }
+    return found;
+}
+
+/* How well vectors of `factor` would be filled along an axis, and be stored from there. */
+static int64_t merit_of_columns(const tk_axis *axis, const tk_array *product,
+                                const tk_array *factor) {
+    const int64_t bytes = tk_min(axis->length * tk_width(factor->dtype), 4 * TK_CACHE_LINE);
+    return tk_is_complex(product->dtype) != tk_is_complex(factor->dtype) ? 0
+           : axis->step[TK_PRODUCT] == tk_width(product->dtype)          ? 3 * bytes
+                                                                         : bytes;
+}
+
+static bool find_axes(tk_matrix_plan *plan, const tk_array *shape, const tk_array *const *arrays) {
+    tk_nest *nest = &plan->batch;
+    tk_nest_init(nest, shape->rank, shape->dims, TK_PRODUCT_OPERANDS, arrays);
+    tk_nest_sort(nest, TK_FACTOR_A);
+    tk_nest_merge(nest);
+    const int32_t rows = own_axis_of(nest, TK_FACTOR_A, TK_FACTOR_B),
+                  columns = own_axis_of(nest, TK_FACTOR_B, TK_FACTOR_A);
+    if (rows < 0 || columns < 0)
+        return false;
+    plan->rows = tk_nest_remove_axis(nest, rows);
+    plan->columns = tk_nest_remove_axis(nest, columns - (columns > rows));
+
+    plan->terms.rank = 0;
+    plan->terms.operands = TK_PRODUCT_OPERANDS;
+    for (int32_t axis = nest->rank - 1; axis >= 0; axis--) {
+        if (nest->axes[axis].step[TK_PRODUCT] != 0)
+            continue;
+        plan->terms.axes[plan->terms.rank++] = tk_nest_remove_axis(nest, axis);
+        if (plan->terms.axes[plan->terms.rank - 1].length >= plan->terms.axes->length)
+            tk_nest_move_axis(&plan->terms, plan->terms.rank - 1, 0);
+    }
+    const bool is_stack = nest->rank > 0 && nest->axes->length >= LONG_BATCH &&
+                          nest->axes->step[TK_PRODUCT] == tk_width(arrays[TK_PRODUCT]->dtype) &&
+                          tk_min(plan->rows.length, plan->columns.length) <= NARROW_MATRIX;
+    return plan->terms.rank > 0 && !is_stack;
+}
+
+static void swap_steps(tk_axis *axes, int32_t count) {
+    for (tk_axis *axis = axes; axis < axes + count; axis++) {
+        const int64_t step = axis->step[TK_FACTOR_A];
+        axis->step[TK_FACTOR_A] = axis->step[TK_FACTOR_B];
+        axis->step[TK_FACTOR_B] = step;
+    }
+}
+
+static void swap_factors(tk_matrix_plan *plan) {
+    const tk_axis rows = plan->rows;
+    plan->rows = plan->columns;
+    plan->columns = rows;
+    swap_steps(&plan->rows, 1);
+    swap_steps(&plan->columns, 1);
+    swap_steps(plan->terms.axes, plan->terms.rank);
+    swap_steps(plan->batch.axes, plan->batch.rank);
+}
+
+static int64_t tiles_in(const tk_matrix_plan *plan) {
+    return tk_ceil_div(plan->rows.length, plan->tile_rows) *
+           tk_ceil_div(plan->columns.length, plan->tile_columns) * tk_nest_count(&plan->batch, 0);
+}
+
+/* Only the cut of the terms affects results, and that depends on nothing but their number. */
+static void size_tiles(const tk_machine *machine, tk_matrix_plan *plan, int64_t products) {
+    const int64_t terms = plan->terms.axes->length;
+    plan->workers = tk_workers_for(machine, products / PRODUCTS_PER_BYTE);
+    plan->tile_terms = tk_ceil_div(terms, tk_ceil_div(terms, TK_TERMS_IN_TURN));
+    plan->tile_columns =
+        tk_min(plan->columns.length, TILE_ROW_BYTES / tk_width(plan->kernel_dtypes[TK_FACTOR_B]));
+    plan->tile_rows = TILE_ROWS;
+    while (plan->workers > 1 && plan->tile_rows > 4 * TK_PRODUCT_ROWS &&
+           tiles_in(plan) < 2 * plan->workers)
+        plan->tile_rows /= 2;
+    plan->tile_rows = tk_min(plan->tile_rows, plan->rows.length);
+}
+
+static int64_t reserve(tk_matrix_plan *plan, bool is_needed, int64_t bytes) {
+    const int64_t offset = plan->worker_bytes;
+    plan->worker_bytes += is_needed ? tk_aligned_size(bytes) : 0;
+    return is_needed ? offset : -1;
+}
+
+static void lay_out_scratch(tk_matrix_plan *plan) {
+    const tk_axis *terms = plan->terms.axes;
+    const tensork_dtype *own = plan->dtypes, *wanted = plan->kernel_dtypes;
+    const int64_t a_width = tk_width(wanted[TK_FACTOR_A]), width = tk_width(wanted[TK_FACTOR_B]),
+                  results = plan->tile_rows * plan->tile_columns;
+    const bool folds = tk_nest_count(&plan->terms, 0) > TK_TERMS_IN_TURN,
+               a_is_spread = tk_abs(terms->step[TK_FACTOR_A]) > TK_CACHE_LINE &&
+                             plan->columns.length >= REUSING_LENGTH,
+               b_is_spread = tk_abs(terms->step[TK_FACTOR_B]) > TILE_ROW_BYTES &&
+                             plan->rows.length >= REUSING_LENGTH;
+    plan->worker_bytes = 0;
+    plan->buffers[TK_FACTOR_A] =
+        reserve(plan, own[TK_FACTOR_A] != wanted[TK_FACTOR_A] || a_is_spread,
+                plan->tile_rows * plan->tile_terms * a_width);
+    plan->buffers[TK_FACTOR_B] = reserve(plan,
+                                         own[TK_FACTOR_B] != wanted[TK_FACTOR_B] || b_is_spread ||
+                                             plan->columns.step[TK_FACTOR_B] != width,
+                                         plan->tile_terms * plan->tile_columns * width);
+    plan->buffers[TK_PRODUCT] = reserve(plan,
+                                        own[TK_PRODUCT] != wanted[TK_PRODUCT] || folds ||
+                                            plan->columns.step[TK_PRODUCT] != width,
+                                        results * width);
+    plan->accumulators =
+        reserve(plan, folds,
+                plan->reducer.layers * results *
+                    tk_width(tk_floating_dtype(true, tk_is_complex(own[TK_PRODUCT]))));
+}
+
+bool tk_plan_matrices(const tk_machine *machine, tk_matrix_plan *plan, const tk_array *shape,
+                      const tk_array *const *arrays, bool is_double, bool conjugates_second) {
+    const tk_array *product = arrays[TK_PRODUCT], *first = arrays[TK_FACTOR_A],
+                   *second = arrays[TK_FACTOR_B];
+    if (tk_is_complex(product->dtype) !=
+            (tk_is_complex(first->dtype) || tk_is_complex(second->dtype)) ||
+        !find_axes(plan, shape, arrays))
+        return false;
+    plan->swaps_factors = merit_of_columns(&plan->rows, product, first) >
+                          merit_of_columns(&plan->columns, product, second);
+    if (plan->swaps_factors)
+        swap_factors(plan);
+    if (plan->rows.length << tk_is_complex(product->dtype) < FEWEST_ROWS)
+        return false;
+    const tk_array *const operands[] = {product, plan->swaps_factors ? second : first,
+                                        plan->swaps_factors ? first : second};
+    for (int i = 0; i < TK_PRODUCT_OPERANDS; i++) {
+        plan->dtypes[i] = operands[i]->dtype;
+        plan->kernel_dtypes[i] = tk_floating_dtype(is_double, tk_is_complex(operands[i]->dtype));
+    }
+    conjugates_second &= tk_is_complex(second->dtype);
+    plan->conjugates_a = conjugates_second && plan->swaps_factors;
+    plan->conjugates_b = conjugates_second && !plan->swaps_factors;
+    plan->kernels = tk_product_kernels_for(machine->simd, is_double);
+    plan->reducer = tk_sum_reducer(machine->simd, is_double);
+    size_tiles(machine, plan, tk_count(shape->rank, shape->dims));
+    lay_out_scratch(plan);
+    return true;
+}
+
+/* ---- Running ---- */
+
+typedef struct product_job {
+    const tk_simd *simd;
+    const tk_matrix_plan *plan;
+    char *firsts[TK_PRODUCT_OPERANDS], *scratch;
+} product_job;
+
+typedef struct tile {
+    const tk_simd *simd;
+    const tk_matrix_plan *plan;
+    char *scratch, *firsts[TK_PRODUCT_OPERANDS];
+    int64_t rows, columns;
+    struct {
+        const char *first;
+        int64_t rows, columns;
+    } held[TK_PRODUCT_OPERANDS]; /* what the factors' buffers hold, which the next tile may want too
+                                  */
+} tile;
+
+/* Where the kernel finds part of a factor. */
+static tk_plane stage_factor(tile *t, int factor, tk_plane own, int64_t rows, int64_t columns) {
+    if (t->plan->buffers[factor] < 0)
+        return own;
+    const tk_plane dense = tk_dense_plane(t->scratch + t->plan->buffers[factor],
+                                          t->plan->kernel_dtypes[factor], columns);
+    if (t->held[factor].first != own.first || t->held[factor].rows != rows ||
+        t->held[factor].columns != columns)
+        tk_move_plane(t->simd, dense, own, rows, columns, false);
+    t->held[factor].first = own.first;
+    t->held[factor].rows = rows;
+    t->held[factor].columns = columns;
+    return dense;
+}
+
+static void multiply(tile *t, tk_plane out, const int64_t *offsets, int64_t first_term,
+                     int64_t terms, bool adds) {
+    const tk_matrix_plan *plan = t->plan;
+    const int64_t *steps = plan->terms.axes->step;
+    const tk_plane own_a = {t->firsts[TK_FACTOR_A] + offsets[TK_FACTOR_A] +
+                                first_term * steps[TK_FACTOR_A],
+                            plan->rows.step[TK_FACTOR_A], steps[TK_FACTOR_A],
+                            plan->dtypes[TK_FACTOR_A]},
+                   own_b = {t->firsts[TK_FACTOR_B] + offsets[TK_FACTOR_B] +
+                                first_term * steps[TK_FACTOR_B],
+                            steps[TK_FACTOR_B], plan->columns.step[TK_FACTOR_B],
+                            plan->dtypes[TK_FACTOR_B]};
+    const tk_plane a = stage_factor(t, TK_FACTOR_A, own_a, t->rows, terms),
+                   b = stage_factor(t, TK_FACTOR_B, own_b, terms, t->columns);
+    plan->kernels->multiply(
+        &(tk_matrix_job){out.first, a.first, b.first, out.row_step, a.row_step, a.step, b.row_step,
+                         t->rows, t->columns << tk_is_complex(b.dtype), terms,
+                         tk_is_complex(a.dtype), plan->conjugates_a, plan->conjugates_b, adds});
+}
+
+static int64_t reals_in(const tile *t) {
+    return t->rows * t->columns << tk_is_complex(t->plan->dtypes[TK_PRODUCT]);
+}
+
+static void fold(const tile *t, tk_plane partial) {
+    t->plan->reducer.fold(&(tk_fold){.sums = t->scratch + t->plan->accumulators,
+                                     .step = sizeof(double),
+                                     .error_offset = reals_in(t) * (int64_t)sizeof(double),
+                                     .terms = partial.first,
+                                     .rows = 1,
+                                     .columns = reals_in(t),
+                                     .parts = 1});
+}
+
+static void run_tile(tile *t) {
+    const tk_matrix_plan *plan = t->plan;
+    const tk_plane own = {t->firsts[TK_PRODUCT], plan->rows.step[TK_PRODUCT],
+                          plan->columns.step[TK_PRODUCT], plan->dtypes[TK_PRODUCT]};
+    tk_plane sums = plan->buffers[TK_PRODUCT] < 0
+                        ? own
+                        : tk_dense_plane(t->scratch + plan->buffers[TK_PRODUCT],
+                                         plan->kernel_dtypes[TK_PRODUCT], t->columns);
+    if (plan->accumulators >= 0)
+        memset(t->scratch + plan->accumulators, 0,
+               (size_t)(plan->reducer.layers * reals_in(t)) * sizeof(double));
+    tk_cursor outer;
+    tk_cursor_start(&outer, &plan->terms, 1, 0);
+    int64_t added = 0;
+    do {
+        for (int64_t first = 0; first < plan->terms.axes->length; first += plan->tile_terms) {
+            const int64_t terms = tk_min(plan->tile_terms, plan->terms.axes->length - first);
+            if (added + terms > TK_TERMS_IN_TURN) {
+                fold(t, sums);
+                added = 0;
+            }
+            multiply(t, sums, outer.offset, first, terms, added > 0);
+            added += terms;
+        }
+    } while (tk_cursor_next(&outer));
+    if (plan->accumulators >= 0) {
+        fold(t, sums);
+        sums = tk_dense_plane(t->scratch + plan->accumulators,
+                              tk_floating_dtype(true, tk_is_complex(own.dtype)), t->columns);
+        plan->reducer.finish(&plan->reducer, (double *)sums.first, reals_in(t));
+    }
+    if (plan->buffers[TK_PRODUCT] >= 0)
+        tk_move_plane(t->simd, own, sums, t->rows, t->columns, false);
+}
+
+/* Tiles go down the rows first, so that they share their part of b. */
+static void run_tiles(void *arg, int64_t begin, int64_t end, int32_t worker) {
+    const product_job *job = arg;
+    const tk_matrix_plan *plan = job->plan;
+    const int64_t down = tk_ceil_div(plan->rows.length, plan->tile_rows),
+                  across = tk_ceil_div(plan->columns.length, plan->tile_columns);
+    tile t = {job->simd, plan, .scratch = job->scratch + worker * plan->worker_bytes};
+    int64_t row = begin % down * plan->tile_rows,
+            column = begin / down % across * plan->tile_columns;
+    tk_cursor item;
+    tk_cursor_start(&item, &plan->batch, 0, begin / down / across);
+    for (; begin < end; begin++) {
+        t.rows = tk_min(plan->tile_rows, plan->rows.length - row);
+        t.columns = tk_min(plan->tile_columns, plan->columns.length - column);
+        for (int i = 0; i < TK_PRODUCT_OPERANDS; i++)
+            t.firsts[i] = job->firsts[i] + item.offset[i] + row * plan->rows.step[i] +
+                          column * plan->columns.step[i];
+        run_tile(&t);
+        row = row + t.rows < plan->rows.length ? row + t.rows : 0;
+        if (row == 0)
+            column = column + t.columns < plan->columns.length ? column + t.columns : 0;
+        if (row == 0 && column == 0)
+            (void)tk_cursor_next(&item);
+    }
+}
+
+void tk_run_matrices(const tk_machine *machine, const tk_matrix_plan *plan, char *const *firsts,
+                     char *scratch) {
+    product_job job = {machine->simd,
+                       plan,
+                       {firsts[TK_PRODUCT], firsts[TK_FACTOR_A + plan->swaps_factors],
+                        firsts[TK_FACTOR_B - plan->swaps_factors]},
+                       scratch};
+    tk_parallel_for(machine, plan->workers, tiles_in(plan), run_tiles, &job);
+}

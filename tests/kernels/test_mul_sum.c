@@ -1,0 +1,78 @@
+/* What the model test does not reach: long sums, edges, and results on several threads. */
+#include "support/model.h"
+
+/* Equal terms all round the same way, so that adding a million in turn would lose four digits. */
+static void long_sums_are_as_accurate_as_pairwise_ones(void **state) {
+    const int64_t terms = rounds(1000000) + 20000;
+    for (int round = 0; round < 6; round++) {
+        const tensork_dtype dtype = TENSORK_FLOAT32 + round % 2;
+        const int64_t rows = round < 2 ? 1 : 6, columns = round < 4 ? 20 : 1;
+        tensork_tensor a = dense_tensor(dtype, SHAPE(1, rows, 1)),
+                       b = dense_tensor(dtype, SHAPE(terms, 1, columns)),
+                       out = dense_tensor(dtype, SHAPE(rows, columns));
+        expect_ok(tensork_fill(NULL, 1, &a) || tensork_fill(NULL, 0.1, &b));
+        expect_ok(tensork_mul_sum(random_context(), &a, &b, TENSORK_AXES(0), &out));
+        const value exact = get(&b, 0) * (double)terms;
+        expect_close(get(&out, 0), exact, 64 * epsilon_of(dtype) * cabs(exact));
+
+        tensork_tensor db = dense_tensor(dtype, SHAPE(columns)), one = TENSOR(dtype, SHAPE(1), 1);
+        const tensork_tensor ones = tensork_view_broadcast(&one, b.rank, b.dims);
+        expect_ok(tensork_mul_grad(random_context(), &b, &db, &ones, NULL, &db));
+        expect_close(get(&db, 0), exact, 4 * epsilon_of(dtype) * cabs(exact));
+        release_all(&a, &b, &out, &db, &one);
+    }
+}
+
+static void threads_never_change_a_result(void **state) {
+    for (int round = 0; round < rounds(12); round++) {
+        start_case(round);
+        const int64_t m = random_between(1, 300), k = random_between(200, 900),
+                      n = round % 3 ? random_between(30, 200) : 1;
+        const tensork_dtype dtype = round % 2 ? TENSORK_FLOAT32 : TENSORK_COMPLEX64;
+        tensork_tensor a = scattered_tensor(dtype, SHAPE(m, k, 1)),
+                       b = scattered_tensor(dtype, SHAPE(k, n)),
+                       out = dense_tensor(dtype, SHAPE(m, n));
+        expect_ok(tensork_mul_sum(context_at(0), &a, &b, TENSORK_AXES(1), &out));
+        for (int64_t i = 0; i < m * n; i += 97) {
+            value sum = 0;
+            for (int64_t term = 0; term < k; term++)
+                sum += get(&a, i / n * k + term) * get(&b, term * n + i % n);
+            expect_close(get(&out, i), sum, 1e-4);
+        }
+        char *first = snapshot(&out);
+        randomise(&out);
+        expect_ok(tensork_mul_sum(context_at(1 + one_in(2)), &a, &b, TENSORK_AXES(1), &out));
+        expect_unchanged(&out, first);
+        release_all(&a, &b, &out);
+    }
+}
+
+static void empty_sums_and_wrong_shapes(void **state) {
+    tensork_tensor x = TENSOR(TENSORK_FLOAT32, SHAPE(2, 1), 1, 2),
+                   y = TENSOR(TENSORK_FLOAT32, SHAPE(3), 1, 2, 4),
+                   out = TENSOR(TENSORK_FLOAT32, SHAPE(2), NAN, NAN);
+    const tensork_tensor none = tensork_view_slice(&y, 0, 0, 0, 1);
+    expect_status(tensork_mul_sum(NULL, &x, &y, TENSORK_AXES(0), &out), TENSORK_ERR_SHAPE);
+    expect_message("tensork_mul_sum: out has shape [2], expected [3]");
+    expect_status(tensork_mul_sum(NULL, &out, &y, 0, NULL, &out), TENSORK_ERR_SHAPE);
+    expect_status(tensork_mul_sum(NULL, &x, &y, TENSORK_AXES(2), &out), TENSORK_ERR_ARGUMENT);
+    const tensork_tensor tall = tensork_view_broadcast(&x, TENSORK_DIMS(INT64_C(1) << 40, 2, 1)),
+                         wide = tensork_view_broadcast(&x, TENSORK_DIMS(2, INT64_C(1) << 40));
+    assert_int_not_equal(tensork_mul_sum(NULL, &tall, &wide, TENSORK_AXES(0, 2), &out), TENSORK_OK);
+    expect_ok(tensork_mul_sum(NULL, &x, &y, TENSORK_AXES(-1), &out));
+    expect_values(&out, 0, 7, 14);
+    expect_ok(tensork_mul_sum_grad(NULL, &x, &none, TENSORK_AXES(1), &out, &x, NULL));
+    expect_values(&x, 0, 0, 0);
+    expect_ok(tensork_mul_sum(NULL, &x, &none, TENSORK_AXES(1), &out));
+    expect_values(&out, 0, 0, 0);
+    release_all(&x, &y, &out);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(long_sums_are_as_accurate_as_pairwise_ones),
+        cmocka_unit_test(threads_never_change_a_result),
+        cmocka_unit_test(empty_sums_and_wrong_shapes),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
