@@ -10,6 +10,7 @@
 enum { IN, INDICES, OUT };
 enum {
     LISTED_INDICES = 1024,
+    LONG_LINE = 256,
     TASK_BYTES = 32 * TK_KIB,
     FEWEST_LINES = 8,
     WIDEST_GATHERED = 2 * TK_CACHE_LINE
@@ -31,7 +32,7 @@ TK_INLINE int64_t index_at(const index_list *list, const char *first, int64_t i)
 
 TK_INLINE int64_t position_at(const index_list *list, const char *first, int64_t i) {
     const int64_t index = index_at(list, first, i);
-    return index + (list->limit & -(int64_t)(index < 0));
+    return index < 0 ? index + list->limit : index;
 }
 
 typedef struct checking {
@@ -40,11 +41,26 @@ typedef struct checking {
     index_list list;
 } checking;
 
+/* With no branch, so that it is vectorised. Either term has its top bit set for a bad index. */
+TK_INLINE bool are_in_range(index_list list, const char *first, bool is_wide) {
+    list.is_wide = is_wide;
+    list.step = is_wide ? sizeof(int64_t) : sizeof(int32_t);
+    uint64_t bits = 0;
+    for (int64_t i = 0; i < (list.count & -8); i++) {
+        const uint64_t above_lowest = (uint64_t)index_at(&list, first, i) + (uint64_t)list.limit;
+        bits |= above_lowest | (2 * (uint64_t)list.limit - 1 - above_lowest);
+    }
+    return bits >> 63 == 0;
+}
+
 static tensork_status check_indices(const tk_action *action, const tk_bindings *bindings) {
     const checking *self = (const checking *)action;
     const index_list list = self->list;
     const char *first = tk_address(bindings, list.first);
-    for (int64_t i = 0; i < list.count; i++)
+    const bool most_are_good =
+        list.is_wide ? list.step == sizeof(int64_t) && are_in_range(list, first, true)
+                     : list.step == sizeof(int32_t) && are_in_range(list, first, false);
+    for (int64_t i = most_are_good ? list.count & -8 : 0; i < list.count; i++)
         if ((uint64_t)index_at(&list, first, i) + (uint64_t)list.limit >= 2 * (uint64_t)list.limit)
             return TK_FAIL(TENSORK_ERR_ARGUMENT, self->function,
                            "indices[%" PRId64 "] is %" PRId64 ", expected at least %" PRId64
@@ -84,6 +100,7 @@ typedef struct taking {
     int64_t width; /* of what is adjacent on both sides, and so is one element here */
     int64_t task_indices, task_lines;
     int32_t workers;
+    bool is_line_by_line;
     tk_nest others; /* last, so that only its axes in use are kept */
 } taking;
 
@@ -93,6 +110,36 @@ typedef struct take_job {
     char *dst;
     const char *src, *indices;
 } take_job;
+
+/* Where each index serves one small element, listing their offsets first would double the work. */
+TK_INLINE void take_elements(const take_job *job, char *restrict dst, const char *src,
+                             int64_t first, int64_t count, size_t width, bool is_wide) {
+    index_list list = job->self->list;
+    list.is_wide = is_wide;
+    const int64_t step = job->self->along.step[TK_SRC];
+    const char *indices = job->indices + first * list.step;
+    TK_UNROLL_BY_4
+    for (int64_t i = 0; i < count; i++)
+        memcpy(dst + (size_t)i * width, src + position_at(&list, indices, i) * step, width);
+}
+
+TK_INLINE void take_of_width(const take_job *job, char *dst, const char *src, int64_t first,
+                             int64_t count, size_t width) {
+    if (job->self->list.is_wide)
+        take_elements(job, dst, src, first, count, width, true);
+    else
+        take_elements(job, dst, src, first, count, width, false);
+}
+
+static void take_line(const take_job *job, char *dst, const char *src, int64_t first,
+                      int64_t count) {
+    switch (job->self->width) {
+    case 1: take_of_width(job, dst, src, first, count, 1); break;
+    case 2: take_of_width(job, dst, src, first, count, 2); break;
+    case 4: take_of_width(job, dst, src, first, count, 4); break;
+    default: take_of_width(job, dst, src, first, count, 8);
+    }
+}
 
 static void take_lines(const take_job *job, char *dst, const char *src, const int64_t *offsets,
                        int64_t count, int64_t lines) {
@@ -105,9 +152,12 @@ static void take_lines(const take_job *job, char *dst, const char *src, const in
         return;
     }
     for (int64_t i = 0; i < count; i++, dst += i < count ? self->along.step[TK_DST] : 0) {
-        tk_prefetch(src + offsets[tk_min(i + 2, count - 1)], tk_min(width, TK_NEAR_FETCH_BYTES));
-        job->kernels->copy_strided(dst, steps[TK_DST], src + offsets[i], steps[TK_SRC], lines,
-                                   width);
+        tk_prefetch(src + offsets[tk_min(i + 2, count - 1)], tk_min(width, 2 * TK_CACHE_LINE));
+        if (lines == 1 && width > WIDEST_GATHERED)
+            memcpy(dst, src + offsets[i], (size_t)width);
+        else
+            job->kernels->copy_strided(dst, steps[TK_DST], src + offsets[i], steps[TK_SRC], lines,
+                                       width);
     }
 }
 
@@ -125,15 +175,19 @@ static void run_tasks(void *arg, int64_t begin, int64_t end, int32_t worker) {
         const int64_t first = task % parts * self->task_indices,
                       line = task / parts % bands * self->task_lines,
                       count = tk_min(self->task_indices, list.count - first);
-        for (int64_t i = 0; (parts > 1 || task == begin) && i < count; i++)
+        for (int64_t i = 0; !self->is_line_by_line && (parts > 1 || task == begin) && i < count;
+             i++)
             offsets[i] = position_at(&list, job->indices, first + i) * step;
         tk_cursor outer;
         tk_cursor_start(&outer, &self->others, 1, task / parts / bands);
-        take_lines(job,
-                   job->dst + outer.offset[TK_DST] + line * lines->step[TK_DST] +
-                       first * self->along.step[TK_DST],
-                   job->src + outer.offset[TK_SRC] + line * lines->step[TK_SRC], offsets, count,
-                   tk_min(self->task_lines, lines->length - line));
+        char *dst = job->dst + outer.offset[TK_DST] + line * lines->step[TK_DST] +
+                    first * self->along.step[TK_DST];
+        const char *src = job->src + outer.offset[TK_SRC] + line * lines->step[TK_SRC];
+        if (self->is_line_by_line)
+            take_line(job, dst, src, first, count);
+        else
+            take_lines(job, dst, src, offsets, count,
+                       tk_min(self->task_lines, lines->length - line));
     }
 }
 
@@ -175,6 +229,12 @@ static tensork_status plan_take(tk_call *call) {
     self.task_indices = tk_min(tk_min(self.list.count, LISTED_INDICES), elements);
     self.task_lines =
         tk_max(elements / self.task_indices, self.width < TK_CACHE_LINE ? FEWEST_LINES : 1);
+    self.is_line_by_line = 8 % self.width == 0 && self.along.step[TK_DST] == self.width &&
+                           self.list.count >= LONG_LINE;
+    if (self.is_line_by_line) {
+        self.task_indices = elements;
+        self.task_lines = 1;
+    }
     self.workers = tk_workers_for(call->machine, tk_stored_bytes(out));
     return tk_add_action(call, &self.action, tk_nest_end(others) - (char *)&self);
 }

@@ -47,6 +47,36 @@ static void threads_never_change_a_result(void **state) {
     }
 }
 
+/* out[b][o][k] is the sum over i of x[b][i][k] w[i][o][k]. The gradient is its adjoint. */
+static void spectra_times_filters(void **state) {
+    for (int round = 0; round < rounds(40); round++) {
+        start_case(round);
+        const tensork_dtype dtype =
+            (tensork_dtype)random_between(TENSORK_FLOAT32, TENSORK_COMPLEX128);
+        const int64_t b = one_in(2) ? 1 : random_between(2, 18), o = random_between(1, 3),
+                      k = random_between(16, 300),
+                      terms = b == 1 ? random_between(2, 600) : random_between(2, 9);
+        tensork_tensor x = dense_tensor(dtype, SHAPE(b, terms, 1, k)),
+                       w = dense_tensor(dtype, SHAPE(terms, o, k)),
+                       out = scattered_tensor(dtype, SHAPE(b, o, k)),
+                       dout = dense_tensor(dtype, shape_of(&out)),
+                       dx = dense_tensor(dtype, shape_of(&x)),
+                       dw = dense_tensor(dtype, shape_of(&w));
+        expect_ok(tensork_mul_sum(random_context(), &x, &w, TENSORK_AXES(1), &out));
+        for (int64_t at = 0; at < b * o * k; at += 7) {
+            value sum = 0;
+            for (int64_t i = 0; i < terms; i++)
+                sum += get(&x, (at / k / o * terms + i) * k + at % k) *
+                       get(&w, i * o * k + at % (o * k));
+            expect_close(get(&out, at), sum, (double)(terms + 8) * 2 * epsilon_of(dtype));
+        }
+        expect_ok(tensork_mul_sum_grad(random_context(), &x, &w, TENSORK_AXES(1), &dout, &dx, &dw));
+        expect_close(inner_product(&x, &dx), inner_product(&out, &dout), 4000 * epsilon_of(dtype));
+        expect_close(inner_product(&w, &dw), inner_product(&out, &dout), 4000 * epsilon_of(dtype));
+        release_all(&x, &w, &out, &dout, &dx, &dw);
+    }
+}
+
 static void empty_sums_and_wrong_shapes(void **state) {
     tensork_tensor x = TENSOR(TENSORK_FLOAT32, SHAPE(2, 1), 1, 2),
                    y = TENSOR(TENSORK_FLOAT32, SHAPE(3), 1, 2, 4),
@@ -72,6 +102,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(long_sums_are_as_accurate_as_pairwise_ones),
         cmocka_unit_test(threads_never_change_a_result),
+        cmocka_unit_test(spectra_times_filters),
         cmocka_unit_test(empty_sums_and_wrong_shapes),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -30,6 +30,20 @@ static void a_bad_index_is_refused_before_any_write(void **state) {
     release_all(&x, &indices, &out);
 }
 
+static void a_bad_index_is_found_anywhere_in_a_long_list(void **state) {
+    for (int round = 0; round < 80; round++) {
+        tensork_tensor x = dense_tensor(TENSORK_UINT8, SHAPE(5)),
+                       out = dense_tensor(TENSORK_UINT8, SHAPE(20)),
+                       indices = dense_tensor(round % 2 ? TENSORK_INT32 : TENSORK_INT64, SHAPE(20));
+        for (int i = 0; i < 20; i++)
+            set(&indices, i, i % 10 - 5);
+        expect_ok(tensork_take(NULL, &x, 0, &indices, &out));
+        set(&indices, round / 4, round % 4 < 2 ? 5 : -6);
+        expect_status(tensork_take(NULL, &x, 0, &indices, &out), TENSORK_ERR_ARGUMENT);
+        release_all(&x, &out, &indices);
+    }
+}
+
 static void the_indices_may_be_the_output(void **state) {
     tensork_tensor order = TENSOR(TENSORK_INT32, SHAPE(4), 1, 2, 3, 0);
     expect_ok(tensork_take(NULL, &order, 0, &order, &order));
@@ -53,6 +67,7 @@ static void many_repeats_add_up_accurately(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_bad_index_is_refused_before_any_write),
+        cmocka_unit_test(a_bad_index_is_found_anywhere_in_a_long_list),
         cmocka_unit_test(the_indices_may_be_the_output),
         cmocka_unit_test(many_repeats_add_up_accurately),
     };
