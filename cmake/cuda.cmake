@@ -2,13 +2,13 @@
 
 tensork_add_library(tensork_cuda cuda
   src/cuda/context.c src/cuda/driver.c src/cuda/fft.c src/cuda/dfts.c src/cuda/loop.c
-  src/cuda/launch.c src/cuda/move.c src/cuda/walk.c)
+  src/cuda/launch.c src/cuda/move.c src/cuda/walk.c src/cuda/words.c)
 target_include_directories(tensork_cuda SYSTEM PRIVATE ${TENSORK_CUDA_INCLUDE})
 target_link_libraries(tensork_cuda PUBLIC tensork PRIVATE ${CMAKE_DL_LIBS})
 
 # Each is a file in src/cuda/kernels and a precision.
 set(tensork_cuda_modules moves:double sums:double loops_tmpl:float loops_tmpl:double
-                         spectra_tmpl:float spectra_tmpl:double)
+                         words_tmpl:float words_tmpl:double spectra_tmpl:float spectra_tmpl:double)
 
 # Sets `name`, `source` and `real_bytes`.
 macro(tensork_describe_cuda_module module)

@@ -24,7 +24,7 @@ TENSORK_API int32_t tensork_cuda_device_count(void);
  *
  * Pass both callbacks, for device memory, or neither. dealloc is called while work may still be
  * queued, so it must not let the memory be reused before the stream gets there. Without callbacks,
- * freeing waits for the device. */
+ * memory is freed behind all the work that is queued on the device, on any stream. */
 TENSORK_API tensork_status tensork_cuda_context_create(int32_t ordinal, tensork_alloc_fn alloc,
                                                        tensork_dealloc_fn dealloc, void *user,
                                                        tensork_context **result);

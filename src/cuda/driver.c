@@ -4,6 +4,7 @@
 #include "os/library.h"
 
 #include <cuda.h>
+#include <stdatomic.h>
 
 /* ---- Opening the driver ---- */
 
@@ -25,11 +26,10 @@
     ROW(cuMemcpyHtoDAsync)                                                                         \
     ROW(cuMemcpyDtoHAsync)                                                                         \
     ROW(cuLaunchKernel)                                                                            \
-    ROW(cuStreamSynchronize)                                                                       \
-    ROW(cuStreamWaitEvent)                                                                         \
-    ROW(cuEventCreate)                                                                             \
-    ROW(cuEventRecord)                                                                             \
-    ROW(cuEventDestroy)
+    ROW(cuStreamCreate)                                                                            \
+    ROW(cuStreamDestroy)                                                                           \
+    ROW(cuStreamSynchronize) ROW(cuStreamWaitEvent) ROW(cuEventCreate) ROW(cuEventRecord)          \
+        ROW(cuEventDestroy)
 
 static struct { CALLS(TK_POINTER_TO) } driver;
 static tk_library library = {.file = "libcuda.so.1"};
@@ -60,9 +60,18 @@ tensork_status tk_gpu_count(const char *function, int32_t *count) {
 
 /* ---- The primary context ---- */
 
-static void release(int32_t ordinal) {
+/* Our references to each device. Memory holds one, so that it can outlive its context. */
+static atomic_int_fast64_t references[TK_DEVICE_ORDINALS];
+
+/* The last one waits, since memory may still be on its way to being freed. */
+static void release(tk_gpu *gpu) {
+    if (atomic_fetch_sub(&references[gpu->ordinal], 1) == 1 &&
+        tk_gpu_enter(gpu, NULL) == TENSORK_OK) {
+        (void)driver.cuCtxSynchronize();
+        tk_gpu_leave();
+    }
     CUdevice device = 0;
-    if (driver.cuDeviceGet(&device, ordinal) == CUDA_SUCCESS)
+    if (driver.cuDeviceGet(&device, gpu->ordinal) == CUDA_SUCCESS)
         (void)driver.cuDevicePrimaryCtxRelease(device);
 }
 
@@ -73,6 +82,7 @@ static tensork_status retain(tk_gpu *gpu) {
     TK_TRY(check_setup(gpu->function, "open the device",
                        driver.cuDevicePrimaryCtxRetain(&context, device)));
     gpu->context = context;
+    atomic_fetch_add(&references[gpu->ordinal], 1);
     return TENSORK_OK;
 }
 
@@ -89,13 +99,13 @@ void tk_gpu_leave(void) {
 
 /* The build makes these from the files in kernels/. */
 extern const unsigned long long tk_moves_double[], tk_sums_double[], tk_loops_float[],
-    tk_loops_double[], tk_spectra_float[], tk_spectra_double[];
+    tk_loops_double[], tk_words_float[], tk_words_double[], tk_spectra_float[], tk_spectra_double[];
 
 static tensork_status load_kernels(tk_gpu *gpu) {
-    enum { MOVES, SUMS, LOOPS, SPECTRA = LOOPS + 2 };
-    static const void *const images[TK_MODULES] = {tk_moves_double,  tk_sums_double,
-                                                   tk_loops_float,   tk_loops_double,
-                                                   tk_spectra_float, tk_spectra_double};
+    enum { MOVES, SUMS, LOOPS, WORDS = LOOPS + 2, SPECTRA = WORDS + 2 };
+    static const void *const images[TK_MODULES] = {
+        tk_moves_double, tk_sums_double,  tk_loops_float,   tk_loops_double,
+        tk_words_float,  tk_words_double, tk_spectra_float, tk_spectra_double};
     static const struct {
         int module;
         const char *name;
@@ -116,6 +126,12 @@ static tensork_status load_kernels(tk_gpu *gpu) {
         {LOOPS + 1, "tk_fold_arithmetic_double"},
         [TK_KERNEL_FOLD_FUNCTION] = {LOOPS, "tk_fold_function_float"},
         {LOOPS + 1, "tk_fold_function_double"},
+        [TK_KERNEL_MAP_WORDS] = {WORDS, "tk_map_words_float"},
+        {WORDS + 1, "tk_map_words_double"},
+        [TK_KERNEL_MAP_FUNCTION_WORDS] = {WORDS, "tk_map_function_words_float"},
+        {WORDS + 1, "tk_map_function_words_double"},
+        [TK_KERNEL_FOLD_WORDS] = {WORDS, "tk_fold_words_float"},
+        {WORDS + 1, "tk_fold_words_double"},
         [TK_KERNEL_ADJUST] = {SPECTRA, "tk_adjust_float"},
         {SPECTRA + 1, "tk_adjust_double"},
     };
@@ -158,10 +174,64 @@ void tk_gpu_close(tk_gpu *gpu) {
             (void)driver.cuModuleUnload(gpu->modules[i]);
         tk_gpu_leave();
     }
-    release(gpu->ordinal);
+    release(gpu);
 }
 
 /* ---- Memory ---- */
+
+/* Drivers have all three from 12.5, and older headers do not declare them. */
+static struct {
+    CUresult (*allocate)(CUdeviceptr *memory, size_t nbytes, CUstream stream);
+    CUresult (*free)(CUdeviceptr memory, CUstream stream);
+    CUresult (*record_all_work)(CUcontext context, CUevent event);
+} in_order;
+
+/* A stream for one allocation or one release, so that no other work waits. NULL if there is none.
+ */
+static CUstream side_stream(void) {
+    static tk_library same_driver = {.file = "libcuda.so.1"};
+    static const char *const names[] = {"cuMemAllocAsync", "cuMemFreeAsync", "cuCtxRecordEvent",
+                                        NULL};
+    CUstream stream = NULL;
+    return tk_open_library(&same_driver, names, &in_order) &&
+                   driver.cuStreamCreate(&stream, CU_STREAM_NON_BLOCKING) == CUDA_SUCCESS
+               ? stream
+               : NULL;
+}
+
+/* Waiting for the side stream makes the memory good on every other. */
+static CUdeviceptr allocate_from_pool(size_t nbytes) {
+    CUstream stream = side_stream();
+    CUdeviceptr memory = 0;
+    if (!stream)
+        return 0;
+    if (in_order.allocate(&memory, nbytes, stream) != CUDA_SUCCESS) {
+        memory = 0;
+        (void)driver.cuCtxSynchronize(); /* the pool gives back what is being freed */
+    } else if (driver.cuStreamSynchronize(stream) != CUDA_SUCCESS) {
+        (void)driver.cuMemFree(memory);
+        memory = 0;
+    }
+    (void)driver.cuStreamDestroy(stream);
+    return memory;
+}
+
+/* The memory may be in use on any stream, a DLPack consumer's too, so it goes behind them all. */
+static bool free_in_order(const tk_gpu *gpu, CUdeviceptr memory) {
+    CUstream stream = side_stream();
+    CUevent event = NULL;
+    if (!stream)
+        return false;
+    bool is_queued = driver.cuEventCreate(&event, CU_EVENT_DISABLE_TIMING) == CUDA_SUCCESS;
+    if (is_queued) {
+        is_queued = in_order.record_all_work(gpu->context, event) == CUDA_SUCCESS &&
+                    driver.cuStreamWaitEvent(stream, event, 0) == CUDA_SUCCESS &&
+                    in_order.free(memory, stream) == CUDA_SUCCESS;
+        (void)driver.cuEventDestroy(event);
+    }
+    (void)driver.cuStreamDestroy(stream);
+    return is_queued;
+}
 
 static void *allocate(void *user, size_t nbytes, size_t align) {
     (void)align; /* the driver gives 256 bytes */
@@ -170,28 +240,30 @@ static void *allocate(void *user, size_t nbytes, size_t align) {
     if (retain(&gpu) != TENSORK_OK)
         return NULL;
     if (tk_gpu_enter(&gpu, NULL) == TENSORK_OK) {
-        if (driver.cuMemAlloc(&memory, nbytes) != CUDA_SUCCESS)
+        memory = allocate_from_pool(nbytes);
+        if (!memory && driver.cuMemAlloc(&memory, nbytes) != CUDA_SUCCESS)
             memory = 0;
         tk_gpu_leave();
     }
     if (!memory)
-        release(gpu.ordinal);
+        release(&gpu);
     return (void *)(uintptr_t)memory;
 }
 
-/* The memory may be in use on any stream, and cuMemFree does not promise to wait. */
 static void deallocate(void *user, void *memory, size_t nbytes) {
     (void)nbytes;
     tk_gpu gpu = {.ordinal = (int32_t)(intptr_t)user};
     if (retain(&gpu) != TENSORK_OK)
         return;
-    release(gpu.ordinal); /* the memory holds it too */
+    release(&gpu); /* the memory holds it too */
     if (tk_gpu_enter(&gpu, NULL) == TENSORK_OK) {
-        (void)driver.cuCtxSynchronize();
-        (void)driver.cuMemFree((uintptr_t)memory);
+        if (!free_in_order(&gpu, (uintptr_t)memory)) {
+            (void)driver.cuCtxSynchronize(); /* cuMemFree does not promise to wait */
+            (void)driver.cuMemFree((uintptr_t)memory);
+        }
         tk_gpu_leave();
     }
-    release(gpu.ordinal);
+    release(&gpu);
 }
 
 tk_allocator tk_gpu_allocator(int32_t ordinal) {

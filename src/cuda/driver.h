@@ -17,11 +17,14 @@ typedef enum tk_gpu_kernel {
     TK_KERNEL_MAP_FUNCTION = TK_KERNEL_MAP_PAIRS + 2,
     TK_KERNEL_FOLD_ARITHMETIC = TK_KERNEL_MAP_FUNCTION + 2,
     TK_KERNEL_FOLD_FUNCTION = TK_KERNEL_FOLD_ARITHMETIC + 2,
-    TK_KERNEL_ADJUST = TK_KERNEL_FOLD_FUNCTION + 2,
+    TK_KERNEL_MAP_WORDS = TK_KERNEL_FOLD_FUNCTION + 2,
+    TK_KERNEL_MAP_FUNCTION_WORDS = TK_KERNEL_MAP_WORDS + 2,
+    TK_KERNEL_FOLD_WORDS = TK_KERNEL_MAP_FUNCTION_WORDS + 2,
+    TK_KERNEL_ADJUST = TK_KERNEL_FOLD_WORDS + 2,
     TK_KERNELS = TK_KERNEL_ADJUST + 2
 } tk_gpu_kernel;
 
-enum { TK_MODULES = 6 };
+enum { TK_MODULES = 8 };
 
 /* An open device. The pointers are the driver's handles. */
 typedef struct tk_gpu {
@@ -37,7 +40,7 @@ tensork_status tk_gpu_count(const char *function, int32_t *count);
 tensork_status tk_gpu_open(tk_gpu *gpu, const char *function, int32_t ordinal);
 void tk_gpu_close(tk_gpu *gpu);
 
-/* Its memory keeps the device open. Freeing waits for all work on the device. */
+/* Its memory keeps the device open. It is freed behind all work queued on the device. */
 tk_allocator tk_gpu_allocator(int32_t ordinal);
 
 /* The functions below these two must come between them. The thread's own CUDA context, if it has

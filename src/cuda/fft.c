@@ -112,7 +112,9 @@ static bool describe_layout(const tk_array *array, const int32_t *axes, int32_t 
     return layout->stride > 0;
 }
 
-/* cuFFT gets the longest batch axis that goes forward on both sides. */
+/* cuFFT gets a batch axis that goes forward on both sides. If one lies inside the transforms, it is
+ * the densest, for only then do neighbouring threads read neighbouring elements. Otherwise it is
+ * the longest, which leaves the fewest runs. */
 static void describe_batch(pass *p, const tk_array *dst, const tk_array *src, const int32_t *axes) {
     int64_t dims[TENSORK_MAX_RANK];
     memcpy(dims, dst->dims, sizeof dims);
@@ -120,19 +122,23 @@ static void describe_batch(pass *p, const tk_array *dst, const tk_array *src, co
         dims[axes[i]] = 1;
     tk_core()->nest_init(&p->runs, dst->rank, dims, 2, (const tk_array *[]){dst, src});
     tk_core()->nest_simplify(&p->runs, TK_DST);
-    int32_t longest = -1;
+    const int64_t widths[] = {[TK_DST] = tk_width(dst->dtype), [TK_SRC] = tk_width(src->dtype)};
+    int32_t chosen = -1;
     p->spec.batch = 1;
-    for (int32_t i = 0; i < p->runs.rank; i++) {
+    for (int32_t i = 0; i < p->runs.rank; i++) { /* from the densest */
         const tk_axis *axis = &p->runs.axes[i];
-        if (axis->length > p->spec.batch && axis->step[TK_SRC] > 0) {
-            longest = i;
-            p->spec.batch = axis->length;
-            p->spec.out.distance = axis->step[TK_DST] / tk_width(dst->dtype);
-            p->spec.in.distance = axis->step[TK_SRC] / tk_width(src->dtype);
-        }
+        const bool is_inside = axis->step[TK_DST] / widths[TK_DST] < p->spec.out.stride;
+        if (axis->step[TK_SRC] <= 0 || (axis->length <= p->spec.batch && !is_inside))
+            continue;
+        chosen = i;
+        p->spec.batch = axis->length;
+        p->spec.out.distance = axis->step[TK_DST] / widths[TK_DST];
+        p->spec.in.distance = axis->step[TK_SRC] / widths[TK_SRC];
+        if (is_inside)
+            break;
     }
-    if (longest >= 0)
-        tk_core()->nest_move_axis(&p->runs, longest, --p->runs.rank);
+    if (chosen >= 0)
+        tk_core()->nest_move_axis(&p->runs, chosen, --p->runs.rank);
 }
 
 /* Even real data must be aligned like complex. */
@@ -196,6 +202,7 @@ static tensork_status add_pass(const transform *t, const pass *p) {
 /* ---- Adjusting ---- */
 
 static void append_axis(tk_spectral_job *job, tk_spectral_axis axis) {
+    axis.reciprocal = tk_reciprocal_of(axis.length);
     job->axes[job->rank++] = axis;
     job->threads *= axis.length;
 }
@@ -233,6 +240,26 @@ static void describe_axes(const transform *t, int side, const tk_array *dst, con
     tk_sort(job->axes, job->rank, sizeof *job->axes, lies_inside, NULL);
 }
 
+/* Plain bins are moved whole, so their dtype and alignment must be the kernel's own. */
+static void share_out_rows(const transform *t, const tk_array *dst, const tk_array *src,
+                           tk_spectral_job *job) {
+    const tk_spectral_axis *row = job->axes;
+    const int64_t width = tk_width(dst->dtype), sector = TK_SECTOR_BYTES / width;
+    job->span = tk_min(tk_max(tk_ceil_div(row->length, TK_SPECTRAL_ITEMS), sector), row->length);
+    job->span_reciprocal = tk_reciprocal_of(job->span);
+    job->threads = job->threads / row->length * job->span;
+    const uintptr_t misalignments =
+        tk_low_bits(t->call, dst->first) | tk_low_bits(t->call, src->first);
+    if (dst->dtype != src->dtype || tk_is_half(dst->dtype) ||
+        tk_is_double(dst->dtype) != t->problem->is_double || misalignments % (uintptr_t)width ||
+        job->symmetry == TK_HERMITIAN_FROM_WHOLE)
+        return;
+    job->plain_begin = job->halved == 0;
+    job->plain_end = tk_min(tk_min(row->kept, row->given), row->length);
+    if (job->halved == 0)
+        job->plain_end = tk_min(job->plain_end, (row->period + 1) / 2);
+}
+
 /* cuFFT's r2c has only the forward sign, and its c2r only the inverse: the other is the conjugate.
  * Its c2r can give garbage for an input that is not Hermitian, which ours promises to take. */
 static tensork_status adjust(const transform *t, int side, const tk_array *operand) {
@@ -252,6 +279,9 @@ static tensork_status adjust(const transform *t, int side, const tk_array *opera
     if (!t->is_staged[side] && job.scale == 1 && job.dc_nyquist_weight == 1 && !job.conjugates)
         return TENSORK_OK;
     describe_axes(t, side, dst, src, &job);
+    if (job.symmetry == TK_AS_GIVEN && job.dc_nyquist_weight == 1)
+        job.halved = -1; /* so that no bin is special */
+    share_out_rows(t, dst, src, &job);
     tk_launch launch = {.job.spectral = job};
     tk_bind_port(&launch, &launch.job.spectral.dst, dst, 0);
     tk_bind_port(&launch, &launch.job.spectral.src, src, 0);

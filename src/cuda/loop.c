@@ -1,15 +1,15 @@
 /* Runs a loop on the device. With no sums that is one launch. Each summed output takes a launch
  * that folds its terms into partial sums, and a few small ones that merge those. How a sum is cut
- * depends on shapes and strides alone, so its bits are the same on every run and every GPU. */
-#include "cuda/walk.h"
+ * depends only on shapes, strides and alignment, so its bits are the same on every run and GPU. */
+#include "cuda/words.h"
 #include "os/sort.h"
 
 enum {
     INPUTS = TK_INPUT_PORTS,
     PORTS = INPUTS + TK_OUTPUT_PORTS,
     ENOUGH_THREADS = 1 << 18,
-    FEWEST_TERMS = 16,    /* for a thread */
-    ADJACENT_THREADS = 8, /* fill a sector of memory */
+    FEWEST_TERMS = 16, /* for a thread */
+    FEWEST_SHARES = 4, /* likewise, if it takes words */
     MERGED_AT_ONCE = 32
 };
 
@@ -19,14 +19,16 @@ typedef struct device_loop {
     const tk_loop *loop;
     bool is_double, is_function, only_sums;
     const tk_array *arrays[PORTS];
+    bool is_summed[PORTS];
     tk_nest nest;
+    int32_t words;    /* that a thread takes at once, if the nest is of words; otherwise 0 */
     tk_launch launch; /* with only its inputs bound */
 } device_loop;
 
 /* ---- Describing ---- */
 
-static bool is_summed(const device_loop *d, int32_t port) {
-    return d->arrays[port] && (d->only_sums || !tk_moves_along_every_axis(&d->nest, port));
+static int32_t op_of(const tk_loop *loop) {
+    return loop->reducer && loop->reducer->op ? loop->reducer->op : TENSORK_OP_SUM;
 }
 
 static int32_t port_of(const tk_loop *loop, int32_t operand) {
@@ -43,6 +45,9 @@ static void describe_nest(device_loop *d) {
     while (lead > 0 && !tk_moves_along_every_axis(&d->nest, lead))
         lead--;
     tk_core()->nest_simplify(&d->nest, lead);
+    for (int32_t port = INPUTS; port < PORTS; port++)
+        d->is_summed[port] =
+            d->arrays[port] && (d->only_sums || !tk_moves_along_every_axis(&d->nest, port));
 }
 
 /* A number on the host travels in the job, as a double. */
@@ -91,8 +96,32 @@ static tk_location output_at(const device_loop *d, int32_t port) {
 
 static void bind_unsummed_outputs(const device_loop *d, tk_launch *launch) {
     for (int32_t port = INPUTS; port < PORTS; port++)
-        if (d->arrays[port] && !is_summed(d, port))
+        if (d->arrays[port] && !d->is_summed[port])
             tk_bind_address(launch, &launch->job.loop.ports[port].first, output_at(d, port));
+}
+
+/* Words fold real arithmetic, with no positions and no scaling of squares. */
+static bool may_fold_words(const device_loop *d, int32_t port) {
+    const int32_t op = op_of(d->loop);
+    bool has_terms = false;
+    for (int32_t axis = 0; axis < d->nest.rank; axis++)
+        has_terms |= d->nest.axes[axis].step[port] == 0;
+    return has_terms && !d->is_function && !d->loop->is_complex && op != TENSORK_OP_ARGMAX &&
+           op != TENSORK_OP_ARGMIN && (op != TENSORK_OP_NORM || !d->is_double);
+}
+
+static void try_words(device_loop *d) {
+    const tk_array *moved[PORTS] = {NULL};
+    for (int32_t port = 0; port < PORTS; port++) {
+        if (!d->launch.job.loop.ports[port].part)
+            continue;
+        const bool folds = d->is_summed[port];
+        if (folds && !may_fold_words(d, port))
+            return;
+        if (!folds && !tk_is_on_host(d->call, d->arrays[port]->first))
+            moved[port] = d->arrays[port];
+    }
+    d->words = tk_recast_as_words(d->call, d->loop, moved, &d->nest, &d->launch.job.loop);
 }
 
 /* ---- An output that overlaps itself ---- */
@@ -124,6 +153,19 @@ static tensork_status add_overlap(tk_call *call, const tk_array *dst, const tk_a
 
 /* ---- Sums ---- */
 
+/* A thread that takes words of results writes many partials, so fewer such threads are used. */
+static void share_out_terms(const device_loop *d, tk_loop_job *job) {
+    const int64_t wanted = job->has_adjacent_terms
+                               ? tk_max(ENOUGH_THREADS / job->sums.results, TK_WARP)
+                               : tk_max((d->words ? 2 : 1) * ENOUGH_THREADS / job->sums.results, 1),
+                  sharers =
+                      tk_clamp(job->terms / (d->words ? FEWEST_SHARES : FEWEST_TERMS), 1, wanted);
+    job->group = 1;
+    while (job->has_adjacent_terms && 2 * job->group <= tk_min(sharers, TK_BLOCK_THREADS))
+        job->group *= 2;
+    job->sums.partials = sharers / job->group;
+}
+
 /* Splits the nest into the axes of an output's results and those of their terms. */
 static void describe_fold(const device_loop *d, int32_t port, tk_loop_job *job) {
     const tk_nest *nest = &d->nest;
@@ -136,19 +178,22 @@ static void describe_fold(const device_loop *d, int32_t port, tk_loop_job *job) 
     for (int32_t axis = 0; axis < nest->rank; axis++)
         if (nest->axes[axis].step[port] == 0)
             tk_walk_append(&job->walk, &nest->axes[axis]);
+    job->has_adjacent_terms = nest->rank > 0 && nest->axes[0].step[port] == 0;
+    if (d->words)
+        tk_walk_cut(&job->walk, job->result_rank, d->words, TK_SECTOR_BYTES / TK_WIDEST_WORD);
+    job->cuts_run = job->has_adjacent_terms && job->walk.cut_axis == job->result_rank;
+    job->walked_results = results;
     job->terms = job->walk.threads / results;
     job->folded_output = port - INPUTS;
-    job->has_adjacent_terms = nest->rank > 0 && nest->axes[0].step[port] == 0;
-    const int64_t wanted =
-        tk_max(ENOUGH_THREADS / results, job->has_adjacent_terms ? ADJACENT_THREADS : 1);
-    const tk_reducer *reducer = d->loop->reducer;
-    job->sums = (tk_partials){.results = results,
-                              .partials = tk_clamp(job->terms / FEWEST_TERMS, 1, wanted),
-                              .op = reducer && reducer->op ? reducer->op : TENSORK_OP_SUM};
+    job->sums = (tk_partials){.results = d->words && !job->has_adjacent_terms
+                                             ? results / nest->axes[0].length * job->run_length
+                                             : results,
+                              .op = op_of(d->loop)};
+    share_out_terms(d, job);
 }
 
 static tensork_status finish_sum(const device_loop *d, int32_t port, tk_location accumulators) {
-    tk_loop_job fold;
+    tk_loop_job fold = d->launch.job.loop;
     describe_fold(d, port, &fold);
     const tk_reducer *reducer = d->loop->reducer;
     tk_launch launch = {
@@ -163,6 +208,11 @@ static tensork_status finish_sum(const device_loop *d, int32_t port, tk_location
     for (const tk_walk_axis *axis = fold.walk.axes; axis < fold.walk.axes + fold.result_rank;
          axis++)
         tk_walk_append(&job->walk, &(tk_axis){axis->length, {axis->step[port]}});
+    if (d->words && !fold.has_adjacent_terms) /* results are finished one element at a time */
+        job->walk.axes[0] =
+            (tk_walk_axis){fold.run_length,
+                           tk_reciprocal_of(fold.run_length),
+                           {fold.walk.axes[0].step[port] / (TK_WIDEST_WORD / tk_width(fold.part))}};
     for (; job->sums.partials > MERGED_AT_ONCE; job->sums.partials = job->kept) {
         job->kept = tk_ceil_div(job->sums.partials, MERGED_AT_ONCE);
         TK_TRY(tk_add_launch(d->call, &launch, TK_KERNEL_MERGE, job->kept * job->sums.results));
@@ -173,25 +223,27 @@ static tensork_status finish_sum(const device_loop *d, int32_t port, tk_location
 /* An output may coincide with an input. So the last fold writes the outputs that are not summed,
  * and the sums are written after that. */
 static tensork_status add_sums(const device_loop *d, int32_t last) {
-    const tk_gpu_kernel kernel =
-        d->is_function ? TK_KERNEL_FOLD_FUNCTION : TK_KERNEL_FOLD_ARITHMETIC;
+    const tk_gpu_kernel kernel = d->words         ? TK_KERNEL_FOLD_WORDS
+                                 : d->is_function ? TK_KERNEL_FOLD_FUNCTION
+                                                  : TK_KERNEL_FOLD_ARITHMETIC;
     tk_location accumulators[PORTS];
     for (int32_t port = INPUTS; port <= last; port++) {
-        if (!is_summed(d, port))
+        if (!d->is_summed[port])
             continue;
         tk_launch launch = d->launch;
         tk_partials *sums = &launch.job.loop.sums;
         describe_fold(d, port, &launch.job.loop);
-        const int64_t threads = sums->results * sums->partials;
-        accumulators[port] =
-            tk_core()->reserve(d->call, tk_size_mul(threads, sizeof(tk_accumulator)));
+        const int64_t threads =
+            launch.job.loop.walked_results * sums->partials * launch.job.loop.group;
+        accumulators[port] = tk_core()->reserve(
+            d->call, tk_size_mul(sums->results * sums->partials, sizeof(tk_accumulator)));
         tk_bind_address(&launch, &sums->accumulators, accumulators[port]);
         if (port == last)
             bind_unsummed_outputs(d, &launch);
         TK_TRY(tk_add_launch(d->call, &launch, kernel + d->is_double, threads));
     }
     for (int32_t port = INPUTS; port <= last; port++)
-        if (is_summed(d, port))
+        if (d->is_summed[port])
             TK_TRY(finish_sum(d, port, accumulators[port]));
     return TENSORK_OK;
 }
@@ -209,18 +261,22 @@ static tensork_status add_dot(const device_loop *d) {
     return tk_add_transfer(d->call, result, on_device.first, sizeof(double));
 }
 
-static tensork_status add_map(device_loop *d) {
-    const bool has_pairs = d->loop->is_complex;
-    tk_walk *walk = &d->launch.job.loop.walk;
-    tk_walk_over(walk, &d->nest,
-                 d->is_function ? TK_FUNCTION_ITEMS
-                 : has_pairs    ? TK_PAIR_ITEMS
-                                : TK_REAL_ITEMS);
-    const tk_gpu_kernel kernel = d->is_function ? TK_KERNEL_MAP_FUNCTION
-                                 : has_pairs    ? TK_KERNEL_MAP_PAIRS
-                                                : TK_KERNEL_MAP_REALS;
+static tensork_status launch_map(device_loop *d, tk_gpu_kernel kernel, int32_t items) {
+    tk_loop_job *job = &d->launch.job.loop;
+    tk_walk_over(&job->walk, &d->nest, items);
+    job->cuts_run = job->walk.cut_axis == 0;
     bind_unsummed_outputs(d, &d->launch);
-    return tk_add_launch(d->call, &d->launch, kernel + d->is_double, walk->threads);
+    return tk_add_launch(d->call, &d->launch, kernel + d->is_double, job->walk.threads);
+}
+
+static tensork_status add_map(device_loop *d) {
+    if (d->words)
+        return launch_map(d, d->is_function ? TK_KERNEL_MAP_FUNCTION_WORDS : TK_KERNEL_MAP_WORDS,
+                          d->words);
+    if (d->is_function)
+        return launch_map(d, TK_KERNEL_MAP_FUNCTION, TK_FUNCTION_ITEMS);
+    return d->loop->is_complex ? launch_map(d, TK_KERNEL_MAP_PAIRS, TK_PAIR_ITEMS)
+                               : launch_map(d, TK_KERNEL_MAP_REALS, TK_REAL_ITEMS);
 }
 
 tensork_status tk_cuda_add_loop(tk_call *call, const tk_loop *loop) {
@@ -233,12 +289,13 @@ tensork_status tk_cuda_add_loop(tk_call *call, const tk_loop *loop) {
                      .only_sums = tk_only_sums(formula)};
     describe_nest(&d);
     TK_TRY(describe_job(&d));
-    if (formula == TK_DOT)
-        return add_dot(&d);
     if (formula == TK_IDENTITY && tk_core()->nest_overlapping_step(&d.nest, INPUTS) > 0)
         return add_overlap(call, loop->arrays[1], loop->arrays[0]);
+    try_words(&d);
+    if (formula == TK_DOT)
+        return add_dot(&d);
     for (int32_t port = PORTS - 1; port >= INPUTS; port--)
-        if (is_summed(&d, port))
+        if (d.is_summed[port])
             return add_sums(&d, port);
     return add_map(&d);
 }

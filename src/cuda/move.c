@@ -31,6 +31,16 @@ static bool arrange_for_tiles(tk_nest *nest, int32_t word) {
     return true;
 }
 
+/* Whether every line of every tile is made of aligned, packed words. */
+static bool may_be_packed(const tk_nest *nest, int32_t word, uint64_t misalignments) {
+    const tk_axis *axes = nest->axes;
+    uint64_t bits = misalignments | (uint64_t)((axes[0].length | axes[1].length) * word) |
+                    (uint64_t)(axes[0].step[TK_SRC] | axes[1].step[TK_DST]);
+    for (int32_t axis = 2; axis < nest->rank; axis++)
+        bits |= (uint64_t)(axes[axis].step[TK_DST] | axes[axis].step[TK_SRC]);
+    return word < TK_PACKED_BYTES && bits % TK_PACKED_BYTES == 0;
+}
+
 static tensork_status copy(tk_call *call, const tk_array *dst, const tk_array *src) {
     tk_nest nest;
     tk_nest_of_two(&nest, dst, src);
@@ -40,13 +50,14 @@ static tensork_status copy(tk_call *call, const tk_array *dst, const tk_array *s
     tk_copy_job *job = &launch.job.copy;
     tk_bind_address(&launch, &job->dst, to);
     tk_bind_address(&launch, &job->src, from);
-    job->width =
-        widen(&nest, tk_width(dst->dtype), tk_low_bits(call, to) | tk_low_bits(call, from), true);
+    const uint64_t misalignments = tk_low_bits(call, to) | tk_low_bits(call, from);
+    job->width = widen(&nest, tk_width(dst->dtype), misalignments, true);
     const bool is_tiled = arrange_for_tiles(&nest, job->width);
     tk_walk_over(&job->walk, &nest, is_tiled ? 1 : TK_MOVED_ITEMS);
     if (!is_tiled)
         return tk_add_launch(call, &launch, TK_KERNEL_COPY, job->walk.threads);
-    const int64_t side = tk_tile_side(job->width);
+    job->is_packed = may_be_packed(&nest, job->width, misalignments);
+    const int64_t side = tk_tile_side(job->width, job->is_packed);
     const int64_t tiles = tk_ceil_div(nest.axes[0].length, side) *
                           tk_ceil_div(nest.axes[1].length, side) * tk_core()->nest_count(&nest, 2);
     return tk_add_launch(call, &launch, TK_KERNEL_TRANSPOSE, tiles * TK_BLOCK_THREADS);

@@ -1,5 +1,5 @@
 /* The part of CMocka that the tests use, for a machine or a target that lacks it. WASI has no
- * longjmp, so here the first failure ends the program. */
+ * longjmp, so there the first failure ends the program. */
 #ifndef TESTS_BARE_CMOCKA_H
 #define TESTS_BARE_CMOCKA_H
 

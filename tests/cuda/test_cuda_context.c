@@ -1,5 +1,6 @@
 /* What a CUDA context promises besides results. A few checks need the simulated driver. */
 #include "../support/catalogue.h"
+#include "cuda/kernels/jobs.h"
 #include "io/dlpack_abi.h"
 #include "os/library.h"
 #include "simulator/simulator.h"
@@ -17,7 +18,9 @@
     ROW(cuStreamDestroy)                                                                           \
     ROW(cuMemAlloc)                                                                                \
     ROW(cuMemFree)
-#define SIMULATOR_CALLS(ROW) ROW(sim_fail_call) ROW(sim_live_objects) ROW(sim_launches)
+#define SIMULATOR_CALLS(ROW)                                                                       \
+    ROW(sim_fail_call)                                                                             \
+    ROW(sim_live_objects) ROW(sim_launches) ROW(sim_waits) ROW(sim_watch_launches)
 
 static struct { DRIVER_CALLS(TK_POINTER_TO) } driver;
 static struct { SIMULATOR_CALLS(TK_POINTER_TO) } simulator;
@@ -163,6 +166,90 @@ static void a_new_stream_waits_for_the_old(void **state) {
     tensork_context_destroy(ctx);
     release_all(&x, &expected);
     expect_nothing_left();
+}
+
+static void memory_is_freed_behind_any_stream_without_waiting(void **state) {
+    tensork_context *maker = new_context(), *user = new_context();
+    CUstream stream = NULL;
+    enter_device();
+    assert_int_equal(driver.cuStreamCreate(&stream, CU_STREAM_NON_BLOCKING), CUDA_SUCCESS);
+    expect_ok(tensork_cuda_set_stream(user, stream));
+    const int64_t waits = simulator.sim_waits ? simulator.sim_waits() : 0;
+    tensork_tensor x = tensork_empty(maker, TENSORK_FLOAT32, TENSORK_DIMS(2)),
+                   y = tensork_empty_like(maker, &x),
+                   expected = TENSOR(TENSORK_FLOAT32, SHAPE(2), 3, 3);
+    expect_ok(tensork_fill(user, 3, &x));
+    expect_ok(tensork_copy(user, &x, &y));
+    tensork_release(&x);
+    assert_true(!simulator.sim_waits || simulator.sim_waits() == waits);
+    expect_on_device(user, &y, &expected);
+    tensork_context_destroy(user);
+    assert_int_equal(driver.cuStreamDestroy(stream), CUDA_SUCCESS);
+    leave_device();
+    tensork_context_destroy(maker);
+    release_all(&y, &expected);
+    expect_nothing_left();
+}
+
+/* ---- The fast path ---- */
+
+static void multiplying_divides_exactly(void **state) {
+    for (int round = 0; round < rounds(100000); round++) {
+        start_case(round);
+        const int64_t divisor =
+                          tk_max((INT64_C(1) << random_between(0, 34)) +
+                                     (one_in(2) ? random_between(-2, 2) : random_between(0, 99999)),
+                                 1),
+                      near =
+                          one_in(2) ? INT32_MAX : random_between(0, 1LL << random_between(0, 40)),
+                      number = tk_max(
+                          near - (one_in(2) ? near % divisor : 0) + random_between(-1, 1), 0);
+        int64_t quotient = number;
+        assert_int_equal(tk_divide(&quotient, divisor, tk_reciprocal_of(divisor), false),
+                         number % divisor);
+        assert_int_equal(quotient, number / divisor);
+    }
+}
+
+static char launched[256];
+
+static void note_launch(const sim_launch *launch) {
+    const bool is_packed =
+        strstr(launch->kernel, "transpose") && ((const tk_copy_job *)launch->job)->is_packed;
+    (void)snprintf(launched + strlen(launched), sizeof launched - strlen(launched), "%s%s ",
+                   is_packed ? "packed " : "", launch->kernel);
+}
+
+static void expect_launches(tensork_status status, const char *kernels) {
+    expect_ok(status);
+    assert_string_equal(launched, kernels);
+    launched[0] = 0;
+}
+
+static void dense_and_broadcast_operands_move_as_words(void **state) {
+    if (!simulator.sim_watch_launches) {
+        skip();
+        return;
+    }
+    tensork_context *ctx = new_context();
+    tensork_tensor x = tensork_zeros(ctx, TENSORK_FLOAT16, TENSORK_DIMS(16, 8, 256)),
+                   w = tensork_zeros(ctx, TENSORK_FLOAT16, TENSORK_DIMS(8, 1)),
+                   z = tensork_zeros(ctx, TENSORK_COMPLEX128, TENSORK_DIMS(7)),
+                   turned = tensork_zeros(ctx, TENSORK_FLOAT16, TENSORK_DIMS(256, 8, 16)),
+                   top = tensork_zeros(ctx, TENSORK_FLOAT16, 0, NULL);
+    simulator.sim_watch_launches(note_launch);
+    expect_launches(tensork_lerp(ctx, &x, &x, &w, &x), "tk_map_words_float ");
+    expect_launches(tensork_lerp_scalar(ctx, &z, &z, 0.3, &z), "tk_map_words_double ");
+    expect_launches(tensork_unary(ctx, TENSORK_OP_ABS, &x, &x), "tk_map_function_words_float ");
+    expect_launches(tensork_lerp_grad(ctx, &x, &x, &w, &x, NULL, NULL, &w),
+                    "tk_fold_words_float tk_finish_double ");
+    expect_launches(tensork_reduce(ctx, TENSORK_OP_MAX, &x, 0, NULL, &top),
+                    "tk_fold_words_float tk_finish_double ");
+    expect_launches(tensork_transpose(ctx, &x, 3, (const int32_t[]){2, 1, 0}, &turned),
+                    "packed tk_transpose_double ");
+    simulator.sim_watch_launches(NULL);
+    tensork_context_destroy(ctx);
+    release_all(&x, &w, &z, &turned, &top);
 }
 
 /* ---- Plans ---- */
@@ -328,6 +415,9 @@ int main(void) {
         cmocka_unit_test(each_function_takes_or_refuses_device_memory),
         cmocka_unit_test(tensors_know_their_device_and_outlive_their_context),
         cmocka_unit_test(a_new_stream_waits_for_the_old),
+        cmocka_unit_test(memory_is_freed_behind_any_stream_without_waiting),
+        cmocka_unit_test(multiplying_divides_exactly),
+        cmocka_unit_test(dense_and_broadcast_operands_move_as_words),
         cmocka_unit_test(plans_are_cached_within_bounds),
         cmocka_unit_test(dense_transforms_go_straight_to_cufft),
         cmocka_unit_test(without_memory_nothing_is_written),

@@ -3,6 +3,7 @@
 #include <cufft.h>
 
 #include "../support/check.h"
+#include "cuda/kernels/jobs.h"
 
 #include <dialect.h>
 #include <signal.h>
@@ -31,6 +32,11 @@ typedef enum fault {
     NOT_HERMITIAN,
     C2R_INPUT_REUSED,
     SMALL_WORK_AREA,
+    MISALIGNED_WORK_AREA,
+    MISALIGNED_WORD,
+    USED_BEFORE_ALLOCATED,
+    FREED_AHEAD_OF_ANOTHER_STREAM,
+    CLOSED_BEFORE_FREED,
     FAULTS
 } fault;
 
@@ -45,6 +51,7 @@ DEFINE_KERNEL(reverse, reversal) {
     SHARED(tile, THREADS * sizeof(float));
     const int64_t i = BLOCK * THREADS + THREAD;
     const char *src = (const char *)(job.src + i + (job.planted == READS_PAST_THE_END));
+    (void)LOAD(tk_word, job.src + (job.planted == MISALIGNED_WORD ? 2 : 0));
     if (job.planted == READS_ANOTHER_BLOCKS_PLACE)
         src = (const char *)(job.dst + WORDS - 1 - i);
     STORE(float, (float *)tile + THREAD + (job.planted == SHARED_PAST_THE_END),
@@ -95,7 +102,10 @@ static bool transforms(fault planted) {
     cufftSetAutoAllocation(plan, 0);
     cufftMakePlanMany64(plan, 1, (long long[]){2}, NULL, 0, 0, NULL, 0, 0, CUFFT_C2R, 1,
                         &work_bytes);
-    cufftSetWorkArea(plan, (void *)allocate_on_device(work_bytes - (planted == SMALL_WORK_AREA)));
+    const size_t shift = planted == MISALIGNED_WORK_AREA ? 16 : 0;
+    const CUdeviceptr work =
+        allocate_on_device(shift + work_bytes - (planted == SMALL_WORK_AREA)) + shift;
+    cufftSetWorkArea(plan, (void *)work);
     cuMemcpyHtoD(in, bins, sizeof bins);
     for (int run = 0; run <= (planted == C2R_INPUT_REUSED); run++)
         cufftExecC2R(plan, (cufftComplex *)in, (cufftReal *)out);
@@ -103,6 +113,32 @@ static bool transforms(fault planted) {
         cufftDestroy(plan);
     cuMemcpyDtoH(found, out, sizeof found);
     return found[0] == 4 && found[1] == 2;
+}
+
+/* On a device of its own, since it closes that. */
+static bool frees_in_order(fault planted) {
+    float given = 5, found = 0;
+    CUcontext context = NULL;
+    CUstream side = NULL;
+    CUevent all_work = NULL;
+    CUdeviceptr memory = 0;
+    cuDevicePrimaryCtxRetain(&context, 1);
+    cuCtxPushCurrent(context);
+    cuStreamCreate(&side, CU_STREAM_NON_BLOCKING);
+    cuMemAllocAsync(&memory, sizeof given, side);
+    if (planted != USED_BEFORE_ALLOCATED)
+        cuStreamSynchronize(side);
+    cuMemcpyHtoD(memory, &given, sizeof given);
+    cuMemcpyDtoHAsync(&found, memory, sizeof found, NULL);
+    cuEventCreate(&all_work, 0);
+    cuCtxRecordEvent(context, all_work);
+    if (planted != FREED_AHEAD_OF_ANOTHER_STREAM)
+        cuStreamWaitEvent(side, all_work, 0);
+    cuMemFreeAsync(memory, side);
+    if (planted != CLOSED_BEFORE_FREED)
+        cuCtxSynchronize();
+    cuDevicePrimaryCtxRelease(1);
+    return found == given;
 }
 
 /* A fault is caught if it ends the process or spoils the result. */
@@ -115,7 +151,7 @@ static bool goes_well(fault planted) {
         cuDevicePrimaryCtxRetain(&context, 0);
         if (planted != NO_CONTEXT)
             cuCtxPushCurrent(context);
-        _exit(reverses(planted) && transforms(planted) ? 0 : 1);
+        _exit(reverses(planted) && transforms(planted) && frees_in_order(planted) ? 0 : 1);
     }
     int status = -1;
     assert_int_equal(waitpid(child, &status, 0), child);

@@ -1,7 +1,13 @@
 #include "twins.h"
 
+static tensork_context *ctx;
+
+void close_gpu(void) {
+    tensork_context_destroy(ctx);
+    ctx = NULL;
+}
+
 tensork_context *gpu(void) {
-    static tensork_context *ctx;
     if (!ctx)
         expect_ok(tensork_cuda_context_create(0, NULL, NULL, NULL, &ctx));
     return ctx;

@@ -23,6 +23,7 @@ struct trial {
 };
 
 tensork_context *gpu(void);
+void close_gpu(void);
 
 /* It releases the operands, and returns the status that both gave. */
 tensork_status compare(trial *t);

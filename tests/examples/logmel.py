@@ -27,7 +27,11 @@ class Logmel(unittest.TestCase):
         self.folder = Path(self.enterContext(tempfile.TemporaryDirectory()))
 
     def run_on(self, name, *options):
-        command = [PROGRAM, *options, *(self.folder / each for each in (name, "out.npy", "out.png"))]
+        command = [
+            PROGRAM,
+            *options,
+            *(self.folder / each for each in (name, "out.npy", "out.png")),
+        ]
         return subprocess.run(command, capture_output=True, text=True, check=False)
 
     def run_with(self, samples, rate=16000, options=()):

@@ -64,4 +64,45 @@ TK_INLINE void merge(int32_t op, tk_accumulator *into, tk_accumulator other) {
     into->first_error += other.first_error;
 }
 
+/* ---- A thread's part in a fold ---- */
+
+typedef struct stint {
+    int64_t result, first_term, stride;
+    bool has_terms;
+} stint;
+
+TK_INLINE stint stint_of(const tk_loop_job *job, int64_t position) {
+    const int64_t results = job->walked_results, sharers = job->sums.partials * job->group;
+    const stint t = {job->has_adjacent_terms ? position / sharers : position % results,
+                     job->has_adjacent_terms ? position % sharers : position / results, sharers,
+                     position < results * sharers};
+    return t;
+}
+
+TK_INLINE void store_partial(const tk_loop_job *job, stint own, int64_t result,
+                             tk_accumulator total) {
+    const tk_partials *sums = &job->sums;
+    STORE(tk_accumulator, sums->accumulators + own.first_term / job->group * sums->results + result,
+          total);
+}
+
+/* Every thread of the block calls it. The upper half of a group hands its totals to the lower
+ * half, again and again, so the order is fixed. */
+TK_INLINE void store_for_group(const tk_loop_job *job, stint own, int32_t thread,
+                               tk_accumulator total) {
+    SHARED(shared, TK_BLOCK_THREADS * sizeof(tk_accumulator));
+    tk_accumulator *slot = (tk_accumulator *)shared + thread;
+    const int32_t member = thread & (job->group - 1);
+    NEVER_UNROLL
+    for (int32_t half = job->group / 2; half > 0; half /= 2) {
+        if (member >= half && member < 2 * half)
+            STORE(tk_accumulator, slot, total);
+        BARRIER();
+        if (member < half)
+            merge(job->sums.op, &total, LOAD(tk_accumulator, slot + half));
+    }
+    if (own.has_terms && member == 0)
+        store_partial(job, own, own.result, total);
+}
+
 #endif

@@ -3,6 +3,7 @@
 #ifndef TK_CUDA_KERNELS_DIALECT_H
 #define TK_CUDA_KERNELS_DIALECT_H
 
+#include <cuda_fp16.h>
 #include <math.h>
 
 /* The job stays in constant memory, where indexing it needs no copy. Asking for only two blocks on
@@ -18,5 +19,9 @@
 #define SHARED(name, bytes) __shared__ __align__(16) char name[bytes]
 #define BARRIER() __syncthreads()
 #define NEVER_UNROLL _Pragma("unroll 1")
+
+/* These give what simd/copy/half.h does, apart from a NaN's payload and sign. */
+#define FROM_FLOAT16(bits) __half2float(__ushort_as_half(bits))
+#define TO_FLOAT16(value) __half_as_ushort(__float2half_rn(value))
 
 #endif

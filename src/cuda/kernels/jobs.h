@@ -16,10 +16,39 @@ typedef struct tk_port {
     int32_t width;      /* of a part */
     bool is_complex, is_signed;
     bool both_parts; /* as in tk_loop */
+    bool repeats;    /* one element serves a whole word */
 } tk_port;
+
+/* A GPU has no instruction that divides integers. Below 2^31, multiplying by this does it. */
+typedef struct tk_reciprocal {
+    uint32_t multiplier, shift;
+} tk_reciprocal;
+
+static inline tk_reciprocal tk_reciprocal_of(int64_t divisor) {
+    tk_reciprocal r = {0, 0};
+    while (r.shift < 31 && INT64_C(1) << r.shift < divisor)
+        r.shift++;
+    if (divisor <= INT32_MAX)
+        r.multiplier = (uint32_t)((((INT64_C(1) << r.shift) - divisor) << 32) / divisor + 1);
+    return r;
+}
+
+/* Divides `*number`, and returns the remainder. If `is_small`, it is known to be below 2^31. */
+TK_INLINE int64_t tk_divide(int64_t *number, int64_t divisor, tk_reciprocal r, bool is_small) {
+    const int64_t whole = *number;
+    if (!is_small && whole > INT32_MAX) {
+        *number = (int64_t)((uint64_t)whole / (uint64_t)divisor);
+        return whole - *number * divisor;
+    }
+    const uint32_t n = (uint32_t)whole,
+                   quotient = ((uint32_t)((uint64_t)n * r.multiplier >> 32) + n) >> r.shift;
+    *number = quotient;
+    return n - quotient * (uint32_t)divisor;
+}
 
 typedef struct tk_walk_axis {
     int64_t length;
+    tk_reciprocal reciprocal;
     int64_t step[TK_MAX_OPERANDS];
 } tk_walk_axis;
 
@@ -45,12 +74,15 @@ typedef struct tk_copy_job {
     tk_word constant; /* if there is no src */
     char *dst;
     const char *src;
-    int32_t width; /* a power of two */
+    int32_t width;  /* a power of two */
+    bool is_packed; /* a transpose moves narrow elements TK_PACKED_BYTES at a time */
     tk_walk walk;
 } tk_copy_job;
 
-TK_INLINE int32_t tk_tile_side(int32_t width) {
-    return width <= 4 ? 64 : 32;
+enum { TK_PACKED_BYTES = 4 };
+
+TK_INLINE int32_t tk_tile_side(int32_t width, bool is_packed) {
+    return width == 1 && is_packed ? 128 : width <= 4 ? 64 : 32;
 }
 
 /* With no src, a value is src.constant + step times src's offset from `origin`. */
@@ -72,7 +104,7 @@ typedef struct __attribute__((aligned(16))) tk_accumulator {
     double first, second, first_error, second_error;
 } tk_accumulator;
 
-/* Partial p of result r is accumulator p results + r, and takes terms p, p + partials and so on. */
+/* Partial p of result r is accumulator p results + r. */
 typedef struct tk_partials {
     tk_accumulator *accumulators;
     int64_t results, partials;
@@ -87,11 +119,18 @@ typedef struct tk_loop_job {
     tk_port ports[TK_INPUT_PORTS + TK_OUTPUT_PORTS];
     tk_walk walk;
 
-    /* To fold one output. The walk's first axes lead to its results, and the rest to terms. */
+    /* If the walk is of words. A run is the operands' innermost axis. */
+    tensork_dtype part;
+    int64_t run_length; /* in elements */
+    bool cuts_run;
+
+    /* To fold one output. The walk's first axes lead to its results, and the rest to terms. Threads
+     * take a result's terms in turn, and a group of them in one block makes a partial. */
     tk_partials sums;
-    int64_t terms, position;
+    int64_t walked_results, terms, position;
     int32_t folded_output, result_rank;
-    bool has_adjacent_terms; /* so neighbouring threads share a result */
+    int32_t group;           /* a power of two */
+    bool has_adjacent_terms; /* so neighbouring threads share a result; if not, a group is 1 */
 } tk_loop_job;
 
 /* Merging leaves the first `kept` partials of each result. Finishing walks the results. */
@@ -119,6 +158,7 @@ typedef struct tk_spectral_axis {
     int64_t kept;   /* dst is 0 from here on */
     int64_t given;  /* src counts as 0 from here on */
     int64_t period; /* 0 if the axis is not transformed */
+    tk_reciprocal reciprocal;
 } tk_spectral_axis;
 
 /* A bin's image is the conjugate of the bin at the opposite frequency. Where the two are both
@@ -129,13 +169,18 @@ typedef enum tk_symmetry {
     TK_HERMITIAN_FROM_WHOLE
 } tk_symmetry;
 
+enum { TK_SPECTRAL_ITEMS = 8 };
+
+/* A thread takes items of axis 0 that are `span` apart. A plain bin is its source, scaled. */
 typedef struct tk_spectral_job {
     tk_port dst, src;
     double scale, dc_nyquist_weight;
     int32_t symmetry;
     bool conjugates;
-    int64_t threads;
-    int32_t rank, halved; /* -1 if none is */
+    int64_t threads, span;
+    tk_reciprocal span_reciprocal;
+    int64_t plain_begin, plain_end; /* on axis 0; none if the operands need converting */
+    int32_t rank, halved;           /* -1 if none is */
     tk_spectral_axis axes[TENSORK_MAX_RANK];
 } tk_spectral_job;
 

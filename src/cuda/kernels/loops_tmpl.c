@@ -1,49 +1,24 @@
-/* Elementwise loops, and the first step of their sums. Arithmetic has kernels apart from the
- * functions, so that it needs few registers and can be seen to fuse nothing. */
+/* The general path for elementwise loops, and for the first step of their sums. Arithmetic has
+ * kernels apart from the functions, so that it needs few registers and can be seen to fuse
+ * nothing. */
 #include "cuda/kernels/accumulators.h"
-#include "cuda/kernels/scalar.h"
-
-#include "simd/math/arithmetic_formulas.h"
-#include "simd/math/function_formulas.h"
-
-enum { INPUTS = TK_INPUT_PORTS, OUTPUTS = TK_OUTPUT_PORTS, PORTS = INPUTS + OUTPUTS };
+#include "cuda/kernels/formulas.h"
 
 /* One element of each operand. */
 typedef struct item {
-    real re[PORTS], im[PORTS];
+    parts re, im;
 } item;
 
 /* ---- Formulas ---- */
 
-TK_INLINE void apply_arithmetic(const tk_loop_job *job, real *parts) {
-    const real scalars[2] = {(real)job->scalars[0], (real)job->scalars[1]};
-    real *out = parts + INPUTS;
-    out[0] = parts[0];
-    out[1] = out[2] = 0;
-    switch (job->formula) {
-    case TK_LERP: lerp(parts, scalars, out); break;
-    case TK_LERP_GRAD: lerp_grad(parts, scalars, out); break;
-    case TK_AXPBY: axpby(parts, scalars, out); break;
-    case TK_MUL: mul(parts, scalars, out); break;
-    case TK_MUL_GRAD: mul_grad(parts, scalars, out); break;
-    default: break; /* TK_IDENTITY */
-    }
-}
-
-#define FUNCTION_CASE(name, inputs, outputs, formula)                                              \
-    case name: formula(v); break;
-
-TK_INLINE void apply_function(const tk_loop_job *job, values *v) {
+TK_INLINE void apply_any_function(const tk_loop_job *job, values *v) {
     if (job->formula == TK_COMPLEX_MUL) {
         v->out = product(v->x, v->y);
     } else if (job->formula == TK_COMPLEX_MUL_GRAD) {
         v->out = product(v->z, conjugated(v->y));
         v->second = product(v->z, conjugated(v->x));
     }
-    switch (job->function) {
-        TK_FUNCTIONS(FUNCTION_CASE)
-    default: break;
-    }
+    apply_function(job, v, 1, true);
 }
 
 TK_INLINE number number_at(const item *e, int32_t port, bool is_second_part) {
@@ -58,9 +33,9 @@ TK_INLINE void set_result(item *e, int32_t port, bool is_second_part, number n) 
 
 TK_INLINE void evaluate(const tk_loop_job *job, item *e, bool is_function, bool has_pairs) {
     if (!is_function) {
-        apply_arithmetic(job, e->re);
+        apply_arithmetic(job, &e->re, 1);
         if (has_pairs)
-            apply_arithmetic(job, e->im);
+            apply_arithmetic(job, &e->im, 1);
         return;
     }
     NEVER_UNROLL
@@ -73,7 +48,7 @@ TK_INLINE void evaluate(const tk_loop_job *job, item *e, bool is_function, bool 
                     {0, 0},
                     (real)job->scalars[0],
                     job->wants_second};
-        apply_function(job, &v);
+        apply_any_function(job, &v);
         set_result(e, INPUTS, part, v.out);
         set_result(e, INPUTS + 1, part, v.second);
     }
@@ -155,44 +130,33 @@ KERNEL(map_function, tk_loop_job) {
     map(&job, POSITION, TK_FUNCTION_ITEMS, true, true);
 }
 
-TK_INLINE real folded_part(const tk_loop_job *job, const real *parts) {
-    return job->folded_output == 0   ? parts[INPUTS]
-           : job->folded_output == 1 ? parts[INPUTS + 1]
-                                     : parts[INPUTS + 2];
-}
-
-TK_INLINE void fold(const tk_loop_job *job, int64_t position, bool is_function) {
+TK_INLINE tk_accumulator fold(const tk_loop_job *job, stint own, bool is_function) {
     const tk_partials *sums = &job->sums;
-    if (position >= sums->results * sums->partials)
-        return;
-    const int64_t result =
-        job->has_adjacent_terms ? position / sums->partials : position % sums->results;
-    const int64_t partial =
-        job->has_adjacent_terms ? position % sums->partials : position / sums->results;
     int64_t starts[PORTS] = {0};
-    (void)locate(&job->walk, 0, job->result_rank, result, PORTS, starts);
-
+    (void)locate(&job->walk, 0, job->result_rank, own.result, PORTS, starts, false);
     tk_accumulator total = of_no_terms(sums->op);
     NEVER_UNROLL
-    for (int64_t term = partial; term < job->terms; term += sums->partials) {
+    for (int64_t term = own.first_term; own.has_terms && term < job->terms; term += own.stride) {
         int64_t offsets[PORTS];
         TK_UNROLL
         for (int32_t i = 0; i < PORTS; i++)
             offsets[i] = starts[i];
-        (void)locate(&job->walk, job->result_rank, job->walk.rank, term, PORTS, offsets);
+        (void)locate(&job->walk, job->result_rank, job->walk.rank, term, PORTS, offsets, false);
         item e = {{0}, {0}};
         run_items(job, offsets, &e, 1, 1, is_function, true);
         merge(sums->op, &total,
               of_term(sums->op, folded_part(job, e.re), folded_part(job, e.im),
                       job->position + offsets[TK_POSITION_PORT]));
     }
-    STORE(tk_accumulator, sums->accumulators + partial * sums->results + result, total);
+    return total;
 }
 
 KERNEL(fold_arithmetic, tk_loop_job) {
-    fold(&job, POSITION, false);
+    const stint own = stint_of(&job, POSITION);
+    store_for_group(&job, own, THREAD, fold(&job, own, false));
 }
 
 KERNEL(fold_function, tk_loop_job) {
-    fold(&job, POSITION, true);
+    const stint own = stint_of(&job, POSITION);
+    store_for_group(&job, own, THREAD, fold(&job, own, true));
 }

@@ -5,28 +5,6 @@
 
 enum { WIDTHS = 5 }; /* the powers of two up to TK_WIDEST_WORD */
 
-TK_INLINE tk_word load_word(const char *at, int32_t width) {
-    tk_word word = {0, 0};
-    switch (width) {
-    case 1: word.low = LOAD(uint8_t, at); break;
-    case 2: word.low = LOAD(uint16_t, at); break;
-    case 4: word.low = LOAD(uint32_t, at); break;
-    case 8: word.low = LOAD(uint64_t, at); break;
-    default: word = LOAD(tk_word, at);
-    }
-    return word;
-}
-
-TK_INLINE void store_word(char *at, int32_t width, tk_word word) {
-    switch (width) {
-    case 1: STORE(uint8_t, at, (uint8_t)word.low); break;
-    case 2: STORE(uint16_t, at, (uint16_t)word.low); break;
-    case 4: STORE(uint32_t, at, (uint32_t)word.low); break;
-    case 8: STORE(uint64_t, at, word.low); break;
-    default: STORE(tk_word, at, word);
-    }
-}
-
 TK_INLINE void copy_items(const tk_copy_job *job, const int64_t *offsets, int32_t items,
                           int32_t width) {
     tk_word words[TK_MOVED_ITEMS];
@@ -52,48 +30,85 @@ KERNEL(copy, tk_copy_job) {
 
 /* ---- Tiles ---- */
 
-enum { BANK_BYTES = 4, TILE_BYTES = 32 * 33 * TK_WIDEST_WORD };
+enum { PACKED_WIDTHS = 2, BANK_BYTES = 4, TILE_BYTES = 32 * 33 * TK_WIDEST_WORD };
 
-/* Threads that are neighbours touch neighbouring words on both sides. A tile's rows are padded, so
- * that its columns spread over the banks. */
-TK_INLINE void move_tile(const tk_copy_job *job, char *tile, int64_t block, int32_t thread,
-                         bool writes, int32_t width) {
-    const tk_walk_axis *axes = job->walk.axes;
-    const int32_t side = tk_tile_side(width),
-                  pitch = side * width + (int32_t)tk_max(width, BANK_BYTES);
-    const int64_t across = (axes[0].length + side - 1) / side,
-                  down = (axes[1].length + side - 1) / side;
-    const int64_t corner[2] = {block % across * side, block / across % down * side};
-    int64_t offsets[2] = {corner[0] * axes[0].step[DST] + corner[1] * axes[1].step[DST],
-                          corner[0] * axes[0].step[SRC] + corner[1] * axes[1].step[SRC]};
-    (void)locate(&job->walk, 2, job->walk.rank, block / across / down, 2, offsets);
+/* A square of axes 0 and 1. In shared memory its rows are src's, and are padded so that a column
+ * spreads over the banks. Rows that go into one packed word of dst lie a band apart. */
+typedef struct tile {
+    char *shared;
+    int64_t offsets[2];
+    int32_t lengths[2];
+    int32_t width, packed, side, pitch; /* `packed` counts the elements in a moved word */
+} tile;
 
-    const int32_t along = writes ? 0 : 1, x = thread % side, lines = TK_BLOCK_THREADS / side,
-                  passes = side / lines;
-    if (corner[along] + x >= axes[along].length)
-        return;
-    const int64_t left = axes[1 - along].length - corner[1 - along];
+TK_INLINE tile tile_of(const tk_copy_job *job, char *shared, int64_t block, int32_t width,
+                       bool is_packed) {
+    const int32_t side = tk_tile_side(width, is_packed);
+    tile t = {shared,
+              {0, 0},
+              {0, 0},
+              width,
+              is_packed ? TK_PACKED_BYTES / width : 1,
+              side,
+              side * width + (int32_t)tk_max(width, BANK_BYTES)};
+    uint32_t rest = (uint32_t)block;
     TK_UNROLL
-    for (int32_t pass = 0; pass < passes; pass++) {
-        const int32_t y = pass * lines + thread / side;
-        if (y < left && writes)
-            store_word(job->dst + offsets[DST] + y * axes[1].step[DST] + x * width, width,
-                       load_word(tile + x * pitch + y * width, width));
-        else if (y < left)
-            store_word(
-                tile + y * pitch + x * width, width,
-                load_word(job->src + offsets[SRC] + y * axes[0].step[SRC] + x * width, width));
+    for (int32_t a = 0; a < 2; a++) {
+        const tk_walk_axis *axis = &job->walk.axes[a];
+        const uint32_t tiles = (uint32_t)((axis->length + side - 1) / side);
+        const int64_t corner = (int64_t)(rest % tiles) * side;
+        rest /= tiles;
+        t.lengths[a] = (int32_t)tk_min(axis->length - corner, side);
+        t.offsets[DST] += corner * axis->step[DST];
+        t.offsets[SRC] += corner * axis->step[SRC];
+    }
+    (void)locate(&job->walk, 2, job->walk.rank, rest, 2, t.offsets, false);
+    return t;
+}
+
+TK_INLINE char *in_tile(const tile *t, uint32_t row, uint32_t column) {
+    const uint32_t packed = (uint32_t)t->packed, band = (uint32_t)t->side / packed;
+    return t->shared + (row % packed * band + row / packed) * (uint32_t)t->pitch +
+           column * (uint32_t)t->width;
+}
+
+TK_INLINE tk_word pack_column(const tile *t, uint32_t row, uint32_t column) {
+    tk_word word = load_word(in_tile(t, row, column), t->width);
+    TK_UNROLL
+    for (int32_t k = 1; k < t->packed; k++)
+        word.low |= load_word(in_tile(t, row + (uint32_t)k, column), t->width).low
+                    << (8 * t->width * k);
+    return word;
+}
+
+/* Threads that are neighbours touch neighbouring words, both as they read and as they write. */
+TK_INLINE void move_tile(const tk_copy_job *job, const tile *t, int32_t thread, bool writes) {
+    const int32_t along = writes ? 0 : 1, words = t->side / t->packed,
+                  lines = TK_BLOCK_THREADS / words, bytes = t->packed * t->width;
+    const uint32_t x = (uint32_t)(thread % words * t->packed), first = (uint32_t)(thread / words);
+    if (x >= (uint32_t)t->lengths[along])
+        return;
+    const int64_t step = job->walk.axes[1 - along].step[writes ? DST : SRC],
+                  start = t->offsets[writes ? DST : SRC] + first * step + (int64_t)x * t->width;
+    TK_UNROLL
+    for (int32_t line = 0; line < t->side; line += lines) {
+        const uint32_t y = first + (uint32_t)line;
+        if (y < (uint32_t)t->lengths[1 - along] && writes)
+            store_word(job->dst + start + line * step, bytes, pack_column(t, x, y));
+        else if (y < (uint32_t)t->lengths[1 - along])
+            store_word(in_tile(t, y, x), bytes, load_word(job->src + start + line * step, bytes));
     }
 }
 
 KERNEL(transpose, tk_copy_job) {
-    SHARED(tile, TILE_BYTES);
+    SHARED(shared, TILE_BYTES);
     TK_UNROLL
-    for (int32_t power = 0; power < WIDTHS; power++) {
-        if (job.width == 1 << power) {
-            move_tile(&job, tile, BLOCK, THREAD, false, 1 << power);
+    for (int32_t form = 0; form < WIDTHS + PACKED_WIDTHS; form++) {
+        if (job.width == 1 << form % WIDTHS && job.is_packed == (form >= WIDTHS)) {
+            const tile t = tile_of(&job, shared, BLOCK, 1 << form % WIDTHS, form >= WIDTHS);
+            move_tile(&job, &t, THREAD, false);
             BARRIER();
-            move_tile(&job, tile, BLOCK, THREAD, true, 1 << power);
+            move_tile(&job, &t, THREAD, true);
         }
     }
 }

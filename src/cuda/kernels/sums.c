@@ -32,7 +32,7 @@ KERNEL(finish, tk_merge_job) {
         return;
     const int32_t op = job.sums.op;
     int64_t offset = 0;
-    (void)locate(&job.walk, 0, job.walk.rank, POSITION, 1, &offset);
+    (void)locate(&job.walk, 0, job.walk.rank, POSITION, 1, &offset, false);
     tk_accumulator total = merged(&job.sums, POSITION, 1);
     if (job.adds_to_output)
         add_element(&total, &job.out, offset);

@@ -230,7 +230,7 @@ static void run_execution(sim_work *work) {
     const long long count = p->n[0] * p->n[1] * p->n[2];
     value *x = sim_allocate((size_t)count * sizeof *x);
     if (!p->allocates)
-        memset(sim_access(p->work, p->work_bytes, 16, true), 0xff, p->work_bytes);
+        memset(sim_access(p->work, p->work_bytes, 256, true), 0xff, p->work_bytes);
     for (long long b = 0; b < p->batch; b++) {
         sim_set_actor(1 + b);
         gather(e, b, x, count);

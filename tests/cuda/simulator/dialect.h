@@ -23,5 +23,7 @@
 #define SHARED(name, bytes) char *const name = sim_shared(bytes)
 #define BARRIER() sim_barrier(__LINE__)
 #define NEVER_UNROLL
+#define FROM_FLOAT16(bits) tk_float16_to_float(bits)
+#define TO_FLOAT16(value) tk_float_to_float16(value)
 
 #endif

@@ -62,6 +62,7 @@ int32_t sim_thread;
 int64_t sim_block;
 static const launch *running;
 static int64_t launches;
+static void (*watch)(const sim_launch *launch);
 static ucontext_t scheduler, fibers[MOST_THREADS];
 static int waits_at[MOST_THREADS];
 static bool is_in_fiber;
@@ -129,6 +130,10 @@ int64_t sim_launches(void) {
     return launches;
 }
 
+void sim_watch_launches(void (*watcher)(const sim_launch *launch)) {
+    watch = watcher;
+}
+
 CUresult cuLaunchKernel(CUfunction f, unsigned int gridDimX, unsigned int gridDimY,
                         unsigned int gridDimZ, unsigned int blockDimX, unsigned int blockDimY,
                         unsigned int blockDimZ, unsigned int sharedMemBytes, CUstream hStream,
@@ -147,6 +152,8 @@ CUresult cuLaunchKernel(CUfunction f, unsigned int gridDimX, unsigned int gridDi
                   (int32_t)blockDimX,
                   __builtin_parityll((uint64_t)launches++)};
     memcpy(l->job, kernelParams[0], f->kernel->job_bytes);
+    if (watch)
+        watch(&(sim_launch){f->kernel->name, l->job, (int64_t)f->kernel->job_bytes, gridDimX});
     sim_queue(hStream, &l->work);
     return CUDA_SUCCESS;
 }

@@ -16,11 +16,13 @@ typedef struct block {
     char *content;
     uint32_t *stamps;
     int device;
+    bool is_awaited; /* its stream has not got to it yet */
 } block;
 
 static block *blocks, shared;
 static size_t used_bytes;
 static int running_device;
+static bool has_queued_releases[SIM_DEVICES];
 static uint32_t first_stamp = 1, stamp = 1, last_stamp = 1;
 
 static void map(block *b, size_t bytes) {
@@ -59,6 +61,8 @@ void *sim_access(const void *address, size_t bytes, size_t alignment, bool write
         b = b->next;
     if (!b || bytes > b->bytes - (at - b->address) || (b != &shared && b->device != running_device))
         sim_die("%zu bytes at %p are outside the device's memory", bytes, address);
+    if (b->is_awaited)
+        sim_die("%p is used before its stream has allocated it", address);
     if (at % alignment != 0)
         sim_die("%zu bytes at %p are misaligned", bytes, address);
     for (uint32_t *s = b->stamps + (at - b->address), *end = s + bytes; s < end; s++) {
@@ -90,8 +94,7 @@ void sim_forget_shared(bool keeps_content) {
 
 /* ---- Allocation ---- */
 
-CUresult cuMemAlloc(CUdeviceptr *dptr, size_t bytesize) {
-    SIM_CALL(SIM_NEEDS_CONTEXT, CUDA_ERROR_OUT_OF_MEMORY);
+static CUresult add_block(CUdeviceptr *dptr, size_t bytesize) {
     if (bytesize == 0)
         return CUDA_ERROR_INVALID_VALUE;
     if (bytesize > CAPACITY - used_bytes)
@@ -107,9 +110,7 @@ CUresult cuMemAlloc(CUdeviceptr *dptr, size_t bytesize) {
     return CUDA_SUCCESS;
 }
 
-/* It does not wait for queued work. */
-CUresult cuMemFree(CUdeviceptr dptr) {
-    SIM_CALL(SIM_GIVES_BACK, CUDA_SUCCESS);
+static CUresult remove_block(CUdeviceptr dptr) {
     block **link = &blocks;
     while (*link && (*link)->address != dptr)
         link = &(*link)->next;
@@ -125,6 +126,49 @@ CUresult cuMemFree(CUdeviceptr dptr) {
     return CUDA_SUCCESS;
 }
 
+CUresult cuMemAlloc(CUdeviceptr *dptr, size_t bytesize) {
+    SIM_CALL(SIM_NEEDS_CONTEXT, CUDA_ERROR_OUT_OF_MEMORY);
+    return add_block(dptr, bytesize);
+}
+
+/* It does not wait for queued work. */
+CUresult cuMemFree(CUdeviceptr dptr) {
+    SIM_CALL(SIM_GIVES_BACK, CUDA_SUCCESS);
+    return remove_block(dptr);
+}
+
+typedef struct allocation {
+    sim_work work;
+    block *awaited;
+} allocation;
+
+static void run_allocation(sim_work *work) {
+    ((allocation *)work)->awaited->is_awaited = false;
+}
+
+CUresult cuMemAllocAsync(CUdeviceptr *dptr, size_t bytesize, CUstream hStream) {
+    SIM_CALL(SIM_NEEDS_CONTEXT, CUDA_ERROR_NOT_SUPPORTED);
+    const CUresult result = add_block(dptr, bytesize);
+    if (result == CUDA_SUCCESS) {
+        allocation *a = sim_allocate(sizeof *a);
+        *a = (allocation){{.run = run_allocation}, blocks};
+        blocks->is_awaited = true;
+        sim_queue(hStream, &a->work);
+    }
+    return result;
+}
+
+CUresult cuMemFreeAsync(CUdeviceptr dptr, CUstream hStream) {
+    SIM_CALL(SIM_NEEDS_CONTEXT, CUDA_ERROR_NOT_SUPPORTED);
+    sim_run_queue(hStream);
+    has_queued_releases[sim_device()] = true;
+    return remove_block(dptr);
+}
+
+void sim_finish_releases(int device) {
+    has_queued_releases[device] = false;
+}
+
 CUresult cuMemGetInfo(size_t *free, size_t *total) {
     SIM_CALL(SIM_NEEDS_CONTEXT, CUDA_ERROR_UNKNOWN);
     *free = CAPACITY - used_bytes;
@@ -133,6 +177,8 @@ CUresult cuMemGetInfo(size_t *free, size_t *total) {
 }
 
 void sim_expect_no_memory(int device) {
+    if (has_queued_releases[device])
+        sim_die("a context ends before its queued releases");
     for (const block *b = blocks; b; b = b->next)
         if (b->device == device)
             sim_die("memory outlives its context");

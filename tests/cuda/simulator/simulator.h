@@ -4,6 +4,8 @@
  *  - Work runs only when something waits for it. No two streams are ordered, but by events.
  *  - Device memory starts as NaN and faults on the host. A kernel's every access is checked for
  *    bounds, alignment, and a write by another thread that nothing orders it with.
+ *  - Memory from a stream's pool faults until that stream has got to it. A queued release happens
+ *    as soon as what it waits for can be run.
  *  - Launches run their threads forward and backward in turn.
  *
  * It cannot show speed, nvcc's code or maths, or where cuFFT departs from our reading of it. */
@@ -25,6 +27,17 @@ bool sim_fail_call(int64_t n);
 /* Allocations, modules, plans, streams, events and references to contexts. */
 int64_t sim_live_objects(void);
 int64_t sim_launches(void);
+/* The times that the host has waited for a whole device, or for a default stream. */
+int64_t sim_waits(void);
+
+typedef struct sim_launch {
+    const char *kernel;
+    const void *job;
+    int64_t job_bytes, blocks;
+} sim_launch;
+
+/* It is told of each launch as that is queued. NULL stops that. */
+void sim_watch_launches(void (*watcher)(const sim_launch *launch));
 
 /* ---- For kernels ---- */
 
@@ -72,8 +85,10 @@ typedef struct sim_work {
 
 /* Takes a struct from sim_allocate that begins with a sim_work, and frees it when it has run. */
 void sim_queue(void *stream, sim_work *work);
+void sim_run_queue(void *stream);
 void sim_expect_unused(const void *object, const char *what);
 void sim_expect_no_memory(int device);
+void sim_finish_releases(int device);
 
 /* Accesses from now on are ordered after all earlier ones, and are on that device. */
 void sim_start_work(int device);

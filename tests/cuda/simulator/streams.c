@@ -14,9 +14,11 @@ static struct CUstream_st {
     bool exists;
 } streams[MOST_STREAMS];
 
+static int64_t waits;
+
+/* How far each stream must have got. */
 struct CUevent_st {
-    CUstream stream;
-    int64_t position;
+    int64_t positions[MOST_STREAMS];
 };
 
 static CUstream stream_of(CUstream handle) {
@@ -45,6 +47,14 @@ void sim_queue(void *stream, sim_work *work) {
     *(s->first ? &s->last->next : &s->first) = work;
     s->last = work;
     s->queued++;
+}
+
+void sim_run_queue(void *stream) {
+    run_up_to(stream_of(stream), stream_of(stream)->queued);
+}
+
+int64_t sim_waits(void) {
+    return waits;
 }
 
 void sim_expect_unused(const void *object, const char *what) {
@@ -79,7 +89,8 @@ CUresult cuStreamDestroy(CUstream hStream) {
 CUresult cuStreamSynchronize(CUstream hStream) {
     {
         SIM_CALL(SIM_GIVES_BACK, CUDA_SUCCESS);
-        run_up_to(stream_of(hStream), stream_of(hStream)->queued);
+        sim_run_queue(hStream);
+        waits += stream_of(hStream) < streams + SIM_DEVICES;
     }
     SIM_CALL(SIM_PLAIN, CUDA_ERROR_LAUNCH_FAILED);
     return CUDA_SUCCESS;
@@ -90,6 +101,8 @@ CUresult cuCtxSynchronize(void) {
     for (int i = MOST_STREAMS - 1; i >= 0; i--)
         if (streams[i].first && streams[i].first->device == sim_device())
             run_up_to(&streams[i], streams[i].queued);
+    sim_finish_releases(sim_device());
+    waits++;
     return CUDA_SUCCESS;
 }
 
@@ -102,8 +115,8 @@ typedef struct waiting {
 
 static void run_wait(sim_work *work) {
     const struct CUevent_st *event = &((const waiting *)work)->event;
-    if (event->stream)
-        run_up_to(event->stream, event->position);
+    for (int i = MOST_STREAMS - 1; i >= 0; i--)
+        run_up_to(&streams[i], event->positions[i]);
 }
 
 CUresult cuEventCreate(CUevent *phEvent, unsigned int Flags) {
@@ -115,7 +128,17 @@ CUresult cuEventCreate(CUevent *phEvent, unsigned int Flags) {
 
 CUresult cuEventRecord(CUevent hEvent, CUstream hStream) {
     SIM_CALL(SIM_NEEDS_CONTEXT, CUDA_ERROR_UNKNOWN);
-    *hEvent = (struct CUevent_st){stream_of(hStream), stream_of(hStream)->queued};
+    *hEvent = (struct CUevent_st){{0}};
+    hEvent->positions[stream_of(hStream) - streams] = stream_of(hStream)->queued;
+    return CUDA_SUCCESS;
+}
+
+CUresult cuCtxRecordEvent(CUcontext hCtx, CUevent hEvent) {
+    SIM_CALL(SIM_NEEDS_CONTEXT, CUDA_ERROR_UNKNOWN);
+    for (int i = 0; i < MOST_STREAMS; i++) {
+        const bool is_busy = streams[i].first && streams[i].first->device == sim_device();
+        hEvent->positions[i] = is_busy ? streams[i].queued : 0;
+    }
     return CUDA_SUCCESS;
 }
 

@@ -1,0 +1,291 @@
+/* The fast path for loops on reals. Along the innermost axis each operand is dense or repeats one
+ * element, so a thread moves whole words. Its items fill two words of `real`, or one word of a
+ * dtype that is half as wide. An element's place in its word is its lane. */
+#include "cuda/kernels/accumulators.h"
+#include "cuda/kernels/formulas.h"
+
+enum {
+    NATIVE = TK_REAL_BYTES,
+    NARROW = TK_REAL_BYTES / 2,
+    MOST_WORDS = 2,
+    ITEMS = MOST_WORDS * TK_WIDEST_WORD / TK_REAL_BYTES
+};
+
+typedef union lanes {
+    tk_word word;
+    uint16_t halves[TK_WIDEST_WORD / sizeof(uint16_t)];
+    float floats[TK_WIDEST_WORD / sizeof(float)];
+    real reals[TK_WIDEST_WORD / sizeof(real)];
+} lanes;
+
+/* Where a thread's first word is in each operand, and how many elements each of its words has. */
+typedef struct share {
+    int64_t offsets[PORTS];
+    int32_t counts[MOST_WORDS];
+} share;
+
+TK_INLINE int32_t lanes_in_word(int32_t width) {
+    return TK_WIDEST_WORD / width;
+}
+
+TK_INLINE int32_t words_in_share(int32_t width) {
+    return ITEMS / lanes_in_word(width);
+}
+
+/* `word` counts along the run, which is the innermost axis. */
+TK_INLINE void count_elements(const tk_loop_job *job, share *s, int64_t word, int64_t on_cut_axis,
+                              int32_t width) {
+    const tk_walk *walk = &job->walk;
+    const int64_t span = walk->axes[walk->cut_axis].length;
+    TK_UNROLL
+    for (int32_t w = 0; w < words_in_share(width); w++) {
+        const int64_t before = (job->cuts_run ? word + w * span : word) * lanes_in_word(width);
+        s->counts[w] = w > 0 && on_cut_axis + w * span >= walk->uncut_length
+                           ? 0
+                           : (int32_t)tk_min(job->run_length - before, lanes_in_word(width));
+    }
+}
+
+/* ---- Loading ---- */
+
+TK_INLINE tk_word load_lanes(const tk_port *port, const char *at, int32_t count, int32_t width) {
+    tk_word word = {0, 0};
+    if (count == lanes_in_word(width) && !port->repeats)
+        return LOAD(tk_word, at);
+    if (count > 0 && port->repeats) {
+        const uint64_t lowest_bits = UINT64_MAX / (UINT64_MAX >> (64 - 8 * width));
+        word.low = word.high = load_word(at, width).low * lowest_bits;
+        return word;
+    }
+    NEVER_UNROLL
+    for (int32_t byte = 0; byte < count * width; byte += width) {
+        const uint64_t bits = load_word(at + byte, width).low << (byte % 8 * 8);
+        word.low |= byte < 8 ? bits : 0;
+        word.high |= byte < 8 ? 0 : bits;
+    }
+    return word;
+}
+
+TK_INLINE real lane_of(const lanes *l, int32_t lane, tensork_dtype part) {
+    if (part == REAL_DTYPE)
+        return l->reals[lane];
+    if (part == TENSORK_FLOAT32)
+        return l->floats[lane];
+    return part == TENSORK_FLOAT16 ? FROM_FLOAT16(l->halves[lane])
+                                   : tk_bfloat16_to_float(l->halves[lane]);
+}
+
+TK_INLINE int32_t width_of(tensork_dtype part) {
+    return part == REAL_DTYPE ? NATIVE : NARROW;
+}
+
+/* Every load starts before any is waited for. */
+TK_INLINE void load_share(const tk_loop_job *job, const share *s, parts *items,
+                          tensork_dtype part) {
+    const int32_t width = width_of(part), count = lanes_in_word(width);
+    lanes loaded[INPUTS][MOST_WORDS] = {{{{0, 0}}}};
+    TK_UNROLL
+    for (int32_t i = 0; i < INPUTS; i++) {
+        const tk_port *port = &job->ports[i];
+        if (!port->first)
+            continue;
+        TK_UNROLL
+        for (int32_t w = 0; w < words_in_share(width); w++)
+            loaded[i][w].word =
+                load_lanes(port, port->first + s->offsets[i] + w * item_step(&job->walk, i),
+                           s->counts[w], width);
+    }
+    TK_UNROLL
+    for (int32_t i = 0; i < INPUTS; i++) {
+        TK_UNROLL
+        for (int32_t k = 0; k < ITEMS; k++)
+            items[k][i] = job->ports[i].first ? lane_of(&loaded[i][k / count], k % count, part)
+                                              : (real)job->ports[i].constant;
+    }
+}
+
+/* ---- Storing ---- */
+
+TK_INLINE void set_lane(lanes *l, int32_t lane, tensork_dtype part, real value) {
+    if (part == REAL_DTYPE)
+        l->reals[lane] = value;
+    else if (part == TENSORK_FLOAT32)
+        l->floats[lane] = (float)value;
+    else
+        l->halves[lane] =
+            part == TENSORK_FLOAT16 ? TO_FLOAT16((float)value) : tk_float_to_bfloat16((float)value);
+}
+
+TK_INLINE void store_lanes(char *at, tk_word word, int32_t count, int32_t width) {
+    if (count == lanes_in_word(width)) {
+        STORE(tk_word, at, word);
+        return;
+    }
+    NEVER_UNROLL
+    for (int32_t byte = 0; byte < count * width; byte += width) {
+        const tk_word element = {(byte < 8 ? word.low : word.high) >> (byte % 8 * 8), 0};
+        store_word(at + byte, width, element);
+    }
+}
+
+TK_INLINE void store_share(const tk_loop_job *job, const share *s, parts *items,
+                           tensork_dtype part) {
+    const int32_t width = width_of(part), count = lanes_in_word(width);
+    TK_UNROLL
+    for (int32_t i = INPUTS; i < PORTS; i++) {
+        if (!job->ports[i].first)
+            continue;
+        TK_UNROLL
+        for (int32_t w = 0; w < words_in_share(width); w++) {
+            lanes l = {{0, 0}};
+            TK_UNROLL
+            for (int32_t lane = 0; lane < count; lane++)
+                set_lane(&l, lane, part, items[w * count + lane][i]);
+            store_lanes(job->ports[i].first + s->offsets[i] + w * item_step(&job->walk, i), l.word,
+                        s->counts[w], width);
+        }
+    }
+}
+
+/* Calls a function with the operands' dtype as a constant, its last argument. */
+#define WITH_PART(job, function, ...)                                                              \
+    ((job)->part == REAL_DTYPE        ? function(job, __VA_ARGS__, REAL_DTYPE)                     \
+     : TK_REAL_BYTES == 8             ? function(job, __VA_ARGS__, TENSORK_FLOAT32)                \
+     : (job)->part == TENSORK_FLOAT16 ? function(job, __VA_ARGS__, TENSORK_FLOAT16)                \
+                                      : function(job, __VA_ARGS__, TENSORK_BFLOAT16))
+
+/* ---- Maps ---- */
+
+TK_INLINE void apply_real_function(const tk_loop_job *job, parts *items) {
+    values v[ITEMS];
+    TK_UNROLL
+    for (int32_t k = 0; k < ITEMS; k++) {
+        const values given = {{items[k][0], 0},      {items[k][1], 0}, {items[k][2], 0},
+                              {items[k][3], 0},      {0, 0},           {0, 0},
+                              (real)job->scalars[0], job->wants_second};
+        v[k] = given;
+    }
+    apply_function(job, v, ITEMS, false);
+    TK_UNROLL
+    for (int32_t k = 0; k < ITEMS; k++) {
+        items[k][INPUTS] = v[k].out.re;
+        items[k][INPUTS + 1] = v[k].second.re;
+        items[k][INPUTS + 2] = 0;
+    }
+}
+
+TK_INLINE void find_and_load(const tk_loop_job *job, int64_t position, share *s, parts *items,
+                             tensork_dtype part) {
+    const place p = locate(&job->walk, 0, job->walk.rank, position, PORTS, s->offsets, true);
+    count_elements(job, s, p.on_first_axis, p.on_cut_axis, width_of(part));
+    load_share(job, s, items, part);
+}
+
+TK_INLINE void map(const tk_loop_job *job, int64_t position, bool is_function) {
+    if (position >= job->walk.threads)
+        return;
+    share s = {{0}, {0}};
+    parts items[ITEMS];
+    WITH_PART(job, find_and_load, position, &s, items);
+    if (is_function)
+        apply_real_function(job, items);
+    else
+        apply_arithmetic(job, items, ITEMS);
+    WITH_PART(job, store_share, &s, items);
+}
+
+KERNEL(map_words, tk_loop_job) {
+    map(&job, POSITION, false);
+}
+
+KERNEL(map_function_words, tk_loop_job) {
+    map(&job, POSITION, true);
+}
+
+/* ---- Folds. Each lane has a total of its own, which for an extreme is the highest term. ---- */
+
+typedef struct totals {
+    double values[ITEMS], errors[ITEMS];
+} totals;
+
+/* A double holds the sum of floats, or of their squares, with no compensation and no scaling. */
+TK_INLINE void add_terms(int32_t op, totals *t, const real *terms, int32_t count) {
+    TK_UNROLL
+    for (int32_t k = 0; k < ITEMS; k++) {
+        double *total = &t->values[k % count];
+        const double term = terms[k];
+        if (op == TENSORK_OP_MAX)
+            *total = (term > *total) | (isnan(term) != 0) ? term : *total;
+        else if (TK_REAL_BYTES == 8)
+            tk_two_sum(total, &t->errors[k % count], term);
+        else
+            *total += op == TENSORK_OP_NORM ? term * term : term;
+    }
+}
+
+TK_INLINE void fold_share(const tk_loop_job *job, const share *s, totals *t, tensork_dtype part) {
+    const int32_t op = job->sums.op, count = lanes_in_word(width_of(part));
+    parts items[ITEMS];
+    load_share(job, s, items, part);
+    apply_arithmetic(job, items, ITEMS);
+    store_share(job, s, items, part);
+    real terms[ITEMS];
+    TK_UNROLL
+    for (int32_t k = 0; k < ITEMS; k++)
+        terms[k] = k % count < s->counts[k / count]
+                       ? (real)sign_for(op) * folded_part(job, items[k])
+                       : (real)of_no_terms(op).first;
+    if (picks_a_term(op))
+        add_terms(TENSORK_OP_MAX, t, terms, count);
+    else if (op == TENSORK_OP_NORM)
+        add_terms(TENSORK_OP_NORM, t, terms, count);
+    else
+        add_terms(TENSORK_OP_SUM, t, terms, count);
+}
+
+/* Returns the word of the results, if those lie along the run. */
+TK_INLINE int64_t fold_terms(const tk_loop_job *job, stint own, totals *t, tensork_dtype part) {
+    const tk_walk *walk = &job->walk;
+    share start = {{0}, {0}};
+    const place result = locate(walk, 0, job->result_rank, own.result, PORTS, start.offsets, true);
+    NEVER_UNROLL
+    for (int64_t term = own.first_term; term < job->terms; term += own.stride) {
+        share s = start;
+        const place p = locate(walk, job->result_rank, walk->rank, term, PORTS, s.offsets, true);
+        count_elements(job, &s, job->has_adjacent_terms ? p.on_first_axis : result.on_first_axis,
+                       p.on_cut_axis, width_of(part));
+        fold_share(job, &s, t, part);
+    }
+    return result.on_first_axis;
+}
+
+TK_INLINE void fold(const tk_loop_job *job, int64_t position, int32_t thread, tensork_dtype part) {
+    const int32_t op = job->sums.op, count = lanes_in_word(width_of(part));
+    const stint own = stint_of(job, position);
+    totals t = {{0}, {0}};
+    TK_UNROLL
+    for (int32_t lane = 0; lane < count; lane++)
+        t.values[lane] = of_no_terms(op).first;
+    const int64_t word = own.has_terms ? fold_terms(job, own, &t, part) : 0;
+    if (job->has_adjacent_terms) {
+        tk_accumulator total = {t.values[0], 0, t.errors[0], 0};
+        TK_UNROLL
+        for (int32_t lane = 1; lane < count; lane++) {
+            const tk_accumulator next = {t.values[lane], 0, t.errors[lane], 0};
+            merge(op, &total, next);
+        }
+        store_for_group(job, own, thread, total);
+        return;
+    }
+    const int64_t run = own.result / job->walk.axes[0].length;
+    TK_UNROLL
+    for (int32_t lane = 0; lane < count; lane++) {
+        const tk_accumulator total = {t.values[lane], 0, t.errors[lane], 0};
+        if (own.has_terms && word * count + lane < job->run_length)
+            store_partial(job, own, run * job->run_length + word * count + lane, total);
+    }
+}
+
+KERNEL(fold_words, tk_loop_job) {
+    WITH_PART(&job, fold, POSITION, THREAD);
+}
