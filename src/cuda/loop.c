@@ -9,7 +9,7 @@ enum {
     PORTS = INPUTS + TK_OUTPUT_PORTS,
     ENOUGH_THREADS = 1 << 18,
     FEWEST_TERMS = 16, /* for a thread */
-    FEWEST_SHARES = 4, /* likewise, if it takes words */
+    MOST_PASSES = 8,   /* over words, for each time that a thread finds its place */
     MERGED_AT_ONCE = 32
 };
 
@@ -21,7 +21,7 @@ typedef struct device_loop {
     const tk_array *arrays[PORTS];
     bool is_summed[PORTS];
     tk_nest nest;
-    int32_t words;    /* that a thread takes at once, if the nest is of words; otherwise 0 */
+    int32_t words;    /* that a thread takes in one pass, if the nest is of words; otherwise 0 */
     tk_launch launch; /* with only its inputs bound */
 } device_loop;
 
@@ -110,6 +110,13 @@ static bool may_fold_words(const device_loop *d, int32_t port) {
            op != TENSORK_OP_ARGMIN && (op != TENSORK_OP_NORM || !d->is_double);
 }
 
+static void describe_spans(tk_loop_job *job, int32_t run_axis) {
+    const tk_walk_axis *cut = &job->walk.axes[job->walk.cut_axis];
+    job->cuts_run = job->walk.cut_axis == run_axis;
+    for (int32_t port = 0; port < PORTS; port++)
+        job->ports[port].span_step = cut->length * cut->step[port];
+}
+
 static void try_words(device_loop *d) {
     const tk_array *moved[PORTS] = {NULL};
     for (int32_t port = 0; port < PORTS; port++) {
@@ -158,8 +165,7 @@ static void share_out_terms(const device_loop *d, tk_loop_job *job) {
     const int64_t wanted = job->has_adjacent_terms
                                ? tk_max(ENOUGH_THREADS / job->sums.results, TK_WARP)
                                : tk_max((d->words ? 2 : 1) * ENOUGH_THREADS / job->sums.results, 1),
-                  sharers =
-                      tk_clamp(job->terms / (d->words ? FEWEST_SHARES : FEWEST_TERMS), 1, wanted);
+                  sharers = tk_clamp(job->terms / (d->words ? 1 : FEWEST_TERMS), 1, wanted);
     job->group = 1;
     while (job->has_adjacent_terms && 2 * job->group <= tk_min(sharers, TK_BLOCK_THREADS))
         job->group *= 2;
@@ -179,9 +185,11 @@ static void describe_fold(const device_loop *d, int32_t port, tk_loop_job *job) 
         if (nest->axes[axis].step[port] == 0)
             tk_walk_append(&job->walk, &nest->axes[axis]);
     job->has_adjacent_terms = nest->rank > 0 && nest->axes[0].step[port] == 0;
-    if (d->words)
-        tk_walk_cut(&job->walk, job->result_rank, d->words, TK_SECTOR_BYTES / TK_WIDEST_WORD);
-    job->cuts_run = job->has_adjacent_terms && job->walk.cut_axis == job->result_rank;
+    if (d->words) {
+        tk_walk_cut(&job->walk, job->result_rank, d->words * MOST_PASSES,
+                    TK_SECTOR_BYTES / TK_WIDEST_WORD);
+        describe_spans(job, job->has_adjacent_terms ? job->result_rank : 0);
+    }
     job->walked_results = results;
     job->terms = job->walk.threads / results;
     job->folded_output = port - INPUTS;
@@ -264,15 +272,17 @@ static tensork_status add_dot(const device_loop *d) {
 static tensork_status launch_map(device_loop *d, tk_gpu_kernel kernel, int32_t items) {
     tk_loop_job *job = &d->launch.job.loop;
     tk_walk_over(&job->walk, &d->nest, items);
-    job->cuts_run = job->walk.cut_axis == 0;
+    describe_spans(job, 0);
     bind_unsummed_outputs(d, &d->launch);
     return tk_add_launch(d->call, &d->launch, kernel + d->is_double, job->walk.threads);
 }
 
 static tensork_status add_map(device_loop *d) {
+    const int64_t passes =
+        tk_clamp(tk_core()->nest_count(&d->nest, 0) / ENOUGH_THREADS, 2, MOST_PASSES);
     if (d->words)
         return launch_map(d, d->is_function ? TK_KERNEL_MAP_FUNCTION_WORDS : TK_KERNEL_MAP_WORDS,
-                          d->words);
+                          d->words * (int32_t)passes);
     if (d->is_function)
         return launch_map(d, TK_KERNEL_MAP_FUNCTION, TK_FUNCTION_ITEMS);
     return d->loop->is_complex ? launch_map(d, TK_KERNEL_MAP_PAIRS, TK_PAIR_ITEMS)

@@ -64,7 +64,7 @@ int32_t tk_recast_as_words(const tk_call *call, const tk_loop *loop, const tk_ar
     run->length = tk_ceil_div(run_length, lanes);
     for (int32_t i = 0; i < PORTS; i++)
         run->step[i] *= lanes;
-    if (run_length < lanes || !has_small_indices(&words))
+    if (run_length < lanes || run_length > INT32_MAX || !has_small_indices(&words))
         return 0;
     for (int32_t i = 0; i < PORTS; i++)
         job->ports[i].repeats = run->step[i] == 0;

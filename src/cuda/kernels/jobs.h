@@ -12,6 +12,7 @@ enum { TK_BLOCK_THREADS = 256, TK_WALK_RANK = TENSORK_MAX_RANK + 1 };
 typedef struct tk_port {
     char *first;
     double constant;
+    int64_t span_step;  /* from one of a thread's items, or words, to the next in a loop */
     tensork_dtype part; /* the dtype, or that of one part of a complex number */
     int32_t width;      /* of a part */
     bool is_complex, is_signed;

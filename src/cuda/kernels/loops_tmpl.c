@@ -94,7 +94,7 @@ TK_INLINE void run_items(const tk_loop_job *job, const int64_t *offsets, item *i
                          int32_t most, bool is_function, bool has_pairs) {
     TK_UNROLL
     for (int32_t i = 0; i < INPUTS; i++)
-        load_items(&job->ports[i], i, offsets[i], item_step(&job->walk, i), items, count, most,
+        load_items(&job->ports[i], i, offsets[i], job->ports[i].span_step, items, count, most,
                    has_pairs);
     TK_UNROLL
     for (int32_t k = 0; k < most; k++) {
@@ -102,7 +102,7 @@ TK_INLINE void run_items(const tk_loop_job *job, const int64_t *offsets, item *i
         TK_UNROLL
         for (int32_t i = INPUTS; i < PORTS; i++)
             if (k < count)
-                store_item(&job->ports[i], i, offsets[i] + k * item_step(&job->walk, i), &items[k],
+                store_item(&job->ports[i], i, offsets[i] + k * job->ports[i].span_step, &items[k],
                            has_pairs);
     }
 }

@@ -1,6 +1,6 @@
 /* The fast path for loops on reals. Along the innermost axis each operand is dense or repeats one
- * element, so a thread moves whole words. Its items fill two words of `real`, or one word of a
- * dtype that is half as wide. An element's place in its word is its lane. */
+ * element, so a thread moves whole words. The items of one pass fill two words of `real`, or one
+ * word of a dtype that is half as wide. An element's place in its word is its lane. */
 #include "cuda/kernels/accumulators.h"
 #include "cuda/kernels/formulas.h"
 
@@ -18,45 +18,66 @@ typedef union lanes {
     real reals[TK_WIDEST_WORD / sizeof(real)];
 } lanes;
 
-/* Where a thread's first word is in each operand, and how many elements each of its words has. */
+/* The words that a thread takes at one position of the walk. They lie a span apart on the cut
+ * axis. It moves them in passes, and finds its place only once. */
 typedef struct share {
     int64_t offsets[PORTS];
-    int32_t counts[MOST_WORDS];
+    int32_t words, whole_words;
+    int32_t last_lanes; /* in each word that is not whole */
+    int32_t next;       /* the first word of this pass */
 } share;
 
 TK_INLINE int32_t lanes_in_word(int32_t width) {
-    return TK_WIDEST_WORD / width;
+    return width == NATIVE ? TK_WIDEST_WORD / NATIVE : ITEMS;
 }
 
-TK_INLINE int32_t words_in_share(int32_t width) {
-    return ITEMS / lanes_in_word(width);
+TK_INLINE int32_t words_in_pass(int32_t width) {
+    return width == NATIVE ? MOST_WORDS : 1;
 }
 
-/* `word` counts along the run, which is the innermost axis. */
-TK_INLINE void count_elements(const tk_loop_job *job, share *s, int64_t word, int64_t on_cut_axis,
-                              int32_t width) {
-    const tk_walk *walk = &job->walk;
-    const int64_t span = walk->axes[walk->cut_axis].length;
-    TK_UNROLL
-    for (int32_t w = 0; w < words_in_share(width); w++) {
-        const int64_t before = (job->cuts_run ? word + w * span : word) * lanes_in_word(width);
-        s->counts[w] = w > 0 && on_cut_axis + w * span >= walk->uncut_length
-                           ? 0
-                           : (int32_t)tk_min(job->run_length - before, lanes_in_word(width));
-    }
+TK_INLINE bool is_whole_pass(const share *s, int32_t width) {
+    return s->next + words_in_pass(width) <= s->whole_words;
+}
+
+TK_INLINE int32_t lanes_in_use(const share *s, int32_t w, int32_t width) {
+    return s->next + w < s->whole_words ? lanes_in_word(width)
+           : s->next + w < s->words     ? s->last_lanes
+                                        : 0;
+}
+
+/* `on_run` is the first word's index along the innermost axis. Only a run's last can be partial. */
+TK_INLINE void count_words(const tk_loop_job *job, share *s, int64_t on_run, int64_t on_cut_axis,
+                           int32_t width) {
+    const tk_walk_axis *cut = &job->walk.axes[job->walk.cut_axis];
+    int64_t later_words = job->walk.uncut_length - 1 - on_cut_axis;
+    (void)tk_divide(&later_words, cut->length, cut->reciprocal, true);
+    const int32_t last = (int32_t)(job->cuts_run ? on_run + later_words * cut->length : on_run);
+    s->words = (int32_t)later_words + 1;
+    s->last_lanes = (int32_t)job->run_length - last * lanes_in_word(width);
+    s->whole_words = s->last_lanes >= lanes_in_word(width) ? s->words
+                     : job->cuts_run                       ? s->words - 1
+                                                           : 0;
+}
+
+TK_INLINE char *word_at(const tk_loop_job *job, const share *s, int32_t port, int32_t w) {
+    return job->ports[port].first + s->offsets[port] + (s->next + w) * job->ports[port].span_step;
 }
 
 /* ---- Loading ---- */
 
+TK_INLINE tk_word repeated(const char *at, int32_t width) {
+    const uint64_t lowest_bits = UINT64_MAX / (UINT64_MAX >> (64 - 8 * width)),
+                   bits = load_word(at, width).low * lowest_bits;
+    const tk_word word = {bits, bits};
+    return word;
+}
+
 TK_INLINE tk_word load_lanes(const tk_port *port, const char *at, int32_t count, int32_t width) {
     tk_word word = {0, 0};
-    if (count == lanes_in_word(width) && !port->repeats)
+    if (count > 0 && port->repeats)
+        return repeated(at, width);
+    if (count == lanes_in_word(width))
         return LOAD(tk_word, at);
-    if (count > 0 && port->repeats) {
-        const uint64_t lowest_bits = UINT64_MAX / (UINT64_MAX >> (64 - 8 * width));
-        word.low = word.high = load_word(at, width).low * lowest_bits;
-        return word;
-    }
     NEVER_UNROLL
     for (int32_t byte = 0; byte < count * width; byte += width) {
         const uint64_t bits = load_word(at + byte, width).low << (byte % 8 * 8);
@@ -79,28 +100,43 @@ TK_INLINE int32_t width_of(tensork_dtype part) {
     return part == REAL_DTYPE ? NATIVE : NARROW;
 }
 
+TK_INLINE void load_port(const tk_loop_job *job, const share *s, int32_t i, lanes *loaded,
+                         int32_t width) {
+    const tk_port *port = &job->ports[i];
+    if (!is_whole_pass(s, width)) {
+        TK_UNROLL
+        for (int32_t w = 0; w < words_in_pass(width); w++)
+            loaded[w].word =
+                load_lanes(port, word_at(job, s, i, w), lanes_in_use(s, w, width), width);
+    } else if (port->repeats) {
+        TK_UNROLL
+        for (int32_t w = 0; w < words_in_pass(width); w++)
+            loaded[w].word = repeated(word_at(job, s, i, w), width);
+    } else {
+        TK_UNROLL
+        for (int32_t w = 0; w < words_in_pass(width); w++)
+            loaded[w].word = LOAD(tk_word, word_at(job, s, i, w));
+    }
+}
+
 /* Every load starts before any is waited for. */
-TK_INLINE void load_share(const tk_loop_job *job, const share *s, parts *items,
-                          tensork_dtype part) {
+TK_INLINE void load_pass(const tk_loop_job *job, const share *s, parts *items, tensork_dtype part) {
     const int32_t width = width_of(part), count = lanes_in_word(width);
     lanes loaded[INPUTS][MOST_WORDS] = {{{{0, 0}}}};
     TK_UNROLL
-    for (int32_t i = 0; i < INPUTS; i++) {
-        const tk_port *port = &job->ports[i];
-        if (!port->first)
-            continue;
-        TK_UNROLL
-        for (int32_t w = 0; w < words_in_share(width); w++)
-            loaded[i][w].word =
-                load_lanes(port, port->first + s->offsets[i] + w * item_step(&job->walk, i),
-                           s->counts[w], width);
-    }
+    for (int32_t i = 0; i < INPUTS; i++)
+        if (job->ports[i].first)
+            load_port(job, s, i, loaded[i], width);
     TK_UNROLL
     for (int32_t i = 0; i < INPUTS; i++) {
         TK_UNROLL
         for (int32_t k = 0; k < ITEMS; k++)
-            items[k][i] = job->ports[i].first ? lane_of(&loaded[i][k / count], k % count, part)
-                                              : (real)job->ports[i].constant;
+            items[k][i] = (real)job->ports[i].constant;
+        if (!job->ports[i].first)
+            continue;
+        TK_UNROLL
+        for (int32_t k = 0; k < ITEMS; k++)
+            items[k][i] = lane_of(&loaded[i][k / count], k % count, part);
     }
 }
 
@@ -128,21 +164,23 @@ TK_INLINE void store_lanes(char *at, tk_word word, int32_t count, int32_t width)
     }
 }
 
-TK_INLINE void store_share(const tk_loop_job *job, const share *s, parts *items,
-                           tensork_dtype part) {
+TK_INLINE void store_pass(const tk_loop_job *job, const share *s, parts *items,
+                          tensork_dtype part) {
     const int32_t width = width_of(part), count = lanes_in_word(width);
     TK_UNROLL
     for (int32_t i = INPUTS; i < PORTS; i++) {
         if (!job->ports[i].first)
             continue;
         TK_UNROLL
-        for (int32_t w = 0; w < words_in_share(width); w++) {
+        for (int32_t w = 0; w < words_in_pass(width); w++) {
             lanes l = {{0, 0}};
             TK_UNROLL
             for (int32_t lane = 0; lane < count; lane++)
                 set_lane(&l, lane, part, items[w * count + lane][i]);
-            store_lanes(job->ports[i].first + s->offsets[i] + w * item_step(&job->walk, i), l.word,
-                        s->counts[w], width);
+            if (is_whole_pass(s, width))
+                STORE(tk_word, word_at(job, s, i, w), l.word);
+            else
+                store_lanes(word_at(job, s, i, w), l.word, lanes_in_use(s, w, width), width);
         }
     }
 }
@@ -174,32 +212,44 @@ TK_INLINE void apply_real_function(const tk_loop_job *job, parts *items) {
     }
 }
 
-TK_INLINE void find_and_load(const tk_loop_job *job, int64_t position, share *s, parts *items,
-                             tensork_dtype part) {
-    const place p = locate(&job->walk, 0, job->walk.rank, position, PORTS, s->offsets, true);
-    count_elements(job, s, p.on_first_axis, p.on_cut_axis, width_of(part));
-    load_share(job, s, items, part);
+TK_INLINE share share_at(const tk_loop_job *job, int64_t position, int32_t width) {
+    share s = {{0}, 0, 0, 0, 0};
+    const place p = locate(&job->walk, 0, job->walk.rank, position, PORTS, s.offsets, true);
+    count_words(job, &s, p.on_first_axis, p.on_cut_axis, width);
+    return s;
 }
 
-TK_INLINE void map(const tk_loop_job *job, int64_t position, bool is_function) {
-    if (position >= job->walk.threads)
-        return;
-    share s = {{0}, {0}};
-    parts items[ITEMS];
-    WITH_PART(job, find_and_load, position, &s, items);
-    if (is_function)
-        apply_real_function(job, items);
-    else
+TK_INLINE void map_arithmetic(const tk_loop_job *job, int64_t position, tensork_dtype part) {
+    NEVER_UNROLL
+    for (share s = share_at(job, position, width_of(part)); s.next < s.words;
+         s.next += words_in_pass(width_of(part))) {
+        parts items[ITEMS];
+        load_pass(job, &s, items, part);
         apply_arithmetic(job, items, ITEMS);
-    WITH_PART(job, store_share, &s, items);
+        store_pass(job, &s, items, part);
+    }
+}
+
+/* The functions are long, so all dtypes share one copy of them. */
+TK_INLINE void map_function(const tk_loop_job *job, int64_t position) {
+    NEVER_UNROLL
+    for (share s = share_at(job, position, width_of(job->part)); s.next < s.words;
+         s.next += words_in_pass(width_of(job->part))) {
+        parts items[ITEMS];
+        WITH_PART(job, load_pass, &s, items);
+        apply_real_function(job, items);
+        WITH_PART(job, store_pass, &s, items);
+    }
 }
 
 KERNEL(map_words, tk_loop_job) {
-    map(&job, POSITION, false);
+    if (POSITION < job.walk.threads)
+        WITH_PART(&job, map_arithmetic, POSITION);
 }
 
 KERNEL(map_function_words, tk_loop_job) {
-    map(&job, POSITION, true);
+    if (POSITION < job.walk.threads)
+        map_function(&job, POSITION);
 }
 
 /* ---- Folds. Each lane has a total of its own, which for an extreme is the highest term. ---- */
@@ -223,18 +273,22 @@ TK_INLINE void add_terms(int32_t op, totals *t, const real *terms, int32_t count
     }
 }
 
-TK_INLINE void fold_share(const tk_loop_job *job, const share *s, totals *t, tensork_dtype part) {
+TK_INLINE void fold_pass(const tk_loop_job *job, const share *s, totals *t, tensork_dtype part) {
     const int32_t op = job->sums.op, count = lanes_in_word(width_of(part));
     parts items[ITEMS];
-    load_share(job, s, items, part);
+    load_pass(job, s, items, part);
     apply_arithmetic(job, items, ITEMS);
-    store_share(job, s, items, part);
+    store_pass(job, s, items, part);
     real terms[ITEMS];
     TK_UNROLL
     for (int32_t k = 0; k < ITEMS; k++)
-        terms[k] = k % count < s->counts[k / count]
-                       ? (real)sign_for(op) * folded_part(job, items[k])
-                       : (real)of_no_terms(op).first;
+        terms[k] = (real)sign_for(op) * folded_part(job, items[k]);
+    if (!is_whole_pass(s, width_of(part))) {
+        TK_UNROLL
+        for (int32_t k = 0; k < ITEMS; k++)
+            if (k % count >= lanes_in_use(s, k / count, width_of(part)))
+                terms[k] = (real)of_no_terms(op).first;
+    }
     if (picks_a_term(op))
         add_terms(TENSORK_OP_MAX, t, terms, count);
     else if (op == TENSORK_OP_NORM)
@@ -246,15 +300,17 @@ TK_INLINE void fold_share(const tk_loop_job *job, const share *s, totals *t, ten
 /* Returns the word of the results, if those lie along the run. */
 TK_INLINE int64_t fold_terms(const tk_loop_job *job, stint own, totals *t, tensork_dtype part) {
     const tk_walk *walk = &job->walk;
-    share start = {{0}, {0}};
+    share start = {{0}, 0, 0, 0, 0};
     const place result = locate(walk, 0, job->result_rank, own.result, PORTS, start.offsets, true);
     NEVER_UNROLL
     for (int64_t term = own.first_term; term < job->terms; term += own.stride) {
         share s = start;
         const place p = locate(walk, job->result_rank, walk->rank, term, PORTS, s.offsets, true);
-        count_elements(job, &s, job->has_adjacent_terms ? p.on_first_axis : result.on_first_axis,
-                       p.on_cut_axis, width_of(part));
-        fold_share(job, &s, t, part);
+        count_words(job, &s, job->has_adjacent_terms ? p.on_first_axis : result.on_first_axis,
+                    p.on_cut_axis, width_of(part));
+        NEVER_UNROLL
+        for (; s.next < s.words; s.next += words_in_pass(width_of(part)))
+            fold_pass(job, &s, t, part);
     }
     return result.on_first_axis;
 }
