@@ -31,7 +31,7 @@ if(TENSORK_WITH_BLAS)
 endif()
 if(TENSORK_WITH_CUDA)
   target_sources(bench PRIVATE c/gpu_suite.c)
-  target_include_directories(bench SYSTEM PRIVATE ${TENSORK_CUDA_INCLUDE})
+  target_include_directories(bench SYSTEM PRIVATE ${tensork_cuda_includes})
   target_link_libraries(bench PRIVATE tensork::cuda)
 endif()
 

@@ -49,9 +49,23 @@ elseif(TENSORK_WITH_CUDA)
   file(REAL_PATH ${TENSORK_NVCC} toolkit)
   cmake_path(GET toolkit PARENT_PATH toolkit)
   find_program(TENSORK_BIN2C bin2c HINTS ${toolkit})
-  find_path(TENSORK_CUDA_INCLUDE cufft.h HINTS ${toolkit}/../include)
+  find_path(TENSORK_CUDA_INCLUDE cuda.h HINTS ${toolkit}/../include)
   if(NOT TENSORK_NVCC OR NOT TENSORK_BIN2C OR NOT TENSORK_CUDA_INCLUDE)
     tensork_missing("the CUDA toolkit" nvidia-cuda-toolkit TENSORK_WITH_CUDA)
+  endif()
+
+  # On a machine set up for PyTorch, cuFFT may be only among Python's packages.
+  find_program(TENSORK_PYTHON NAMES $ENV{PYTHON} python3)
+  execute_process(COMMAND ${TENSORK_PYTHON} -c "import nvidia; print(*nvidia.__path__, sep=';', end='')"
+                  OUTPUT_VARIABLE packages ERROR_QUIET)
+  find_path(TENSORK_CUFFT_INCLUDE cufft.h HINTS ${TENSORK_CUDA_INCLUDE}
+            PATHS ${packages} PATH_SUFFIXES cu13/include cufft/include)
+  # Nothing links it. scripts/gpu puts its folder on the loader's path.
+  find_library(TENSORK_CUFFT_LIBRARY NAMES libcufft.so.12 libcufft.so.11 cufft
+               HINTS ${TENSORK_CUFFT_INCLUDE}/.. PATH_SUFFIXES lib64 lib)
+  set(tensork_cuda_includes ${TENSORK_CUDA_INCLUDE} ${TENSORK_CUFFT_INCLUDE})
+  if(NOT TENSORK_CUFFT_INCLUDE)
+    tensork_missing("cuFFT's header" "nvidia-cuda-dev, or pip's nvidia-cufft" TENSORK_WITH_CUDA)
   endif()
 endif()
 

@@ -1,26 +1,23 @@
-"""Shares tensors with PyTorch through DLPack, then races its gradients of rfft and lerp."""
+"""Shares tensors with PyTorch through DLPack, then races each kernel against it and a device copy."""
 
 import argparse
 import ctypes
 import math
 import time
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import torch
 
-from binding import Tensor, check, fft_options, load
+from binding import Tensor, axis_list, check, fft_options, load
 
 Run = Callable[[], object]
 QUEUED = 8  # calls for each wait
-FFT_SHAPES = ((16384, 1024), (4096, 4001), (64, 512, 512), (256, 256, 256))
-LERP_SHAPES = (
-    ((1 << 25,), (1 << 25,)),
-    ((8192, 4096), (4096,)),
-    ((64, 256, 56, 56), (256, 1, 1)),
-    ((1 << 25,), (1,)),
-)
+ABS, ADD, MAX, SUM = 67, 128, 132, 192
+BIG = (64, 256, 4096)
+FFT_SHAPES = ((16384, 1024), (4096, 4001), (64, 512, 512))
 
 python = ctypes.pythonapi
 python.PyCapsule_GetPointer.restype = ctypes.c_void_p
@@ -74,7 +71,7 @@ def round_trip(lib: Library) -> None:
     theirs = torch.arange(24.0, device=lib.device).reshape(4, 6)[1:, ::2].T
     expected = 2 * theirs
     ours = lib.take(theirs)
-    lib.call("binary", 128, ours.ref, ours.ref, ours.ref)  # TENSORK_OP_ADD
+    lib.call("binary", ADD, ours.ref, ours.ref, ours.ref)
     back = lib.give(ours)
     lib.release(ours)
     assert (back.data_ptr(), back.device) == (theirs.data_ptr(), theirs.device)
@@ -82,24 +79,84 @@ def round_trip(lib: Library) -> None:
     print("DLPack: a strided tensor went both ways with no copy")
 
 
-def race(lib: Library, name: str, inputs: list[Any], result: Any, options: Any = None) -> float:
-    dout = torch.randn_like(result)
-    gradients = [torch.empty_like(x) for x in inputs]
-    shared = [lib.take(x) for x in [*([] if options else inputs), dout, *gradients]]
-    arguments = [tensor.ref for tensor in shared]
-    if options:
-        arguments.insert(1, options)
+class Table:
+    def __init__(self, lib: Library, is_toy: bool) -> None:
+        self.lib, self.is_toy, self.failures = lib, is_toy, 0
+        x, y = self.random(BIG), self.random(BIG)
+        self.copy_rate = 2 * x.nbytes / lib.seconds(lambda: y.copy_(x))
+        print(f"A device copy reads and writes {self.copy_rate / 1e9:.0f} GB/s. Shares of that:")
+        print(f"{'':52}{'ours':>8}{'PyTorch':>9}")
 
-    def theirs() -> Any:
-        return torch.autograd.grad(result, inputs, dout, retain_graph=True)
+    def random(self, shape: tuple[int, ...], dtype: Any = torch.float32) -> Any:
+        lengths = [min(n, 8) if self.is_toy else n for n in shape]
+        return (4 * torch.rand(lengths, device=self.lib.device)).to(dtype)
 
-    lib.call(name, *arguments)
-    for found, expected in zip(gradients, theirs(), strict=True):
-        assert (found - expected).norm() <= 1e-3 * expected.norm(), name
-    ratio = lib.seconds(theirs) / lib.seconds(lambda: lib.call(name, *arguments))
-    print(f"{name} {[tuple(x.shape) for x in inputs]}: {ratio:.2f}x PyTorch")
-    lib.release(*shared)
-    return ratio
+    def race(self, title: str, theirs: Callable[[], Any], name: str, *arguments: Any) -> None:
+        """Our outputs follow the arguments, shaped like PyTorch's. Each operand counts once."""
+        lib, expected = self.lib, theirs()
+        expected = expected if isinstance(expected, tuple) else (expected,)
+        found = [torch.empty(x.shape, dtype=x.dtype, device=x.device) for x in expected]
+        operands = [*arguments, *found]
+        shared = {i: lib.take(x) for i, x in enumerate(operands) if torch.is_tensor(x)}
+        passed = [shared[i].ref if i in shared else x for i, x in enumerate(operands)]
+        lib.call(name, *passed)
+        copying = sum(operands[i].nbytes for i in shared) / self.copy_rate
+        ours = copying / lib.seconds(lambda: lib.call(name, *passed))
+        agrees = all(map(is_close, found, expected))
+        self.failures += not agrees
+        verdict = "" if agrees else "  WRONG"
+        print(f"{title:52}{ours:8.2f}{copying / lib.seconds(theirs):9.2f}{verdict}")
+        lib.release(*shared.values())
+
+
+def is_close(found: Any, expected: Any) -> bool:
+    """Not element by element, since PyTorch sums floats in float."""
+    if not (found.is_floating_point() or found.is_complex()):
+        return bool(torch.equal(found, expected))
+    return bool((found - expected).abs().max() <= 2e-3 * expected.abs().max())
+
+
+def gradient(result: Any, inputs: list[Any], dout: Any) -> Callable[[], Any]:
+    return partial(torch.autograd.grad, result, inputs, dout, retain_graph=True)
+
+
+def race_loops(table: Table) -> None:
+    x, y, dout = (table.random(BIG) for _ in range(3))
+    table.race("copy", x.clone, "copy", x)
+    table.race("abs", x.abs, "unary", ABS, x)
+    for dtype in (torch.uint8, torch.float16, torch.float32):
+        cast = x.to(dtype)
+        turned = cast.permute(2, 1, 0).contiguous
+        table.race(f"transpose {dtype}", turned, "transpose", cast, 3, axis_list([2, 1, 0]))
+    for dtype in (torch.float16, torch.float32):
+        ends = x.to(dtype), y.to(dtype)
+        theirs = partial(torch.lerp, *ends, 0.3)
+        table.race(f"lerp {dtype}", theirs, "lerp_scalar", *ends, ctypes.c_double(0.3))
+    for weights in (BIG, BIG[2:], (BIG[1], 1), (1,)):
+        inputs = [each.detach().requires_grad_() for each in (x, y, table.random(weights))]
+        backward = gradient(torch.lerp(*inputs), inputs, dout)
+        table.race(f"lerp_grad, weights {weights}", backward, "lerp_grad", *inputs, dout)
+    for title, op, fold in (("sum", SUM, x.sum), ("max", MAX, x.amax)):
+        for axes in ([0, 1, 2], [2], [0, 1]):
+            theirs = partial(fold, axes, keepdim=True)
+            table.race(f"{title} over {axes}", theirs, "reduce", op, x, len(axes), axis_list(axes))
+
+
+def race_transforms(table: Table, shape: tuple[int, ...]) -> None:
+    axes = list(range(1, len(shape)))
+    options, x = fft_options(axes), table.random(shape)
+    for kind, transform, given in (
+        ("c2c", torch.fft.fftn, x.to(torch.complex64)),
+        ("r2c", torch.fft.rfftn, x),
+        ("c2r", torch.fft.irfftn, torch.fft.rfftn(x, dim=axes)),
+    ):
+        name = f"fft_{kind}"
+        table.race(f"{name} {shape}", partial(transform, given, dim=axes), name, given, options)
+        leaf = given.detach().requires_grad_()
+        result = transform(leaf, dim=axes)
+        dout = torch.randn_like(result)
+        backward = gradient(result, [leaf], dout)
+        table.race(f"{name}_grad {shape}", backward, f"{name}_grad", dout, options)
 
 
 def main() -> None:
@@ -109,22 +166,11 @@ def main() -> None:
     arguments = parser.parse_args()
     lib = Library(arguments.build.resolve(), "cpu" if arguments.toy else "cuda")
     round_trip(lib)
-
-    def random(shape: tuple[int, ...]) -> Any:
-        lengths = [min(n, 9) if arguments.toy else n for n in shape]
-        return torch.rand(lengths, device=lib.device, requires_grad=True)
-
-    ratios: dict[str, list[float]] = {"fft_r2c_grad": [], "lerp_grad": []}
+    table = Table(lib, arguments.toy)
+    race_loops(table)
     for shape in FFT_SHAPES:
-        x, axes = random(shape), list(range(1, len(shape)))
-        spectrum = torch.fft.rfftn(x, dim=axes)
-        ratios["fft_r2c_grad"].append(race(lib, "fft_r2c_grad", [x], spectrum, fft_options(axes)))
-    for ends, weights in LERP_SHAPES:
-        inputs = [random(ends), random(ends), random(weights)]
-        ratios["lerp_grad"].append(race(lib, "lerp_grad", inputs, torch.lerp(*inputs)))
-    for name, found in ratios.items():
-        mean = math.prod(found) ** (1 / len(found))
-        print(f"{name} against PyTorch: geometric mean {mean:.2f}x, worst {min(found):.2f}x")
+        race_transforms(table, shape)
+    raise SystemExit(table.failures)
 
 
 if __name__ == "__main__":

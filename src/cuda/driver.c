@@ -28,8 +28,8 @@
     ROW(cuLaunchKernel)                                                                            \
     ROW(cuStreamCreate)                                                                            \
     ROW(cuStreamDestroy)                                                                           \
-    ROW(cuStreamSynchronize) ROW(cuStreamWaitEvent) ROW(cuEventCreate) ROW(cuEventRecord)          \
-        ROW(cuEventDestroy)
+    ROW(cuStreamSynchronize)                                                                       \
+    ROW(cuStreamWaitEvent) ROW(cuEventCreate) ROW(cuEventRecord) ROW(cuEventDestroy)
 
 static struct { CALLS(TK_POINTER_TO) } driver;
 static tk_library library = {.file = "libcuda.so.1"};
@@ -132,6 +132,8 @@ static tensork_status load_kernels(tk_gpu *gpu) {
         {WORDS + 1, "tk_map_function_words_double"},
         [TK_KERNEL_FOLD_WORDS] = {WORDS, "tk_fold_words_float"},
         {WORDS + 1, "tk_fold_words_double"},
+        [TK_KERNEL_REDUCE_WORDS] = {WORDS, "tk_reduce_words_float"},
+        {WORDS + 1, "tk_reduce_words_double"},
         [TK_KERNEL_ADJUST] = {SPECTRA, "tk_adjust_float"},
         {SPECTRA + 1, "tk_adjust_double"},
     };

@@ -9,7 +9,7 @@ enum {
     PORTS = INPUTS + TK_OUTPUT_PORTS,
     ENOUGH_THREADS = 1 << 18,
     FEWEST_TERMS = 16, /* for a thread */
-    MOST_PASSES = 8,   /* over words, for each time that a thread finds its place */
+    MOST_WORDS = 16,   /* that a thread takes each time that it finds its place */
     MERGED_AT_ONCE = 32
 };
 
@@ -21,7 +21,7 @@ typedef struct device_loop {
     const tk_array *arrays[PORTS];
     bool is_summed[PORTS];
     tk_nest nest;
-    int32_t words;    /* that a thread takes in one pass, if the nest is of words; otherwise 0 */
+    bool has_words;   /* the nest counts words, not elements */
     tk_launch launch; /* with only its inputs bound */
 } device_loop;
 
@@ -128,7 +128,7 @@ static void try_words(device_loop *d) {
         if (!folds && !tk_is_on_host(d->call, d->arrays[port]->first))
             moved[port] = d->arrays[port];
     }
-    d->words = tk_recast_as_words(d->call, d->loop, moved, &d->nest, &d->launch.job.loop);
+    d->has_words = tk_recast_as_words(d->call, d->loop, moved, &d->nest, &d->launch.job.loop);
 }
 
 /* ---- An output that overlaps itself ---- */
@@ -162,10 +162,11 @@ static tensork_status add_overlap(tk_call *call, const tk_array *dst, const tk_a
 
 /* A thread that takes words of results writes many partials, so fewer such threads are used. */
 static void share_out_terms(const device_loop *d, tk_loop_job *job) {
-    const int64_t wanted = job->has_adjacent_terms
-                               ? tk_max(ENOUGH_THREADS / job->sums.results, TK_WARP)
-                               : tk_max((d->words ? 2 : 1) * ENOUGH_THREADS / job->sums.results, 1),
-                  sharers = tk_clamp(job->terms / (d->words ? 1 : FEWEST_TERMS), 1, wanted);
+    const int64_t wanted =
+                      job->has_adjacent_terms
+                          ? tk_max(ENOUGH_THREADS / job->sums.results, TK_WARP)
+                          : tk_max((d->has_words ? 2 : 1) * ENOUGH_THREADS / job->sums.results, 1),
+                  sharers = tk_clamp(job->terms / (d->has_words ? 1 : FEWEST_TERMS), 1, wanted);
     job->group = 1;
     while (job->has_adjacent_terms && 2 * job->group <= tk_min(sharers, TK_BLOCK_THREADS))
         job->group *= 2;
@@ -185,15 +186,14 @@ static void describe_fold(const device_loop *d, int32_t port, tk_loop_job *job) 
         if (nest->axes[axis].step[port] == 0)
             tk_walk_append(&job->walk, &nest->axes[axis]);
     job->has_adjacent_terms = nest->rank > 0 && nest->axes[0].step[port] == 0;
-    if (d->words) {
-        tk_walk_cut(&job->walk, job->result_rank, d->words * MOST_PASSES,
-                    TK_SECTOR_BYTES / TK_WIDEST_WORD);
+    if (d->has_words) {
+        tk_walk_cut(&job->walk, job->result_rank, MOST_WORDS, TK_SECTOR_BYTES / TK_WIDEST_WORD);
         describe_spans(job, job->has_adjacent_terms ? job->result_rank : 0);
     }
     job->walked_results = results;
     job->terms = job->walk.threads / results;
     job->folded_output = port - INPUTS;
-    job->sums = (tk_partials){.results = d->words && !job->has_adjacent_terms
+    job->sums = (tk_partials){.results = d->has_words && !job->has_adjacent_terms
                                              ? results / nest->axes[0].length * job->run_length
                                              : results,
                               .op = op_of(d->loop)};
@@ -216,7 +216,7 @@ static tensork_status finish_sum(const device_loop *d, int32_t port, tk_location
     for (const tk_walk_axis *axis = fold.walk.axes; axis < fold.walk.axes + fold.result_rank;
          axis++)
         tk_walk_append(&job->walk, &(tk_axis){axis->length, {axis->step[port]}});
-    if (d->words && !fold.has_adjacent_terms) /* results are finished one element at a time */
+    if (d->has_words && !fold.has_adjacent_terms) /* results are finished one element at a time */
         job->walk.axes[0] =
             (tk_walk_axis){fold.run_length,
                            tk_reciprocal_of(fold.run_length),
@@ -228,12 +228,16 @@ static tensork_status finish_sum(const device_loop *d, int32_t port, tk_location
     return tk_add_launch(d->call, &launch, TK_KERNEL_FINISH, job->sums.results);
 }
 
+static tk_gpu_kernel fold_kernel(const device_loop *d) {
+    if (d->has_words)
+        return d->loop->formula == TK_IDENTITY ? TK_KERNEL_REDUCE_WORDS : TK_KERNEL_FOLD_WORDS;
+    return d->is_function ? TK_KERNEL_FOLD_FUNCTION : TK_KERNEL_FOLD_ARITHMETIC;
+}
+
 /* An output may coincide with an input. So the last fold writes the outputs that are not summed,
  * and the sums are written after that. */
 static tensork_status add_sums(const device_loop *d, int32_t last) {
-    const tk_gpu_kernel kernel = d->words         ? TK_KERNEL_FOLD_WORDS
-                                 : d->is_function ? TK_KERNEL_FOLD_FUNCTION
-                                                  : TK_KERNEL_FOLD_ARITHMETIC;
+    const tk_gpu_kernel kernel = fold_kernel(d);
     tk_location accumulators[PORTS];
     for (int32_t port = INPUTS; port <= last; port++) {
         if (!d->is_summed[port])
@@ -278,11 +282,11 @@ static tensork_status launch_map(device_loop *d, tk_gpu_kernel kernel, int32_t i
 }
 
 static tensork_status add_map(device_loop *d) {
-    const int64_t passes =
-        tk_clamp(tk_core()->nest_count(&d->nest, 0) / ENOUGH_THREADS, 2, MOST_PASSES);
-    if (d->words)
+    const int64_t words =
+        tk_clamp(tk_core()->nest_count(&d->nest, 0) / ENOUGH_THREADS, 2, MOST_WORDS) & -2;
+    if (d->has_words)
         return launch_map(d, d->is_function ? TK_KERNEL_MAP_FUNCTION_WORDS : TK_KERNEL_MAP_WORDS,
-                          d->words * (int32_t)passes);
+                          (int32_t)words);
     if (d->is_function)
         return launch_map(d, TK_KERNEL_MAP_FUNCTION, TK_FUNCTION_ITEMS);
     return d->loop->is_complex ? launch_map(d, TK_KERNEL_MAP_PAIRS, TK_PAIR_ITEMS)

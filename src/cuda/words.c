@@ -48,28 +48,28 @@ static bool has_small_indices(const tk_nest *nest) {
     return tk_core()->nest_count(nest, 0) <= INT32_MAX;
 }
 
-int32_t tk_recast_as_words(const tk_call *call, const tk_loop *loop, const tk_array *const *moved,
-                           tk_nest *nest, tk_loop_job *job) {
+bool tk_recast_as_words(const tk_call *call, const tk_loop *loop, const tk_array *const *moved,
+                        tk_nest *nest, tk_loop_job *job) {
     tk_nest words = *nest;
     if (nest->rank == 0 || loop->complex_operands || loop->formula == TK_COMPLEX_MUL ||
         loop->formula == TK_COMPLEX_MUL_GRAD ||
         (loop->is_complex && !split_into_parts(&words, job)))
-        return 0;
+        return false;
     const tensork_dtype part = common_part(call, &words, moved);
     const int64_t real_bytes = loop->is_double || loop->formula == TK_DOT ? 8 : 4;
     if (!part || (tk_width(part) != real_bytes && 2 * tk_width(part) != real_bytes))
-        return 0;
+        return false;
     tk_axis *run = words.axes;
     const int64_t run_length = run->length, lanes = TK_WIDEST_WORD / tk_width(part);
     run->length = tk_ceil_div(run_length, lanes);
     for (int32_t i = 0; i < PORTS; i++)
         run->step[i] *= lanes;
     if (run_length < lanes || run_length > INT32_MAX || !has_small_indices(&words))
-        return 0;
+        return false;
     for (int32_t i = 0; i < PORTS; i++)
         job->ports[i].repeats = run->step[i] == 0;
     job->part = part;
     job->run_length = run_length;
     *nest = words;
-    return tk_width(part) == real_bytes ? 2 : 1;
+    return true;
 }

@@ -4,7 +4,7 @@ add_library(simulated_cuda SHARED
 add_library(simulated_cufft SHARED simulator/cufft.c)
 set_target_properties(simulated_cuda PROPERTIES OUTPUT_NAME cuda SOVERSION 1)
 set_target_properties(simulated_cufft PROPERTIES OUTPUT_NAME cufft SOVERSION 12)
-target_include_directories(simulated_cuda SYSTEM PUBLIC ${TENSORK_CUDA_INCLUDE})
+target_include_directories(simulated_cuda SYSTEM PUBLIC ${tensork_cuda_includes})
 target_include_directories(simulated_cuda PUBLIC
   simulator ${PROJECT_SOURCE_DIR}/src ${PROJECT_SOURCE_DIR}/include)
 target_compile_definitions(simulated_cuda PUBLIC _GNU_SOURCE)
@@ -24,7 +24,7 @@ endforeach()
 # The first two also run on a real driver, from scripts/gpu.
 foreach(name cuda_results cuda_context cuda_absent)
   tensork_add_test(${name} tensork::cuda ${CMAKE_DL_LIBS})
-  target_include_directories(test_${name} SYSTEM PRIVATE ${TENSORK_CUDA_INCLUDE})
+  target_include_directories(test_${name} SYSTEM PRIVATE ${tensork_cuda_includes})
 endforeach()
 target_sources(test_cuda_results PRIVATE cases.c twins.c)
 tensork_add_test(cuda_simulator simulated_cuda simulated_cufft)

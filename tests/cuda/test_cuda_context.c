@@ -20,7 +20,8 @@
     ROW(cuMemFree)
 #define SIMULATOR_CALLS(ROW)                                                                       \
     ROW(sim_fail_call)                                                                             \
-    ROW(sim_live_objects) ROW(sim_launches) ROW(sim_waits) ROW(sim_watch_launches)
+    ROW(sim_live_objects)                                                                          \
+    ROW(sim_launches) ROW(sim_waits) ROW(sim_latest_batch) ROW(sim_watch_launches)
 
 static struct { DRIVER_CALLS(TK_POINTER_TO) } driver;
 static struct { SIMULATOR_CALLS(TK_POINTER_TO) } simulator;
@@ -244,7 +245,7 @@ static void dense_and_broadcast_operands_move_as_words(void **state) {
     expect_launches(tensork_lerp_grad(ctx, &x, &x, &w, &x, NULL, NULL, &w),
                     "tk_fold_words_float tk_finish_double ");
     expect_launches(tensork_reduce(ctx, TENSORK_OP_MAX, &x, 0, NULL, &top),
-                    "tk_fold_words_float tk_finish_double ");
+                    "tk_reduce_words_float tk_finish_double ");
     expect_launches(tensork_transpose(ctx, &x, 3, (const int32_t[]){2, 1, 0}, &turned),
                     "packed tk_transpose_double ");
     simulator.sim_watch_launches(NULL);
@@ -300,6 +301,19 @@ static void dense_transforms_go_straight_to_cufft(void **state) {
     assert_int_equal(simulator.sim_launches(), before + 1);
     tensork_context_destroy(ctx);
     release_all(&signal, &x, &y);
+}
+
+static void cufft_gets_the_densest_batch_axis(void **state) {
+    if (!simulator.sim_latest_batch) {
+        skip();
+        return;
+    }
+    tensork_context *ctx = new_context();
+    tensork_tensor x = tensork_zeros(ctx, TENSORK_COMPLEX64, TENSORK_DIMS(3, 32768, 2));
+    expect_ok(tensork_fft_c2c(ctx, &x, &(tensork_fft_opts){TENSORK_FFT_AXES(1)}, &x));
+    assert_int_equal(simulator.sim_latest_batch(), 2);
+    tensork_context_destroy(ctx);
+    tensork_release(&x);
 }
 
 /* ---- Failures ---- */
@@ -420,6 +434,7 @@ int main(void) {
         cmocka_unit_test(dense_and_broadcast_operands_move_as_words),
         cmocka_unit_test(plans_are_cached_within_bounds),
         cmocka_unit_test(dense_transforms_go_straight_to_cufft),
+        cmocka_unit_test(cufft_gets_the_densest_batch_axis),
         cmocka_unit_test(without_memory_nothing_is_written),
         cmocka_unit_test(any_failure_of_the_driver_is_reported_and_leaks_nothing),
     };

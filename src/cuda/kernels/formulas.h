@@ -23,18 +23,14 @@ typedef real parts[PORTS];
 
 TK_INLINE void apply_arithmetic(const tk_loop_job *job, parts *items, int32_t count) {
     const real scalars[2] = {(real)job->scalars[0], (real)job->scalars[1]};
-    TK_UNROLL
-    for (int32_t k = 0; k < count; k++) {
-        items[k][INPUTS] = items[k][0];
-        items[k][INPUTS + 1] = items[k][INPUTS + 2] = 0;
-    }
     switch (job->formula) {
         ARITHMETIC_CASE(TK_LERP, lerp)
         ARITHMETIC_CASE(TK_LERP_GRAD, lerp_grad)
         ARITHMETIC_CASE(TK_AXPBY, axpby)
         ARITHMETIC_CASE(TK_MUL, mul)
         ARITHMETIC_CASE(TK_MUL_GRAD, mul_grad)
-    default: break; /* TK_IDENTITY */
+        FORMULA_CASE(TK_IDENTITY, items[k][INPUTS] = items[k][0])
+    default: break;
     }
 }
 

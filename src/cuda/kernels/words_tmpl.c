@@ -27,6 +27,12 @@ typedef struct share {
     int32_t next;       /* the first word of this pass */
 } share;
 
+TK_INLINE void set_constants(const tk_loop_job *job, parts *items) {
+    TK_UNROLL
+    for (int32_t k = 0; k < ITEMS * PORTS; k++)
+        items[k / PORTS][k % PORTS] = k % PORTS < INPUTS ? (real)job->ports[k % PORTS].constant : 0;
+}
+
 TK_INLINE int32_t lanes_in_word(int32_t width) {
     return width == NATIVE ? TK_WIDEST_WORD / NATIVE : ITEMS;
 }
@@ -119,25 +125,28 @@ TK_INLINE void load_port(const tk_loop_job *job, const share *s, int32_t i, lane
     }
 }
 
-/* Every load starts before any is waited for. */
-TK_INLINE void load_pass(const tk_loop_job *job, const share *s, parts *items, tensork_dtype part) {
-    const int32_t width = width_of(part), count = lanes_in_word(width);
-    lanes loaded[INPUTS][MOST_WORDS] = {{{{0, 0}}}};
+TK_INLINE void unpack(const lanes *loaded, parts *items, int32_t port, tensork_dtype part) {
+    const int32_t count = lanes_in_word(width_of(part));
     TK_UNROLL
-    for (int32_t i = 0; i < INPUTS; i++)
-        if (job->ports[i].first)
-            load_port(job, s, i, loaded[i], width);
+    for (int32_t k = 0; k < ITEMS; k++)
+        items[k][port] = lane_of(&loaded[k / count], k % count, part);
+}
+
+/* Converting waits for a load, so it comes after they have all started. */
+TK_INLINE void load_pass(const tk_loop_job *job, const share *s, parts *items, tensork_dtype part) {
+    lanes loaded[INPUTS][MOST_WORDS];
     TK_UNROLL
     for (int32_t i = 0; i < INPUTS; i++) {
-        TK_UNROLL
-        for (int32_t k = 0; k < ITEMS; k++)
-            items[k][i] = (real)job->ports[i].constant;
         if (!job->ports[i].first)
             continue;
-        TK_UNROLL
-        for (int32_t k = 0; k < ITEMS; k++)
-            items[k][i] = lane_of(&loaded[i][k / count], k % count, part);
+        load_port(job, s, i, loaded[i], width_of(part));
+        if (part == REAL_DTYPE)
+            unpack(loaded[i], items, i, part);
     }
+    TK_UNROLL
+    for (int32_t i = 0; i < INPUTS; i++)
+        if (part != REAL_DTYPE && job->ports[i].first)
+            unpack(loaded[i], items, i, part);
 }
 
 /* ---- Storing ---- */
@@ -198,9 +207,9 @@ TK_INLINE void apply_real_function(const tk_loop_job *job, parts *items) {
     values v[ITEMS];
     TK_UNROLL
     for (int32_t k = 0; k < ITEMS; k++) {
-        const values given = {{items[k][0], 0},      {items[k][1], 0}, {items[k][2], 0},
-                              {items[k][3], 0},      {0, 0},           {0, 0},
-                              (real)job->scalars[0], job->wants_second};
+        const real *item = items[k];
+        const values given = {{item[0], 0}, {item[1], 0}, {item[2], 0},          {item[3], 0},
+                              {0, 0},       {0, 0},       (real)job->scalars[0], job->wants_second};
         v[k] = given;
     }
     apply_function(job, v, ITEMS, false);
@@ -208,7 +217,6 @@ TK_INLINE void apply_real_function(const tk_loop_job *job, parts *items) {
     for (int32_t k = 0; k < ITEMS; k++) {
         items[k][INPUTS] = v[k].out.re;
         items[k][INPUTS + 1] = v[k].second.re;
-        items[k][INPUTS + 2] = 0;
     }
 }
 
@@ -220,10 +228,11 @@ TK_INLINE share share_at(const tk_loop_job *job, int64_t position, int32_t width
 }
 
 TK_INLINE void map_arithmetic(const tk_loop_job *job, int64_t position, tensork_dtype part) {
+    parts items[ITEMS];
+    set_constants(job, items);
     NEVER_UNROLL
     for (share s = share_at(job, position, width_of(part)); s.next < s.words;
          s.next += words_in_pass(width_of(part))) {
-        parts items[ITEMS];
         load_pass(job, &s, items, part);
         apply_arithmetic(job, items, ITEMS);
         store_pass(job, &s, items, part);
@@ -232,10 +241,11 @@ TK_INLINE void map_arithmetic(const tk_loop_job *job, int64_t position, tensork_
 
 /* The functions are long, so all dtypes share one copy of them. */
 TK_INLINE void map_function(const tk_loop_job *job, int64_t position) {
+    parts items[ITEMS];
+    set_constants(job, items);
     NEVER_UNROLL
     for (share s = share_at(job, position, width_of(job->part)); s.next < s.words;
          s.next += words_in_pass(width_of(job->part))) {
-        parts items[ITEMS];
         WITH_PART(job, load_pass, &s, items);
         apply_real_function(job, items);
         WITH_PART(job, store_pass, &s, items);
@@ -259,13 +269,14 @@ typedef struct totals {
 } totals;
 
 /* A double holds the sum of floats, or of their squares, with no compensation and no scaling. */
-TK_INLINE void add_terms(int32_t op, totals *t, const real *terms, int32_t count) {
+TK_INLINE void add_terms(int32_t op, totals *t, const real *terms, real sign, int32_t count) {
     TK_UNROLL
     for (int32_t k = 0; k < ITEMS; k++) {
         double *total = &t->values[k % count];
-        const double term = terms[k];
+        const double term = op == TENSORK_OP_MAX ? sign * terms[k] : terms[k];
         if (op == TENSORK_OP_MAX)
-            *total = (term > *total) | (isnan(term) != 0) ? term : *total;
+            *total = (term > *total) | (term != term) ? term
+                                                      : *total; // NOLINT(misc-redundant-expression)
         else if (TK_REAL_BYTES == 8)
             tk_two_sum(total, &t->errors[k % count], term);
         else
@@ -273,56 +284,72 @@ TK_INLINE void add_terms(int32_t op, totals *t, const real *terms, int32_t count
     }
 }
 
-TK_INLINE void fold_pass(const tk_loop_job *job, const share *s, totals *t, tensork_dtype part) {
-    const int32_t op = job->sums.op, count = lanes_in_word(width_of(part));
+/* A reduction has no formula and no other output. */
+TK_INLINE void find_terms(const tk_loop_job *job, const share *s, real *terms, bool is_reduction,
+                          tensork_dtype part) {
     parts items[ITEMS];
+    set_constants(job, items);
     load_pass(job, s, items, part);
-    apply_arithmetic(job, items, ITEMS);
-    store_pass(job, s, items, part);
-    real terms[ITEMS];
     TK_UNROLL
     for (int32_t k = 0; k < ITEMS; k++)
-        terms[k] = (real)sign_for(op) * folded_part(job, items[k]);
+        terms[k] = items[k][0];
+    if (is_reduction)
+        return;
+    apply_arithmetic(job, items, ITEMS);
+    store_pass(job, s, items, part);
+    TK_UNROLL
+    for (int32_t k = 0; k < ITEMS; k++)
+        terms[k] = folded_part(job, items[k]);
+}
+
+TK_INLINE void fold_pass(const tk_loop_job *job, const share *s, totals *t, bool is_reduction,
+                         tensork_dtype part) {
+    const int32_t op = is_reduction ? job->sums.op : (int32_t)TENSORK_OP_SUM,
+                  count = lanes_in_word(width_of(part));
+    const real sign = (real)sign_for(op);
+    real terms[ITEMS];
+    find_terms(job, s, terms, is_reduction, part);
     if (!is_whole_pass(s, width_of(part))) {
         TK_UNROLL
         for (int32_t k = 0; k < ITEMS; k++)
             if (k % count >= lanes_in_use(s, k / count, width_of(part)))
-                terms[k] = (real)of_no_terms(op).first;
+                terms[k] = sign * (real)of_no_terms(op).first;
     }
     if (picks_a_term(op))
-        add_terms(TENSORK_OP_MAX, t, terms, count);
+        add_terms(TENSORK_OP_MAX, t, terms, sign, count);
     else if (op == TENSORK_OP_NORM)
-        add_terms(TENSORK_OP_NORM, t, terms, count);
+        add_terms(TENSORK_OP_NORM, t, terms, sign, count);
     else
-        add_terms(TENSORK_OP_SUM, t, terms, count);
+        add_terms(TENSORK_OP_SUM, t, terms, sign, count);
 }
 
-/* Returns the word of the results, if those lie along the run. */
-TK_INLINE int64_t fold_terms(const tk_loop_job *job, stint own, totals *t, tensork_dtype part) {
+/* Finding the result anew for each share saves the registers that would keep its offsets. */
+TK_INLINE void fold_terms(const tk_loop_job *job, stint own, totals *t, bool is_reduction,
+                          tensork_dtype part) {
     const tk_walk *walk = &job->walk;
-    share start = {{0}, 0, 0, 0, 0};
-    const place result = locate(walk, 0, job->result_rank, own.result, PORTS, start.offsets, true);
     NEVER_UNROLL
-    for (int64_t term = own.first_term; term < job->terms; term += own.stride) {
-        share s = start;
+    for (int64_t term = own.first_term; own.has_terms && term < job->terms; term += own.stride) {
+        share s = {{0}, 0, 0, 0, 0};
+        const place result = locate(walk, 0, job->result_rank, own.result, PORTS, s.offsets, true);
         const place p = locate(walk, job->result_rank, walk->rank, term, PORTS, s.offsets, true);
         count_words(job, &s, job->has_adjacent_terms ? p.on_first_axis : result.on_first_axis,
                     p.on_cut_axis, width_of(part));
         NEVER_UNROLL
         for (; s.next < s.words; s.next += words_in_pass(width_of(part)))
-            fold_pass(job, &s, t, part);
+            fold_pass(job, &s, t, is_reduction, part);
     }
-    return result.on_first_axis;
 }
 
-TK_INLINE void fold(const tk_loop_job *job, int64_t position, int32_t thread, tensork_dtype part) {
-    const int32_t op = job->sums.op, count = lanes_in_word(width_of(part));
+TK_INLINE void fold(const tk_loop_job *job, int64_t position, int32_t thread, bool is_reduction,
+                    tensork_dtype part) {
+    const int32_t op = is_reduction ? job->sums.op : (int32_t)TENSORK_OP_SUM,
+                  count = lanes_in_word(width_of(part));
     const stint own = stint_of(job, position);
     totals t = {{0}, {0}};
     TK_UNROLL
     for (int32_t lane = 0; lane < count; lane++)
         t.values[lane] = of_no_terms(op).first;
-    const int64_t word = own.has_terms ? fold_terms(job, own, &t, part) : 0;
+    fold_terms(job, own, &t, is_reduction, part);
     if (job->has_adjacent_terms) {
         tk_accumulator total = {t.values[0], 0, t.errors[0], 0};
         TK_UNROLL
@@ -333,7 +360,8 @@ TK_INLINE void fold(const tk_loop_job *job, int64_t position, int32_t thread, te
         store_for_group(job, own, thread, total);
         return;
     }
-    const int64_t run = own.result / job->walk.axes[0].length;
+    const int64_t run = own.result / job->walk.axes[0].length,
+                  word = own.result % job->walk.axes[0].length;
     TK_UNROLL
     for (int32_t lane = 0; lane < count; lane++) {
         const tk_accumulator total = {t.values[lane], 0, t.errors[lane], 0};
@@ -343,5 +371,10 @@ TK_INLINE void fold(const tk_loop_job *job, int64_t position, int32_t thread, te
 }
 
 KERNEL(fold_words, tk_loop_job) {
-    WITH_PART(&job, fold, POSITION, THREAD);
+    WITH_PART(&job, fold, POSITION, THREAD, false);
+}
+
+/* It needs far fewer registers, so more of its threads can wait for memory at once. */
+KERNEL(reduce_words, tk_loop_job) {
+    WITH_PART(&job, fold, POSITION, THREAD, true);
 }

@@ -17,7 +17,7 @@ static struct CUctx_st contexts[SIM_DEVICES];
 static _Thread_local CUcontext stack[DEEPEST + 1];
 static _Thread_local int depth;
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static int64_t live_objects, calls_until_failure;
+static int64_t live_objects, calls_until_failure, latest_batch;
 static bool is_initialised;
 
 void sim_die(const char *format, ...) {
@@ -62,6 +62,14 @@ void sim_count(int objects) {
 
 int64_t sim_live_objects(void) {
     return live_objects;
+}
+
+void sim_note_batch(int64_t batch) {
+    latest_batch = batch;
+}
+
+int64_t sim_latest_batch(void) {
+    return latest_batch;
 }
 
 int sim_device(void) {

@@ -121,6 +121,7 @@ cufftResult cufftMakePlanMany64(cufftHandle plan, int rank, long long int *n,
         !set_layout(p, OUT, rank, onembed, ostride, odist))
         return CUFFT_INVALID_VALUE;
     p->is_made = true;
+    sim_note_batch(batch);
     *workSize = p->work_bytes = (size_t)(8 * p->n[0] * p->n[1] * p->n[2]);
     return CUFFT_SUCCESS;
 }

@@ -30,6 +30,9 @@ int64_t sim_launches(void);
 /* The times that the host has waited for a whole device, or for a default stream. */
 int64_t sim_waits(void);
 
+/* Of the cuFFT plan that was made last. */
+int64_t sim_latest_batch(void);
+
 typedef struct sim_launch {
     const char *kernel;
     const void *job;
@@ -73,6 +76,7 @@ typedef enum sim_call_kind {
 bool sim_lock(const char *function, sim_call_kind kind);
 void sim_unlock(const bool *unused);
 void sim_count(int objects);
+void sim_note_batch(int64_t batch);
 int sim_device(void);
 void *sim_allocate(size_t bytes);
 
