@@ -71,8 +71,17 @@ check_shared() {
 }
 
 check_packages() {
+    local -x GIT_CONFIG_GLOBAL=/dev/null GIT_CONFIG_NOSYSTEM=1
+    configure "$work"
+    [[ $(cd "$work" && cpack -B "$outside/anonymous") == *"no .deb"* && -z $(find "$outside/anonymous" -name '*.deb') ]] ||
+        fail "a .deb without a maintainer was not refused"
+    git -C "$root" config user.name "Packaging test"
+    git -C "$root" config user.email test@libtensork.invalid
+    configure "$work"
     (cd "$work" && cpack -B "$outside/packages" && cpack --config CPackSourceConfig.cmake -B "$outside/sources") >/dev/null
     [[ $(tar tf "$outside"/packages/*.tar.gz) == *include/tensork.h* ]] || fail "the tarball lacks the header"
+    (($(tar tf "$outside"/packages/*.tar.gz | grep -cE 'tensork-fftw3/fftw3.h$|libtensork_fftw3.so$') == 2)) ||
+        fail "the tarball lacks libtensork_fftw3"
     diff <(tar tf "$outside"/sources/*.tar.gz | grep -v '/$' | cut -d/ -f2- | sort) <(git -C "$root" ls-files | sort) ||
         fail "the source tarball is not the source"
 

@@ -1,7 +1,8 @@
 # The libraries.
 
-set(tensork_warnings -Wall -Wextra -Wconversion -Wshadow -Wstrict-prototypes -Wmissing-prototypes
-                     -Wvla $<$<BOOL:${TENSORK_WERROR}>:-Werror>)
+tensork_spell_options(tensork_warnings -Wall -Wextra -Wconversion -Wshadow -Wstrict-prototypes
+                      -Wmissing-prototypes -Wvla)
+list(APPEND tensork_warnings $<$<BOOL:${TENSORK_WERROR}>:-Werror>)
 
 function(tensork_set_compile_options target)
   set_target_properties(${target} PROPERTIES
@@ -12,8 +13,8 @@ function(tensork_set_compile_options target)
     PRIVATE ${PROJECT_SOURCE_DIR}/src)
   target_compile_definitions(${target} PRIVATE ${tensork_definitions})
   # A fused multiply-add that the source does not spell out would make results depend on the ISA.
-  target_compile_options(${target} PRIVATE
-    ${tensork_warnings} ${tensork_options} -fno-fast-math -ffp-contract=off -fno-math-errno)
+  tensork_spell_options(options ${tensork_options} -fno-fast-math -ffp-contract=off -fno-math-errno)
+  target_compile_options(${target} PRIVATE ${tensork_warnings} ${options})
 endfunction()
 
 function(tensork_add_library target exported_name)
@@ -26,7 +27,7 @@ function(tensork_add_library target exported_name)
     VERSION ${PROJECT_VERSION}
     SOVERSION 0)
   target_link_libraries(${target} PRIVATE ${tensork_system_libraries})
-  if(BUILD_SHARED_LIBS AND tensork_system STREQUAL linux)
+  if(BUILD_SHARED_LIBS AND tensork_system MATCHES "linux|unix")
     set(exports exports.map)
     if(target STREQUAL tensork_fftw3)
       set(exports fftw3_exports.map)
@@ -105,7 +106,7 @@ endif()
 
 # A folder for LD_LIBRARY_PATH, in which FFTW's file names lead to our library.
 set(tensork_fftw3_links "")
-if(TENSORK_BUILD_FFTW3 AND BUILD_SHARED_LIBS AND tensork_system STREQUAL linux)
+if(TENSORK_BUILD_FFTW3 AND BUILD_SHARED_LIBS AND tensork_system MATCHES "linux|unix" AND NOT ANDROID)
   # Its functions that call each other must not reach FFTW's, where a process has both.
   target_link_options(tensork_fftw3 PRIVATE LINKER:-Bsymbolic-functions)
   file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/tensork-fftw3)

@@ -1,8 +1,8 @@
 # The templates in src/simd, compiled for each ISA. They are objects of their own, so that a test can
 # call them though the library hides them.
-add_library(tensork_micro_kernels OBJECT
-  src/simd/dispatch.c src/simd/dsp/dispatch.c src/simd/fft/dispatch.c src/simd/math/dispatch.c
-  src/simd/reduce/dispatch.c)
+set(tensork_dispatchers src/simd/dispatch.c src/simd/dsp/dispatch.c src/simd/fft/dispatch.c
+                        src/simd/math/dispatch.c src/simd/reduce/dispatch.c)
+add_library(tensork_micro_kernels OBJECT ${tensork_dispatchers})
 tensork_set_compile_options(tensork_micro_kernels)
 
 # Compiles a *_tmpl.c file once more, as the table tk_<table>. Templates rely on unrolling and
@@ -24,9 +24,10 @@ function(tensork_instantiate template table)
   if(CMAKE_C_FLAGS MATCHES "-fsanitize")
     set(level -O1) # instrumented butterflies take minutes to optimise
   endif()
+  tensork_spell_options(options ${level} -fno-trapping-math ${arg_OPTIONS})
   set_source_files_properties(${source} PROPERTIES
     COMPILE_DEFINITIONS "TK_TABLE=tk_${table};${arg_DEFINES}"
-    COMPILE_OPTIONS "${level};-fno-trapping-math;${arg_OPTIONS}")
+    COMPILE_OPTIONS "${options}")
   target_sources(tensork_micro_kernels PRIVATE ${source})
 endfunction()
 
@@ -34,7 +35,7 @@ endfunction()
 function(tensork_add_isa isa)
   cmake_parse_arguments(PARSE_ARGV 1 arg MOVES "" OPTIONS)
   string(TOUPPER ${isa} upper)
-  target_compile_definitions(tensork_micro_kernels PRIVATE TK_HAVE_${upper}=1)
+  set_property(SOURCE ${tensork_dispatchers} APPEND PROPERTY COMPILE_DEFINITIONS TK_HAVE_${upper}=1)
   set(settings OPTIONS ${arg_OPTIONS} DEFINES "TK_ISA_HEADER=\"simd/isa/${isa}.h\"")
   if(arg_MOVES)
     tensork_instantiate(simd/copy/move move_${isa} ${settings})
@@ -49,17 +50,17 @@ function(tensork_add_isa isa)
 endfunction()
 
 tensork_add_isa(portable MOVES)
-# Our CI sets this where the ISA does not matter, to compile less. It is no option for users.
+# Our scripts set the variables that start with _ to compile less, or to test 64-byte vectors on any
+# CPU. They are no options for users.
 if(_TENSORK_ONLY_PORTABLE)
   return()
 elseif(tensork_cpu STREQUAL x86_64)
   set(avx2 -mavx2 -mfma -mf16c)
   tensork_add_isa(avx2 MOVES OPTIONS ${avx2})
-  # Our CI sets this, to test 64-byte vectors on whatever CPU it gets. It is no option for users.
   if(_TENSORK_EMULATE_AVX512)
     tensork_add_isa(avx512 OPTIONS ${avx2} -Wno-psabi -DTK_EMULATES_VECTORS
                                    -I${PROJECT_SOURCE_DIR}/tests/emulation)
-  else()
+  elseif(NOT _TENSORK_SKIP_AVX512)
     tensork_add_isa(avx512 OPTIONS ${avx2} -mavx512f -mavx512bw -mavx512dq -mavx512vl)
   endif()
   target_compile_definitions(tensork_micro_kernels PRIVATE

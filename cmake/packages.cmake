@@ -15,16 +15,27 @@ if(NOT holds_source)
   list(APPEND CPACK_SOURCE_IGNORE_FILES "^${literal}(/|$)")
 endif()
 
+# A .deb must name a maintainer. Unless one is given, it is whoever git says is building it.
+if(NOT CPACK_PACKAGE_CONTACT)
+  foreach(field name email)
+    execute_process(COMMAND git config user.${field} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}
+                    OUTPUT_VARIABLE git_${field} OUTPUT_STRIP_TRAILING_WHITESPACE ERROR_QUIET)
+  endforeach()
+  if(git_name AND git_email)
+    set(CPACK_PACKAGE_CONTACT "${git_name} <${git_email}>")
+  endif()
+endif()
+
 # The .deb has files of its own, in the multiarch folder whatever the prefix is.
-if(tensork_system STREQUAL linux)
+if(CMAKE_SYSTEM_NAME STREQUAL Linux AND NOT CPACK_PACKAGE_CONTACT)
+  configure_file(cmake/debian/no-maintainer.cmake debian/cpack.cmake COPYONLY)
+  set(CPACK_PROJECT_CONFIG_FILE ${PROJECT_BINARY_DIR}/debian/cpack.cmake)
+elseif(CMAKE_SYSTEM_NAME STREQUAL Linux)
   list(APPEND CPACK_GENERATOR DEB)
   set(only_deb COMPONENT deb EXCLUDE_FROM_ALL)
   cmake_path(APPEND multiarch lib ${CMAKE_LIBRARY_ARCHITECTURE})
   tensork_install(deb-targets ${multiarch} ${only_deb})
 
-  if(NOT CPACK_PACKAGE_CONTACT)
-    set(CPACK_PACKAGE_CONTACT "The libtensork authors <nobody@libtensork.invalid>")
-  endif()
   string(TIMESTAMP date "%a, %d %b %Y %H:%M:%S +0000" UTC)
   file(READ LICENSE licence)
   configure_file(cmake/debian/changelog.in debian/changelog @ONLY)

@@ -4,10 +4,15 @@
  * Usage: demo OUTPUT.png [A B] */
 #include "check.h"
 #include "pictures.h"
+#include "sheet.h"
 
 #include <math.h>
+#include <stdbool.h>
 
-enum { RGB = 3, PANELS = 5, STEPS = 30 };
+enum { RGB = 3, STEPS = 30 };
+enum { FIRST, SECOND, HYBRID, TRUE_MASK, RECOVERED_MASK, LOSSES }; /* the panels */
+
+static const double cutoff = 0.025; /* cycles per pixel */
 
 static const tensork_fft_opts planes = {TENSORK_FFT_AXES(1, 2), .norm = TENSORK_NORM_ORTHO};
 
@@ -16,11 +21,14 @@ typedef struct scene {
     tensork_tensor spectra[2];    /* [RGB, height, bins] */
     tensork_tensor mixed;         /* likewise */
     tensork_tensor hybrid, guess; /* [RGB, height, width] */
-    tensork_tensor sheet;         /* [height, PANELS * width, RGB] bytes */
+    sheet sheet;
 } scene;
 
-static tensork_tensor panel(const scene *s, int64_t index) {
-    return tensork_view_slice(&s->sheet, 1, index * s->width, (index + 1) * s->width, 1);
+/* The part of a panel that a picture fills. */
+static tensork_tensor frame(const scene *s, int index, const char *caption) {
+    const tensork_tensor panel = open_panel(&s->sheet, index, caption),
+                         rows = tensork_view_slice(&panel, 0, 0, s->height, 1);
+    return tensork_view_slice(&rows, 1, 0, s->width, 1);
 }
 
 static tensork_tensor new_mask(const scene *s) {
@@ -31,11 +39,11 @@ static tensork_tensor new_mask(const scene *s) {
 }
 
 /* Crops the middle of a picture into its panel, and transforms that. */
-static void take_picture(scene *s, int index, tensork_tensor picture) {
+static void take_picture(scene *s, int index, const char *caption, tensork_tensor picture) {
     const int64_t top = (picture.dims[0] - s->height) / 2, left = (picture.dims[1] - s->width) / 2;
     const tensork_tensor rows = tensork_view_slice(&picture, 0, top, top + s->height, 1);
     const tensork_tensor cropped = tensork_view_slice(&rows, 1, left, left + s->width, 1),
-                         place = panel(s, index);
+                         place = frame(s, index, caption);
     s->spectra[index] = tensork_empty_like(NULL, &s->mixed);
     check(tensork_copy(NULL, &cropped, &place));
     check(tensork_transpose(NULL, &cropped, TENSORK_AXES(2, 0, 1), &s->guess));
@@ -51,15 +59,14 @@ static scene set_scene(tensork_tensor a, tensork_tensor b) {
     s.mixed = tensork_empty(NULL, TENSORK_COMPLEX64, TENSORK_DIMS(RGB, s.height, s.bins));
     s.hybrid = tensork_empty(NULL, TENSORK_FLOAT32, TENSORK_DIMS(RGB, s.height, s.width));
     s.guess = tensork_empty_like(NULL, &s.hybrid);
-    s.sheet = tensork_empty(NULL, TENSORK_UINT8, TENSORK_DIMS(s.height, PANELS * s.width, RGB));
-    take_picture(&s, 0, a);
-    take_picture(&s, 1, b);
+    s.sheet = new_sheet(s.height, s.width);
+    take_picture(&s, FIRST, "A gives the low frequencies", a);
+    take_picture(&s, SECOND, "B gives the high frequencies", b);
     return s;
 }
 
 /* 0 takes a frequency from the first picture, and 1 from the second. */
 static tensork_tensor high_pass_mask(const scene *s) {
-    const double cutoff = 0.025; /* cycles per pixel */
     const tensork_tensor mask = new_mask(s);
     float *weight = mask.data;
     for (int64_t row = 0; row < s->height; row++) {
@@ -89,15 +96,16 @@ static tensork_tensor learning_rates(const scene *s, const tensork_tensor *mask)
     return rates;
 }
 
-static tensork_tensor recover_mask(const scene *s) {
+static tensork_tensor recover_mask(const scene *s, double *losses) {
     const tensork_tensor mask = new_mask(s);
     tensork_tensor gradient = new_mask(s), rates = learning_rates(s, &mask);
     check(tensork_fill(NULL, 0.5, &mask));
     for (int step = 0; step <= STEPS; step++) {
         render(s, &mask, &s->guess);
-        const double squares = squared_distance(&s->guess, &s->hybrid, &s->guess);
+        losses[step] =
+            squared_distance(&s->guess, &s->hybrid, &s->guess) / (double)tensork_numel(&s->guess);
         if (step % 5 == 0)
-            printf("step %2d  loss %.3e\n", step, squares / (double)tensork_numel(&s->guess));
+            printf("step %2d  loss %.3e\n", step, losses[step]);
         check(tensork_fft_c2r_grad(NULL, &s->guess, &planes, &s->mixed));
         check(tensork_lerp_grad(NULL, &s->spectra[0], &s->spectra[1], &mask, &s->mixed, NULL, NULL,
                                 &gradient));
@@ -109,19 +117,38 @@ static tensork_tensor recover_mask(const scene *s) {
     return mask;
 }
 
-/* Draws a mask with frequency 0 in the middle, mirrored to full width. */
-static void draw_mask(const scene *s, const tensork_tensor *mask, int64_t index) {
-    tensork_tensor shades = new_mask(s);
-    check(tensork_roll(NULL, mask, TENSORK_DIMS(s->height / 2, 0), &shades));
-    check(tensork_axpby(NULL, 255, &shades, 0, &shades, &shades));
-    const tensork_tensor grey = tensork_view_reshape(&shades, TENSORK_DIMS(s->height, s->bins, 1)),
-                         place = panel(s, index);
-    const tensork_tensor left = tensork_view_slice(&place, 1, s->bins - 1, INT64_MIN, -1);
-    const tensork_tensor right = tensork_view_slice(&place, 1, s->bins - 1, s->width, 1);
-    const tensork_tensor fitting = tensork_view_slice(&grey, 1, 0, right.dims[1], 1);
-    check(tensork_copy(NULL, &grey, &left));
-    check(tensork_copy(NULL, &fitting, &right));
-    tensork_release(&shades);
+/* For each pixel along a side of a panel, the nearest bin of a transform of that length. Frequency
+ * 0 is in the middle, and a panel's height spans six cutoffs. */
+static tensork_tensor nearest_bins(const sheet *s, int64_t pixels, int64_t length, bool is_halved) {
+    const tensork_tensor bins = tensork_empty(NULL, TENSORK_INT64, TENSORK_DIMS(pixels));
+    check(bins.status);
+    for (int64_t i = 0; i < pixels; i++) {
+        const double frequency = 3 * cutoff * (double)(2 * i - pixels) / (double)s->height;
+        const int64_t bin = (int64_t)(fmin(fabs(frequency), 0.5) * (double)length + 0.499);
+        ((int64_t *)bins.data)[i] = frequency < 0 && !is_halved ? -bin : bin;
+    }
+    return bins;
+}
+
+/* Enlarges a mask's low frequencies, from dark blue for 0 to yellow for 1. */
+static void draw_mask(const scene *s, const tensork_tensor *mask, int index, const char *caption) {
+    static const float ends[2][RGB] = {{20, 30, 110}, {250, 215, 80}};
+    const tensork_tensor panel = open_panel(&s->sheet, index, caption),
+                         dark = tensork_wrap_const(ends[0], sizeof *ends, TENSORK_FLOAT32,
+                                                   TENSORK_DIMS(RGB), NULL),
+                         light = tensork_wrap_const(ends[1], sizeof *ends, TENSORK_FLOAT32,
+                                                    TENSORK_DIMS(RGB), NULL);
+    const int64_t height = panel.dims[0], width = panel.dims[1];
+    tensork_tensor down = nearest_bins(&s->sheet, height, s->height, false),
+                   across = nearest_bins(&s->sheet, width, s->width, true),
+                   rows = tensork_empty(NULL, TENSORK_FLOAT32, TENSORK_DIMS(height, s->bins)),
+                   weights = tensork_empty(NULL, TENSORK_FLOAT32, TENSORK_DIMS(height, width, 1)),
+                   colours = tensork_empty(NULL, TENSORK_FLOAT32, panel.rank, panel.dims);
+    check(tensork_take(NULL, mask, 0, &down, &rows));
+    check(tensork_take(NULL, &rows, 1, &across, TENSORK_REF(tensork_view_select(&weights, 2, 0))));
+    check(tensork_lerp(NULL, &dark, &light, &weights, &colours));
+    check(tensork_copy(NULL, &colours, &panel));
+    RELEASE_ALL(&down, &across, &rows, &weights, &colours);
 }
 
 static void print_profile(const char *name, const tensork_tensor *mask) {
@@ -148,13 +175,16 @@ int main(int argc, char **argv) {
     scene s = set_scene(coarse, argc == 4 ? load_picture(argv[3]) : draw_rings());
     tensork_tensor mask = high_pass_mask(&s);
     render(&s, &mask, &s.hybrid);
-    tensork_tensor recovered = recover_mask(&s);
+    double losses[STEPS + 1];
+    tensork_tensor recovered = recover_mask(&s, losses);
 
-    const tensork_tensor middle = panel(&s, 2);
-    check(tensork_transpose(NULL, &s.hybrid, TENSORK_AXES(1, 2, 0), &middle));
-    draw_mask(&s, &mask, 3);
-    draw_mask(&s, &recovered, 4);
-    save_picture(&s.sheet, argv[1]);
+    const tensork_tensor hybrid = frame(&s, HYBRID, "The hybrid of the two"),
+                         chart = open_panel(&s.sheet, LOSSES, "The loss at each step of descent");
+    check(tensork_transpose(NULL, &s.hybrid, TENSORK_AXES(1, 2, 0), &hybrid));
+    draw_mask(&s, &mask, TRUE_MASK, "The mask, by frequency: blue is A, yellow B");
+    draw_mask(&s, &recovered, RECOVERED_MASK, "The mask learnt back from the hybrid");
+    plot_losses(&chart, losses, STEPS + 1);
+    save_picture(&s.sheet.pixels, argv[1]);
 
     static const char *const isas[] = {"", "portable", "AVX2", "NEON", "AVX-512"};
     print_profile("true", &mask);
@@ -162,11 +192,10 @@ int main(int argc, char **argv) {
     printf("ISA %s, %lld threads, plan cache %lld hits and %lld misses\n",
            isas[setting(TENSORK_OPT_ISA)], setting(TENSORK_OPT_THREADS),
            setting(TENSORK_STAT_PLAN_HITS), setting(TENSORK_STAT_PLAN_MISSES));
-    printf("wrote %s: both pictures, the hybrid, the true mask and the recovered one\n", argv[1]);
+    printf("wrote %s: both pictures, the hybrid, the true and the recovered mask, and the loss\n",
+           argv[1]);
 
-    tensork_tensor *owners[] = {&s.spectra[0], &s.spectra[1], &s.mixed, &s.hybrid,
-                                &s.guess,      &s.sheet,      &mask,    &recovered};
-    for (size_t i = 0; i < sizeof owners / sizeof owners[0]; i++)
-        tensork_release(owners[i]);
+    RELEASE_ALL(&s.spectra[0], &s.spectra[1], &s.mixed, &s.hybrid, &s.guess, &s.sheet.pixels, &mask,
+                &recovered);
     return EXIT_SUCCESS;
 }

@@ -30,11 +30,23 @@ need_build_packages() {
     need_packages gcc libc6-dev make cmake pkg-config libfftw3-dev "$@"
 }
 
-picture_packages=(libgdk-pixbuf-2.0-dev shared-mime-info)
+picture_packages=(libgdk-pixbuf-2.0-dev shared-mime-info libcairo2-dev)
 # shellcheck disable=SC2034 # the scripts that read this file use it
 example_packages=("${picture_packages[@]}" libsndfile1-dev)
 
-# These three show only warnings and errors.
+# Reads a build's output, and prints each tenth of the way.
+show_progress() {
+    local line shown=0
+    while read -r line; do
+        [[ $line =~ ^\[\ *([0-9]+)%\] ]] || continue
+        ((BASH_REMATCH[1] / 10 > shown)) || continue
+        shown=$((BASH_REMATCH[1] / 10))
+        printf ' %d%%' $((10 * shown))
+    done
+    echo
+}
+
+# These three show only progress, warnings and errors.
 
 # configure FOLDER [CMAKE OPTION...]
 configure() {
@@ -43,9 +55,10 @@ configure() {
 
 # compile FOLDER [TARGET...]
 compile() {
-    echo "Building in $1"
+    printf 'Building in %s' "$1"
     # Ninja prints the compiler's messages among its own.
-    cmake --build "$1" --parallel "$jobs" ${2:+--target "${@:2}"} >"$1/build.log" ||
+    NINJA_STATUS='[%p] ' cmake --build "$1" --parallel "$jobs" ${2:+--target "${@:2}"} |
+        tee "$1/build.log" | show_progress ||
         { grep -v '^\[' "$1/build.log" >&2; return 1; }
 }
 

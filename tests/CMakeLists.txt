@@ -42,7 +42,7 @@ if(NOT tensork_system STREQUAL wasi)
   tensork_add_test(host/threads $<$<BOOL:${WIN32}>:pthread>)
 endif()
 
-if(tensork_system MATCHES "linux|macos")
+if(tensork_system MATCHES "linux|macos|unix")
   tensork_add_test(micro_kernels/micro_kernels tensork_micro_kernels)
   target_sources(test_micro_kernels PRIVATE support/fence.c
     micro_kernels/arithmetic.c micro_kernels/dsp.c micro_kernels/fft.c micro_kernels/functions.c
@@ -81,7 +81,7 @@ endif()
 if(TARGET fno_layer)
   tensork_add_test(kernels/fno fno_layer)
 endif()
-if(tensork_system STREQUAL linux)
+if(CMAKE_SYSTEM_NAME STREQUAL Linux)
   include(linux.cmake)
 endif()
 

@@ -51,3 +51,23 @@ jobs:
       - run: cmake --preset standalone -G Ninja -DTENSORK_BUILD_TESTS=ON -DTENSORK_BUILD_EXAMPLES=ON
       - run: cmake --build --preset standalone
       - run: ctest --test-dir build-standalone --output-on-failure
+
+  # These two build the examples but not the tests, which need more of POSIX than they have.
+  clang-cl:
+    runs-on: windows-latest
+    timeout-minutes: 30
+    steps:
+      - uses: actions/checkout@v4
+      - run: cmake --preset standalone -T ClangCL -DTENSORK_BUILD_EXAMPLES=ON
+      - run: cmake --build build-standalone --config Release --parallel
+      - run: ctest --test-dir build-standalone -C Release --output-on-failure
+
+  android:
+    runs-on: ubuntu-latest
+    timeout-minutes: 20
+    steps:
+      - uses: actions/checkout@v4
+      - run: >-
+          cmake --preset standalone --toolchain $ANDROID_NDK/build/cmake/android.toolchain.cmake
+          -DANDROID_ABI=arm64-v8a -DANDROID_PLATFORM=24 -DTENSORK_BUILD_EXAMPLES=ON
+      - run: cmake --build --preset standalone --parallel

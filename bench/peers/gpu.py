@@ -1,4 +1,4 @@
-"""Shares tensors with PyTorch through DLPack, then races each kernel against it and a device copy."""
+"""Shares tensors with PyTorch through DLPack, then races it and a device copy."""
 
 import argparse
 import ctypes

@@ -37,8 +37,7 @@ class Device:
         driver = ctypes.PyDLL(str(build / "tests/cuda/libcuda.so.1"), ctypes.RTLD_GLOBAL)
         ctypes.PyDLL(str(build / "tests/cuda/libcufft.so"))
         self.core, self.ctx = load(str(build / "libtensork.so")), ctypes.c_void_p()
-        create = ctypes.PyDLL(str(build / "libtensork_cuda.so")).tensork_cuda_context_create
-        self.create = lambda: check(self.core, create(0, None, None, None, ctypes.byref(self.ctx)))
+        self.create = ctypes.PyDLL(str(build / "libtensork_cuda.so")).tensork_cuda_context_create
         self.watcher = ctypes.CFUNCTYPE(None, ctypes.POINTER(Launch))(self.note)
         driver.sim_watch_launches(self.watcher)
         self.launches: list[tuple[str, bytes, int]] = []
@@ -59,8 +58,9 @@ class Device:
         return x
 
     def report(self, title: str, name: str, inputs: int, *arguments: Any) -> None:
-        """The first `inputs` tensors are read. A new context has no scratch to free and wait for."""
-        self.create()
+        """The first `inputs` tensors are read."""
+        # A new context has no scratch to free, which would run the queued work.
+        check(self.core, self.create(0, None, None, None, ctypes.byref(self.ctx)))
         self.launches.clear()
         passed = [a.ref if isinstance(a, Tensor) else a for a in arguments]
         check(self.core, getattr(self.core, f"tensork_{name}")(self.ctx, *passed))

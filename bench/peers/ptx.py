@@ -100,7 +100,9 @@ class Thread:
     def read(self, operand: str, kind: str) -> Any:
         parts = operand.strip("{}").split(", ")
         size = bits_in(kind) // len(parts)
-        return decode(sum(self.bits(p) % (1 << size) << size * i for i, p in enumerate(parts)), kind)
+        return decode(
+            sum(self.bits(p) % (1 << size) << size * i for i, p in enumerate(parts)), kind
+        )
 
     def write(self, operand: str, bits: int, size: int, is_signed: bool = False) -> None:
         parts = operand.strip("{}").split(", ")

@@ -3,11 +3,9 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <semaphore.h>
 #include <stdlib.h>
 #include <sys/mman.h>
 #include <sys/xattr.h>
-#include <time.h>
 
 enum {
     HUGE_PAGE = 2 * TK_MIB,
@@ -30,32 +28,6 @@ void *tk_system_allocate(size_t bytes, size_t align) {
 
 void tk_system_free(void *memory) {
     free(memory);
-}
-
-/* ---- Semaphores ---- */
-
-_Static_assert(sizeof(sem_t) <= sizeof(tk_semaphore), "it needs more room");
-
-void tk_semaphore_init(tk_semaphore *semaphore, int32_t count) {
-    (void)sem_init((sem_t *)semaphore, 0, (unsigned)count);
-}
-
-void tk_semaphore_post(tk_semaphore *semaphore) {
-    (void)sem_post((sem_t *)semaphore);
-}
-
-void tk_semaphore_wait(tk_semaphore *semaphore) {
-    const int cancellation = tk_defer_cancellation();
-    while (sem_wait((sem_t *)semaphore) != 0)
-        continue; /* a signal came first */
-    tk_restore_cancellation(cancellation);
-}
-
-bool tk_semaphore_wait_a_second(tk_semaphore *semaphore) {
-    struct timespec deadline = {0};
-    (void)clock_gettime(CLOCK_REALTIME, &deadline);
-    deadline.tv_sec++;
-    return sem_timedwait((sem_t *)semaphore, &deadline) == 0;
 }
 
 /* ---- Files ---- */

@@ -1,4 +1,4 @@
-/* Threads, on Linux and macOS. */
+/* Threads, on POSIX systems. */
 #include "os/system.h"
 
 #include <pthread.h>
@@ -36,6 +36,15 @@ void tk_thread_join(tk_thread *thread) {
     tk_restore_cancellation(cancellation);
 }
 
+#ifdef __ANDROID__ /* it has no cancellation */
+int tk_defer_cancellation(void) {
+    return 0;
+}
+
+void tk_restore_cancellation(int state) {
+    (void)state;
+}
+#else
 int tk_defer_cancellation(void) {
     int state = PTHREAD_CANCEL_DISABLE;
     (void)pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &state);
@@ -45,6 +54,7 @@ int tk_defer_cancellation(void) {
 void tk_restore_cancellation(int state) {
     (void)pthread_setcancelstate(state, &state);
 }
+#endif
 
 void tk_on_fork(void (*before)(void), void (*in_parent)(void), void (*in_child)(void)) {
     (void)pthread_atfork(before, in_parent, in_child);

@@ -1,4 +1,4 @@
-/* What posix.c and posix_files.c leave to linux.c and macos.c. */
+/* What posix.c and posix_files.c leave to linux.c, macos.c and unix.c. */
 #ifndef TK_OS_POSIX_H
 #define TK_OS_POSIX_H
 

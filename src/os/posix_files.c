@@ -1,4 +1,4 @@
-/* Links, descriptors' names, signals and owners, on Linux and macOS. */
+/* Links, descriptors' names, signals and owners, on POSIX systems. */
 #include "os/files.h"
 #include "os/posix.h"
 
@@ -113,7 +113,11 @@ bool tk_may_retry(int descriptor, bool writes) {
 /* ---- Ordinary files ---- */
 
 bool tk_may_write(const char *path) {
+#ifdef __ANDROID__ /* it refuses AT_EACCESS, and has no set-user-ID programs */
+    return access(path, W_OK) == 0;
+#else
     return faccessat(AT_FDCWD, path, W_OK, AT_EACCESS) == 0;
+#endif
 }
 
 int64_t tk_process_number(void) {

@@ -1,4 +1,4 @@
-/* The calls on files that Linux, macOS and WASI all have. */
+/* The calls on files that POSIX systems and WASI both have. */
 #include "os/files.h"
 
 #include <errno.h>

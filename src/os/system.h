@@ -1,5 +1,5 @@
 /* What the library asks of the system, apart from files.h. Each platform has a file that supplies
- * it: linux.c and macos.c, which share posix.c; windows.c; and wasi.c. */
+ * it: linux.c, macos.c and unix.c, which share posix.c; windows.c; and wasi.c. */
 #ifndef TK_OS_SYSTEM_H
 #define TK_OS_SYSTEM_H
 

@@ -31,6 +31,7 @@ static const tk_simd avx2 = {.isa = TENSORK_ISA_AVX2,
                              .move = &tk_move_avx2,
                              ARITHMETIC_OF(avx2)};
 
+#if TK_HAVE_AVX512
 /* Moving data is bound by memory, so wider vectors would only add code. */
 DECLARE_KERNELS(avx512);
 static const tk_simd avx512 = {.isa = TENSORK_ISA_AVX512,
@@ -38,27 +39,39 @@ static const tk_simd avx512 = {.isa = TENSORK_ISA_AVX512,
                                .below = &avx2,
                                .move = &tk_move_avx2,
                                ARITHMETIC_OF(avx512)};
+static const tk_simd *const widest = &avx512;
+#else
+static const tk_simd *const widest = &avx2;
+#endif
 
 static const tk_simd *best = &portable;
 
-static bool has_avx2(void) {
-    unsigned eax = 0, ebx = 0, ecx = 0, edx = 0;
-    return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") &&
-           __get_cpuid(1, &eax, &ebx, &ecx, &edx) && (ecx & bit_F16C);
+static bool has_all(unsigned bits, unsigned wanted) {
+    return (bits & wanted) == wanted;
 }
 
-static bool has_avx512(void) {
-    return TK_EMULATES_AVX512 ||
-           (__builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512bw") &&
-            __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512vl"));
+/* The system must save the registers too. The compilers' own test needs a run-time library that
+ * clang-cl does not link. */
+static const tk_simd *widest_supported(void) {
+    enum { SAVES_YMM = 0x6, SAVES_ZMM = 0xe6 };
+    unsigned basic = 0, extended = 0, saved = 0, eax = 0, ecx = 0, edx = 0;
+    if (!__get_cpuid(1, &eax, &extended, &basic, &edx) ||
+        !has_all(basic, bit_OSXSAVE | bit_AVX | bit_FMA | bit_F16C) ||
+        !__get_cpuid_count(7, 0, &eax, &extended, &ecx, &edx))
+        return &portable;
+    __asm__ volatile("xgetbv" : "=a"(saved), "=d"(edx) : "c"(0));
+    if (!has_all(saved, SAVES_YMM) || !has_all(extended, bit_AVX2))
+        return &portable;
+    const bool has_avx512 =
+        has_all(saved, SAVES_ZMM) &&
+        has_all(extended, bit_AVX512F | bit_AVX512BW | bit_AVX512DQ | (unsigned)bit_AVX512VL);
+    return has_avx512 || TK_EMULATES_AVX512 ? widest : &avx2;
 }
 
 /* Asked once, since cpuid traps in a virtual machine. The priority puts this ahead of a statically
  * linked host's own constructors. */
 __attribute__((constructor(101))) static void detect_isa(void) {
-    __builtin_cpu_init();
-    if (has_avx2())
-        best = has_avx512() ? &avx512 : &avx2;
+    best = widest_supported();
 }
 #elif TK_HAVE_NEON
 DECLARE_KERNELS(neon);

@@ -5,9 +5,11 @@
 
 #include <tensork/context.h>
 
-#if TK_HAVE_AVX2
+#if TK_HAVE_AVX512
 #define TK_EACH_ISA(F, ...)                                                                        \
     F(PORTABLE, portable, __VA_ARGS__) F(AVX2, avx2, __VA_ARGS__) F(AVX512, avx512, __VA_ARGS__)
+#elif TK_HAVE_AVX2
+#define TK_EACH_ISA(F, ...) F(PORTABLE, portable, __VA_ARGS__) F(AVX2, avx2, __VA_ARGS__)
 #elif TK_HAVE_NEON
 #define TK_EACH_ISA(F, ...) F(PORTABLE, portable, __VA_ARGS__) F(NEON, neon, __VA_ARGS__)
 #else

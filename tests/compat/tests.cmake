@@ -8,7 +8,7 @@ endfunction()
 tensork_add_compat_test(fftw3_results test_results.c tensork::fftw3)
 tensork_add_compat_test(fftw3_wisdom test_wisdom.c tensork::fftw3)
 
-if(tensork_system STREQUAL linux AND BUILD_SHARED_LIBS)
+if(CMAKE_SYSTEM_NAME STREQUAL Linux AND BUILD_SHARED_LIBS)
   tensork_add_compat_test(fftw3_threads test_threads.c tensork::fftw3)
   add_test(NAME fftw3_exports COMMAND ${CMAKE_COMMAND} -DNM=${CMAKE_NM}
            -DLIBRARY=$<TARGET_FILE:tensork_fftw3> -P ${CMAKE_CURRENT_LIST_DIR}/check_exports.cmake)

@@ -132,7 +132,7 @@ static void random_descriptors_never_crash(void **state) {
             assert_true(tensork_format(&mutants[i], NULL, 0) > 0);
         }
         const tensork_status status = e->call(random_context(), o.pointers);
-        assert_in_range(status, TENSORK_OK, TENSORK_ERR_LIMIT);
+        assert_true(status >= TENSORK_OK && status <= TENSORK_ERR_LIMIT);
         accepted += status == TENSORK_OK;
         finish_operands(&o, status);
     }

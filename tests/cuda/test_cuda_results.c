@@ -50,8 +50,7 @@ static tensork_tensor tidy_tensor(tensork_dtype dtype, shape s) {
     if (s.rank > 0 && !one_in(4))
         padded.dims[s.rank - 1] += -s.dims[s.rank - 1] & 7;
     tensork_tensor x = tensork_zeros(NULL, dtype, s.rank, padded.dims);
-    for (int64_t i = 0; i < count_of(padded); i++)
-        set(&x, i, make_value(random_real(), random_real()));
+    randomise(&x);
     memcpy(x.dims, s.dims, sizeof s.dims);
     return x;
 }

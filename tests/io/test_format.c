@@ -32,7 +32,8 @@ static void long_axes_are_elided_and_long_rows_wrapped(void **state) {
     const tensork_tensor one = tensork_view_select(&ramp, 0, 1);
     const tensork_tensor vast =
         tensork_view_broadcast(&one, TENSORK_DIMS(9, 9, 9, 9, 9, 9, 9, 9, 9, 9, 9, 9, 9, 9, 9, 9));
-    assert_in_range(tensork_format(&vast, NULL, 0), 1000, 1000000);
+    const int64_t length = (int64_t)tensork_format(&vast, NULL, 0);
+    assert_true(length >= 1000 && length <= 1000000);
     expect_text(ramp, "int16 [1001]\n[   0,    1,    2, ...,  998,  999, 1000]");
 }
 

@@ -79,7 +79,7 @@ static void convert_picture(const variant *v) {
     remember_fenced();
     const int64_t done = v->simd->move->convert_picture(&job);
     v->simd->move->fence();
-    assert_in_range(job.count - done, 1, 20);
+    assert_true(job.count - done >= 1 && job.count - done <= 20);
     for (int64_t i = 0; i < job.count * job.channels; i++) {
         char *plane = job.planes + i % job.channels * job.plane_step + i / job.channels * 4,
              byte = 0;

@@ -24,4 +24,5 @@ class User(ConanFile):
 
     def test(self):
         if can_run(self):
-            self.run(str(Path(self.cpp.build.bindir, "first").absolute()), env="conanrun")
+            for name in ("first", "fftw_user"):
+                self.run(str(Path(self.cpp.build.bindir, name).absolute()), env="conanrun")
