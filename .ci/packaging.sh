@@ -119,7 +119,7 @@ check_static() {
     install_as static
     try_prefix "$outside/static" lib
     use_with_pkg_config "$outside/static" lib tensork gcc "$user/only_lerp.c"
-    [[ ! $(nm "$outside/a.out") =~ _fft_|_dft|\ fftwf?_ ]] || fail "a program that only calls lerp takes the FFT"
+    [[ ! $(nm "$outside/a.out") =~ _fft_|_butterflies_|\ fftwf?_ ]] || fail "a program that only calls lerp takes the FFT"
 
     cmake "$work" -DTENSORK_WITH_OPENMP=ON -DTENSORK_BUILD_TESTS=ON >/dev/null
     cmake --build "$work" --parallel "$jobs" --target test_{threads,process,openmp_host} >/dev/null

@@ -2,6 +2,8 @@
 
 #include "check.h"
 
+#include <assert.h>
+
 enum { ZERO_CROSSINGS = 10, BLOCK = 1 << 16, READ_FRAMES = 4096, LARGEST_FACTOR = 1 << 24 };
 
 static double bessel_i0(double x) {
@@ -52,6 +54,7 @@ static int64_t greatest_common_divisor(int64_t a, int64_t b) {
 void append_resampled(recording *r, int rate, samples *result) {
     const int64_t common = greatest_common_divisor(rate, r->rate), up = rate / common,
                   down = r->rate / common, factor = up > down ? up : down;
+    assert(up > 0 && down > 0);
     if (factor > LARGEST_FACTOR)
         give_up("use", r->path, "its sample rate is too high to resample");
     const int64_t half = factor > 1 ? ZERO_CROSSINGS * factor : 0, margin = half / up + 1,

@@ -2,57 +2,80 @@
 
 import json
 import math
+import statistics
 import sys
 from pathlib import Path
-from typing import Any
 
-OURS = "libtensork"
-PANELS = (
-    ("transpose", "transpose", "Transpose"),
-    ("fft", "fft", "FFT"),
-    ("fft", "fft gradients", "FFT gradients"),
-    ("lerp", "lerp", "Lerp"),
-    ("lerp", "lerp_grad", "Lerp gradient"),
-)
-PANEL_WIDTH, LABEL_WIDTH, BAR_WIDTH, ROW_HEIGHT, TOP = 190, 68, 84, 22, 62
-
-
-def relative_speeds(rows: list[dict[str, Any]]) -> dict[str, float]:
-    """Each library's speed over ours: the geometric mean of the cases that it ran."""
-    logs: dict[str, list[float]] = {}
-    for row in rows:
-        for name, seconds in row["seconds"].items():
-            logs.setdefault(name, []).append(math.log(row["seconds"][OURS] / seconds))
-    speeds = {name: math.exp(sum(values) / len(values)) for name, values in logs.items()}
-    return dict(sorted(speeds.items(), key=lambda item: -item[1]))
+# Each row has a label, a suite, and a group of that suite's cases.
+SECTIONS = {
+    "FFTs against the fastest of IPP, MKL and FFTW": (
+        ("One line, by plan", "c_peers", "single, by plan"),
+        ("One line of random length, by plan", "c_peers", "random length, by plan"),
+        ("One line, by ordinary call", "c_peers", "single, by call"),
+        ("Batches", "c_peers", "batch"),
+        ("Several axes", "c_peers", "several axes"),
+        ("One very long line", "c_peers", "large"),
+    ),
+    "Against the fastest of PyTorch, JAX, NumPy and ducc0": (
+        ("FFTs", "fft", "fft"),
+        ("FFT gradients", "fft", "fft gradients"),
+        ("Layout changes", "transpose", "transpose"),
+        ("Lerp", "lerp", "lerp"),
+        ("Lerp's gradient", "lerp", "lerp_grad"),
+    ),
+}
+ISAS = (("", "AVX-512", "#1f6fb2"), ("_avx2", "AVX2", "#e08a1e"))
+WIDTH, PARITY, OCTAVE, ROW = 800, 440, 90, 26  # pixels; the axis is logarithmic
 
 
 def text(x: float, y: float, content: str, attributes: str = "") -> str:
     return f'<text x="{x:.0f}" y="{y:.0f}" {attributes}>{content}</text>'
 
 
-def panel(left: int, title: str, speeds: dict[str, float]) -> list[str]:
-    parts = [text(left + 8, TOP - 12, title, 'font-weight="bold"')]
-    for index, (name, speed) in enumerate(speeds.items()):
-        x, y = left + LABEL_WIDTH + 8, TOP + index * ROW_HEIGHT
-        width = BAR_WIDTH * speed / max(speeds.values())
-        colour = "#1f6fb2" if name == OURS else "#a9b3bd"
-        parts.append(text(x - 5, y + 12, name, 'text-anchor="end"'))
-        parts.append(f'<rect x="{x}" y="{y}" width="{width:.1f}" height="16" fill="{colour}"/>')
-        parts.append(text(x + width + 4, y + 12, f"{speed:.2f}"))
-    return parts
+def line(x1: float, y1: float, x2: float, y2: float, colour: str, width: int = 1) -> str:
+    ends = f'x1="{x1:.0f}" y1="{y1:.0f}" x2="{x2:.0f}" y2="{y2:.0f}"'
+    return f'<line {ends} stroke="{colour}" stroke-width="{width}"/>'
+
+
+def place(ratio: float) -> float:
+    return PARITY + OCTAVE * math.log2(ratio)
+
+
+def marks(file: Path, group: str, y: int, colour: str) -> list[str]:
+    """A dot at the mean, on a line from the worst case."""
+    ratios = [row["ratio"] for row in json.loads(file.read_text())["rows"] if row["group"] == group]
+    mean = statistics.geometric_mean(ratios)
+    return [
+        line(place(min(ratios)), y, place(mean), y, colour, 2),
+        f'<circle cx="{place(mean):.0f}" cy="{y}" r="4" fill="{colour}"/>',
+        text(place(mean) + 8, y + 4, f"{mean:.2f}", f'fill="{colour}" font-size="11"'),
+    ]
 
 
 def main() -> None:
     if len(sys.argv) != 3:
         sys.exit(__doc__)
-    caption = "Speed relative to libtensork on one thread (geometric mean; longer is faster)"
-    parts = [text(8, 22, caption, 'font-size="14"')]
-    for index, (suite, group, title) in enumerate(PANELS):
-        rows = json.loads((Path(sys.argv[1]) / f"{suite}.json").read_text())["rows"]
-        speeds = relative_speeds([row for row in rows if row["group"] == group])
-        parts += panel(index * PANEL_WIDTH, title, speeds)
-    size = f'width="{len(PANELS) * PANEL_WIDTH + 8}" height="{TOP + 5 * ROW_HEIGHT + 4}"'
+    parts = [
+        text(8, 20, "Their time over ours. A dot is the mean; its line ends at the worst case.")
+    ]
+    for index, (_, name, colour) in enumerate(ISAS):
+        parts.append(text(WIDTH - 140 + 80 * index, 20, name, f'fill="{colour}"'))
+    y = 20
+    for title, rows in SECTIONS.items():
+        y += ROW + 4
+        parts.append(text(8, y, title, 'font-weight="bold"'))
+        for label, suite, group in rows:
+            y += ROW
+            parts.append(text(8, y, label))
+            for index, (suffix, _, colour) in enumerate(ISAS):
+                file = Path(sys.argv[1]) / f"{suite}{suffix}.json"
+                parts += marks(file, group, y - 9 + 11 * index, colour)
+    for ratio in (0.25, 0.5, 1, 2, 4, 8):
+        parts.insert(
+            0, line(place(ratio), 30, place(ratio), y + 10, "#555" if ratio == 1 else "#ddd")
+        )
+        parts.append(text(place(ratio), y + 26, f"{ratio}", 'text-anchor="middle"'))
+    size = f'width="{WIDTH}" height="{y + 36}"'
     Path(sys.argv[2]).write_text(
         f'<svg xmlns="http://www.w3.org/2000/svg" {size} font-family="sans-serif" font-size="12">\n'
         f'<rect {size} fill="white"/>\n' + "\n".join(parts) + "\n</svg>\n"

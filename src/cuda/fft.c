@@ -245,6 +245,7 @@ static void share_out_rows(const transform *t, const tk_array *dst, const tk_arr
                            tk_spectral_job *job) {
     const tk_spectral_axis *row = job->axes;
     const int64_t width = tk_width(dst->dtype), sector = TK_SECTOR_BYTES / width;
+    assert(row->length > 0);
     job->span = tk_min(tk_max(tk_ceil_div(row->length, TK_SPECTRAL_ITEMS), sector), row->length);
     job->span_reciprocal = tk_reciprocal_of(job->span);
     job->threads = job->threads / row->length * job->span;

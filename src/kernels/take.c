@@ -170,6 +170,7 @@ static void run_tasks(void *arg, int64_t begin, int64_t end, int32_t worker) {
     const int64_t parts = tk_ceil_div(list.count, self->task_indices),
                   bands = tk_ceil_div(lines->length, self->task_lines),
                   step = self->along.step[TK_SRC];
+    assert(parts > 0 && bands > 0);
     int64_t offsets[LISTED_INDICES];
     for (int64_t task = begin; task < end; task++) {
         const int64_t first = task % parts * self->task_indices,
@@ -288,6 +289,7 @@ static void scatter_parts(void *arg, int64_t begin, int64_t end, int32_t worker)
     (void)worker;
     const scatter_job *job = arg;
     const int64_t reals = job->self->reals, parts = tk_ceil_div(reals, TASK_REALS);
+    assert(parts > 0);
     for (int64_t task = begin; task < end; task++)
         scatter_part(job, task / parts, task % parts * TASK_REALS,
                      tk_min(TASK_REALS, reals - task % parts * TASK_REALS));

@@ -274,6 +274,7 @@ static void run_tiles(void *arg, int64_t begin, int64_t end, int32_t worker) {
     const tk_matrix_plan *plan = job->plan;
     const int64_t down = tk_ceil_div(plan->rows.length, plan->tile_rows),
                   across = tk_ceil_div(plan->columns.length, plan->tile_columns);
+    assert(down > 0 && across > 0);
     tile t = {job->simd, plan, .scratch = job->scratch + worker * plan->worker_bytes};
     int64_t row = begin % down * plan->tile_rows,
             column = begin / down % across * plan->tile_columns;

@@ -88,7 +88,7 @@ static void empty_sums_and_wrong_shapes(void **state) {
     expect_status(tensork_mul_sum(NULL, &x, &y, TENSORK_AXES(2), &out), TENSORK_ERR_ARGUMENT);
     const tensork_tensor tall = tensork_view_broadcast(&x, TENSORK_DIMS(INT64_C(1) << 40, 2, 1)),
                          wide = tensork_view_broadcast(&x, TENSORK_DIMS(2, INT64_C(1) << 40));
-    assert_int_not_equal(tensork_mul_sum(NULL, &tall, &wide, TENSORK_AXES(0, 2), &out), TENSORK_OK);
+    assert_true(tensork_mul_sum(NULL, &tall, &wide, TENSORK_AXES(0, 2), &out) != TENSORK_OK);
     expect_ok(tensork_mul_sum(NULL, &x, &y, TENSORK_AXES(-1), &out));
     expect_values(&out, 0, 7, 14);
     expect_ok(tensork_mul_sum_grad(NULL, &x, &none, TENSORK_AXES(1), &out, &x, NULL));

@@ -16,7 +16,7 @@ typedef real parts[PORTS];
     case name:                                                                                     \
         TK_UNROLL                                                                                  \
         for (int32_t k = 0; k < count; k++)                                                        \
-            call;                                                                                  \
+            (call);                                                                                \
         break;
 #define ARITHMETIC_CASE(name, formula)                                                             \
     FORMULA_CASE(name, formula(items[k], scalars, items[k] + INPUTS))

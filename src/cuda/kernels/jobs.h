@@ -26,6 +26,7 @@ typedef struct tk_reciprocal {
 } tk_reciprocal;
 
 static inline tk_reciprocal tk_reciprocal_of(int64_t divisor) {
+    assert(divisor > 0);
     tk_reciprocal r = {0, 0};
     while (r.shift < 31 && INT64_C(1) << r.shift < divisor)
         r.shift++;

@@ -275,8 +275,9 @@ TK_INLINE void add_terms(int32_t op, totals *t, const real *terms, real sign, in
         double *total = &t->values[k % count];
         const double term = op == TENSORK_OP_MAX ? sign * terms[k] : terms[k];
         if (op == TENSORK_OP_MAX)
-            *total = (term > *total) | (term != term) ? term
-                                                      : *total; // NOLINT(misc-redundant-expression)
+            *total = ((term > *total) | (term != term))
+                         ? term
+                         : *total; // NOLINT(misc-redundant-expression)
         else if (TK_REAL_BYTES == 8)
             tk_two_sum(total, &t->errors[k % count], term);
         else
