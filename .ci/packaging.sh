@@ -117,6 +117,8 @@ check_private_fftw() {
 check_static() {
     build "$work" -DTENSORK_STATIC_FFTW=OFF -DBUILD_SHARED_LIBS=OFF
     install_as static
+    ! nm -g --defined-only "$outside"/static/lib/libtensork{,_[bcm]*}.a | awk 'NF == 3 { print $3 }' | sort | uniq -d | grep . ||
+        fail "two static libraries define those names"
     try_prefix "$outside/static" lib
     use_with_pkg_config "$outside/static" lib tensork gcc "$user/only_lerp.c"
     [[ ! $(nm "$outside/a.out") =~ _fft_|_butterflies_|\ fftwf?_ ]] || fail "a program that only calls lerp takes the FFT"

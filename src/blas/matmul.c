@@ -107,7 +107,7 @@ static tensork_status add_product(const matmul *m, int32_t result) {
     nest->axes[TK_M] = (tk_axis){a.lengths[0], {[TK_A] = a.steps[0], [TK_C] = c.steps[0]}};
     nest->axes[TK_N] = (tk_axis){b.lengths[1], {[TK_B] = b.steps[1], [TK_C] = c.steps[1]}};
     nest->axes[TK_K] = (tk_axis){a.lengths[1], {[TK_A] = a.steps[1], [TK_B] = b.steps[0]}};
-    return tk_add_product(m->call, &product);
+    return tk_add_blas_product(m->call, &product);
 }
 
 static tensork_status plan_matmul(tk_call *call) {

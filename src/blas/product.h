@@ -18,7 +18,7 @@ typedef struct tk_product {
 
 /* In product_layout.c. It folds batch axes into m, n and k where strides allow, and stages what
  * BLAS cannot take as it lies. */
-tensork_status tk_add_product(tk_call *call, const tk_product *product);
+tensork_status tk_add_blas_product(tk_call *call, const tk_product *product);
 
 /* In product.c. Each of the batch's products is `gemm`. `unfolded_k` is the caller's own k: only
  * sums longer than that are split up. */

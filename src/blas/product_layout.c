@@ -132,7 +132,7 @@ static bool fold_any(tk_product *p) {
     return false;
 }
 
-tensork_status tk_add_product(tk_call *call, const tk_product *product) {
+tensork_status tk_add_blas_product(tk_call *call, const tk_product *product) {
     tk_product p = *product;
     unstaging of_c = {0};
     for (int matrix = TK_A; matrix < TK_MATRICES; matrix++)

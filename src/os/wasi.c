@@ -60,6 +60,9 @@ void tk_on_fork(void (*before)(void), void (*in_parent)(void), void (*in_child)(
     (void)before, (void)in_parent, (void)in_child;
 }
 
+void tk_yield(void) {
+}
+
 void tk_semaphore_init(tk_semaphore *semaphore, int32_t count) {
     (void)semaphore, (void)count;
 }
