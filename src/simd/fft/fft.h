@@ -60,7 +60,7 @@ typedef struct tk_butterfly_kernels {
     /* Each butterfly is a whole row, at least a vector long, of an unrolled radix. There is one
      * band, and `leg`, `row_bytes` and `twiddles` are unused. */
     void (*short_rows)(const tk_butterflies *job);
-    int64_t largest_unrolled; /* radix */
+    int32_t largest_unrolled; /* radix */
 } tk_butterfly_kernels;
 
 /* ---- Other steps on columns ---- */
