@@ -354,7 +354,7 @@ double tk_cost_of_direct_sums(const tk_simd *simd, const tk_convolution *c) {
                  cycles_per_tap =
                      (simd->vector_bytes > 32 ? 1.6 : 1.1) * (p.tap_length > 1 ? 1.7 : 1);
     return (double)p.sections *
-           (SECTION_CYCLES + (vectors + 3) * (12 + (double)taps * cycles_per_tap));
+           ((double)SECTION_CYCLES + (vectors + 3) * (12 + (double)taps * cycles_per_tap));
 }
 
 static const int64_t *new_offsets(tk_call *call, const direct_sums *p) {
