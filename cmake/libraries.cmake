@@ -106,7 +106,7 @@ endif()
 
 # A folder for LD_LIBRARY_PATH, in which FFTW's file names lead to our library.
 set(tensork_fftw3_links "")
-if(TENSORK_BUILD_FFTW3 AND BUILD_SHARED_LIBS AND tensork_system MATCHES "linux|unix" AND NOT ANDROID)
+if(TENSORK_BUILD_FFTW3 AND BUILD_SHARED_LIBS AND CMAKE_SYSTEM_NAME STREQUAL Linux)
   # Its functions that call each other must not reach FFTW's, where a process has both.
   target_link_options(tensork_fftw3 PRIVATE LINKER:-Bsymbolic-functions)
   file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/tensork-fftw3)
