@@ -26,7 +26,7 @@ int posix_memalign(void **memptr, size_t alignment, size_t size) {
 typedef struct runner {
     pthread_t thread;
     fftw_plan plan;
-    double in[LENGTH], out[LENGTH];
+    _Alignas(8) double in[LENGTH], out[LENGTH]; /* i386 would not align them */
     int wrong;
 } runner;
 
