@@ -55,8 +55,9 @@ elseif(TENSORK_WITH_CUDA)
   endif()
 
   # On a machine set up for PyTorch, cuFFT may be only among Python's packages.
-  find_program(TENSORK_PYTHON NAMES $ENV{PYTHON} python3)
-  execute_process(COMMAND ${TENSORK_PYTHON} -c "import nvidia; print(*nvidia.__path__, sep=';', end='')"
+  find_program(TENSORK_CUFFT_PYTHON NAMES $ENV{PYTHON} python3)
+  execute_process(COMMAND ${TENSORK_CUFFT_PYTHON} -c
+                          "import nvidia; print(*nvidia.__path__, sep=';', end='')"
                   OUTPUT_VARIABLE packages ERROR_QUIET)
   find_path(TENSORK_CUFFT_INCLUDE cufft.h HINTS ${TENSORK_CUDA_INCLUDE}
             PATHS ${packages} PATH_SUFFIXES cu13/include cufft/include)
