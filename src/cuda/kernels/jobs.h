@@ -27,11 +27,14 @@ typedef struct tk_reciprocal {
 
 static inline tk_reciprocal tk_reciprocal_of(int64_t divisor) {
     assert(divisor > 0);
+    if (divisor > INT32_MAX)
+        return (tk_reciprocal){0, 31};
     tk_reciprocal r = {0, 0};
-    while (r.shift < 31 && INT64_C(1) << r.shift < divisor)
+    uint64_t power = 1;
+    for (; power < (uint64_t)divisor; power *= 2)
         r.shift++;
-    if (divisor <= INT32_MAX)
-        r.multiplier = (uint32_t)((((INT64_C(1) << r.shift) - divisor) << 32) / divisor + 1);
+    /* NOLINTNEXTLINE(clang-analyzer-core.DivideZero): clang 14 overlooks the assertion above */
+    r.multiplier = (uint32_t)((power << 32) / (uint64_t)divisor + 1); /* without its top bit */
     return r;
 }
 
