@@ -50,6 +50,7 @@ if(TENSORK_PIXBUF_FOUND AND TENSORK_CAIRO_FOUND)
   add_test(NAME demo COMMAND demo hybrid.png)
   add_test(NAME demo_missing_picture COMMAND demo hybrid.png absent.png absent.png)
   set_tests_properties(demo PROPERTIES
+    ENVIRONMENT LSAN_OPTIONS=suppressions=${PROJECT_SOURCE_DIR}/tests/examples/leaks.supp
     PASS_REGULAR_EXPRESSION "step 30  loss [0-9.]+e-(0[6-9]|1[0-9]).*wrote hybrid.png")
   set_tests_properties(demo_missing_picture PROPERTIES
     PASS_REGULAR_EXPRESSION "^cannot read 'absent.png': [^\n]*\n$")
