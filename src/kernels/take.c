@@ -1,4 +1,4 @@
-/* tensork_take and its gradient. The first action of each checks every index. */
+/* tensork_take and its gradient. Each checks every index before it writes. */
 #include "call/call.h"
 #include "core/parallel.h"
 #include "simd/reduce/two_sum.h"
@@ -11,6 +11,7 @@ enum { IN, INDICES, OUT };
 enum {
     LISTED_INDICES = 1024,
     LONG_LINE = 256,
+    CHECKED_TOGETHER = 32,
     TASK_BYTES = 32 * TK_KIB,
     FEWEST_LINES = 8,
     WIDEST_GATHERED = 2 * TK_CACHE_LINE
@@ -23,6 +24,7 @@ typedef struct index_list {
     int64_t count, step;
     int64_t limit; /* the length of the axis that they index */
     bool is_wide;
+    const char *function; /* for a message */
 } index_list;
 
 TK_INLINE int64_t index_at(const index_list *list, const char *first, int64_t i) {
@@ -35,38 +37,51 @@ TK_INLINE int64_t position_at(const index_list *list, const char *first, int64_t
     return index < 0 ? index + list->limit : index;
 }
 
-typedef struct checking {
-    tk_action action;
-    const char *function;
-    index_list list;
-} checking;
-
-/* With no branch, so that it is vectorised. Either term has its top bit set for a bad index. */
-TK_INLINE bool are_in_range(index_list list, const char *first, bool is_wide) {
+/* Whether the indices are adjacent, in range and not negative. It has no branch on them, so that
+ * it is vectorised: either term has its top bit set for any other index. */
+TK_INLINE bool are_plain(index_list list, const char *first, bool is_wide) {
+    const int64_t width = is_wide ? sizeof(int64_t) : sizeof(int32_t);
+    if (list.step != width || list.count < CHECKED_TOGETHER)
+        return false;
     list.is_wide = is_wide;
-    list.step = is_wide ? sizeof(int64_t) : sizeof(int32_t);
+    list.step = width;
     uint64_t bits = 0;
-    for (int64_t i = 0; i < (list.count & -8); i++) {
-        const uint64_t above_lowest = (uint64_t)index_at(&list, first, i) + (uint64_t)list.limit;
-        bits |= above_lowest | (2 * (uint64_t)list.limit - 1 - above_lowest);
+    for (int64_t next = 0; next < list.count; next += CHECKED_TOGETHER) {
+        const char *some = first + tk_min(next, list.count - CHECKED_TOGETHER) * width;
+        for (int64_t at = 0; at < CHECKED_TOGETHER * width; at += TK_CACHE_LINE)
+            tk_prefetch_far((uintptr_t)(some + at) + TK_FAR_FETCH_BYTES);
+        for (int64_t i = 0; i < CHECKED_TOGETHER; i++) {
+            const uint64_t index = (uint64_t)index_at(&list, some, i);
+            bits |= index | ((uint64_t)list.limit - 1 - index);
+        }
     }
     return bits >> 63 == 0;
 }
 
-static tensork_status check_indices(const tk_action *action, const tk_bindings *bindings) {
-    const checking *self = (const checking *)action;
-    const index_list list = self->list;
-    const char *first = tk_address(bindings, list.first);
-    const bool most_are_good =
-        list.is_wide ? list.step == sizeof(int64_t) && are_in_range(list, first, true)
-                     : list.step == sizeof(int32_t) && are_in_range(list, first, false);
-    for (int64_t i = most_are_good ? list.count & -8 : 0; i < list.count; i++)
+static tensork_status check_indices(index_list list, const char *first, bool *plain) {
+    *plain = list.is_wide ? are_plain(list, first, true) : are_plain(list, first, false);
+    for (int64_t i = *plain ? list.count : 0; i < list.count; i++)
         if ((uint64_t)index_at(&list, first, i) + (uint64_t)list.limit >= 2 * (uint64_t)list.limit)
-            return TK_FAIL(TENSORK_ERR_ARGUMENT, self->function,
+            return TK_FAIL(TENSORK_ERR_ARGUMENT, list.function,
                            "indices[%" PRId64 "] is %" PRId64 ", expected at least %" PRId64
                            " and below %" PRId64,
                            i, index_at(&list, first, i), -list.limit, list.limit);
     return TENSORK_OK;
+}
+
+typedef struct checking {
+    tk_action action;
+    index_list list;
+} checking;
+
+static tensork_status run_check(const tk_action *action, const tk_bindings *bindings) {
+    const index_list *list = &((const checking *)action)->list;
+    return check_indices(*list, tk_address(bindings, list->first), &(bool){false});
+}
+
+static tensork_status add_check(tk_call *call, index_list list) {
+    const checking check = {{.run = run_check}, list};
+    return tk_add_action(call, &check.action, sizeof check);
 }
 
 /* `whole` is the operand that is indexed. */
@@ -84,10 +99,13 @@ static tensork_status begin_plan(tk_call *call, int32_t whole, int32_t *axis, in
     taken.dims[*axis] = indices->dims[0];
     TK_TRY(tk_expect_shape(call, whole == IN ? OUT : IN, indexed->rank, taken.dims));
     TK_TRY(tk_isolate(call, TK_ANY_ORDER));
-    *list = (index_list){indices->first, indices->dims[0], tk_step(indices, 0),
-                         indexed->dims[*axis], indices->dtype == TENSORK_INT64};
-    const checking check = {{.run = check_indices}, call->function, *list};
-    return tk_add_action(call, &check.action, sizeof check);
+    *list = (index_list){indices->first,
+                         indices->dims[0],
+                         tk_step(indices, 0),
+                         indexed->dims[*axis],
+                         indices->dtype == TENSORK_INT64,
+                         call->function};
+    return TENSORK_OK;
 }
 
 /* ---- Taking. A task is some of the indices, for some lines along the next axis. ---- */
@@ -99,6 +117,7 @@ typedef struct taking {
     tk_axis along; /* of the indices */
     int64_t width; /* of what is adjacent on both sides, and so is one element here */
     int64_t task_indices, task_lines;
+    int64_t fetched_bytes; /* of a source line, before its elements are picked */
     int32_t workers;
     bool is_line_by_line;
     tk_nest others; /* last, so that only its axes in use are kept */
@@ -109,18 +128,20 @@ typedef struct take_job {
     const tk_move_kernels *kernels;
     char *dst;
     const char *src, *indices;
+    bool lists_offsets;
 } take_job;
 
-/* Where each index serves one small element, listing their offsets first would double the work. */
+/* Where each plain index serves one small element, listing offsets would double the work. */
 TK_INLINE void take_elements(const take_job *job, char *restrict dst, const char *src,
                              int64_t first, int64_t count, size_t width, bool is_wide) {
     index_list list = job->self->list;
     list.is_wide = is_wide;
+    list.step = is_wide ? sizeof(int64_t) : sizeof(int32_t);
     const int64_t step = job->self->along.step[TK_SRC];
     const char *indices = job->indices + first * list.step;
     TK_UNROLL_BY_4
     for (int64_t i = 0; i < count; i++)
-        memcpy(dst + (size_t)i * width, src + position_at(&list, indices, i) * step, width);
+        memcpy(dst + (size_t)i * width, src + index_at(&list, indices, i) * step, width);
 }
 
 TK_INLINE void take_of_width(const take_job *job, char *dst, const char *src, int64_t first,
@@ -176,26 +197,34 @@ static void run_tasks(void *arg, int64_t begin, int64_t end, int32_t worker) {
         const int64_t first = task % parts * self->task_indices,
                       line = task / parts % bands * self->task_lines,
                       count = tk_min(self->task_indices, list.count - first);
-        for (int64_t i = 0; !self->is_line_by_line && (parts > 1 || task == begin) && i < count;
-             i++)
+        for (int64_t i = 0; job->lists_offsets && (parts > 1 || task == begin) && i < count; i++)
             offsets[i] = position_at(&list, job->indices, first + i) * step;
         tk_cursor outer;
         tk_cursor_start(&outer, &self->others, 1, task / parts / bands);
         char *dst = job->dst + outer.offset[TK_DST] + line * lines->step[TK_DST] +
                     first * self->along.step[TK_DST];
         const char *src = job->src + outer.offset[TK_SRC] + line * lines->step[TK_SRC];
-        if (self->is_line_by_line)
-            take_line(job, dst, src, first, count);
-        else
+        if (first == 0)
+            tk_prefetch(src, self->fetched_bytes);
+        if (job->lists_offsets)
             take_lines(job, dst, src, offsets, count,
                        tk_min(self->task_lines, lines->length - line));
+        else
+            take_line(job, dst, src, first, count);
     }
 }
 
 static tensork_status run_take(const tk_action *action, const tk_bindings *bindings) {
     const taking *self = (const taking *)action;
-    take_job job = {self, bindings->machine->simd->move, tk_address(bindings, self->dst),
-                    tk_address(bindings, self->src), tk_address(bindings, self->list.first)};
+    const char *indices = tk_address(bindings, self->list.first);
+    bool plain = false;
+    TK_TRY(check_indices(self->list, indices, &plain));
+    take_job job = {self,
+                    bindings->machine->simd->move,
+                    tk_address(bindings, self->dst),
+                    tk_address(bindings, self->src),
+                    indices,
+                    !plain || !self->is_line_by_line};
     tk_parallel_for(bindings->machine, self->workers,
                     tk_ceil_div(self->list.count, self->task_indices) *
                         tk_ceil_div(self->others.axes->length, self->task_lines) *
@@ -210,7 +239,7 @@ static tensork_status plan_take(tk_call *call) {
     TK_TRY(begin_plan(call, IN, &axis, &self.list));
     const tk_array *x = &call->arrays[IN], *out = &call->arrays[OUT];
     if (tk_count(out->rank, out->dims) == 0 || self.list.limit == 0)
-        return TENSORK_OK;
+        return add_check(call, self.list);
     tk_shaped line;
     tk_shape_like(&line, out);
     line.dims[axis] = 1;
@@ -233,8 +262,12 @@ static tensork_status plan_take(tk_call *call) {
     self.is_line_by_line = 8 % self.width == 0 && self.along.step[TK_DST] == self.width &&
                            self.list.count >= LONG_LINE;
     if (self.is_line_by_line) {
-        self.task_indices = elements;
         self.task_lines = 1;
+        /* A line that is mostly needed comes from memory faster in order than at random. */
+        const int64_t line_bytes = tk_max(self.list.limit * self.along.step[TK_SRC], 0);
+        if (line_bytes <= call->machine->caches.private_bytes &&
+            line_bytes / TK_CACHE_LINE <= self.list.count)
+            self.fetched_bytes = line_bytes;
     }
     self.workers = tk_workers_for(call->machine, tk_stored_bytes(out));
     return tk_add_action(call, &self.action, tk_nest_end(others) - (char *)&self);
@@ -312,6 +345,7 @@ static tensork_status plan_take_grad(tk_call *call) {
     scattering self = {.action.run = run_scatter, .is_double = tk_is_double(dout->dtype)};
     int32_t axis = 0;
     TK_TRY(begin_plan(call, OUT, &axis, &self.list));
+    TK_TRY(add_check(call, self.list));
     if (call->extents[IN].count == 0 || call->extents[OUT].count == 0)
         return tk_add_zeros(call, dx);
     const bool is_complex = tk_is_complex(dx->dtype);

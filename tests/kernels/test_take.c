@@ -31,15 +31,40 @@ static void a_bad_index_is_refused_before_any_write(void **state) {
 }
 
 static void a_bad_index_is_found_anywhere_in_a_long_list(void **state) {
-    for (int round = 0; round < 80; round++) {
+    enum { LENGTH = 75 };
+    for (int round = 0; round < 8 * LENGTH; round++) {
         tensork_tensor x = dense_tensor(TENSORK_UINT8, SHAPE(5)),
-                       out = dense_tensor(TENSORK_UINT8, SHAPE(20)),
-                       indices = dense_tensor(round % 2 ? TENSORK_INT32 : TENSORK_INT64, SHAPE(20));
-        for (int i = 0; i < 20; i++)
-            set(&indices, i, i % 10 - 5);
+                       out = dense_tensor(TENSORK_UINT8, SHAPE(LENGTH)),
+                       indices =
+                           dense_tensor(round & 1 ? TENSORK_INT32 : TENSORK_INT64, SHAPE(LENGTH));
+        for (int i = 0; i < LENGTH; i++)
+            set(&indices, i, round & 2 ? i % 5 : i % 10 - 5);
         expect_ok(tensork_take(NULL, &x, 0, &indices, &out));
-        set(&indices, round / 4, round % 4 < 2 ? 5 : -6);
+        set(&indices, round / 8, round & 4 ? 5 : -6);
         expect_status(tensork_take(NULL, &x, 0, &indices, &out), TENSORK_ERR_ARGUMENT);
+        release_all(&x, &out, &indices);
+    }
+}
+
+/* The second call of each pair has the plan of the first, and one negative index. */
+static void long_lines_are_taken_with_indices_of_either_sign(void **state) {
+    enum { LIMIT = 50, LENGTH = 2500 };
+    const tensork_dtype dtypes[] = {TENSORK_UINT8, TENSORK_INT16, TENSORK_FLOAT32, TENSORK_FLOAT64};
+    for (int round = 0; round < 2 * COUNT(dtypes); round++) {
+        tensork_tensor x = dense_tensor(dtypes[round / 2], SHAPE(2, LIMIT)),
+                       out = dense_tensor(dtypes[round / 2], SHAPE(2, LENGTH)),
+                       indices =
+                           dense_tensor(round % 2 ? TENSORK_INT32 : TENSORK_INT64, SHAPE(LENGTH));
+        for (int i = 0; i < 2 * LIMIT; i++)
+            set(&x, i, i + 1);
+        for (int wraps = 0; wraps < 2; wraps++) {
+            for (int i = 0; i < LENGTH; i++)
+                set(&indices, i, (7 * i + wraps) % LIMIT - (wraps && i == 1500 ? LIMIT : 0));
+            expect_ok(tensork_take(NULL, &x, 1, &indices, &out));
+            for (int i = 0; i < 2 * LENGTH; i++)
+                assert_int_equal((int)get(&out, i),
+                                 1 + i / LENGTH * LIMIT + (7 * (i % LENGTH) + wraps) % LIMIT);
+        }
         release_all(&x, &out, &indices);
     }
 }
@@ -68,6 +93,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_bad_index_is_refused_before_any_write),
         cmocka_unit_test(a_bad_index_is_found_anywhere_in_a_long_list),
+        cmocka_unit_test(long_lines_are_taken_with_indices_of_either_sign),
         cmocka_unit_test(the_indices_may_be_the_output),
         cmocka_unit_test(many_repeats_add_up_accurately),
     };
