@@ -18,12 +18,13 @@ static double norm_of_ranges(const double *layers, int64_t count) {
                          : sqrt(low) / scale;
 }
 
-static void finish_norms(const tk_reducer *self, double *layers, int64_t count) {
-    const bool has_ranges = self->layers > 1;
-    for (int64_t i = 0; has_ranges && i < count; i++)
-        layers[i] = norm_of_ranges(layers + i, count);
-    for (int64_t i = 0; !has_ranges && i < count; i++)
-        layers[i] = sqrt(layers[i]);
+static void finish_norms(const tk_reducer *self, const tk_simd *simd, double *layers,
+                         int64_t count) {
+    if (self->layers == 1)
+        tk_reducer_kernels_for(simd, false)->take_roots(layers, count);
+    else
+        for (int64_t i = 0; i < count; i++)
+            layers[i] = norm_of_ranges(layers + i, count);
 }
 
 static void merge_extremes(const tk_reducer *self, tk_accumulators into, tk_accumulators other,
@@ -39,7 +40,9 @@ static void merge_extremes(const tk_reducer *self, tk_accumulators into, tk_accu
     }
 }
 
-static void finish_extremes(const tk_reducer *self, double *layers, int64_t count) {
+static void finish_extremes(const tk_reducer *self, const tk_simd *simd, double *layers,
+                            int64_t count) {
+    (void)simd;
     if (self->layers > 1)
         memcpy(layers, layers + count, (size_t)count * sizeof *layers);
     else if (self->sign < 0)

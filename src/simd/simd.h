@@ -152,6 +152,8 @@ typedef struct tk_fold {
 
 typedef struct tk_sum_kernels {
     void (*fold)(const tk_fold *job);
+    /* Divides `count` sums. With double terms it first adds their errors, which follow them. */
+    void (*finish)(double *sums, int64_t count, double divisor);
     tk_block_fn dot;
     /* Between `count` reals and `count` pairs. Expanding gives (v, v) if both_parts, else (v, 0).
      * Collapsing is the adjoint of that, and may work in place. */

@@ -262,7 +262,7 @@ static void run_tile(tile *t) {
         fold(t, sums);
         sums = tk_dense_plane(t->scratch + plan->accumulators,
                               tk_floating_dtype(true, tk_is_complex(own.dtype)), t->columns);
-        plan->reducer.finish(&plan->reducer, (double *)sums.first, reals_in(t));
+        plan->reducer.finish(&plan->reducer, t->simd, (double *)sums.first, reals_in(t));
     }
     if (plan->buffers[TK_PRODUCT] >= 0)
         tk_move_plane(t->simd, own, sums, t->rows, t->columns, false);

@@ -204,7 +204,20 @@ static void expand_or_collapse(const variant *v) {
     }
 }
 
-_Static_assert(KERNELS_IN(tk_convert_kernels) == 2 && KERNELS_IN(tk_sum_kernels) == 4,
+static void finish(const variant *v) {
+    const int64_t count = random_between(1, 100);
+    const double divisor = (double)random_between(1, 3);
+    double *sums = (double *)fenced((count << v->is_double) * 8, TENSORK_FLOAT64);
+    remember_fenced();
+    v->simd->real[v->is_double].sums->finish(sums, count, divisor);
+    for (int64_t i = 0; i < count; i++) {
+        const double error = v->is_double ? creal(old_value(&sums[count + i], TENSORK_FLOAT64)) : 0;
+        want_value(&sums[i], TENSORK_FLOAT64,
+                   (creal(old_value(&sums[i], TENSORK_FLOAT64)) + error) / divisor, 0x1p-52);
+    }
+}
+
+_Static_assert(KERNELS_IN(tk_convert_kernels) == 2 && KERNELS_IN(tk_sum_kernels) == 5,
                "a kernel lacks a check");
 
 static void matrix_product(const variant *v) {
@@ -246,6 +259,7 @@ const kernel_check arithmetic_checks[] = {{"matrix product", matrix_product},
                                           {"to_odd_floats", to_odd_floats},
                                           {"formulas", formulas},
                                           {"fold", fold},
+                                          {"finish", finish},
                                           {"dot", dot},
                                           {"expand and collapse", expand_or_collapse},
                                           {0}};

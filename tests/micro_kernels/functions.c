@@ -149,7 +149,19 @@ static void reducers(const variant *v) {
     free(wanted);
 }
 
-_Static_assert(KERNELS_IN(tk_function_kernels) == 1 && KERNELS_IN(tk_reducer_kernels) == 3,
+static void roots(const variant *v) {
+    const int64_t count = random_between(1, 100);
+    double *sums = (double *)fenced(count * 8, TENSORK_FLOAT64);
+    for (int64_t i = 0; i < count; i++)
+        sums[i] = (double)(i * i) / 4;
+    remember_fenced();
+    tk_reducer_kernels_for(v->simd, v->is_double)->take_roots(sums, count);
+    for (int64_t i = 0; i < count; i++)
+        want_value(&sums[i], TENSORK_FLOAT64, (double)i / 2, 0);
+}
+
+_Static_assert(KERNELS_IN(tk_function_kernels) == 1 && KERNELS_IN(tk_reducer_kernels) == 4,
                "a kernel lacks a check");
 
-const kernel_check function_checks[] = {{"functions", functions}, {"reducers", reducers}, {0}};
+const kernel_check function_checks[] = {
+    {"functions", functions}, {"reducers", reducers}, {"roots", roots}, {0}};

@@ -18,6 +18,7 @@ typedef struct tk_function_kernels {
 /* Only squares may be of complex terms. See reducers_tmpl.c for what the accumulators hold. */
 typedef struct tk_reducer_kernels {
     void (*squares)(const tk_fold *job);
+    void (*take_roots)(double *sums, int64_t count);
     void (*extreme)(const tk_fold *job);
     void (*position_of_extreme)(const tk_fold *job);
 } tk_reducer_kernels;

@@ -110,6 +110,11 @@ static void squares(const tk_fold *given) {
         squares_of_columns(&job, 2);
 }
 
+static void take_roots(double *sums, int64_t count) {
+    for (int64_t i = 0; i < count; i++)
+        sums[i] = sqrt(sums[i]);
+}
+
 /* ---- Extremes ---- */
 
 TK_INLINE void offer(double *restrict best, double *restrict best_position, bool has_position,
@@ -287,5 +292,7 @@ static void position_of_extreme(const tk_fold *job) {
     extreme_as(*job, true);
 }
 
-const tk_reducer_kernels TK_TABLE = {
-    .squares = squares, .extreme = extreme, .position_of_extreme = position_of_extreme};
+const tk_reducer_kernels TK_TABLE = {.squares = squares,
+                                     .take_roots = take_roots,
+                                     .extreme = extreme,
+                                     .position_of_extreme = position_of_extreme};

@@ -173,4 +173,12 @@ static void collapse(void *reals, const void *pairs, int64_t count, bool both_pa
         dst[i] = both_parts ? src[2 * i] + src[2 * i + 1] : src[2 * i];
 }
 
-const tk_sum_kernels TK_TABLE = {.fold = fold, .dot = dot, .expand = expand, .collapse = collapse};
+static void finish(double *sums, int64_t count, double divisor) {
+    for (int64_t i = 0; COMPENSATED && i < count; i++)
+        sums[i] = tk_two_sum_result(sums[i], sums[count + i]);
+    for (int64_t i = 0; divisor != 1 && i < count; i++)
+        sums[i] /= divisor;
+}
+
+const tk_sum_kernels TK_TABLE = {
+    .fold = fold, .finish = finish, .dot = dot, .expand = expand, .collapse = collapse};

@@ -44,7 +44,8 @@ typedef struct tk_reducer {
     void (*merge)(const struct tk_reducer *self, tk_accumulators into, tk_accumulators other,
                   int64_t count);
     /* Leaves the results in the first layer. */
-    void (*finish)(const struct tk_reducer *self, double *layers, int64_t count);
+    void (*finish)(const struct tk_reducer *self, const tk_simd *simd, double *layers,
+                   int64_t count);
     double divisor; /* for a sum */
 } tk_reducer;
 

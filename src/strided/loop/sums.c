@@ -108,7 +108,8 @@ void tk_sum_start(const tk_sum_copy *copy, bool is_first) {
 
 void tk_sum_finish(const tk_sum_copy *copy) {
     const tk_reducer *reducer = &copy->plan->reducer;
-    reducer->finish(reducer, (double *)copy->accumulators, sum_of(copy)->error_offset / 8);
+    reducer->finish(reducer, copy->simd, (double *)copy->accumulators,
+                    sum_of(copy)->error_offset / 8);
     exchange(copy, true);
 }
 
@@ -177,12 +178,9 @@ static void merge_sums(const tk_reducer *self, tk_accumulators into, tk_accumula
     }
 }
 
-static void finish_sums(const tk_reducer *self, double *layers, int64_t count) {
-    const double divisor = self->divisor;
-    for (int64_t i = 0; self->layers > 1 && i < count; i++)
-        layers[i] = tk_two_sum_result(layers[i], layers[count + i]);
-    for (int64_t i = 0; divisor != 1 && i < count; i++)
-        layers[i] /= divisor;
+static void finish_sums(const tk_reducer *self, const tk_simd *simd, double *layers,
+                        int64_t count) {
+    simd->real[self->layers > 1].sums->finish(layers, count, self->divisor);
 }
 
 tk_reducer tk_sum_reducer(const tk_simd *simd, bool is_double) {
