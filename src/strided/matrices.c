@@ -8,7 +8,7 @@ enum {
     TILE_ROW_BYTES = 512,
     FEWEST_ROWS = 3,     /* fewer leave most of the kernel's registers idle */
     REUSING_LENGTH = 48, /* an operand that is used this often is worth laying out well */
-    NARROW_MATRIX = 8,   /* stacks of these are better walked along an adjacent batch axis */
+    NARROW_MATRIX = 8,   /* these are better walked along a batch that is adjacent in all three */
     LONG_BATCH = 16,
     PRODUCTS_PER_BYTE = 16 /* that take as long as moving it */
 };
@@ -57,9 +57,10 @@ static bool find_axes(tk_matrix_plan *plan, const tk_array *shape, const tk_arra
         if (plan->terms.axes[plan->terms.rank - 1].length >= plan->terms.axes->length)
             tk_nest_move_axis(&plan->terms, plan->terms.rank - 1, 0);
     }
-    const bool is_stack = nest->rank > 0 && nest->axes->length >= LONG_BATCH &&
-                          nest->axes->step[TK_PRODUCT] == tk_width(arrays[TK_PRODUCT]->dtype) &&
-                          tk_min(plan->rows.length, plan->columns.length) <= NARROW_MATRIX;
+    bool is_stack = nest->rank > 0 && nest->axes->length >= LONG_BATCH &&
+                    tk_min(plan->rows.length, plan->columns.length) <= NARROW_MATRIX;
+    for (int i = 0; is_stack && i < TK_PRODUCT_OPERANDS; i++)
+        is_stack = nest->axes->step[i] == 0 || nest->axes->step[i] == tk_width(arrays[i]->dtype);
     return plan->terms.rank > 0 && !is_stack;
 }
 
