@@ -183,7 +183,7 @@ static void many_narrow_rows_along_either_axis(void **state) {
     for (int round = 0; round < rounds(160); round++) {
         start_case(round);
         const int32_t op = ops[round % COUNT(ops)], axis = one_in(2);
-        const shape s = SHAPE(random_between(100, 3000), random_between(2, 33));
+        const shape s = SHAPE(random_between(8, one_in(2) ? 200 : 3000), random_between(2, 33));
         const tensork_dtype dtype = TENSORK_FLOAT32 + one_in(3);
         tensork_tensor x = (one_in(2) ? dense_tensor : scattered_tensor)(dtype, s),
                        out = dense_tensor(op == TENSORK_OP_ARGMIN ? TENSORK_INT64 : dtype,

@@ -120,7 +120,10 @@ static void fold_block(const walk *w, int32_t index, block_part sums, const char
     /* The kernel needs adjacent terms along its rows. */
     if (box.rank > 0 && box.axes[0].step[TK_SRC] != tk_width(dtype))
         tk_nest_insert_axis(&box, 0);
-    tk_nest_choose_plane(&box);
+    /* Rows that share their sums are joined into vectors, which beats a longer plane. */
+    if (box.rank < 2 || box.axes[1].step[TK_DST] != 0 ||
+        box.axes[0].length * box.axes[1].length < TK_FEWEST_JOINED_TERMS)
+        tk_nest_choose_plane(&box);
     tk_fold job = {.row_step = box.axes[1].step[TK_DST],
                    .step = box.axes[0].step[TK_DST],
                    .error_offset = w->plan->sums[index - w->plan->inputs].error_offset,

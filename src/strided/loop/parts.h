@@ -39,6 +39,8 @@ typedef struct tk_sum_copy {
 void tk_sum_start(const tk_sum_copy *copy, bool is_first);
 void tk_sum_finish(const tk_sum_copy *copy);
 
+enum { TK_FEWEST_JOINED_TERMS = 64 };
+
 void tk_fold_terms(const tk_reducer *reducer, tk_fold job, int64_t term_width);
 
 #endif

@@ -117,8 +117,9 @@ void tk_sum_finish(const tk_sum_copy *copy) {
 
 enum {
     WIDENED_REALS = 256,
-    FEWEST_JOINED_ROWS = 8,
-    FEWEST_WIDENED_ROWS = 8,
+    FULL_ROW = 16, /* reals that fill the widest vector */
+    FEWEST_WIDENED_ROWS = TK_FEWEST_JOINED_TERMS / FULL_ROW,
+    AMPLE_WIDENED_ROWS = 24, /* beside which merging the accumulators costs little */
     MOST_LAYERS = 2 * TK_RANGES
 };
 
@@ -150,13 +151,21 @@ static __attribute__((noinline)) void fold_widened(const tk_reducer *reducer, tk
     job->position += wide.rows * wide.position_row_step;
 }
 
+static int64_t rows_to_join(int64_t rows, int64_t reals) {
+    int64_t joined = 1;
+    while (2 * joined * reals <= WIDENED_REALS &&
+           rows >=
+               2 * joined * (joined * reals < FULL_ROW ? FEWEST_WIDENED_ROWS : AMPLE_WIDENED_ROWS))
+        joined *= 2;
+    return joined * reals < FULL_ROW ? 1 : joined;
+}
+
 void tk_fold_terms(const tk_reducer *reducer, tk_fold job, int64_t term_width) {
-    const int64_t reals = job.columns * job.parts;
-    if (job.row_step == 0 && reals * FEWEST_JOINED_ROWS <= WIDENED_REALS &&
-        job.rows * reals >= FEWEST_WIDENED_ROWS * WIDENED_REALS && job.step > 0 &&
-        job.step <= 8 * job.parts && job.term_row_step == job.columns * term_width)
-        fold_widened(reducer, &job,
-                     INT64_C(1) << (63 - __builtin_clzll((uint64_t)(WIDENED_REALS / reals))));
+    const bool can_join = job.row_step == 0 && job.step > 0 && job.step <= 8 * job.parts &&
+                          job.term_row_step == job.columns * term_width;
+    const int64_t joined = can_join ? rows_to_join(job.rows, job.columns * job.parts) : 1;
+    if (joined > 1)
+        fold_widened(reducer, &job, joined);
     if (job.rows > 0)
         reducer->fold(&job);
 }
