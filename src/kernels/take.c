@@ -197,6 +197,7 @@ static void run_tasks(void *arg, int64_t begin, int64_t end, int32_t worker) {
         const int64_t first = task % parts * self->task_indices,
                       line = task / parts % bands * self->task_lines,
                       count = tk_min(self->task_indices, list.count - first);
+        assert(count > 0);
         for (int64_t i = 0; job->lists_offsets && (parts > 1 || task == begin) && i < count; i++)
             offsets[i] = position_at(&list, job->indices, first + i) * step;
         tk_cursor outer;
