@@ -95,10 +95,11 @@ else()
 endif()
 
 if(TENSORK_BUILD_FFTW3)
+  file(GLOB compat_sources CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} src/compat/*.c)
+  list(FILTER compat_sources EXCLUDE REGEX "_tmpl")
   tensork_add_library(tensork_fftw3 fftw3 ${core} src/fft/fftw/absent.c
     src/os/$<IF:${tensork_has_threads},pool,no_threads>.c
-    src/compat/build.c src/compat/double.c src/compat/float.c src/compat/planner.c src/compat/program.c
-    src/compat/request.c src/compat/views.c src/compat/wisdom.c)
+    src/os/loader.c ${compat_sources})
   target_compile_definitions(tensork_fftw3 PRIVATE TK_WITH_FFTW=0 TK_WITH_THREADS=${tensork_has_threads})
   target_include_directories(tensork_fftw3 INTERFACE
     $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include/tensork-fftw3>)

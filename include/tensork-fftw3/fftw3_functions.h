@@ -146,6 +146,7 @@ FFTW_EXTERN void FFTW3_NAME(execute_split_dft_c2r)(FFTW3_PLAN plan, FFTW3_REAL *
 
 /* ---- Plans ---- */
 
+FFTW_EXTERN FFTW3_PLAN FFTW3_NAME(copy_plan)(FFTW3_PLAN plan);
 FFTW_EXTERN void FFTW3_NAME(destroy_plan)(FFTW3_PLAN plan);
 FFTW_EXTERN char *FFTW3_NAME(sprint_plan)(FFTW3_PLAN plan);
 FFTW_EXTERN void FFTW3_NAME(fprint_plan)(FFTW3_PLAN plan, FILE *file);

@@ -1,5 +1,6 @@
 /* FFTW's C functions in one precision. Its includer defines `real`, IS_DOUBLE and X, which makes a
  * name. Each function only gathers its arguments. */
+#include "compat/foreign.h"
 #include "compat/planner.h"
 #include "compat/request.h"
 #include "compat/wisdom.h"
@@ -7,10 +8,29 @@
 
 #include <stdlib.h>
 
-/* Programs copy these when they load, so none may be longer than in a build of FFTW. */
-const char X(version)[] = "fftw-3.3.10-tensork";
+/* A program copies these when it loads, into room for those of the FFTW that it was linked with. So
+ * none may be longer than in any build of FFTW. A version with no SIMD and one last digit is the
+ * shortest. */
+const char X(version)[] = "fftw-3.3.9";
 const char X(cc)[] = "cc";
 const char X(codelet_optim)[] = "";
+
+#define QUOTED(text) #text
+#define QUOTED_EXPANSION(text) QUOTED(text)
+#define NAME_OF(function) QUOTED_EXPANSION(X(function))
+#define AS_TYPE_OF(function, pointer) ((__typeof__(X(function)) *)(pointer))
+
+/* FFTW's own function, for a foreign plan. */
+#define MAKERS(function, plan)                                                                     \
+    AS_TYPE_OF(function, tk_compat_expect_for_plan(plan, NAME_OF(function)))
+
+/* Makes the same call on FFTW's planner, if that serves FFTW's MPI library. */
+#define TELL_MPI(function, arguments)                                                              \
+    do {                                                                                           \
+        const tk_any_function theirs = tk_compat_find_for_mpi(IS_DOUBLE, NAME_OF(function));       \
+        if (theirs)                                                                                \
+            (void)AS_TYPE_OF(function, theirs) arguments;                                          \
+    } while (0)
 
 static tk_compat_request c2c(void *in, void *out, int sign, unsigned flags) {
     return (tk_compat_request){{TK_COMPAT_C2C, IS_DOUBLE, .is_inverse = sign != FFTW_FORWARD},
@@ -54,19 +74,6 @@ static void write_to_file(char c, void *file) {
 
 static int read_from_file(void *file) {
     return getc((FILE *)file);
-}
-
-static int read_from_string(void *position) {
-    const char **at = (const char **)position;
-    return **at ? (unsigned char)*(*at)++ : EOF;
-}
-
-static bool import_file(const char *path, tk_compat_source source) {
-    FILE *file = path ? fopen(path, "r") : NULL;
-    const bool is_read = file && tk_compat_import(IS_DOUBLE, read_from_file, file, source);
-    if (file)
-        (void)fclose(file);
-    return is_read;
 }
 
 /* ---- The basic interface ---- */
@@ -300,44 +307,81 @@ X(plan_guru64_split_dft_c2r)
 /* ---- Executing ---- */
 
 void X(execute)(X(plan) plan) {
-    tk_compat_execute_as_planned((tk_compat_plan *)plan);
+    if (tk_compat_is_foreign(plan))
+        MAKERS(execute, plan)(plan);
+    else
+        tk_compat_execute_as_planned((tk_compat_plan *)plan);
 }
 
 void X(execute_dft)(X(plan) plan, X(complex) * in, X(complex) * out) {
-    tk_compat_execute((tk_compat_plan *)plan, in, NULL, out, NULL);
+    if (tk_compat_is_foreign(plan))
+        MAKERS(execute_dft, plan)(plan, in, out);
+    else
+        tk_compat_execute((tk_compat_plan *)plan, in, out);
 }
 
 void X(execute_dft_r2c)(X(plan) plan, real *in, X(complex) * out) {
-    tk_compat_execute((tk_compat_plan *)plan, in, NULL, out, NULL);
+    if (tk_compat_is_foreign(plan))
+        MAKERS(execute_dft_r2c, plan)(plan, in, out);
+    else
+        tk_compat_execute((tk_compat_plan *)plan, in, out);
 }
 
 void X(execute_dft_c2r)(X(plan) plan, X(complex) * in, real *out) {
-    tk_compat_execute((tk_compat_plan *)plan, in, NULL, out, NULL);
+    if (tk_compat_is_foreign(plan))
+        MAKERS(execute_dft_c2r, plan)(plan, in, out);
+    else
+        tk_compat_execute((tk_compat_plan *)plan, in, out);
 }
 
 void X(execute_r2r)(X(plan) plan, real *in, real *out) {
-    tk_compat_execute((tk_compat_plan *)plan, in, NULL, out, NULL);
+    if (tk_compat_is_foreign(plan))
+        MAKERS(execute_r2r, plan)(plan, in, out);
+    else
+        tk_compat_execute((tk_compat_plan *)plan, in, out);
 }
 
 void X(execute_split_dft)(X(plan) plan, real *ri, real *ii, real *ro, real *io) {
-    tk_compat_execute((tk_compat_plan *)plan, ri, ii, ro, io);
+    if (tk_compat_is_foreign(plan))
+        MAKERS(execute_split_dft, plan)(plan, ri, ii, ro, io);
+    else
+        tk_compat_execute_split((tk_compat_plan *)plan, ri, ii, ro, io);
 }
 
 void X(execute_split_dft_r2c)(X(plan) plan, real *in, real *ro, real *io) {
-    tk_compat_execute((tk_compat_plan *)plan, in, NULL, ro, io);
+    if (tk_compat_is_foreign(plan))
+        MAKERS(execute_split_dft_r2c, plan)(plan, in, ro, io);
+    else
+        tk_compat_execute_split((tk_compat_plan *)plan, in, NULL, ro, io);
 }
 
 void X(execute_split_dft_c2r)(X(plan) plan, real *ri, real *ii, real *out) {
-    tk_compat_execute((tk_compat_plan *)plan, ri, ii, out, NULL);
+    if (tk_compat_is_foreign(plan))
+        MAKERS(execute_split_dft_c2r, plan)(plan, ri, ii, out);
+    else
+        tk_compat_execute_split((tk_compat_plan *)plan, ri, ii, out, NULL);
 }
 
 /* ---- Plans ---- */
 
+X(plan) X(copy_plan)(X(plan) plan) {
+    if (!tk_compat_is_foreign(plan))
+        return (X(plan))tk_compat_copy((tk_compat_plan *)plan);
+    /* An FFTW before 3.3.11 cannot copy its plans. */
+    const tk_any_function theirs = tk_compat_find_for_plan(plan, NAME_OF(copy_plan));
+    return theirs ? AS_TYPE_OF(copy_plan, theirs)(plan) : NULL;
+}
+
 void X(destroy_plan)(X(plan) plan) {
-    tk_compat_destroy((tk_compat_plan *)plan);
+    if (tk_compat_is_foreign(plan))
+        MAKERS(destroy_plan, plan)(plan);
+    else
+        tk_compat_destroy((tk_compat_plan *)plan);
 }
 
 char *X(sprint_plan)(X(plan) plan) {
+    if (tk_compat_is_foreign(plan))
+        return MAKERS(sprint_plan, plan)(plan);
     return tk_compat_describe((tk_compat_plan *)plan);
 }
 
@@ -353,15 +397,22 @@ void X(print_plan)(X(plan) plan) {
 }
 
 double X(estimate_cost)(X(plan) plan) {
+    if (tk_compat_is_foreign(plan))
+        return MAKERS(estimate_cost, plan)(plan);
     return tk_compat_operations((tk_compat_plan *)plan);
 }
 
 double X(cost)(X(plan) plan) {
-    (void)plan; /* as for any plan that was not timed */
-    return 0;
+    if (tk_compat_is_foreign(plan))
+        return MAKERS(cost, plan)(plan);
+    return 0; /* as for any plan that was not timed */
 }
 
 void X(flops)(X(plan) plan, double *add, double *mul, double *fused) {
+    if (tk_compat_is_foreign(plan)) {
+        MAKERS(flops, plan)(plan, add, mul, fused);
+        return;
+    }
     *add = 0.6 * X(estimate_cost)(plan);
     *mul = 0.4 * X(estimate_cost)(plan);
     *fused = 0;
@@ -370,22 +421,26 @@ void X(flops)(X(plan) plan, double *add, double *mul, double *fused) {
 /* ---- The planner ---- */
 
 void X(cleanup)(void) {
+    TELL_MPI(cleanup, ());
     tk_compat_clean_up(IS_DOUBLE);
 }
 
 void X(set_timelimit)(double seconds) {
-    (void)seconds; /* nothing is timed */
+    TELL_MPI(set_timelimit, (seconds)); /* our own planner times nothing */
 }
 
 int X(init_threads)(void) {
+    TELL_MPI(init_threads, ());
     return 1;
 }
 
 void X(cleanup_threads)(void) {
+    TELL_MPI(cleanup_threads, ());
     X(cleanup)();
 }
 
 void X(plan_with_nthreads)(int count) {
+    TELL_MPI(plan_with_nthreads, (count));
     tk_compat_set_threads(IS_DOUBLE, count);
 }
 
@@ -396,16 +451,18 @@ int X(planner_nthreads)(void) {
 void X(threads_set_callback)(void (*loop)(void *(*work)(char *), char *jobs, size_t job_size,
                                           int count, void *data),
                              void *data) {
+    TELL_MPI(threads_set_callback, (loop, data));
     tk_compat_set_loop(IS_DOUBLE, loop, data);
 }
 
 void X(make_planner_thread_safe)(void) {
-    /* It always is. */
+    TELL_MPI(make_planner_thread_safe, ()); /* our own planner always is */
 }
 
 /* ---- Wisdom ---- */
 
 void X(forget_wisdom)(void) {
+    TELL_MPI(forget_wisdom, ());
     tk_compat_forget(IS_DOUBLE);
 }
 
@@ -433,7 +490,7 @@ int X(import_wisdom)(X(read_char_func) read_char, void *data) {
 }
 
 int X(import_wisdom_from_string)(const char *text) {
-    return text && X(import_wisdom)(read_from_string, (void *)&text);
+    return text && tk_compat_import_text(IS_DOUBLE, text);
 }
 
 int X(import_wisdom_from_file)(FILE *file) {
@@ -441,11 +498,12 @@ int X(import_wisdom_from_file)(FILE *file) {
 }
 
 int X(import_wisdom_from_filename)(const char *path) {
-    return import_file(path, TK_COMPAT_FROM_PROGRAM);
+    return tk_compat_load(IS_DOUBLE, path, TK_COMPAT_FROM_PROGRAM);
 }
 
 int X(import_system_wisdom)(void) {
-    return import_file(IS_DOUBLE ? "/etc/fftw/wisdom" : "/etc/fftw/wisdomf", TK_COMPAT_FROM_SYSTEM);
+    return tk_compat_load(IS_DOUBLE, IS_DOUBLE ? "/etc/fftw/wisdom" : "/etc/fftw/wisdomf",
+                          TK_COMPAT_FROM_SYSTEM);
 }
 
 /* ---- Memory ---- */

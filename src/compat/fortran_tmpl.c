@@ -266,6 +266,10 @@ FFTW_EXTERN void F(execute_split_dft_c2r)(const X(plan) * plan, real *ri, real *
 
 /* ---- The rest ---- */
 
+FFTW_EXTERN void F(copy_plan)(X(plan) * copy, const X(plan) * plan) {
+    *copy = X(copy_plan)(*plan);
+}
+
 FFTW_EXTERN void F(destroy_plan)(const X(plan) * plan) {
     X(destroy_plan)(*plan);
 }

@@ -1,16 +1,16 @@
 #include "compat/planner.h"
 
-#include "compat/lock.h"
+#include "compat/foreign.h"
 #include "compat/program.h"
 #include "compat/wisdom.h"
+#include "os/system.h"
 #include "os/threads.h"
 
 #include <math.h>
 #include <stdlib.h>
 
 typedef struct planner {
-    atomic_bool is_locked;
-    tensork_context *ctx; /* whose cache lets plans share their tables */
+    tensork_context *ctx; /* lets plans share their tables; under the planning lock */
     atomic_int extra_threads;
     _Atomic tk_compat_loop_fn loop;
     void *_Atomic loop_data;
@@ -18,16 +18,39 @@ typedef struct planner {
 
 static planner planners[2];
 
+typedef enum storage { INTERLEAVED, SPLIT, STORAGES } storage;
+
 struct tk_compat_plan {
+    uintptr_t mark; /* TK_COMPAT_PLAN_MARK */
     const tensork_plan *only_plan;
     void *arrays[TK_COMPAT_ARRAYS];
     tk_compat_placement placement;
     int threads;
-    /* FFTW forbids new arrays to be placed otherwise than the planned ones, but often gets them
-     * right, and programs rely on that. So the other programs are built when they are needed. */
-    tk_compat_program *_Atomic programs[TK_COMPAT_PLACEMENTS];
+    atomic_long references;
+    /* FFTW forbids new arrays to be placed or stored otherwise than the planned ones, but often
+     * gets them right, and programs rely on that. The other programs are built when needed. */
+    tk_compat_program *_Atomic programs[STORAGES][TK_COMPAT_PLACEMENTS];
     tk_compat_problem problem;
 };
+
+static storage planned_storage(const tk_compat_plan *plan) {
+    return plan->problem.transform.is_split ? SPLIT : INTERLEAVED;
+}
+
+/* ---- Forks ---- */
+
+/* A fork does not wait for the lock, which could deadlock with a lock of the program's. So the
+ * child may find a context in the middle of a change, and then abandons it. */
+static void recover_in_child(void) {
+    if (!tk_recover_planning_lock())
+        return;
+    planners[0].ctx = planners[1].ctx = NULL;
+    tk_compat_recover_wisdom();
+}
+
+__attribute__((constructor)) static void watch_for_fork(void) {
+    tk_on_fork(NULL, NULL, recover_in_child);
+}
 
 /* ---- Threads ---- */
 
@@ -72,25 +95,44 @@ void tk_compat_set_loop(bool is_double, tk_compat_loop_fn loop, void *data) {
 
 void tk_compat_clean_up(bool is_double) {
     planner *self = &planners[is_double];
-    tk_compat_lock(&self->is_locked);
+    tk_lock_planning();
     tensork_context_destroy(self->ctx);
     self->ctx = NULL;
     self->extra_threads = 0;
-    tk_compat_unlock(&self->is_locked);
+    tk_unlock_planning();
     tk_compat_forget(is_double);
 }
 
-static tk_compat_program *program_for(tk_compat_plan *plan, tk_compat_placement placement) {
-    planner *self = &planners[plan->problem.transform.is_double];
-    tk_compat_lock(&self->is_locked);
-    if (!plan->programs[placement] &&
+/* The same problem with its complex numbers in two arrays, whose strides count reals. FFTW has no
+ * inverse c2c for those: the caller exchanges the real and the imaginary parts. */
+static tk_compat_problem split_form_of(const tk_compat_problem *problem) {
+    tk_compat_problem split = *problem;
+    split.transform.is_split = true;
+    split.transform.is_inverse = problem->transform.kind == TK_COMPAT_C2R;
+    for (int side = 0; side < 2; side++)
+        if (tk_compat_is_complex(problem->transform, side))
+            for (int32_t axis = 0; axis < split.rank; axis++)
+                split.axes[axis].strides[side] *= 2;
+    return split;
+}
+
+static tk_compat_program *program_for(tk_compat_plan *plan, storage stored,
+                                      tk_compat_placement placement) {
+    tk_compat_program *_Atomic *program = &plan->programs[stored][placement];
+    if (*program)
+        return *program;
+    const tk_compat_problem problem =
+        stored == planned_storage(plan) ? plan->problem : split_form_of(&plan->problem);
+    planner *self = &planners[problem.transform.is_double];
+    tk_lock_planning();
+    if (!*program &&
         (self->ctx || tensork_context_create(NULL, NULL, NULL, &self->ctx) == TENSORK_OK) &&
         tensork_context_set(self->ctx, TENSORK_OPT_THREADS, plan->threads) == TENSORK_OK &&
         tensork_context_set_scheduler(self->ctx, self->loop ? run_in_callers_loop : NULL, self) ==
             TENSORK_OK)
-        plan->programs[placement] = tk_compat_build(self->ctx, &plan->problem, placement);
-    tk_compat_unlock(&self->is_locked);
-    return plan->programs[placement];
+        *program = tk_compat_build(self->ctx, &problem, placement);
+    tk_unlock_planning();
+    return *program;
 }
 
 typedef struct extent {
@@ -130,66 +172,123 @@ tk_compat_plan *tk_compat_make_plan(const tk_compat_problem *problem, void *cons
     tk_compat_plan *plan = calloc(1, sizeof *plan);
     if (!plan)
         return NULL;
+    plan->mark = TK_COMPAT_PLAN_MARK;
+    plan->references = 1;
     memcpy((void *)plan->arrays, (const void *)arrays, sizeof plan->arrays);
     plan->problem = *problem;
     plan->placement = placement;
     plan->threads = tk_compat_threads(problem->transform.is_double);
-    if (!program_for(plan, placement) ||
-        !tk_compat_remember(problem, placement == TK_COMPAT_IN_PLACE)) {
+    const tk_compat_program *program = program_for(plan, planned_storage(plan), placement);
+    if (!program || !tk_compat_remember(problem, placement == TK_COMPAT_IN_PLACE)) {
         tk_compat_destroy(plan);
         return NULL;
     }
-    plan->only_plan = tk_compat_only_plan(plan->programs[placement]);
+    plan->only_plan = tk_compat_only_plan(program);
+    return plan;
+}
+
+tk_compat_plan *tk_compat_copy(tk_compat_plan *plan) {
+    if (plan)
+        plan->references++;
     return plan;
 }
 
 void tk_compat_destroy(tk_compat_plan *plan) {
-    for (int placement = 0; plan && placement < TK_COMPAT_PLACEMENTS; placement++)
-        tk_compat_free_program(plan->programs[placement]);
+    if (!plan || --plan->references > 0)
+        return;
+    for (int stored = 0; stored < STORAGES; stored++)
+        for (int placement = 0; placement < TK_COMPAT_PLACEMENTS; placement++)
+            tk_compat_free_program(plan->programs[stored][placement]);
     free(plan);
 }
 
 /* ---- Executing ---- */
 
-static bool run_as(tk_compat_plan *plan, tk_compat_placement placement, void *const *arrays) {
-    tk_compat_program *program = plan->programs[placement];
-    program = program ? program : program_for(plan, placement);
+static bool run_as(tk_compat_plan *plan, storage stored, tk_compat_placement placement,
+                   void *const *arrays) {
+    tk_compat_program *program = program_for(plan, stored, placement);
     return program && tk_compat_run(program, arrays);
 }
 
 /* FFTW's API has no way to report arrays that are missing or misaligned. To end the program is
  * better than to leave it with results that were never computed. */
-static __attribute__((noinline)) void
-run_program(tk_compat_plan *plan, void *in, void *in_imaginary, void *out, void *out_imaginary) {
-    void *const arrays[] = {in, in_imaginary, out, out_imaginary};
-    const tk_compat_placement placement = plan->placement == TK_COMPAT_TANGLED ? TK_COMPAT_TANGLED
-                                          : in == out                          ? TK_COMPAT_IN_PLACE
-                                                                               : TK_COMPAT_APART;
-    if (run_as(plan, placement, arrays) || run_as(plan, TK_COMPAT_TANGLED, arrays))
+static void run_program(tk_compat_plan *plan, storage stored, void *const *arrays) {
+    tk_compat_placement placement = plan->placement;
+    if (placement != TK_COMPAT_TANGLED)
+        placement =
+            arrays[TK_COMPAT_IN] == arrays[TK_COMPAT_OUT] ? TK_COMPAT_IN_PLACE : TK_COMPAT_APART;
+    if (run_as(plan, stored, placement, arrays) || run_as(plan, stored, TK_COMPAT_TANGLED, arrays))
         return;
     (void)fprintf(stderr, "libtensork_fftw3 cannot execute a plan: %s\n", tensork_last_error());
     abort();
 }
 
-void tk_compat_execute(tk_compat_plan *plan, void *in, void *in_imaginary, void *out,
-                       void *out_imaginary) {
+/* Where the imaginary parts of an interleaved array start, or NULL if that side is real. */
+static void *imaginary_parts_of(const tk_compat_plan *plan, void *array, bool is_output) {
+    const tk_compat_transform t = plan->problem.transform;
+    if (!tk_compat_is_complex(t, is_output))
+        return NULL;
+    return (void *)((uintptr_t)array + (t.is_double ? sizeof(double) : sizeof(float)));
+}
+
+static bool are_interleaved(const tk_compat_plan *plan, void *const *arrays) {
+    return arrays[TK_COMPAT_IN_IMAGINARY] ==
+               imaginary_parts_of(plan, arrays[TK_COMPAT_IN], false) &&
+           arrays[TK_COMPAT_OUT_IMAGINARY] == imaginary_parts_of(plan, arrays[TK_COMPAT_OUT], true);
+}
+
+/* FFTW takes a split c2c for an inverse, with its parts exchanged, unless it was planned on arrays
+ * that are in fact interleaved. */
+static bool exchanges_parts(const tk_compat_plan *plan) {
+    const tk_compat_transform t = plan->problem.transform;
+    return t.kind == TK_COMPAT_C2C &&
+           (t.is_split ? !are_interleaved(plan, plan->arrays) : t.is_inverse);
+}
+
+static __attribute__((noinline)) void run_interleaved(tk_compat_plan *plan, void *in, void *out) {
+    if (planned_storage(plan) == INTERLEAVED) {
+        run_program(plan, INTERLEAVED, (void *[]){in, NULL, out, NULL});
+        return;
+    }
+    void *in_imaginary = imaginary_parts_of(plan, in, false),
+         *out_imaginary = imaginary_parts_of(plan, out, true);
+    run_program(plan, SPLIT,
+                exchanges_parts(plan) ? (void *[]){in_imaginary, in, out_imaginary, out}
+                                      : (void *[]){in, in_imaginary, out, out_imaginary});
+}
+
+void tk_compat_execute(tk_compat_plan *plan, void *in, void *out) {
     if (!plan->only_plan || (in == out) != (plan->placement == TK_COMPAT_IN_PLACE) ||
         tensork_plan_run(plan->only_plan, in, out, NULL) != TENSORK_OK)
-        run_program(plan, in, in_imaginary, out, out_imaginary);
+        run_interleaved(plan, in, out);
+}
+
+void tk_compat_execute_split(tk_compat_plan *plan, void *in, void *in_imaginary, void *out,
+                             void *out_imaginary) {
+    void *const arrays[] = {in, in_imaginary, out, out_imaginary};
+    void *const exchanged[] = {in_imaginary, in, out_imaginary, out};
+    void *const *as_planned = exchanges_parts(plan) ? exchanged : arrays;
+    if (planned_storage(plan) == INTERLEAVED && are_interleaved(plan, as_planned))
+        tk_compat_execute(plan, as_planned[TK_COMPAT_IN], as_planned[TK_COMPAT_OUT]);
+    else
+        run_program(plan, SPLIT, arrays);
 }
 
 void tk_compat_execute_as_planned(tk_compat_plan *plan) {
-    tk_compat_execute(plan, plan->arrays[TK_COMPAT_IN], plan->arrays[TK_COMPAT_IN_IMAGINARY],
-                      plan->arrays[TK_COMPAT_OUT], plan->arrays[TK_COMPAT_OUT_IMAGINARY]);
+    if (planned_storage(plan) == SPLIT)
+        run_program(plan, SPLIT, plan->arrays);
+    else
+        tk_compat_execute(plan, plan->arrays[TK_COMPAT_IN], plan->arrays[TK_COMPAT_OUT]);
 }
 
 /* ---- Asking ---- */
 
 char *tk_compat_describe(const tk_compat_plan *plan) {
+    const tk_compat_program *program = plan->programs[planned_storage(plan)][plan->placement];
     tk_text text = tk_start_text(NULL, 0);
-    tk_compat_describe_program(plan->programs[plan->placement], &text);
+    tk_compat_describe_program(program, &text);
     text = tk_start_text(malloc(text.length + 1), text.length + 1);
-    tk_compat_describe_program(plan->programs[plan->placement], &text);
+    tk_compat_describe_program(program, &text);
     return text.buffer;
 }
 

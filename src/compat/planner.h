@@ -9,10 +9,14 @@ typedef struct tk_compat_plan tk_compat_plan;
 /* It compares the arrays' addresses, and touches no element. */
 tk_compat_plan *tk_compat_make_plan(const tk_compat_problem *problem, void *const *arrays,
                                     unsigned flags);
+/* A copy is one more reference to the plan, since a plan never changes. Both accept NULL. */
+tk_compat_plan *tk_compat_copy(tk_compat_plan *plan);
 void tk_compat_destroy(tk_compat_plan *plan);
 
-void tk_compat_execute(tk_compat_plan *plan, void *in, void *in_imaginary, void *out,
-                       void *out_imaginary);
+/* As in FFTW, a plan of split arrays also runs on interleaved ones, and the reverse. */
+void tk_compat_execute(tk_compat_plan *plan, void *in, void *out);
+void tk_compat_execute_split(tk_compat_plan *plan, void *in, void *in_imaginary, void *out,
+                             void *out_imaginary);
 void tk_compat_execute_as_planned(tk_compat_plan *plan);
 
 /* For the caller to free; NULL if there is no memory. */

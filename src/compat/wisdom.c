@@ -1,11 +1,14 @@
 #include "compat/wisdom.h"
 
-#include "compat/lock.h"
+#include "compat/foreign.h"
 #include "core/file.h"
 #include "core/fnv.h"
 #include "core/text.h"
+#include "os/files.h"
+#include "os/system.h"
 
 #include <inttypes.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 
 enum { LONGEST_LINE = 255, ENTRY_WORDS = 9, FEWEST_BUCKETS = 64 };
@@ -20,15 +23,26 @@ typedef struct line {
 } line;
 
 typedef struct entry {
-    struct entry *next, *next_in_bucket;
+    struct entry *_Atomic next;
+    struct entry *next_in_bucket;
     char text[];
 } entry;
 
+/* What finds an entry quickly. It can always be made again from the list of entries. */
+typedef struct entry_index {
+    entry **buckets; /* NULL if there is no index */
+    size_t bucket_count;
+    size_t entry_count;
+    entry *_Atomic *end_of_list;
+} entry_index;
+
+/* It is used under the planning lock. But another thread may fork at any moment, so the header and
+ * the list change only by single stores that leave them whole. */
 typedef struct wisdom {
-    atomic_bool is_locked;
-    line header; /* of FFTW's, or empty */
-    entry *first, *last, **buckets;
-    size_t count, bucket_count;
+    entry *_Atomic header; /* FFTW's, or NULL */
+    entry *_Atomic first;
+    bool has_had_fftws_entries;
+    entry_index index;
 } wisdom;
 
 static wisdom wisdoms[2];
@@ -50,61 +64,87 @@ static void free_entries(entry *e) {
     }
 }
 
-static entry **slot_of(const wisdom *w, const char *text) {
-    entry **slot = &w->buckets[tk_fnv1a(text, strlen(text)) % w->bucket_count];
+static bool is_our_entry(const entry *e) {
+    return strstr(e->text, our_ending);
+}
+
+static entry **slot_of(const entry_index *index, const char *text) {
+    entry **slot = &index->buckets[tk_fnv1a(text, strlen(text)) % index->bucket_count];
     while (*slot && strcmp((*slot)->text, text) != 0)
         slot = &(*slot)->next_in_bucket;
     return slot;
 }
 
-/* It takes a list of entries, and frees those that it has, or that are FFTW's and not wanted. */
-static void take(wisdom *w, entry *list, bool only_ours) {
-    for (entry *e = list, *next = NULL; e; e = next) {
-        next = e->next;
-        e->next = e->next_in_bucket = NULL;
-        entry **slot = slot_of(w, e->text);
-        if (*slot || (only_ours && !strstr(e->text, our_ending))) {
-            free(e);
-            continue;
-        }
-        *slot = *(w->last ? &w->last->next : &w->first) = e;
-        w->last = e;
-        w->count++;
-    }
+static void add_to_index(entry_index *index, entry *e) {
+    e->next_in_bucket = NULL;
+    *slot_of(index, e->text) = e;
+    index->entry_count++;
+    index->end_of_list = &e->next;
 }
 
-static void take_again(wisdom *w, bool only_ours) {
-    entry *all = w->first;
-    memset((void *)w->buckets, 0, w->bucket_count * sizeof(entry *));
-    w->first = w->last = NULL;
-    w->count = 0;
-    take(w, all, only_ours);
+static void index_again(wisdom *w) {
+    memset((void *)w->index.buckets, 0, w->index.bucket_count * sizeof(entry *));
+    w->index.entry_count = 0;
+    w->index.end_of_list = &w->first;
+    for (entry *e = w->first; e; e = e->next)
+        add_to_index(&w->index, e);
 }
 
+/* Makes sure of an index that has room for `more` entries. */
 static bool make_room(wisdom *w, size_t more) {
-    if (w->count + more < w->bucket_count)
+    if (w->index.entry_count + more < w->index.bucket_count)
         return true;
-    const size_t count = FEWEST_BUCKETS + 2 * (w->count + more);
+    size_t count = FEWEST_BUCKETS + 2 * more;
+    for (const entry *e = w->first; e; e = e->next)
+        count += 2;
     entry **buckets = (entry **)calloc(count, sizeof(entry *));
     if (!buckets)
         return false;
-    free((void *)w->buckets);
-    w->buckets = buckets;
-    w->bucket_count = count;
-    take_again(w, false);
+    free((void *)w->index.buckets);
+    w->index = (entry_index){buckets, .bucket_count = count};
+    index_again(w);
     return true;
+}
+
+/* Takes over a list of entries. It frees those that it has, or that are FFTW's and not wanted. */
+static void take(wisdom *w, entry *list, bool only_ours) {
+    for (entry *e = list, *next = NULL; e; e = next) {
+        next = atomic_exchange(&e->next, NULL);
+        w->has_had_fftws_entries |= !is_our_entry(e);
+        if (*slot_of(&w->index, e->text) || (only_ours && !is_our_entry(e))) {
+            free(e);
+        } else {
+            *w->index.end_of_list = e;
+            add_to_index(&w->index, e);
+        }
+    }
+}
+
+/* FFTW's entries mean something only under the header of the build that wrote them. */
+static void change_header(wisdom *w, entry *header) {
+    for (entry *_Atomic *link = &w->first; *link;) {
+        if (is_our_entry(*link))
+            link = &(*link)->next;
+        else
+            free(atomic_exchange(link, (*link)->next));
+    }
+    free(atomic_exchange(&w->header, header));
+    index_again(w);
 }
 
 void tk_compat_forget(bool is_double) {
     wisdom *w = &wisdoms[is_double];
-    tk_compat_lock(&w->is_locked);
-    free_entries(w->first);
-    free((void *)w->buckets);
-    w->first = w->last = NULL;
-    w->buckets = NULL;
-    w->count = w->bucket_count = 0;
-    w->header.text[0] = '\0';
-    tk_compat_unlock(&w->is_locked);
+    tk_lock_planning();
+    free_entries(atomic_exchange(&w->first, NULL));
+    free(atomic_exchange(&w->header, NULL));
+    free((void *)w->index.buckets);
+    w->index = (entry_index){0};
+    w->has_had_fftws_entries = false;
+    tk_unlock_planning();
+}
+
+void tk_compat_recover_wisdom(void) {
+    wisdoms[0].index = wisdoms[1].index = (entry_index){0};
 }
 
 /* ---- Our entries ---- */
@@ -137,24 +177,25 @@ static line entry_for(const tk_compat_problem *p, bool is_in_place) {
 bool tk_compat_remember(const tk_compat_problem *problem, bool is_in_place) {
     wisdom *w = &wisdoms[problem->transform.is_double];
     const line l = entry_for(problem, is_in_place);
-    tk_compat_lock(&w->is_locked);
+    tk_lock_planning();
     entry *e = make_room(w, 1) ? new_entry(l.text) : NULL;
     const bool is_kept = e;
     take(w, e, false);
-    tk_compat_unlock(&w->is_locked);
+    tk_unlock_planning();
     return is_kept;
 }
 
 bool tk_compat_recalls(const tk_compat_problem *problem, bool is_in_place) {
     wisdom *w = &wisdoms[problem->transform.is_double];
     const line l = entry_for(problem, is_in_place);
-    tk_compat_lock(&w->is_locked);
-    const bool is_known = w->count > 0 && *slot_of(w, l.text);
-    tk_compat_unlock(&w->is_locked);
+    tk_lock_planning();
+    const bool is_known =
+        w->has_had_fftws_entries || (make_room(w, 0) && *slot_of(&w->index, l.text));
+    tk_unlock_planning();
     return is_known;
 }
 
-/* ---- Importing ---- */
+/* ---- Reading ---- */
 
 typedef struct reader {
     int (*read_char)(void *);
@@ -198,7 +239,7 @@ static bool is_header(const char *text, bool is_double) {
 }
 
 /* `end` is what ended the header. The entries are listed even if it fails. */
-static bool read_entries(reader *r, int end, entry **next, size_t *count) {
+static bool read_entries(reader *r, int end, entry *_Atomic *next, size_t *count) {
     for (; end == '('; next = &(*next)->next, ++*count) {
         if (read_line(r) != ')' || r->words != ENTRY_WORDS || !(*next = new_entry(r->line.text)))
             return false;
@@ -209,40 +250,55 @@ static bool read_entries(reader *r, int end, entry **next, size_t *count) {
     return end == ')';
 }
 
-bool tk_compat_import(bool is_double, int (*read_char)(void *), void *data,
-                      tk_compat_source source) {
-    reader r = {read_char, .data = data};
+static bool has_header(const wisdom *w, const char *text) {
+    return w->header && strcmp(w->header->text, text) == 0;
+}
+
+/* It takes over the entries, unless it fails for lack of memory. */
+static bool merge(wisdom *w, const char *header, entry *entries, size_t count,
+                  tk_compat_source source) {
+    if (!make_room(w, count))
+        return false;
+    if (!is_our_header(header) && !has_header(w, header) &&
+        (source == TK_COMPAT_FROM_PROGRAM || !w->header)) {
+        entry *kept = new_entry(header);
+        if (!kept)
+            return false;
+        change_header(w, kept);
+    }
+    take(w, entries, !has_header(w, header));
+    return true;
+}
+
+static bool read_wisdom(bool is_double, reader r, tk_compat_source source) {
     if (read_line(&r) != '(' || r.words > 0)
         return false;
     const int end = read_line(&r);
     const line header = r.line;
-    entry *entries = NULL;
+    entry *_Atomic entries = NULL;
     size_t count = 0;
     bool is_taken = is_header(header.text, is_double) && read_entries(&r, end, &entries, &count);
-
-    wisdom *w = &wisdoms[is_double];
-    tk_compat_lock(&w->is_locked);
-    is_taken = is_taken && make_room(w, count);
     if (is_taken) {
-        if (!is_our_header(header.text) && strcmp(header.text, w->header.text) != 0 &&
-            (source == TK_COMPAT_FROM_PROGRAM || !w->header.text[0])) {
-            take_again(w, true);
-            w->header = header;
-        }
-        take(w, entries, strcmp(header.text, w->header.text) != 0);
-    } else {
-        free_entries(entries);
+        tk_lock_planning();
+        is_taken = merge(&wisdoms[is_double], header.text, entries, count, source);
+        tk_unlock_planning();
     }
-    tk_compat_unlock(&w->is_locked);
+    if (!is_taken)
+        free_entries(entries);
     return is_taken;
 }
 
-/* ---- Exporting ---- */
+static int read_from_text(void *position) {
+    const char **at = (const char **)position;
+    return **at ? (unsigned char)*(*at)++ : EOF;
+}
+
+/* ---- Writing ---- */
 
 static void print_wisdom(bool is_double, tk_text *text) {
     const wisdom *w = &wisdoms[is_double];
-    if (w->header.text[0])
-        tk_print(text, "(%s\n", w->header.text);
+    if (w->header)
+        tk_print(text, "(%s\n", w->header->text);
     else
         tk_print(text, "(%s%s\n", our_name, tag_of(is_double));
     for (const entry *e = w->first; e; e = e->next)
@@ -250,23 +306,111 @@ static void print_wisdom(bool is_double, tk_text *text) {
     tk_print(text, ")\n");
 }
 
-char *tk_compat_export(bool is_double) {
-    tk_compat_lock(&wisdoms[is_double].is_locked);
+static char *write_wisdom(bool is_double) {
+    tk_lock_planning();
     tk_text text = tk_start_text(NULL, 0);
     print_wisdom(is_double, &text);
     text = tk_start_text(malloc(text.length + 1), text.length + 1);
     print_wisdom(is_double, &text);
-    tk_compat_unlock(&wisdoms[is_double].is_locked);
+    tk_unlock_planning();
     return text.buffer;
+}
+
+/* ---- Sharing with the FFTW that plans for its MPI library ---- */
+
+/* Returns false if FFTW declines wisdom of its own kind, as it does that of another build. The
+ * program then knows not to count on it. */
+static bool give_to_mpi(bool is_double) {
+    int (*import)(int (*)(void *), void *) =
+        (int (*)(int (*)(void *), void *))tk_compat_find_for_mpi(
+            is_double, is_double ? "fftw_import_wisdom" : "fftwf_import_wisdom");
+    if (!import)
+        return true;
+    char *text = write_wisdom(is_double);
+    const bool is_accepted =
+        text && (is_our_header(text + 1) || import(read_from_text, (void *)&(const char *){text}));
+    free(text);
+    return is_accepted;
+}
+
+static void take_from_mpi(bool is_double) {
+    char *(*export)(void) = (char *(*)(void))tk_compat_find_for_mpi(
+        is_double, is_double ? "fftw_export_wisdom_to_string" : "fftwf_export_wisdom_to_string");
+    char *text = export ? export() : NULL;
+    if (text)
+        (void)read_wisdom(is_double,
+                          (reader){read_from_text, .data = (void *)&(const char *){text}},
+                          TK_COMPAT_FROM_PROGRAM);
+    free(text);
+}
+
+/* ---- Importing and exporting ---- */
+
+bool tk_compat_import(bool is_double, int (*read_char)(void *), void *data,
+                      tk_compat_source source) {
+    return read_wisdom(is_double, (reader){read_char, .data = data}, source) &&
+           give_to_mpi(is_double);
+}
+
+bool tk_compat_import_text(bool is_double, const char *text) {
+    return tk_compat_import(is_double, read_from_text, (void *)&text, TK_COMPAT_FROM_PROGRAM);
+}
+
+char *tk_compat_export(bool is_double) {
+    take_from_mpi(is_double);
+    return write_wisdom(is_double);
+}
+
+/* ---- Files. Both directions go through os/files.h, so they read a name alike. ---- */
+
+typedef struct buffered_file {
+    int descriptor;
+    int64_t position, size; /* within the buffer */
+    unsigned char buffer[TK_KIB];
+} buffered_file;
+
+static int read_from_file(void *arg) {
+    buffered_file *file = arg;
+    if (file->position >= file->size) {
+        file->size = tk_read(file->descriptor, file->buffer, sizeof file->buffer);
+        file->position = 0;
+    }
+    return file->size > 0 ? file->buffer[file->position++] : EOF;
+}
+
+bool tk_compat_load(bool is_double, const char *path, tk_compat_source source) {
+    buffered_file file = {.descriptor = path ? tk_open_to_read(path) : -1};
+    if (file.descriptor < 0)
+        return false;
+    const bool is_read = tk_compat_import(is_double, read_from_file, &file, source);
+    (void)tk_close(file.descriptor);
+    return is_read;
 }
 
 static tensork_status write_text(const tk_file *file, void *text) {
     return tk_file_write(file, text, (int64_t)strlen(text));
 }
 
+/* FFTW writes straight into the file, so it needs no right to make another in the same folder. */
+static bool overwrite(const char *path, char *text) {
+    const int64_t size = (int64_t)strlen(text);
+    const tk_file file = {.path = path, .descriptor = tk_open_to_overwrite(path, size)};
+    if (file.descriptor < 0)
+        return false;
+    const bool is_written =
+        write_text(&file, text) == TENSORK_OK && tk_truncate(file.descriptor, size);
+    return tk_close(file.descriptor) && is_written;
+}
+
+static bool is_ordinary_file(const char *path) {
+    tk_target target;
+    return tk_find_target(&target, path) && target.exists && !target.is_stream;
+}
+
 bool tk_compat_save(bool is_double, const char *path) {
-    char *text = tk_compat_export(is_double);
-    const bool is_saved = text && tk_file_save(__func__, path, write_text, text) == TENSORK_OK;
+    char *text = path ? tk_compat_export(is_double) : NULL;
+    const bool is_saved = text && (tk_file_save(__func__, path, write_text, text) == TENSORK_OK ||
+                                   (is_ordinary_file(path) && overwrite(path, text)));
     free(text);
     return is_saved;
 }

@@ -59,21 +59,20 @@ bool tk_is_in_openmp_team(void) {
 void tk_semaphore_init(tk_semaphore *semaphore, int32_t count) {
     semaphore_t port = SEMAPHORE_NULL;
     (void)semaphore_create(mach_task_self(), &port, SYNC_POLICY_FIFO, count);
-    semaphore->room[0] = port;
+    *semaphore = port;
 }
 
 void tk_semaphore_post(tk_semaphore *semaphore) {
-    (void)semaphore_signal((semaphore_t)semaphore->room[0]);
+    (void)semaphore_signal(*semaphore);
 }
 
 void tk_semaphore_wait(tk_semaphore *semaphore) {
-    while (semaphore_wait((semaphore_t)semaphore->room[0]) == KERN_ABORTED)
+    while (semaphore_wait(*semaphore) == KERN_ABORTED)
         continue; /* a signal came first */
 }
 
 bool tk_semaphore_wait_a_second(tk_semaphore *semaphore) {
-    return semaphore_timedwait((semaphore_t)semaphore->room[0], (mach_timespec_t){1, 0}) ==
-           KERN_SUCCESS;
+    return semaphore_timedwait(*semaphore, (mach_timespec_t){1, 0}) == KERN_SUCCESS;
 }
 
 /* ---- Files ---- */

@@ -7,8 +7,6 @@
 #include <stdatomic.h>
 #include <time.h>
 
-_Static_assert(sizeof(pthread_t) == sizeof(void *), "it is kept as a handle");
-
 static void *run_thread(void *self) {
     const tk_thread *thread = self;
     thread->body(thread->arg);
@@ -23,16 +21,14 @@ bool tk_thread_start(tk_thread *thread) {
     for (size_t i = 0; i < sizeof faults / sizeof *faults; i++)
         (void)sigdelset(&blocked, faults[i]);
     (void)pthread_sigmask(SIG_SETMASK, &blocked, &own);
-    pthread_t started;
-    const bool has_started = pthread_create(&started, NULL, run_thread, thread) == 0;
+    const bool has_started = pthread_create(&thread->handle, NULL, run_thread, thread) == 0;
     (void)pthread_sigmask(SIG_SETMASK, &own, NULL);
-    thread->handle = has_started ? (void *)started : NULL;
     return has_started;
 }
 
 void tk_thread_join(tk_thread *thread) {
     const int cancellation = tk_defer_cancellation();
-    (void)pthread_join((pthread_t)thread->handle, NULL);
+    (void)pthread_join(thread->handle, NULL);
     tk_restore_cancellation(cancellation);
 }
 
@@ -68,6 +64,27 @@ int64_t tk_nanoseconds(void) {
     struct timespec time = {0};
     (void)clock_gettime(CLOCK_MONOTONIC, &time);
     return time.tv_sec * INT64_C(1000000000) + time.tv_nsec;
+}
+
+/* ---- The planning lock ---- */
+
+static pthread_mutex_t planning_lock = PTHREAD_MUTEX_INITIALIZER;
+
+void tk_lock_planning(void) {
+    (void)pthread_mutex_lock(&planning_lock);
+}
+
+void tk_unlock_planning(void) {
+    (void)pthread_mutex_unlock(&planning_lock);
+}
+
+bool tk_recover_planning_lock(void) {
+    const bool was_held = pthread_mutex_trylock(&planning_lock) != 0;
+    if (was_held)
+        (void)pthread_mutex_init(&planning_lock, NULL);
+    else
+        tk_unlock_planning();
+    return was_held;
 }
 
 /* ---- Belongings ---- */

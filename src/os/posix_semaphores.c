@@ -4,19 +4,17 @@
 #include <semaphore.h>
 #include <time.h>
 
-_Static_assert(sizeof(sem_t) <= sizeof(tk_semaphore), "it needs more room");
-
 void tk_semaphore_init(tk_semaphore *semaphore, int32_t count) {
-    (void)sem_init((sem_t *)semaphore, 0, (unsigned)count);
+    (void)sem_init(semaphore, 0, (unsigned)count);
 }
 
 void tk_semaphore_post(tk_semaphore *semaphore) {
-    (void)sem_post((sem_t *)semaphore);
+    (void)sem_post(semaphore);
 }
 
 void tk_semaphore_wait(tk_semaphore *semaphore) {
     const int cancellation = tk_defer_cancellation();
-    while (sem_wait((sem_t *)semaphore) != 0)
+    while (sem_wait(semaphore) != 0)
         continue; /* a signal came first */
     tk_restore_cancellation(cancellation);
 }
@@ -25,5 +23,5 @@ bool tk_semaphore_wait_a_second(tk_semaphore *semaphore) {
     struct timespec deadline = {0};
     (void)clock_gettime(CLOCK_REALTIME, &deadline);
     deadline.tv_sec++;
-    return sem_timedwait((sem_t *)semaphore, &deadline) == 0;
+    return sem_timedwait(semaphore, &deadline) == 0;
 }

@@ -5,6 +5,20 @@
 
 #include "os/caches.h"
 
+/* POSIX leaves the sizes of these two types open, so they must be the system's own. */
+#if defined(_WIN32) || defined(__wasi__)
+typedef void *tk_thread_handle, *tk_semaphore;
+#elif defined(__APPLE__)
+#include <pthread.h>
+typedef pthread_t tk_thread_handle;
+typedef unsigned tk_semaphore; /* a Mach port */
+#else
+#include <pthread.h>
+#include <semaphore.h>
+typedef pthread_t tk_thread_handle;
+typedef sem_t tk_semaphore;
+#endif
+
 /* ---- Memory ---- */
 
 /* `align` is a power of two, and at least a pointer's size. */
@@ -38,7 +52,7 @@ bool tk_is_in_openmp_team(void);
 typedef struct tk_thread {
     void (*body)(void *arg);
     void *arg;
-    void *handle;
+    tk_thread_handle handle;
 } tk_thread;
 
 /* The struct must stay where it is until the thread is joined. */
@@ -74,16 +88,18 @@ int64_t tk_nanoseconds(void);
 
 /* A counting semaphore. Posting never blocks, and neither does waiting on a positive count. Waiting
  * is no cancellation point. A forked child must initialise it again. */
-typedef union tk_semaphore {
-    void *handle;
-    int64_t room[4];
-} tk_semaphore;
-
 void tk_semaphore_init(tk_semaphore *semaphore, int32_t count);
 void tk_semaphore_post(tk_semaphore *semaphore);
 void tk_semaphore_wait(tk_semaphore *semaphore);
 /* Returns false if it gave up, after about a second. It is for the threads that we start. */
 bool tk_semaphore_wait_a_second(tk_semaphore *semaphore);
+
+/* The lock on what FFTW's API shares between threads. A thread that waits for it sleeps. It needs
+ * no setting up, since another library's constructor may plan before ours have run. */
+void tk_lock_planning(void);
+void tk_unlock_planning(void);
+/* Frees the lock in a forked child. Returns true if a thread of the parent held it. */
+bool tk_recover_planning_lock(void);
 
 /* For a loop that waits on another thread. */
 static inline void tk_pause(void) {

@@ -60,6 +60,16 @@ void tk_on_fork(void (*before)(void), void (*in_parent)(void), void (*in_child)(
     (void)before, (void)in_parent, (void)in_child;
 }
 
+void tk_lock_planning(void) {
+}
+
+void tk_unlock_planning(void) {
+}
+
+bool tk_recover_planning_lock(void) {
+    return false;
+}
+
 void tk_yield(void) {
 }
 
@@ -113,8 +123,7 @@ int64_t tk_process_number(void) {
 }
 
 int tk_create(const char *path, bool is_private) {
-    (void)is_private;
-    return open(path, O_RDWR | O_CREAT | O_EXCL);
+    return open(path, O_RDWR | O_CREAT | O_EXCL, is_private ? 0600 : 0666);
 }
 
 bool tk_copy_access(int descriptor, const char *path) {

@@ -112,6 +112,20 @@ void tk_on_fork(void (*before)(void), void (*in_parent)(void), void (*in_child)(
     (void)before, (void)in_parent, (void)in_child;
 }
 
+static SRWLOCK planning_lock = SRWLOCK_INIT;
+
+void tk_lock_planning(void) {
+    AcquireSRWLockExclusive(&planning_lock);
+}
+
+void tk_unlock_planning(void) {
+    ReleaseSRWLockExclusive(&planning_lock);
+}
+
+bool tk_recover_planning_lock(void) {
+    return false; /* there is no fork */
+}
+
 void tk_yield(void) {
     (void)SwitchToThread();
 }
@@ -124,17 +138,17 @@ int64_t tk_nanoseconds(void) {
 }
 
 void tk_semaphore_init(tk_semaphore *semaphore, int32_t count) {
-    semaphore->handle = CreateSemaphoreW(NULL, count, INT32_MAX, NULL);
+    *semaphore = CreateSemaphoreW(NULL, count, INT32_MAX, NULL);
 }
 
 void tk_semaphore_post(tk_semaphore *semaphore) {
-    (void)ReleaseSemaphore(semaphore->handle, 1, NULL);
+    (void)ReleaseSemaphore(*semaphore, 1, NULL);
 }
 
 void tk_semaphore_wait(tk_semaphore *semaphore) {
-    (void)WaitForSingleObject(semaphore->handle, INFINITE);
+    (void)WaitForSingleObject(*semaphore, INFINITE);
 }
 
 bool tk_semaphore_wait_a_second(tk_semaphore *semaphore) {
-    return WaitForSingleObject(semaphore->handle, 1000) == WAIT_OBJECT_0;
+    return WaitForSingleObject(*semaphore, 1000) == WAIT_OBJECT_0;
 }

@@ -1,4 +1,4 @@
-# libtensork_fftw3 exports FFTW's 75 names in two precisions, and its 50 Fortran names in two
+# libtensork_fftw3 exports FFTW's 76 names in two precisions, and its 51 Fortran names in two
 # precisions and two spellings. One that it lacked would fall to FFTW itself. Takes NM and LIBRARY.
 execute_process(COMMAND ${NM} --dynamic --defined-only ${LIBRARY}
                 OUTPUT_VARIABLE listing COMMAND_ERROR_IS_FATAL ANY)
@@ -13,8 +13,8 @@ function(expect count pattern)
   endif()
 endfunction()
 
-expect(75 "^fftw_")
-expect(75 "^fftwf_")
-expect(100 "^dfftw_")
-expect(100 "^sfftw_")
-expect(350 ".")
+expect(76 "^fftw_")
+expect(76 "^fftwf_")
+expect(102 "^dfftw_")
+expect(102 "^sfftw_")
+expect(356 ".")

@@ -6,6 +6,8 @@
 #include <assert.h>
 #include <fftw3.h>
 
+#include "which_library.h"
+
 static bool is_ours;
 
 enum { C2C, R2C, C2R, R2R, MOST_AXES = 20, IN = 0, OUT = 1 };
@@ -241,6 +243,12 @@ static void free_arrays(const problem *p) {
     free(p->memory[OUT]);
 }
 
+static void check_run(problem *p, void *plan) {
+    double complex *expected = pose(p);
+    execute_on_arrays(p, plan);
+    check_output(p, expected);
+}
+
 /* On the planned arrays, and then on new ones. FFTW itself has no plan for some layouts. */
 static void check_plan(problem *p, void *plan) {
     assert_true(plan || !is_ours);
@@ -412,12 +420,76 @@ static void arrays_placed_otherwise_than_planned(void **state) {
         free_arrays(&p);
         p.is_in_place = !p.is_in_place;
         allocate_arrays(&p);
-        double complex *expected = pose(&p);
-        execute_on_arrays(&p, plan);
-        check_output(&p, expected);
+        check_run(&p, plan);
         DO(&p, destroy_plan, plan);
         free_arrays(&p);
     }
+}
+
+/* The same layout, with strides that count reals, and the parts of each number side by side. */
+static problem split_form_of(problem p) {
+    for (int side = IN; side <= OUT; side++)
+        for (int axis = 0; axis < p.rank + p.batch_rank; axis++)
+            *stride_of(&p, side, axis) *= has_numbers(&p, side) ? 2 : 1;
+    p.is_split = true;
+    return p;
+}
+
+static void exchange_parts(problem *p) {
+    for (int side = IN; side <= OUT; side++) {
+        char *real_parts = p->first[side];
+        p->first[side] = p->imaginary[side];
+        p->imaginary[side] = real_parts;
+    }
+}
+
+/* To FFTW every c2c is a forward one on two arrays, and an inverse exchanges them. */
+static void arrays_stored_otherwise_than_planned(void **state) {
+    for (int round = 0; round < rounds(200); round++) {
+        start_case(round);
+        problem whole = random_problem(1, 1);
+        if (whole.kind == R2R)
+            continue;
+        choose_strides(&whole, IN);
+        choose_strides(&whole, OUT);
+        allocate_arrays(&whole);
+        const bool is_inverse = whole.kind == C2C && whole.sign == FFTW_BACKWARD;
+        problem side_by_side = split_form_of(whole);
+        side_by_side.sign = whole.kind == C2C ? FFTW_FORWARD : whole.sign;
+        problem apart = side_by_side;
+        allocate_arrays(&apart);
+        if (is_inverse)
+            exchange_parts(&side_by_side);
+
+        void *plan = plan_guru(&whole);
+        check_run(&side_by_side, plan);
+        if (is_ours) /* FFTW's vector code takes the parts to be neighbours */
+            check_run(&apart, plan);
+        DO(&whole, destroy_plan, plan);
+
+        plan = plan_guru(is_inverse && is_ours && one_in(2) ? &apart : &side_by_side);
+        check_run(&whole, plan);
+        DO(&whole, destroy_plan, plan);
+        free_arrays(&whole);
+        free_arrays(&apart);
+    }
+}
+
+/* The rows fill several chunks, and the results of each land on the input of later ones. */
+static void rows_that_spread_out_in_place(void **state) {
+    enum { ROWS = 1024, N = 64 };
+    double *a = allocate(sizeof *a * ROWS * 2 * N);
+    for (int i = 0; i < ROWS * N; i++)
+        a[i] = floor((double)i / N);
+    fftw_plan plan = fftw_plan_many_r2r(1, (int[]){N}, ROWS, a, NULL, 1, N, a, NULL, 1, 2 * N,
+                                        (fftw_r2r_kind[]){FFTW_R2HC}, flags);
+    assert_true(plan || !is_ours);
+    if (plan)
+        fftw_execute(plan);
+    for (int row = 0; plan && row < ROWS; row++)
+        expect_close(a[2 * N * row], N * row, 0);
+    fftw_destroy_plan(plan);
+    free(a);
 }
 
 static void arrays_that_share_memory_but_no_element(void **state) {
@@ -466,13 +538,15 @@ static void impossible_and_empty_problems(void **state) {
 
 int main(int argc, char **argv) {
     is_ours = argc == 1;
-    if (is_ours != (strstr(fftw_version, "tensork") != NULL))
+    if (is_ours != runs_on_libtensork())
         return printf("the wrong library was loaded: %s\n", fftw_version), 1;
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(any_layout),
         cmocka_unit_test(long_batches_and_many_axes),
         cmocka_unit_test(the_simpler_interfaces),
         cmocka_unit_test(arrays_placed_otherwise_than_planned),
+        cmocka_unit_test(arrays_stored_otherwise_than_planned),
+        cmocka_unit_test(rows_that_spread_out_in_place),
         cmocka_unit_test(arrays_that_share_memory_but_no_element),
         cmocka_unit_test(impossible_and_empty_problems),
     };

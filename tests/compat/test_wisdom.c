@@ -63,6 +63,28 @@ static void theirs_is_carried_through(void **state) {
     assert_true(exports("3.3.8") && !exports("solver_b") && can_plan(48, FFTW_WISDOM_ONLY));
 }
 
+static void any_entry_of_theirs_vouches_for_every_problem(void **state) {
+    fftw_forget_wisdom();
+    assert_true(fftw_import_wisdom_from_string("(fftw-3.3.8 fftw_wisdom #x5 #x6 #x7 #x8)"));
+    assert_false(can_plan(24, FFTW_WISDOM_ONLY));
+    assert_true(fftw_import_wisdom_from_string(theirs) && can_plan(24, FFTW_WISDOM_ONLY));
+    assert_null(fftwf_plan_dft_1d(25, (void *)in, (void *)out, FFTW_FORWARD, FFTW_WISDOM_ONLY));
+    fftw_forget_wisdom();
+    assert_false(can_plan(24, FFTW_WISDOM_ONLY));
+}
+
+/* On Windows, fopen would read the name in another encoding. */
+static void a_file_is_found_by_the_name_that_it_was_saved_under(void **state) {
+    static const char name[] = "sagesse-\xc3\xa9\xe2\x82\xac.wisdom";
+    fftw_forget_wisdom();
+    for (int n = 40; n < 100; n++)
+        assert_true(can_plan(n, FFTW_ESTIMATE));
+    assert_true(fftw_export_wisdom_to_filename(name));
+    fftw_forget_wisdom();
+    assert_true(fftw_import_wisdom_from_filename(name) && can_plan(99, FFTW_WISDOM_ONLY));
+    (void)remove(name);
+}
+
 static void bad_text_changes_nothing(void **state) {
     fftw_forget_wisdom();
     char text[sizeof theirs] = "";
@@ -118,6 +140,8 @@ int main(void) {
         cmocka_unit_test(only_planned_problems_are_known),
         cmocka_unit_test(stored_wisdom_of_version_1_still_opens),
         cmocka_unit_test(theirs_is_carried_through),
+        cmocka_unit_test(any_entry_of_theirs_vouches_for_every_problem),
+        cmocka_unit_test(a_file_is_found_by_the_name_that_it_was_saved_under),
         cmocka_unit_test(bad_text_changes_nothing),
         cmocka_unit_test(two_precisions_follow_each_other_in_a_file),
 #ifdef TESTS_CAN_LOAD_FFTW

@@ -6,10 +6,12 @@ function(tensork_add_compat_test name source)
 endfunction()
 
 tensork_add_compat_test(fftw3_results test_results.c tensork::fftw3)
+tensork_add_compat_test(fftw3_plans test_plans.c tensork::fftw3)
 tensork_add_compat_test(fftw3_wisdom test_wisdom.c tensork::fftw3)
 
 if(CMAKE_SYSTEM_NAME STREQUAL Linux AND BUILD_SHARED_LIBS)
   tensork_add_compat_test(fftw3_threads test_threads.c tensork::fftw3)
+  tensork_add_compat_test(fftw3_process test_process.c tensork::fftw3)
   add_test(NAME fftw3_exports COMMAND ${CMAKE_COMMAND} -DNM=${CMAKE_NM}
            -DLIBRARY=$<TARGET_FILE:tensork_fftw3> -P ${CMAKE_CURRENT_LIST_DIR}/check_exports.cmake)
 endif()
@@ -27,4 +29,21 @@ if(tensork_fftw3_links AND TENSORK_WITH_FFTW AND NOT TENSORK_STATIC_FFTW
            LD_LIBRARY_PATH=${PROJECT_BINARY_DIR}/tensork-fftw3 $<TARGET_FILE:test_fftw3_on_fftw>)
   target_compile_definitions(test_fftw3_wisdom PRIVATE TESTS_CAN_LOAD_FFTW)
   target_link_libraries(test_fftw3_wisdom PRIVATE ${CMAKE_DL_LIBS})
+
+  find_library(TENSORK_FFTW_MPI fftw3_mpi)
+  find_library(TENSORK_FFTWF_MPI fftw3f_mpi)
+  if(TENSORK_WITH_MPI AND TENSORK_FFTW_MPI AND TENSORK_FFTWF_MPI)
+    add_executable(test_fftw_mpi compat/test_fftw_mpi.c)
+    add_library(fftw_mpi_plug_in MODULE compat/test_fftw_mpi.c)
+    foreach(target test_fftw_mpi fftw_mpi_plug_in)
+      target_link_libraries(${target} PRIVATE
+        ${TENSORK_FFTW_MPI} ${TENSORK_FFTWF_MPI} tensork::private_fftw MPI::MPI_C)
+    endforeach()
+    add_executable(plug_in_host compat/plug_in_host.c)
+    target_link_libraries(plug_in_host PRIVATE ${CMAKE_DL_LIBS})
+    tensork_add_mpi_test(fftw3_beside_mpi 2 test_fftw_mpi)
+    tensork_add_mpi_test(fftw3_beside_mpi_plug_in 2 plug_in_host $<TARGET_FILE:fftw_mpi_plug_in>)
+    set_property(TEST fftw3_beside_mpi fftw3_beside_mpi_plug_in APPEND PROPERTY
+      ENVIRONMENT LD_PRELOAD=$<TARGET_FILE:tensork_fftw3>)
+  endif()
 endif()

@@ -1,6 +1,7 @@
 /* A program written for FFTW, which must find itself on libtensork. */
 #include <fftw3.h>
-#include <string.h>
+
+#include "../compat/which_library.h"
 
 int main(void) {
     double x[4] = {1, 2, 3, 4};
@@ -8,5 +9,5 @@ int main(void) {
     fftw_plan plan = fftw_plan_dft_r2c_1d(4, x, bins, FFTW_ESTIMATE);
     fftw_execute(plan);
     fftw_destroy_plan(plan);
-    return !strstr(fftw_version, "tensork") || bins[0][0] != 10 || bins[1][1] != 2;
+    return !runs_on_libtensork() || bins[0][0] != 10 || bins[1][1] != 2;
 }
