@@ -3,7 +3,7 @@ target_compile_options(harness PUBLIC ${tensork_warnings})
 target_compile_definitions(harness PUBLIC _DEFAULT_SOURCE BENCH_SHAPES="${CMAKE_CURRENT_SOURCE_DIR}/shapes")
 target_link_libraries(harness PUBLIC tensork::tensork m ${CMAKE_DL_LIBS})
 
-add_executable(bench c/main.c c/awkward_suite.c c/c_peers.c c/c_peers_suite.c c/calls_suite.c
+add_executable(bench c/main.c c/awkward_suite.c c/extremes_suite.c c/c_peers.c c/c_peers_suite.c c/calls_suite.c
   c/memory_suites.c c/plain_copy.c)
 target_compile_definitions(bench PRIVATE
   BENCH_HAVE_OPENMP=$<BOOL:${OpenMP_C_FOUND}>

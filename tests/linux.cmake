@@ -1,6 +1,7 @@
 # The tests that look at a process or its files in ways that only Linux has.
 target_sources(test_support PRIVATE support/process.c)
 tensork_add_test(io/files)
+tensork_add_test(core/traps)
 tensork_add_test(host/thread_exit)
 tensork_add_test(host/process ${fftw})
 

@@ -71,6 +71,7 @@ void bench_lines(const settings *s);
 void bench_audio(const settings *s);
 void bench_reverb(const settings *s);
 void bench_awkward(const settings *s);
+void bench_extremes(const settings *s);
 void bench_chain(const settings *s);
 void bench_threads(const settings *s);
 void bench_gemm(const settings *s);

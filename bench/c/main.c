@@ -32,13 +32,15 @@ static const struct {
     {"chain", bench_chain},
     {"calls", bench_small_calls},
     {"awkward", bench_awkward},
+    {"extremes", bench_extremes},
 };
 
 int main(int argc, char **argv) {
     static const char usage[] =
         "usage: bench "
         "{all|ttc|permutations|bandwidth|c_peers|fftw|fftw_api|lines|audio|reverb|threads|gemm|gpu|"
-        "calls|chain|awkward} [--toy] [--table FILE] [--seed N] [--isa avx2] [--json FILE]";
+        "calls|chain|awkward|extremes} [--toy] [--table FILE] [--seed N] [--isa avx2] [--json "
+        "FILE]";
     require(argc > 1, usage);
     const settings s = read_settings(argc - 2, argv + 2, usage);
     bool has_run = false;

@@ -51,6 +51,26 @@ static void bench_kernel(const settings *s, tensork_context *const contexts[2], 
         tensork_release(&t[i]);
 }
 
+/* A helper falls asleep during each call on one thread, and may wake on its caller's CPU. So this
+ * reports the mean time, where the best would hide that. */
+static void bench_taking_turns(const settings *s, tensork_context *on_two, int64_t rows) {
+    tensork_tensor x = random_tensor(TENSORK_COMPLEX64, TENSORK_DIMS(rows, 1024)),
+                   out = tensork_empty_like(NULL, &x);
+    use_threads(1);
+    double seconds[2] = {0, 0};
+    const int calls = s->is_toy ? 1 : 500;
+    for (int call = -2; call < 2 * calls; call++) {
+        const double start = now();
+        run(&(work){call % 2 ? on_two : NULL, C2C, &x, NULL, &out});
+        seconds[call % 2 != 0] += call < 0 ? 0 : (now() - start) / calls;
+    }
+    char name[64];
+    (void)snprintf(name, sizeof name, "c2c, %ld KiB", (long)(x.nbytes / 1024));
+    report("2 threads, between calls on 1", name, seconds[1], 0, "1 thread", seconds[0]);
+    tensork_release(&x);
+    tensork_release(&out);
+}
+
 void bench_threads(const settings *s) {
     tensork_context *contexts[2];
     for (int i = 0; i < 2; i++) {
@@ -62,6 +82,8 @@ void bench_threads(const settings *s) {
     for (size_t i = 0; i < (s->is_toy ? 1 : sizeof sides / sizeof *sides); i++)
         for (int kernel = 0; kernel < KERNELS; kernel++)
             bench_kernel(s, contexts, kernel, sides[i]);
+    for (int64_t rows = 256; rows <= (s->is_toy ? 256 : 4096); rows *= 2)
+        bench_taking_turns(s, contexts[0], rows);
     tensork_context_destroy(contexts[0]);
     tensork_context_destroy(contexts[1]);
 }

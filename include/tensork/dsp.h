@@ -72,8 +72,8 @@ enum {
  * to out. Dtypes mix as in tensork_mul. To correlate, reverse and conjugate y.
  *
  * The library picks the method. Errors are thus relative to the norms of x and y along those axes.
- * A NaN or an infinity reaches only the results that have it in a term. Where there are millions of
- * infinite terms, or in a complex result, NaN may stand for an infinity. dx or dy may be NULL. */
+ * A NaN or an infinity reaches only the results that have it in a term, and gives there what the
+ * sum of the terms gives. dx or dy may be NULL. */
 TENSORK_API tensork_status tensork_convolve(tensork_context *ctx, const tensork_tensor *x,
                                             const tensork_tensor *y, int32_t mode, int32_t naxes,
                                             const int32_t *axes, const tensork_tensor *out);

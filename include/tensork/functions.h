@@ -76,8 +76,9 @@ TENSORK_API tensork_status tensork_binary_grad(tensork_context *ctx, int32_t op,
                                                const tensork_tensor *dout, const tensork_tensor *dx,
                                                const tensork_tensor *dy);
 
-/* With a number for y, to scale, shift or clamp. It is rounded to the working type. At a tie x gets
- * the whole gradient, as in torch.clamp. For a number on the left, use a tensor of rank 0. */
+/* With a number for y, to scale, shift or clamp. It is rounded to the working type, and for GREATER
+ * to x's dtype, as in PyTorch. At a tie x gets the whole gradient, as in torch.clamp. For a number
+ * on the left, use a tensor of rank 0. */
 TENSORK_API tensork_status tensork_binary_scalar(tensork_context *ctx, int32_t op,
                                                  const tensork_tensor *x, double y,
                                                  const tensork_tensor *out);

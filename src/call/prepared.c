@@ -133,13 +133,18 @@ static __attribute__((noinline)) tensork_status run_on_own_scratch(const tk_plan
     _Alignas(TK_CACHE_LINE) char on_stack[STACK_BYTES];
     if (plan->scratch_bytes <= STACK_BYTES)
         return run(plan, x, out, on_stack);
+    /* The context itself stays free, since a scheduler may run other jobs on this thread. */
     tensork_context *ctx = NULL;
     TK_TRY(tk_enter(&ctx, run_name));
-    tensork_status status =
-        tk_grow_scratch(&ctx->scratch, &ctx->allocator, run_name, plan->scratch_bytes);
-    if (status == TENSORK_OK)
-        status = run(plan, x, out, ctx->scratch.memory);
+    tk_scratch scratch = ctx->scratch_to_lend;
+    ctx->scratch_to_lend = (tk_scratch){tk_empty_scratch, 0};
     tk_leave(ctx);
+    tensork_status status =
+        tk_grow_scratch(&scratch, &ctx->allocator, run_name, plan->scratch_bytes);
+    if (status == TENSORK_OK)
+        status = run(plan, x, out, scratch.memory);
+    tk_free_scratch(&ctx->scratch_to_lend, &ctx->allocator); /* what such a job left */
+    ctx->scratch_to_lend = scratch;
     return status;
 }
 

@@ -26,6 +26,7 @@ static whole_context *new_context(tk_allocator allocator, const char *function) 
         .usable_cpus = asked > 0 ? asked : tk_max(cpus, 1),
         .cpu_quota = asked > 0 ? INT64_MAX : tk_cpu_quota(),
         .scratch = {.memory = tk_empty_scratch},
+        .scratch_to_lend = {.memory = tk_empty_scratch},
         .engine = TENSORK_ENGINE_AUTO,
         .effort = TENSORK_EFFORT_ESTIMATE,
         .dfts = {.capacity = DEFAULT_DFT_CAPACITY,
@@ -40,6 +41,7 @@ static void free_plans_and_scratch(tensork_context *ctx) {
     tk_drop_plans(&ctx->plans, NULL);
     tk_empty_dft_cache(ctx);
     tk_free_scratch(&ctx->scratch, &ctx->allocator);
+    tk_free_scratch(&ctx->scratch_to_lend, &ctx->allocator);
     if (ctx->device)
         tk_free_scratch(&ctx->device->scratch, &ctx->device->allocator);
 }

@@ -12,8 +12,9 @@ struct tensork_context {
     tk_device *device;            /* NULL for the host. The next two are host memory in any case */
     tk_allocator allocator;
     tk_scratch scratch;
-    tk_machine machine; /* but for its workers, which tk_machine_of finds */
-    int64_t threads;    /* 0 until it is set */
+    tk_scratch scratch_to_lend; /* to plans that are run without any; empty while one has it */
+    tk_machine machine;         /* but for its workers, which tk_machine_of finds */
+    int64_t threads;            /* 0 until it is set */
     int64_t usable_cpus, cpu_quota, engine, effort;
     int cancellation; /* the thread's state before tk_enter */
     tk_dft_cache dfts;

@@ -1,5 +1,6 @@
 /* tensork_unary, tensork_binary and their gradients. An op is one row here, and its formulas. */
 #include "kernels/functions.h"
+#include "strided/copy/convert.h"
 
 #include <tensork/functions.h>
 
@@ -131,11 +132,23 @@ tensork_status tensork_binary_grad(tensork_context *ctx, int32_t op, const tenso
     return tk_perform(ctx, &kernel, TK_TENSORS(x, y, dout, dx, dy), &op, NULL);
 }
 
+/* PyTorch compares in x's dtype, so an element is never greater than the number it was set to. */
+static double as_compared_with(const tensork_tensor *x, double y) {
+    if (!x || x->dtype < TENSORK_FLOAT16 || x->dtype > TENSORK_FLOAT32)
+        return y;
+    float rounded;
+    tk_convert(tk_simd_best(), &rounded, x->dtype, &y, TENSORK_FLOAT64, 1);
+    tk_convert(tk_simd_best(), &y, TENSORK_FLOAT64, &rounded, x->dtype, 1);
+    return y;
+}
+
 tensork_status tensork_binary_scalar(tensork_context *ctx, int32_t op, const tensork_tensor *x,
                                      double y, const tensork_tensor *out) {
     static const tk_operands operands = {
         2, 3, {{"x", TK_INPUT}, {"y", TK_NUMBER}, {"out", TK_OUTPUT}}};
     static const tk_kernel kernel = {__func__, &operands, plan_op, .argument_bytes = sizeof op};
+    if (op == TENSORK_OP_GREATER)
+        y = as_compared_with(x, y);
     tk_number number;
     return tk_perform(ctx, &kernel, TK_TENSORS(x, tk_number_beside(&number, y, x, out, NULL), out),
                       &op, NULL);

@@ -100,6 +100,21 @@ void tk_use_every_cpu(int32_t *known) {
     (void)sched_setaffinity(0, sizeof cpus, &cpus.set);
 }
 
+int32_t tk_current_cpu(void) {
+    return sched_getcpu();
+}
+
+/* Linux moves a thread at once when its mask no longer has its CPU. */
+void tk_leave_current_cpu(int32_t least_cpus) {
+    const mask own = mask_of(0);
+    if (CPU_COUNT_S(sizeof own, &own.set) < least_cpus)
+        return;
+    mask others = own;
+    CPU_CLR_S((size_t)sched_getcpu(), sizeof others, &others.set);
+    if (sched_setaffinity(0, sizeof others, &others.set) == 0)
+        (void)sched_setaffinity(0, sizeof own, &own.set);
+}
+
 /* ---- Quotas and caches ---- */
 
 int64_t tk_cpu_quota(void) {

@@ -38,6 +38,14 @@ void tk_use_every_cpu(int32_t *known) {
     (void)known; /* a new thread has them already */
 }
 
+int32_t tk_current_cpu(void) {
+    return -1;
+}
+
+void tk_leave_current_cpu(int32_t least_cpus) {
+    (void)least_cpus;
+}
+
 /* On Apple's own chips, several cores share a large second level, and there is no third. */
 tk_caches tk_system_caches(void) {
     const int64_t cluster = setting("hw.perflevel0.l2cachesize"),

@@ -17,6 +17,7 @@ enum {
     /* Waking a thread takes longer than much of our work, so it sleeps only after a while. */
     SPINNING_NANOSECONDS = 200000,
     SPINS_PER_YIELD = 64,
+    NANOSECONDS_BETWEEN_MOVES = 2000000,
     RETRY_NANOSECONDS = 1000000000 /* after a thread has failed to start */
 };
 
@@ -30,6 +31,8 @@ typedef struct bell {
 
 typedef struct helper {
     _Alignas(2 * TK_CACHE_LINE) atomic_int state;
+    atomic_int callers_cpu, team_size; /* as of the last offer */
+    int64_t next_move;                 /* the earliest time at which it may change its CPU */
     int32_t index;
     tk_task_fn task;
     void *arg;
@@ -53,8 +56,22 @@ static bool has_reached(const helper *h, state wanted) {
     return found == (int)wanted || found == DISMISSED;
 }
 
-static bool spin_until(const helper *h, state wanted) {
+/* Linux often wakes a thread on its waker's CPU, above all in a virtual machine, where an idle CPU
+ * looks unavailable. Two threads that then yield to each other can stay there for seconds, and take
+ * turns. So a helper moves away from its caller, if there are enough CPUs for their team. */
+static void avoid_the_caller(helper *h) {
+    const int32_t cpu = tk_current_cpu();
+    if (cpu < 0 || cpu != atomic_load_explicit(&h->callers_cpu, memory_order_relaxed) ||
+        tk_nanoseconds() < h->next_move)
+        return;
+    tk_leave_current_cpu(atomic_load_explicit(&h->team_size, memory_order_relaxed));
+    h->next_move = tk_nanoseconds() + NANOSECONDS_BETWEEN_MOVES;
+}
+
+static bool spin_until(helper *h, state wanted) {
     for (int64_t deadline = 0;;) {
+        if (wanted == OFFERED)
+            avoid_the_caller(h);
         for (int spin = 0; spin < SPINS_PER_YIELD; spin++) {
             if (has_reached(h, wanted))
                 return true;
@@ -73,7 +90,7 @@ static bool spin_until(const helper *h, state wanted) {
  * Whoever clears has_sleeper decides whether the semaphore is posted. Each side writes and then
  * reads what the other wrote. The writes are exchanges, since QEMU on x86 lets Arm's plain
  * sequentially consistent store pass a later load, and a wake-up is then lost. */
-static bool wait_until(const helper *h, state wanted, bell *b) {
+static bool wait_until(helper *h, state wanted, bell *b) {
     while (!spin_until(h, wanted)) {
         (void)atomic_exchange(&b->has_sleeper, true);
         const bool is_ready = has_reached(h, wanted), may_give_up = !is_ready && users == 0;
@@ -193,6 +210,7 @@ bool tk_can_use_threads(void) {
 void tk_run_tasks(int32_t count, tk_task_fn task, void *arg) {
     start_using(count - 1);
     helper *claimed[TK_MOST_TASKS];
+    const int32_t cpu = tk_current_cpu();
     int32_t offers = 0;
     for (helper *h = helpers; h < helpers + helper_count && offers < count - 1; h++) {
         if (change(h, FREE, CLAIMED) || (h < helpers + count - 1 && start(h))) {
@@ -200,6 +218,8 @@ void tk_run_tasks(int32_t count, tk_task_fn task, void *arg) {
             h->task = task;
             h->arg = arg;
             h->index = offers;
+            atomic_store_explicit(&h->callers_cpu, cpu, memory_order_relaxed);
+            atomic_store_explicit(&h->team_size, count, memory_order_relaxed);
             announce(h, OFFERED, &h->for_helper);
         }
     }

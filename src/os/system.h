@@ -38,6 +38,12 @@ int64_t tk_cpu_quota(void);
  * costs nothing unless more have been found since its last call. *known starts at 0. */
 void tk_use_every_cpu(int32_t *known);
 
+/* The CPU that the calling thread is on, or -1 where we cannot move threads. */
+int32_t tk_current_cpu(void);
+/* Moves the calling thread, which must be one that we started, to another CPU. It stays if it may
+ * use fewer than `least_cpus`. The system is free to move it again. */
+void tk_leave_current_cpu(int32_t least_cpus);
+
 /* One core's second level, and the third. Either is 0 if it is not known. */
 tk_caches tk_system_caches(void);
 

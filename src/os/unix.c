@@ -28,6 +28,14 @@ void tk_use_every_cpu(int32_t *known) {
     (void)known;
 }
 
+int32_t tk_current_cpu(void) {
+    return -1;
+}
+
+void tk_leave_current_cpu(int32_t least_cpus) {
+    (void)least_cpus;
+}
+
 tk_caches tk_system_caches(void) {
     return (tk_caches){0};
 }

@@ -29,6 +29,14 @@ void tk_use_every_cpu(int32_t *known) {
     (void)known; /* a new thread has them already */
 }
 
+int32_t tk_current_cpu(void) {
+    return -1;
+}
+
+void tk_leave_current_cpu(int32_t least_cpus) {
+    (void)least_cpus;
+}
+
 tk_caches tk_system_caches(void) {
     SYSTEM_LOGICAL_PROCESSOR_INFORMATION parts[512]; /* it lists at most 64 CPUs */
     DWORD bytes = sizeof parts;

@@ -359,7 +359,7 @@ static tensork_status join_pairs(const char *function, tensork_tensor *x) {
     bool is_paired = x->strides[last] == 1 && x->offset % 2 == 0;
     for (int32_t axis = 0; axis < last; axis++)
         is_paired &= x->strides[axis] % 2 == 0 || x->dims[axis] == 1;
-    if (!is_paired)
+    if (!is_paired && tensork_numel(x) > 0)
         return TK_FAIL(TENSORK_ERR_LAYOUT, function,
                        "x has strides %s and offset %" PRId64
                        ", expected a last stride of 1, and the rest even",

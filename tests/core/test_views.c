@@ -238,11 +238,10 @@ static void complex_numbers_are_pairs(void **state) {
     static const struct {
         int64_t dims[2], strides[2], offset;
         tensork_status status;
-    } cases[] = {{{2, 3}, {4, 1}, 0, TENSORK_ERR_SHAPE},
-                 {{2, 2}, {4, 2}, 0, TENSORK_ERR_LAYOUT},
-                 {{2, 2}, {3, 1}, 0, TENSORK_ERR_LAYOUT},
-                 {{2, 2}, {2, 1}, 1, TENSORK_ERR_LAYOUT},
-                 {{1, 2}, {3, 1}, 2, TENSORK_OK}};
+    } cases[] = {{{2, 3}, {4, 1}, 0, TENSORK_ERR_SHAPE},  {{2, 2}, {4, 2}, 0, TENSORK_ERR_LAYOUT},
+                 {{2, 2}, {3, 1}, 0, TENSORK_ERR_LAYOUT}, {{2, 2}, {2, 1}, 1, TENSORK_ERR_LAYOUT},
+                 {{1, 2}, {3, 1}, 2, TENSORK_OK},         {{0, 2}, {0, 0}, 0, TENSORK_OK},
+                 {{0, 2}, {3, 5}, 1, TENSORK_OK}};
     for (int i = 0; i < COUNT(cases); i++) {
         tensork_tensor reals = tensork_wrap_const(parts, sizeof parts, TENSORK_FLOAT32, 2,
                                                   cases[i].dims, cases[i].strides);

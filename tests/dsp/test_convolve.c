@@ -10,7 +10,7 @@ typedef struct problem {
     bool is_convolved[TENSORK_MAX_RANK];
     shape shapes[3];
     value *values[3];
-    bool has_parts;
+    bool has_parts[3];
 } problem;
 
 static int64_t start_of(const problem *p, int32_t axis) {
@@ -18,22 +18,27 @@ static int64_t start_of(const problem *p, int32_t axis) {
     return p->mode == TENSORK_CONV_SAME ? (m - 1) / 2 : p->mode == TENSORK_CONV_VALID ? m - 1 : 0;
 }
 
-static value product_of(const problem *p, value a, value b) {
-    return p->has_parts ? a * b : creal(a) * creal(b);
+/* A real factor has no imaginary part, so its 0 makes no NaN of an infinity. */
+static value product_of(value a, bool a_has_parts, value b, bool b_has_parts) {
+    return make_value(creal(a) * creal(b) - (a_has_parts && b_has_parts ? cimag(a) * cimag(b) : 0),
+                      (a_has_parts ? cimag(a) * creal(b) : 0) +
+                          (b_has_parts ? creal(a) * cimag(b) : 0));
 }
 
 /* Sums the terms of one element of out, or of the gradient of x or y, over the axes from `axis` on.
  * `at` holds each operand's position along the earlier axes. */
-static value sum_terms(const problem *p, int result, const int64_t *index, int32_t axis,
-                       const int64_t *at) {
-    if (axis == p->shapes[OUT].rank)
-        return result == OUT ? product_of(p, p->values[X][at[X]], p->values[Y][at[Y]])
-                             : product_of(p, p->values[OUT][at[OUT]],
-                                          conj(p->values[1 - result][at[1 - result]]));
+static long double complex sum_terms(const problem *p, int result, const int64_t *index,
+                                     int32_t axis, const int64_t *at) {
+    const int first = result == OUT ? X : OUT, second = result == Y ? X : Y;
+    if (axis == p->shapes[OUT].rank) {
+        const value factor = p->values[second][at[second]];
+        return product_of(p->values[first][at[first]], p->has_parts[first],
+                          result == OUT ? factor : conj(factor), p->has_parts[second]);
+    }
     const int64_t lengths[] = {p->shapes[X].dims[axis], p->shapes[Y].dims[axis],
                                p->shapes[OUT].dims[axis]};
     const int looped = !p->is_convolved[axis] ? OUT : result == Y ? X : Y;
-    value sum = 0;
+    long double complex sum = 0;
     for (int64_t i = 0; i < lengths[looped]; i++) {
         int64_t own[] = {lengths[X] > 1 ? i : 0, lengths[Y] > 1 ? i : 0, i};
         if (p->is_convolved[axis] && result == OUT) {
@@ -78,15 +83,14 @@ static void expect_definition(const problem *p, int result, const tensork_tensor
             index[axis] = rest % s.dims[axis];
         const value sum = sum_terms(p, result, index, 0, (int64_t[3]){0}),
                     wanted = is_complex(found->dtype) ? sum : creal(sum);
-        /* In a complex number, which part is NaN and which infinite depends on the order. */
-        if (is_complex(found->dtype) && !isfinite(creal(wanted) + cimag(wanted)))
-            assert_false(isfinite(creal(get(found, position)) + cimag(get(found, position))));
-        else if (!isfinite(creal(wanted)))
-            assert_true(p->has_parts ? !isfinite(creal(get(found, position)))
-                                     : is_close(get(found, position), wanted, 0));
-        else
-            expect_close(get(found, position), wanted,
-                         6 * epsilon * norms + epsilon_of(found->dtype) * (cabs(wanted) + 1e-4));
+        const value got = get(found, position);
+        for (int part = 0; part < 2; part++) {
+            const double exact = (part ? cimag : creal)(wanted);
+            expect_close((part ? cimag : creal)(got), exact,
+                         isfinite(exact)
+                             ? 6 * epsilon * norms + epsilon_of(found->dtype) * (fabs(exact) + 1e-4)
+                             : 0);
+        }
     }
 }
 
@@ -148,33 +152,31 @@ static double working_epsilon(const tensork_tensor *tensors, int count) {
     return epsilon;
 }
 
-static void spoil(const tensork_tensor *x) {
-    for (int64_t i = random_between(1, 3); i > 0; i--) {
-        const double bad = one_in(2) ? NAN : one_in(2) ? INFINITY : -INFINITY;
-        set(x, random_between(0, count_of(shape_of(x)) - 1),
-            make_value(bad, is_complex(x->dtype) ? bad : 0));
-    }
-}
-
 static void results_and_gradients_follow_the_definition(void **state) {
     for (int round = 0; round < rounds(1200); round++) {
         start_case(round);
         problem p = random_problem();
         const bool may_be_double = one_in(2), has_parts[] = {one_in(5), one_in(5)};
-        const int spoilt = (int)random_between(X, 7);
-        p.has_parts = has_parts[X] || has_parts[Y];
+        const uint64_t spoilt = one_in(2) ? random_bits() : 0;
+        p.has_parts[X] = has_parts[X];
+        p.has_parts[Y] = has_parts[Y];
+        p.has_parts[OUT] = has_parts[X] || has_parts[Y];
         tensork_tensor t[3], gradients[2];
         for (int i = X; i <= Y; i++) {
             t[i] = scattered_tensor(random_dtype(has_parts[i], may_be_double), given_shape(&p, i));
             gradients[i] = scattered_tensor(t[i].dtype, shape_of(&t[i]));
-            if (spoilt == i)
-                spoil(&t[i]);
+            if (spoilt)
+                vary_signs(&t[i]);
+            if (spoilt >> i & 1)
+                put_non_finite(&t[i]);
             p.values[i] = values_of(&t[i]);
         }
         t[OUT] = scattered_tensor(random_dtype(has_parts[X] || has_parts[Y], may_be_double),
                                   p.shapes[OUT]);
-        if (spoilt == OUT)
-            spoil(&t[OUT]);
+        if (spoilt)
+            vary_signs(&t[OUT]);
+        if (spoilt >> OUT & 1)
+            put_non_finite(&t[OUT]);
         p.values[OUT] = values_of(&t[OUT]);
         tensork_context *ctx = random_context();
 
@@ -311,8 +313,39 @@ static void a_nan_reaches_only_its_own_results(void **state) {
     expect_ok(tensork_fill(NULL, INFINITY, &all));
     expect_ok(tensork_convolve(NULL, &all, &all, TENSORK_CONV_SAME, 0, NULL, &all));
     for (int64_t i = 0; i < 200000; i += 999)
-        assert_false(isfinite(creal(get(&all, i))));
+        expect_close(get(&all, i), INFINITY, 0);
     release_all(&x, &taps, &all);
+}
+
+static void any_number_of_infinite_terms_keep_their_sign(void **state) {
+    tensork_tensor x = dense_tensor(TENSORK_FLOAT32, SHAPE(5000)),
+                   taps = dense_tensor(TENSORK_FLOAT32, SHAPE(1000)),
+                   out = dense_tensor(TENSORK_FLOAT32, SHAPE(5999));
+    const tensork_tensor some = tensork_view_slice(&x, 0, 2000, 2600, 1);
+    expect_ok(tensork_fill(NULL, -INFINITY, &some));
+    expect_ok(tensork_fill(NULL, 0.001, &taps));
+    expect_ok(tensork_convolve(NULL, &x, &taps, TENSORK_CONV_FULL, 0, NULL, &out));
+    for (int64_t i = 0; i < 5999; i++)
+        if (i >= 2000 && i < 3599)
+            expect_close(get(&out, i), -INFINITY, 0);
+        else
+            assert_true(isfinite(creal(get(&out, i))));
+    release_all(&x, &taps, &out);
+}
+
+/* Signs alternate in both inputs, so all terms of a result agree, but for that of one zero tap. */
+static void one_zero_factor_shows_among_a_million(void **state) {
+    const int64_t n = 1000 + rounds(1500000), zero = n - 100;
+    tensork_tensor x = tensork_empty(NULL, TENSORK_FLOAT32, TENSORK_DIMS(n)),
+                   y = tensork_empty_like(NULL, &x);
+    for (int64_t i = 0; i < n; i++) {
+        ((float *)x.data)[i] = i % 2 ? -INFINITY : INFINITY;
+        ((float *)y.data)[i] = i == zero ? 0 : i % 2 ? -3 : 2;
+    }
+    expect_ok(tensork_convolve(NULL, &x, &y, TENSORK_CONV_CAUSAL, 0, NULL, &x));
+    for (int64_t i = 0; i < n; i++)
+        expect_close(((float *)x.data)[i], i >= zero ? NAN : i % 2 ? -INFINITY : INFINITY, 0);
+    release_all(&x, &y);
 }
 
 int main(void) {
@@ -323,6 +356,8 @@ int main(void) {
         cmocka_unit_test(a_bad_value_stays_in_its_row),
         cmocka_unit_test(short_filters_need_little_scratch),
         cmocka_unit_test(a_nan_reaches_only_its_own_results),
+        cmocka_unit_test(any_number_of_infinite_terms_keep_their_sign),
+        cmocka_unit_test(one_zero_factor_shows_among_a_million),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

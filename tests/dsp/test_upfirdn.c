@@ -25,8 +25,9 @@ static problem random_problem(void) {
     p.axis = (int32_t)random_between(0, s.rank - 1);
     s.dims[p.axis] = 1;
     const double longest = 3 + 20000 / (double)(count_of(s) + 1);
-    const int64_t n = random_up_to(longest) - one_in(30),
-                  m = random_up_to(fmin(10.0 * (double)p.up + 40, 3000));
+    const bool has_long_filter = one_in(5);
+    const int64_t n = random_up_to(has_long_filter ? fmin(longest, 200) : longest) - one_in(30),
+                  m = random_up_to(has_long_filter ? 20000 : fmin(10.0 * (double)p.up + 40, 3000));
     p.start = one_in(2) ? (m - 1) / 2 : random_between(-2 * p.down - 3, m + n * p.up / 2);
     const bool has_parts = one_in(5);
     s.dims[p.axis] = n;
@@ -58,7 +59,10 @@ static void expect_sum(const problem *p, bool is_gradient, const value *inputs, 
         parts[0] += creal(taps[j]) * creal(inputs[first + i * inner]);
         parts[1] +=
             is_complex(input->dtype) ? creal(taps[j]) * cimag(inputs[first + i * inner]) : 0;
-        size += cabs(taps[j]) * cabs(inputs[first + i * inner]);
+        for (int part = 0; part < 2; part++) {
+            const double term = creal(taps[j]) * (part ? cimag : creal)(inputs[first + i * inner]);
+            size += isfinite(term) ? fabs(term) : 0;
+        }
         terms++;
     }
     const bool in_double =
@@ -68,10 +72,7 @@ static void expect_sum(const problem *p, bool is_gradient, const value *inputs, 
         epsilon_of(result->dtype) * (size + (terms > 0) * 1e-4);
     const value found = get(result, position);
     for (int i = 0; i < 2; i++)
-        if (isfinite(parts[i]) && isfinite(size))
-            expect_close((i ? cimag : creal)(found), parts[i], tolerance);
-        else
-            assert_int_equal(!isfinite((i ? cimag : creal)(found)), !isfinite(parts[i]));
+        expect_close((i ? cimag : creal)(found), parts[i], isfinite(parts[i]) ? tolerance : 0);
 }
 
 static void results_and_gradients_follow_the_definition(void **state) {
@@ -80,10 +81,13 @@ static void results_and_gradients_follow_the_definition(void **state) {
         problem p = random_problem();
         const bool is_gradient = round % 2;
         const tensork_tensor *result = is_gradient ? &p.x : &p.out,
-                             *input = is_gradient ? &p.out : &p.x,
-                             *spoilt = one_in(2) ? input : &p.taps;
-        if (one_in(5) && tensork_numel(spoilt) > 0)
-            set(spoilt, random_between(0, tensork_numel(spoilt) - 1), one_in(2) ? NAN : INFINITY);
+                             *input = is_gradient ? &p.out : &p.x;
+        const uint64_t spoilt = one_in(3) ? random_bits() : 0;
+        for (int i = 0; spoilt && i < 2; i++) {
+            vary_signs(i ? input : &p.taps);
+            if (spoilt >> i & 1)
+                put_non_finite(i ? input : &p.taps);
+        }
         value *inputs = values_of(input), *taps = values_of(&p.taps);
         char *before = snapshot(result);
         expect_ok((is_gradient ? tensork_upfirdn_grad
@@ -130,10 +134,28 @@ static void known_results_and_refusals(void **state) {
     release_all(&x, &taps, &out, &pairs);
 }
 
+static void infinite_taps_meet_only_the_samples_that_exist(void **state) {
+    tensork_tensor x = TENSOR(TENSORK_FLOAT32, SHAPE(3), 1, INFINITY, 1),
+                   out = dense_tensor(TENSORK_FLOAT32, SHAPE(6));
+    expect_ok(tensork_upfirdn(NULL, &x, &x, 1, 1, 0, 0, &out));
+    expect_values(&out, 0, 1, INFINITY, INFINITY, INFINITY, 1, 0);
+    release_all(&x, &out);
+
+    x = dense_tensor(TENSORK_FLOAT32, SHAPE(100000));
+    tensork_tensor taps = dense_tensor(TENSORK_FLOAT32, SHAPE(20));
+    expect_ok(tensork_fill(NULL, 1, &x));
+    expect_ok(tensork_fill(NULL, INFINITY, &taps));
+    expect_ok(tensork_upfirdn(NULL, &x, &taps, 1, 1, 0, 0, &x));
+    for (int64_t i = 0; i < 100000; i++)
+        expect_close(get(&x, i), INFINITY, 0);
+    release_all(&x, &taps);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(results_and_gradients_follow_the_definition),
         cmocka_unit_test(known_results_and_refusals),
+        cmocka_unit_test(infinite_taps_meet_only_the_samples_that_exist),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

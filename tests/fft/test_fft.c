@@ -526,6 +526,23 @@ static void every_method_runs(void **state) {
             fail_msg("no plan used \"%s\"", methods[m]);
 }
 
+/* The rows have no padding, so each spectrum lands on later rows' samples. */
+static void unpadded_rows_may_start_where_their_spectra_do(void **state) {
+    static double reals[160 * 10];
+    const tensork_tensor x = tensork_wrap(reals, sizeof reals, TENSORK_FLOAT64,
+                                          TENSORK_DIMS(160, 8), NULL),
+                         out = tensork_wrap(reals, sizeof reals, TENSORK_COMPLEX128,
+                                            TENSORK_DIMS(160, 5), NULL);
+    for (int i = 0; i < context_count(); i++) {
+        for (int row = 0; row < 160; row++)
+            for (int column = 0; column < 8; column++)
+                reals[8 * row + column] = row;
+        expect_ok(tensork_fft_r2c(context_at(i), &x, NULL, &out));
+        for (int64_t row = 0; row < 160; row++)
+            expect_close(get(&out, 5 * row), 8 * row, 0);
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(small_problems_of_every_kind),
@@ -545,6 +562,7 @@ int main(void) {
         cmocka_unit_test(wrong_operands_are_refused),
         cmocka_unit_test(real_transforms_in_place),
         cmocka_unit_test(every_method_runs),
+        cmocka_unit_test(unpadded_rows_may_start_where_their_spectra_do),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -246,6 +246,47 @@ static void threads_run_one_plan(void **state) {
     }
 }
 
+typedef struct other_job {
+    tensork_plan *plan;
+    const tensork_tensor *x, *out;
+    int runs;
+} other_job;
+
+/* As a work-stealing scheduler does while it waits, this one takes up another job. */
+static void run_another_job_first(void *user, int32_t ntasks, tensork_task_fn task, void *arg) {
+    other_job *other = user;
+    task(arg, 0);
+    if (other->runs++ == 0)
+        failures += !run_workload(NULL, 16, 16) ||
+                    tensork_plan_run(other->plan, element_at(other->x, shape_of(other->x), 0),
+                                     other->out->data, NULL) ||
+                    tensork_context_trim(NULL);
+    while (--ntasks > 0)
+        task(arg, ntasks);
+}
+
+static void a_plan_without_scratch_leaves_the_default_context_free(void **state) {
+    tensork_tensor x = dense_tensor(TENSORK_COMPLEX64, SHAPE(64, 2003)), outs[3];
+    for (int i = 0; i < COUNT(outs); i++)
+        outs[i] = tensork_empty_like(NULL, &x);
+    other_job other = {.x = &x, .out = &outs[1]};
+    tensork_context *ctx = NULL;
+    expect_ok(tensork_context_create(NULL, NULL, NULL, &ctx));
+    expect_ok(tensork_context_set(ctx, TENSORK_OPT_THREADS, 2));
+    expect_ok(tensork_fft_c2c(ctx, &x, NULL, &outs[2]));
+    expect_ok(tensork_context_set_scheduler(ctx, run_another_job_first, &other));
+    expect_ok(tensork_fft_plan(ctx, TENSORK_FFT_C2C, &x, NULL, &outs[0], &other.plan));
+    assert_true(tensork_plan_scratch_size(other.plan) > 4096);
+    failures = 0;
+    expect_ok(tensork_plan_run(other.plan, element_at(&x, shape_of(&x), 0), outs[0].data, NULL));
+    assert_true(other.runs > 1 && failures == 0);
+    for (int i = 0; i < 2; i++)
+        assert_memory_equal(outs[i].data, outs[2].data, outs[2].nbytes);
+    tensork_plan_destroy(other.plan);
+    tensork_context_destroy(ctx);
+    release_all(&x, &outs[0], &outs[1], &outs[2]);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(threads_plan_evict_and_run),
@@ -256,6 +297,7 @@ int main(void) {
         cmocka_unit_test(the_second_thread_on_a_context_is_refused),
         cmocka_unit_test(workers_take_the_callers_floating_point_mode),
         cmocka_unit_test(threads_run_one_plan),
+        cmocka_unit_test(a_plan_without_scratch_leaves_the_default_context_free),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -398,6 +398,21 @@ static void a_clamp_passes_the_whole_gradient_at_a_tie(void **state) {
     release_all(&x, &dout, &dx, &y, &dy);
 }
 
+static void a_number_is_compared_in_the_dtype_of_x(void **state) {
+    for (tensork_dtype dtype = TENSORK_FLOAT16; dtype <= TENSORK_FLOAT64; dtype++) {
+        for (tensork_dtype wider = dtype; wider <= TENSORK_FLOAT64; wider++) {
+            for (int tenths = 1; tenths < 10; tenths++) {
+                const double number = tenths / 10.0;
+                tensork_tensor x = TENSOR(dtype, SHAPE(3), number, 2 * number, number / 2),
+                               out = dense_tensor(wider, SHAPE(3));
+                expect_ok(tensork_binary_scalar(NULL, TENSORK_OP_GREATER, &x, number, &out));
+                expect_values(&out, 0, 0, 1, 0);
+                release_all(&x, &out);
+            }
+        }
+    }
+}
+
 static void an_op_refuses_what_it_does_not_take(void **state) {
     tensork_tensor r = dense_tensor(TENSORK_FLOAT32, SHAPE(3)),
                    c = dense_tensor(TENSORK_COMPLEX64, SHAPE(3)),
@@ -443,6 +458,7 @@ int main(void) {
         cmocka_unit_test(complex_infinities_are_as_in_annex_g),
         cmocka_unit_test(gradients_at_zero),
         cmocka_unit_test(a_clamp_passes_the_whole_gradient_at_a_tie),
+        cmocka_unit_test(a_number_is_compared_in_the_dtype_of_x),
         cmocka_unit_test(an_op_refuses_what_it_does_not_take),
         cmocka_unit_test(a_view_can_be_an_argument),
     };

@@ -98,12 +98,26 @@ static void empty_sums_and_wrong_shapes(void **state) {
     release_all(&x, &y, &out);
 }
 
+/* The halves are staged, do not move along the summed axis, and meet a short last tile of terms. */
+static void a_staged_factor_is_broadcast_along_the_sum(void **state) {
+    tensork_tensor x = dense_tensor(TENSORK_COMPLEX64, SHAPE(1831, 3, 1)),
+                   y = TENSOR(TENSORK_FLOAT16, SHAPE(2), 2, 3),
+                   out = dense_tensor(TENSORK_COMPLEX64, SHAPE(1, 3, 2));
+    expect_ok(tensork_fill(NULL, 1, &x));
+    for (int i = 0; i < context_count(); i++) {
+        expect_ok(tensork_mul_sum(context_at(i), &x, &y, TENSORK_AXES(0), &out));
+        expect_values(&out, 0, 3662, 5493, 3662, 5493, 3662, 5493);
+    }
+    release_all(&x, &y, &out);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(long_sums_are_as_accurate_as_pairwise_ones),
         cmocka_unit_test(threads_never_change_a_result),
         cmocka_unit_test(spectra_times_filters),
         cmocka_unit_test(empty_sums_and_wrong_shapes),
+        cmocka_unit_test(a_staged_factor_is_broadcast_along_the_sum),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

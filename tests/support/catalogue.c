@@ -174,30 +174,36 @@ const entry catalogue[] = {
 };
 const int catalogue_size = COUNT(catalogue);
 
-static tensork_tensor operand_for(char letter) {
+static tensork_tensor operand_for(char letter, int64_t rows, int64_t columns, tensork_dtype real) {
+    const tensork_dtype with_parts = TENSORK_COMPLEX64 + is_double(real);
     switch (letter) {
-    case 'p': return dense_tensor(TENSORK_FLOAT32, SHAPE(6, 34));
+    case 'p': return dense_tensor(real, SHAPE(rows, columns));
     case 'i': return TENSOR(TENSORK_INT32, SHAPE(6), 0, -1, 2, 2, 1, -3);
-    case '3': return scattered_tensor(TENSORK_FLOAT32, SHAPE(6, 34, 1));
-    case '2': return dense_tensor(TENSORK_FLOAT32, SHAPE(6, 2));
-    case 'r': return scattered_tensor(TENSORK_FLOAT32, SHAPE(6, 34));
-    case 'c': return scattered_tensor(TENSORK_COMPLEX64, SHAPE(6, 34));
-    case 't': return scattered_tensor(TENSORK_FLOAT32, SHAPE(34, 6));
-    case 's': return scattered_tensor(TENSORK_FLOAT32, SHAPE(6, 6));
-    case 'h': return scattered_tensor(TENSORK_COMPLEX64, SHAPE(6, 18));
-    case 'd': return scattered_tensor(TENSORK_FLOAT32, SHAPE(6));
-    default: return scattered_tensor(TENSORK_FLOAT32, SHAPE(34));
+    case '3': return scattered_tensor(real, SHAPE(rows, columns, 1));
+    case '2': return dense_tensor(real, SHAPE(rows, 2));
+    case 'r': return scattered_tensor(real, SHAPE(rows, columns));
+    case 'c': return scattered_tensor(with_parts, SHAPE(rows, columns));
+    case 't': return scattered_tensor(real, SHAPE(columns, rows));
+    case 's': return scattered_tensor(real, SHAPE(rows, rows));
+    case 'h': return scattered_tensor(with_parts, SHAPE(rows, columns / 2 + 1));
+    case 'd': return scattered_tensor(real, SHAPE(rows));
+    default: return scattered_tensor(real, SHAPE(columns));
     }
 }
 
 void make_operands(const entry *e, operands *o) {
+    make_operands_like(e, 6, 34, TENSORK_FLOAT32, o);
+}
+
+void make_operands_like(const entry *e, int64_t rows, int64_t columns, tensork_dtype real,
+                        operands *o) {
     *o = (operands){0};
     for (const char *letter = e->operands; *letter; letter++) {
         if (*letter == '>') {
             o->inputs = o->count;
             continue;
         }
-        o->tensors[o->count] = operand_for(*letter);
+        o->tensors[o->count] = operand_for(*letter, rows, columns, real);
         o->pointers[o->count] = &o->tensors[o->count];
         o->snapshots[o->count] = snapshot(&o->tensors[o->count]);
         o->count++;

@@ -27,6 +27,9 @@ typedef struct operands {
 } operands;
 
 void make_operands(const entry *e, operands *o);
+/* With other lengths in place of 6 and 34, which not every entry accepts, and any real dtype. */
+void make_operands_like(const entry *e, int64_t rows, int64_t columns, tensork_dtype real,
+                        operands *o);
 /* Has the first input lie in the last output's memory, so that it must be staged. */
 void overlap_with_output(operands *o, tensork_tensor *input);
 /* Checks that only the outputs' elements changed, or after a failure nothing; then frees them. */

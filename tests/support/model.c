@@ -258,6 +258,28 @@ tensork_tensor scattered_tensor(tensork_dtype dtype, shape s) {
     return laid_out(dtype, s, !one_in(3));
 }
 
+void vary_signs(const tensork_tensor *x) {
+    const int64_t count = count_of(shape_of(x)), sign = random_between(-1, 1);
+    for (int64_t i = 0; sign != 0 && i < count; i++)
+        set(x, i, make_value((double)sign * fabs(creal(get(x, i))), cimag(get(x, i))));
+    if (count > 0 && one_in(3))
+        set(x, random_between(0, count - 1), 0);
+}
+
+void put_non_finite(const tensork_tensor *x) {
+    const double kinds[] = {NAN, INFINITY, -INFINITY};
+    const int64_t count = count_of(shape_of(x)), usual = random_between(0, 2);
+    for (int64_t left = random_between(1, one_in(3) ? count + 1 : 3); count > 0 && left > 0;
+         left--) {
+        const int64_t position = random_between(0, count - 1);
+        const double bad = kinds[left <= 2 && one_in(2) ? random_between(0, 2) : usual];
+        const value old = get(x, position);
+        set(x, position,
+            is_complex(x->dtype) && one_in(2) ? make_value(creal(old), bad)
+                                              : make_value(bad, cimag(old)));
+    }
+}
+
 tensork_tensor tensor_of(tensork_dtype dtype, shape s, const value *values) {
     const tensork_tensor x = dense_tensor(dtype, s);
     for (int64_t i = 0; i < count_of(s); i++)

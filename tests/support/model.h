@@ -52,6 +52,10 @@ tensork_tensor scattered_tensor(tensork_dtype dtype, shape s);
 tensork_tensor tensor_of(tensork_dtype dtype, shape s, const value *values);
 #define TENSOR(dtype, s, ...) tensor_of(dtype, s, (const value[]){__VA_ARGS__})
 void randomise(const tensork_tensor *x);
+/* Often gives all of x one sign, so that infinite terms can agree, and sometimes a zero. */
+void vary_signs(const tensork_tensor *x);
+/* Puts in a few NaNs and infinities, or many. */
+void put_non_finite(const tensork_tensor *x);
 #define release_all(...) release_tensors((tensork_tensor *[]){__VA_ARGS__, NULL})
 void release_tensors(tensork_tensor *const *tensors);
 

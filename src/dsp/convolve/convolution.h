@@ -45,7 +45,7 @@ static inline void tk_reverse_filter(tk_convolution *c, tk_convolved_axis *axis)
 /* By whichever method a cost estimate favours. Its rates are 1. */
 tensork_status tk_add_convolution(tk_call *call, tk_convolution *c);
 
-/* ---- direct.c: by the definition, for a real filter and a result without sums ---- */
+/* ---- direct_plan.c: by the definition, for a real filter and a result without sums ---- */
 
 tensork_status tk_add_direct_sums(tk_call *call, const tk_convolution *c);
 /* Roughly in cycles; infinite if it cannot. */
@@ -87,11 +87,30 @@ void tk_store_section(const tk_simd *simd, tk_box_side operand, tk_box_side scra
 /* ---- non_finite.c ----
  *
  * A NaN or an infinity would spread through a whole transform, and a tap that is one would meet the
- * zeros beyond the signal. So both methods compute with 0 instead, and its terms are added last. */
+ * zeros beyond the signal. So both methods first compute with a finite number in its place. Then
+ * two more convolutions, of small whole numbers, tell what the terms that were left out add up to:
+ *
+ *     a result's *count* is how many of its terms have a non-finite factor from one input;
+ *     its *balance* is the sum of those terms' signs, in which a NaN or a zero factor gives 0.
+ *
+ * If the two have the same size, all those terms are infinities of one sign. Otherwise their sum is
+ * NaN. The functions here take reals of the working type, so a complex number is two of them. */
 
-/* Returns whether there were any. */
-bool tk_zero_non_finite(char *reals, int64_t count, bool is_double);
+typedef struct tk_census {
+    int64_t non_finite, infinite;
+} tk_census;
 
-void tk_add_non_finite_terms(const tk_bindings *bindings, const tk_convolution *c, int operand);
+tk_census tk_take_census(const char *reals, int64_t length, bool is_double);
+
+/* What stands in for a number. The sign of a zero or a NaN is 0. */
+typedef enum tk_stand_in { TK_AS_ITSELF, TK_AS_ZERO, TK_AS_ONE, TK_AS_SIGN } tk_stand_in;
+
+void tk_replace_reals(char *reals, int64_t length, bool is_double, tk_stand_in for_finite,
+                      tk_stand_in for_non_finite);
+
+/* Adds an infinity or a NaN to each result whose count is not 0. A balance may be off by less than
+ * a half. */
+void tk_add_non_finite_terms(char *results, const int32_t *counts, const char *balances,
+                             int64_t length, bool is_double);
 
 #endif

@@ -40,6 +40,41 @@ typedef struct tk_convolver {
     int64_t ready_at[TK_CONVOLVED_OPERANDS], plain_at, sums_at, schedule_at, worker_bytes;
 } tk_convolver;
 
+typedef struct tk_convolver_run {
+    const tk_convolver *v;
+    const tk_bindings *bindings;
+    char *memory; /* the first worker's */
+} tk_convolver_run;
+
+/* ---- products.c ---- */
+
 tensork_status tk_run_convolver(const tk_action *action, const tk_bindings *bindings);
+
+/* ---- non_finite_products.c ---- */
+
+/* Adds the terms of an input's NaNs and infinities to results that were computed without them. */
+void tk_add_non_finite_products(const tk_convolver_run *run, int input);
+
+/* ---- one_product.c ---- */
+
+/* Where a product's sections are: in the batch, and along each convolved axis. */
+typedef struct tk_product_at {
+    int64_t offset[TK_CONVOLVED_OPERANDS], filter;
+    int64_t out_start[TENSORK_MAX_RANK], filter_start[TENSORK_MAX_RANK];
+} tk_product_at;
+
+/* `index` counts products, or with `among_filters` the distinct filters. */
+void tk_locate_product(const tk_convolver *v, int64_t index, bool among_filters, tk_product_at *p);
+
+/* The part of an operand that a product has, along one convolved axis. */
+tk_span tk_span_of_product(const tk_convolver *v, int operand, const tk_product_at *p,
+                           int32_t axis);
+
+/* A section of the result is fetched to where tk_store_plain takes it from, after the lead. */
+void tk_fetch_plain(const tk_convolver_run *run, int operand, const tk_product_at *p,
+                    char *section);
+void tk_store_plain(const tk_convolver_run *run, const tk_product_at *p, char *section);
+
+void tk_multiply_ready(const tk_convolver_run *run, char *product, char *segment, char *filter);
 
 #endif

@@ -129,9 +129,7 @@ static void take_scratch(tk_call *call, tk_convolver *v) {
         /* A segment that serves one product is multiplied where it lies. */
         const bool is_in_place = i == TK_RESULT && v->sharing == 1 && v->terms == 1;
         v->ready_at[i] =
-            is_in_place
-                ? v->ready_at[TK_SIGNAL]
-                : reserve(v, i == TK_FILTER && v->kept_filters ? 0 : v->tile * v->ready[i].bytes);
+            is_in_place ? v->ready_at[TK_SIGNAL] : reserve(v, v->tile * v->ready[i].bytes);
         plain_bytes = tk_max(plain_bytes, v->tile * v->plain[i].bytes);
         schedule_bytes = tk_max(schedule_bytes, v->schedules[i].scratch_bytes);
     }

@@ -77,8 +77,10 @@ static void load_rows(void *arg, int64_t begin, int64_t end, int32_t worker) {
         char *dst = tk_rows_from(line->matrix, row).first;
         if (from_real)
             dft->kernels.rows->from_reals(dst, line->src + at / 2, count);
-        multiply(self, dst, from_real ? dst : line->src + at, self->chirp + at, NULL, count,
-                 line->sign);
+        /* Bin 0 is set afterwards, from its real part: a caller need not have written the other. */
+        const int64_t skipped = to_real && row == 0, skip = skipped * dft->width;
+        multiply(self, dst + skip, (from_real ? dst : line->src + at) + skip,
+                 self->chirp + at + skip, NULL, count - skipped, line->sign);
         memset(dst + count * dft->width, 0, (size_t)((self->row->length - count) * dft->width));
     }
 }

@@ -8,7 +8,7 @@ typedef struct odd_rows {
 } odd_rows;
 
 /* A bin and its mirror image add up to twice the real part of either, so bins are doubled and not
- * mirrored. */
+ * mirrored. The imaginary part of bin 0 is not read, since a caller need not have written it. */
 static void to_complex(const odd_rows *self, const tk_dft_job *job, char *dst, const char *src) {
     const tk_row_kernels *kernels = self->dft.kernels.rows;
     const int64_t n = self->dft.length, bins = n / 2 + 1;
@@ -16,7 +16,7 @@ static void to_complex(const odd_rows *self, const tk_dft_job *job, char *dst, c
         kernels->from_reals(dst, src, n);
         return;
     }
-    kernels->scale(dst, src, bins, 2 * job->scale);
+    kernels->scale(dst + self->dft.width, src + self->dft.width, bins - 1, 2 * job->scale);
     tk_set_first_bin(&self->dft, dst, src, job->dc_nyquist_scale);
     memset(dst + bins * self->dft.width, 0, (size_t)((n - bins) * self->dft.width));
 }
