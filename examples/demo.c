@@ -147,6 +147,7 @@ static void draw_mask(const scene *s, const tensork_tensor *mask, int index, con
     check(tensork_take(NULL, mask, 0, &down, &rows));
     check(tensork_take(NULL, &rows, 1, &across, TENSORK_REF(tensork_view_select(&weights, 2, 0))));
     check(tensork_lerp(NULL, &dark, &light, &weights, &colours));
+    check(tensork_unary(NULL, TENSORK_OP_ROUND, &colours, &colours));
     check(tensork_copy(NULL, &colours, &panel));
     RELEASE_ALL(&down, &across, &rows, &weights, &colours);
 }
@@ -180,6 +181,7 @@ int main(int argc, char **argv) {
 
     const tensork_tensor hybrid = frame(&s, HYBRID, "The hybrid of the two"),
                          chart = open_panel(&s.sheet, LOSSES, "The loss at each step of descent");
+    check(tensork_unary(NULL, TENSORK_OP_ROUND, &s.hybrid, &s.hybrid)); /* conversion truncates */
     check(tensork_transpose(NULL, &s.hybrid, TENSORK_AXES(1, 2, 0), &hybrid));
     draw_mask(&s, &mask, TRUE_MASK, "The mask, by frequency: blue is A, yellow B");
     draw_mask(&s, &recovered, RECOVERED_MASK, "The mask learnt back from the hybrid");

@@ -1,17 +1,15 @@
-/* Sound files for the examples, through libsndfile. These end the program with one line if they
- * fail. */
+/* Sound files for the examples, through FFmpeg's libraries. These end the program with one line if
+ * they fail, or if a part of the recording is missing or damaged. */
 #ifndef EXAMPLES_RECORDING_H
 #define EXAMPLES_RECORDING_H
 
 #include <tensork.h>
 
-#include <sndfile.h>
-
 typedef struct recording {
     const char *path;
-    SNDFILE *file;
+    struct decoder *decoder;
     int rate, channels;
-    int64_t frames_read;
+    int64_t frames_read; /* a frame has one sample of each channel */
 } recording;
 
 recording open_recording(const char *path);

@@ -33,6 +33,38 @@ static tensork_tensor low_pass(int64_t up, int64_t factor, int64_t half) {
     return taps;
 }
 
+static int64_t greatest_common_divisor(int64_t a, int64_t b) {
+    return b == 0 ? a : greatest_common_divisor(b, a % b);
+}
+
+typedef struct resampler {
+    int64_t up, down, factor; /* the last is the larger of the two */
+    int64_t half;             /* the taps on either side of the middle one */
+    tensork_tensor taps;
+} resampler;
+
+static resampler new_resampler(const recording *r, int rate) {
+    const int64_t common = greatest_common_divisor(rate, r->rate), up = rate / common,
+                  down = r->rate / common, factor = up > down ? up : down;
+    assert(up > 0 && down > 0);
+    if (factor > LARGEST_FACTOR)
+        give_up("use", r->path, "its sample rate is too far from the one that is needed");
+    const int64_t half = factor > 1 ? ZERO_CROSSINGS * factor : 0;
+    return (resampler){up, down, factor, half, low_pass(up, factor, half)};
+}
+
+tensork_tensor resample_response(const recording *r, const tensork_tensor *response, int rate) {
+    resampler s = new_resampler(r, rate);
+    const tensork_tensor result =
+        tensork_empty(NULL, TENSORK_FLOAT32,
+                      TENSORK_DIMS((response->dims[0] * s.up + s.down - 1) / s.down, r->channels));
+    check(tensork_binary_scalar(NULL, TENSORK_OP_MUL, &s.taps, (double)s.down / (double)s.up,
+                                &s.taps));
+    check(tensork_upfirdn(NULL, response, &s.taps, s.up, s.down, s.half, 0, &result));
+    tensork_release(&s.taps);
+    return result;
+}
+
 static void read_mixed(recording *r, const tensork_tensor *mono) {
     tensork_tensor buffer =
         tensork_empty(NULL, TENSORK_FLOAT32, TENSORK_DIMS(READ_FRAMES, r->channels));
@@ -45,22 +77,13 @@ static void read_mixed(recording *r, const tensork_tensor *mono) {
     tensork_release(&buffer);
 }
 
-static int64_t greatest_common_divisor(int64_t a, int64_t b) {
-    return b == 0 ? a : greatest_common_divisor(b, a % b);
-}
-
 /* The window holds a block between two margins, as far as the filter reaches. A block is a whole
  * number of periods of both rates, so each starts at the same phase. */
 void append_resampled(recording *r, int rate, samples *result) {
-    const int64_t common = greatest_common_divisor(rate, r->rate), up = rate / common,
-                  down = r->rate / common, factor = up > down ? up : down;
-    assert(up > 0 && down > 0);
-    if (factor > LARGEST_FACTOR)
-        give_up("use", r->path, "its sample rate is too high to resample");
-    const int64_t half = factor > 1 ? ZERO_CROSSINGS * factor : 0, margin = half / up + 1,
-                  periods = BLOCK / factor + 1, block = periods * down, start = result->count;
-    tensork_tensor taps = low_pass(up, factor, half),
-                   window = tensork_zeros(NULL, TENSORK_FLOAT32, TENSORK_DIMS(block + 2 * margin));
+    resampler s = new_resampler(r, rate);
+    const int64_t margin = s.half / s.up + 1, periods = BLOCK / s.factor + 1,
+                  block = periods * s.down, start = result->count;
+    tensork_tensor window = tensork_zeros(NULL, TENSORK_FLOAT32, TENSORK_DIMS(block + 2 * margin));
     const tensork_tensor kept = tensork_view_slice(&window, 0, block, INT64_MAX, 1),
                          head = tensork_view_slice(&window, 0, 0, 2 * margin, 1),
                          fresh = tensork_view_slice(&window, 0, 2 * margin, INT64_MAX, 1);
@@ -68,10 +91,10 @@ void append_resampled(recording *r, int rate, samples *result) {
     read_mixed(r, TENSORK_REF(tensork_view_slice(&head, 0, margin, INT64_MAX, 1)));
     for (int64_t done = 0; done < r->frames_read; done += block) {
         read_mixed(r, &fresh);
-        check(tensork_upfirdn(NULL, &window, &taps, up, down, half + margin * up, 0,
-                              TENSORK_REF(extend(result, periods * up))));
+        check(tensork_upfirdn(NULL, &window, &s.taps, s.up, s.down, s.half + margin * s.up, 0,
+                              TENSORK_REF(extend(result, periods * s.up))));
         check(tensork_copy(NULL, &kept, &head));
     }
-    result->count = start + (r->frames_read * up + down - 1) / down;
-    RELEASE_ALL(&taps, &window);
+    result->count = start + (r->frames_read * s.up + s.down - 1) / s.down;
+    RELEASE_ALL(&s.taps, &window);
 }

@@ -1,8 +1,9 @@
 /* Convolves a recording with an impulse response, in blocks as a real-time effect would. */
 #include "check.h"
-#include "recording.h"
+#include "resample.h"
 #include "reverberator.h"
 
+#include <stdbool.h>
 #include <time.h>
 
 /* As [frames, channels], on memory that `all` then has. */
@@ -18,16 +19,25 @@ static tensork_tensor read_whole(recording *r, samples *all) {
                         TENSORK_DIMS(r->frames_read, r->channels), NULL);
 }
 
+/* Such an impulse has a channel for each path: left to left, left to right, right to left, and
+ * right to right. */
+static bool is_true_stereo(const recording *in, const recording *impulse) {
+    return in->channels == 2 && impulse->channels == 4;
+}
+
 static void expect_match(const recording *in, const recording *impulse) {
-    char reason[100] = "";
-    if (in->rate != impulse->rate)
-        (void)snprintf(reason, sizeof reason, "its sample rate is %d Hz, but the input's is %d Hz",
-                       impulse->rate, in->rate);
-    else if (in->channels != impulse->channels && in->channels > 1 && impulse->channels > 1)
-        (void)snprintf(reason, sizeof reason, "it has %d channels, but the input has %d",
-                       impulse->channels, in->channels);
-    if (reason[0])
-        give_up("use", impulse->path, reason);
+    if (in->channels == impulse->channels || in->channels == 1 || impulse->channels == 1 ||
+        is_true_stereo(in, impulse))
+        return;
+    char reason[100];
+    (void)snprintf(reason, sizeof reason, "it has %d channels, but the input has %d",
+                   impulse->channels, in->channels);
+    give_up("use", impulse->path, reason);
+}
+
+/* [frames, paths] as [frames, sources, the paths from each]. */
+static tensork_tensor by_source(const tensork_tensor *x, int64_t sources) {
+    return tensork_view_reshape(x, TENSORK_DIMS(x->dims[0], sources, -1));
 }
 
 /* `signal` is whole blocks. Returns the seconds that each took. */
@@ -54,6 +64,18 @@ static double distance_from_whole(const tensork_tensor *dry, const tensork_tenso
     return squares == 0 ? 0 : sqrt(squares / size);
 }
 
+/* The file keeps a peak above 1, but a player would clip it. */
+static void save_with_peak(const char *path, int rate, const tensork_tensor *frames) {
+    save_recording(path, rate, frames);
+    double peak = 0;
+    check(tensork_unary(NULL, TENSORK_OP_ABS, frames, frames));
+    check(tensork_reduce(
+        NULL, TENSORK_OP_MAX, frames, 0, NULL,
+        TENSORK_REF(tensork_wrap(&peak, sizeof peak, TENSORK_FLOAT64, 0, NULL, NULL))));
+    printf("the peak is %.3g times full scale%s\n", peak,
+           peak > 1 ? ", so turn it down before you play it" : "");
+}
+
 int main(int argc, char **argv) {
     if (argc != 4) {
         (void)fputs("usage: reverb IN IMPULSE OUT.wav\n", stderr);
@@ -63,15 +85,24 @@ int main(int argc, char **argv) {
     recording in = open_recording(argv[1]), impulse = open_recording(argv[2]);
     expect_match(&in, &impulse);
     samples memory[2] = {{0}};
-    const tensork_tensor dry = read_whole(&in, &memory[0]),
-                         response = read_whole(&impulse, &memory[1]);
-    const int64_t frames = dry.dims[0] + response.dims[0] - 1,
+    const tensork_tensor heard = read_whole(&in, &memory[0]);
+    tensork_tensor response =
+        resample_response(&impulse, TENSORK_REF(read_whole(&impulse, &memory[1])), in.rate);
+
+    /* The signal has a channel for each path from a channel of the input to one of the result. */
+    const int64_t frames = heard.dims[0] + response.dims[0] - 1,
                   blocks = (frames + BLOCK_FRAMES - 1) / BLOCK_FRAMES,
-                  channels = in.channels > impulse.channels ? in.channels : impulse.channels;
+                  paths = in.channels > impulse.channels ? in.channels : impulse.channels;
     tensork_tensor signal =
-        tensork_zeros(NULL, TENSORK_FLOAT32, TENSORK_DIMS(blocks * BLOCK_FRAMES, channels));
-    const tensork_tensor wet = tensork_view_slice(&signal, 0, 0, frames, 1);
-    check(tensork_copy(NULL, &dry, TENSORK_REF(tensork_view_slice(&signal, 0, 0, dry.dims[0], 1))));
+        tensork_zeros(NULL, TENSORK_FLOAT32, TENSORK_DIMS(blocks * BLOCK_FRAMES, paths));
+    const tensork_tensor start = tensork_view_slice(&signal, 0, 0, heard.dims[0], 1),
+                         wet = tensork_view_slice(&signal, 0, 0, frames, 1);
+    check(tensork_copy(NULL, TENSORK_REF(by_source(&heard, in.channels)),
+                       TENSORK_REF(by_source(&start, in.channels))));
+    tensork_tensor dry = tensork_clone(NULL, &start);
+    free(memory[0].first);
+    free(memory[1].first);
+
     const double seconds = process(&response, &signal),
                  distance = distance_from_whole(&dry, &response, &wet);
     printf("%.1f us for each block of %d frames, which lasts %.0f us\n", 1e6 * seconds,
@@ -79,9 +110,13 @@ int main(int argc, char **argv) {
     printf("%.1e from tensork_convolve, relative to its size\n", distance);
     if (!(distance < 1e-4))
         give_up("write", argv[3], "the blocks and the whole convolution differ, or are not finite");
-    save_recording(argv[3], in.rate, &wet);
-    tensork_release(&signal);
-    free(memory[0].first);
-    free(memory[1].first);
+
+    const int64_t sources = is_true_stereo(&in, &impulse) ? 2 : 1;
+    tensork_tensor mixed =
+        tensork_empty(NULL, TENSORK_FLOAT32, TENSORK_DIMS(frames, paths / sources));
+    check(tensork_reduce(NULL, TENSORK_OP_SUM, TENSORK_REF(by_source(&wet, sources)),
+                         TENSORK_AXES(1), &mixed));
+    save_with_peak(argv[3], in.rate, &mixed);
+    RELEASE_ALL(&response, &signal, &dry, &mixed);
     return EXIT_SUCCESS;
 }

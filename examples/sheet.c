@@ -45,6 +45,9 @@ static void finish_drawing(cairo_t *pen, const tensork_tensor *place) {
 /* ---- Panels ---- */
 
 sheet new_sheet(int64_t height, int64_t width) {
+    if (height > INT16_MAX || width > INT16_MAX)
+        give_up("draw", "the sheet",
+                "the pictures are too large: cairo ends at 32767 pixels a side");
     sheet s = {.height = height > LEAST_HEIGHT ? height : LEAST_HEIGHT,
                .width = width > LEAST_WIDTH ? width : LEAST_WIDTH};
     s.caption_height = s.width / 10;

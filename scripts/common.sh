@@ -32,7 +32,7 @@ need_build_packages() {
 
 picture_packages=(libgdk-pixbuf-2.0-dev shared-mime-info libcairo2-dev)
 # shellcheck disable=SC2034 # the scripts that read this file use it
-example_packages=("${picture_packages[@]}" libsndfile1-dev)
+example_packages=("${picture_packages[@]}" libavformat-dev libavcodec-dev libswresample-dev)
 
 # Reads a build's output, and prints each tenth of the way.
 show_progress() {

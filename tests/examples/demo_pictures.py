@@ -33,12 +33,12 @@ class Pictures(unittest.TestCase):
     def setUp(self):
         self.folder = Path(self.enterContext(tempfile.TemporaryDirectory()))
 
-    def run_on(self, path):
-        command = [PROGRAM, self.folder / "out.png", path, path]
+    def run_on(self, path, second=None):
+        command = [PROGRAM, self.folder / "out.png", path, second or path]
         return subprocess.run(command, capture_output=True, text=True, check=False)
 
-    def expect_first_panel(self, path, expected):
-        self.assertEqual(self.run_on(path).returncode, 0)
+    def expect_first_panel(self, path, expected, second=None):
+        self.assertEqual(self.run_on(path, second).returncode, 0)
         expected = np.array(expected.convert("RGB"), int)
         with Image.open(self.folder / "out.png") as sheet:
             found = np.array(sheet)[: expected.shape[0], : expected.shape[1]]
@@ -73,6 +73,47 @@ class Pictures(unittest.TestCase):
                     self.expect_first_panel(
                         path, Image.alpha_composite(white, stored.convert("RGBA"))
                     )
+
+    def test_the_hybrid_of_a_picture_with_itself_is_that_picture(self):
+        pixels = np.random.default_rng(1).integers(0, 256, (330, 340, 3), np.uint8)
+        Image.fromarray(pixels).save(self.folder / "noise.png")
+        self.assertEqual(self.run_on(self.folder / "noise.png").returncode, 0)
+        with Image.open(self.folder / "out.png") as sheet:
+            found = np.array(sheet)[:330].tobytes()
+        self.assertEqual([found.count(row.tobytes()) for row in pixels], [3] * 330)
+
+    def test_a_picture_of_70000_columns_is_cropped_or_refused(self):
+        pixels = np.random.default_rng(1).integers(0, 256, (2, 70000, 4), np.uint8)
+        pixels[..., 3] = 255
+        strip, part = self.folder / "strip.png", self.folder / "part.png"
+        Image.fromarray(pixels).save(strip)
+        Image.fromarray(pixels[:, :100]).save(part)
+        self.expect_first_panel(strip, Image.fromarray(pixels[:, 34950:35050]), part)
+        result = self.run_on(strip)
+        self.assertEqual(result.returncode, 1)
+        self.assertIn("32767 pixels", result.stderr)
+
+    def test_whole_files_are_taken_and_cut_ones_refused(self):
+        picture = Image.fromarray(np.random.default_rng(1).integers(0, 256, (99, 131, 3), np.uint8))
+        for name, mode, options in (
+            ("plain.jpg", "RGB", {}),
+            ("progressive.jpg", "RGB", {"progressive": True}),
+            ("restarts.jpg", "RGB", {"restart_marker_rows": 1}),
+            ("grey.jpg", "L", {}),
+            ("print.jpg", "CMYK", {}),
+            ("a.png", "RGB", {}),
+            ("a.bmp", "RGB", {}),
+            ("a.gif", "P", {}),
+        ):
+            path = self.folder / name
+            picture.convert(mode).save(path, **options)
+            whole = path.read_bytes()
+            for percent in (100, 95, 60, 30):
+                with self.subTest(name=name, percent=percent):
+                    path.write_bytes(whole[: len(whole) * percent // 100])
+                    result = self.run_on(path)
+                    self.assertEqual(result.returncode, percent < 100)
+                    self.assertEqual(name in result.stderr, percent < 100)
 
     def test_what_is_no_picture_is_refused(self):
         ramps().save(self.folder / "whole.png")
