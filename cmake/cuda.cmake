@@ -2,7 +2,7 @@
 
 tensork_add_library(tensork_cuda cuda
   src/cuda/context.c src/cuda/driver.c src/cuda/fft.c src/cuda/dfts.c src/cuda/loop.c
-  src/cuda/launch.c src/cuda/move.c src/cuda/walk.c src/cuda/words.c)
+  src/cuda/launch.c src/cuda/memory.c src/cuda/move.c src/cuda/walk.c src/cuda/words.c)
 target_include_directories(tensork_cuda SYSTEM PRIVATE ${tensork_cuda_includes})
 target_link_libraries(tensork_cuda PUBLIC tensork PRIVATE ${CMAKE_DL_LIBS})
 

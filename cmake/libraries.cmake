@@ -46,7 +46,7 @@ set(tensork_libraries "")
 include(${CMAKE_CURRENT_LIST_DIR}/micro_kernels.cmake)
 
 set(tensork_has_threads 1)
-if(tensork_system STREQUAL wasi OR (NOT TENSORK_WITH_OPENMP STREQUAL "" AND NOT TENSORK_WITH_OPENMP))
+if(NOT tensork_system_has_threads OR (NOT TENSORK_WITH_OPENMP STREQUAL "" AND NOT TENSORK_WITH_OPENMP))
   set(tensork_has_threads 0)
 endif()
 
@@ -70,7 +70,7 @@ target_compile_definitions(tensork PRIVATE
   TK_WITH_FFTW=$<BOOL:${TENSORK_WITH_FFTW}> TK_WITH_THREADS=${tensork_has_threads})
 
 set(tensork_openmp_libraries "")
-if(TENSORK_WITH_OPENMP STREQUAL "" AND NOT tensork_system STREQUAL wasi)
+if(TENSORK_WITH_OPENMP STREQUAL "" AND tensork_system_has_threads)
   set(tensork_threads pool)
 elseif(TENSORK_WITH_OPENMP)
   set(tensork_threads openmp)

@@ -21,7 +21,8 @@ set(tensork_definitions _DEFAULT_SOURCE _FILE_OFFSET_BITS=64)
 set(tensork_options "")
 set(tensork_system_libraries m)
 set(posix_sources posix.c posix_files.c posix_names.c)
-if(tensork_cpu STREQUAL wasm)
+check_symbol_exists(__wasi__ "" TENSORK_SYSTEM_IS_WASI) # Emscripten is a POSIX system instead
+if(TENSORK_SYSTEM_IS_WASI)
   set(tensork_system wasi)
   set(tensork_system_sources wasi.c posix_names.c)
 elseif(WIN32)
@@ -46,6 +47,13 @@ if(tensork_system MATCHES "linux|macos|unix")
   set(THREADS_PREFER_PTHREAD_FLAG ON)
   find_package(Threads REQUIRED)
   list(APPEND tensork_system_libraries Threads::Threads)
+endif()
+
+# Emscripten has threads only if the build asks for them, with -pthread.
+set(tensork_system_has_threads ON)
+check_symbol_exists(__EMSCRIPTEN_PTHREADS__ "" TENSORK_EMSCRIPTEN_HAS_THREADS)
+if(tensork_cpu STREQUAL wasm AND NOT TENSORK_EMSCRIPTEN_HAS_THREADS)
+  set(tensork_system_has_threads OFF)
 endif()
 
 include(CheckCSourceCompiles)

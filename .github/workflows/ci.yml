@@ -20,7 +20,7 @@ jobs:
     timeout-minutes: 40
     steps:
       - run: apt-get update && apt-get install -y git ca-certificates
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v5
         with:
           fetch-depth: 0
       - run: git config --global --add safe.directory '*'
@@ -30,10 +30,10 @@ jobs:
     runs-on: macos-latest
     timeout-minutes: 20
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v5
       - run: brew install cmocka pkgconf
       - run: cmake --preset standalone -DTENSORK_BUILD_TESTS=ON -DTENSORK_BUILD_EXAMPLES=ON
-      - run: cmake --build --preset standalone --parallel
+      - run: cmake --build --preset standalone --parallel 3
       - run: ctest --test-dir build-standalone --output-on-failure
 
   windows:
@@ -43,7 +43,7 @@ jobs:
       run:
         shell: msys2 {0}
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v5
       - uses: msys2/setup-msys2@v2
         with:
           msystem: UCRT64
@@ -57,17 +57,17 @@ jobs:
     runs-on: windows-latest
     timeout-minutes: 30
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v5
       - run: cmake --preset standalone -T ClangCL -DTENSORK_BUILD_EXAMPLES=ON
-      - run: cmake --build build-standalone --config Release --parallel
+      - run: cmake --build build-standalone --config Release --parallel 3
       - run: ctest --test-dir build-standalone -C Release --output-on-failure
 
   android:
     runs-on: ubuntu-latest
     timeout-minutes: 20
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v5
       - run: >-
-          cmake --preset standalone --toolchain $ANDROID_NDK/build/cmake/android.toolchain.cmake
+          cmake --preset standalone --toolchain "$ANDROID_NDK/build/cmake/android.toolchain.cmake"
           -DANDROID_ABI=arm64-v8a -DANDROID_PLATFORM=24 -DTENSORK_BUILD_EXAMPLES=ON
-      - run: cmake --build --preset standalone --parallel
+      - run: cmake --build --preset standalone --parallel 3

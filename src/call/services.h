@@ -12,7 +12,7 @@
 /* Raise the number with any change to this table or tk_backend, or to what their functions take and
  * do. The sizes catch most changes that forget to. */
 #define TK_SERVICES_VERSION                                                                        \
-    (4 + 64 * (sizeof(tk_services) + 3 * sizeof(tk_call) + 5 * sizeof(tensork_context) +           \
+    (5 + 64 * (sizeof(tk_services) + 3 * sizeof(tk_call) + 5 * sizeof(tensork_context) +           \
                7 * sizeof(tk_nest) + 11 * sizeof(tk_simd) + 13 * sizeof(tk_backend) +              \
                17 * sizeof(tk_loop)))
 

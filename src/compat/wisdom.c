@@ -241,8 +241,11 @@ static bool is_header(const char *text, bool is_double) {
 /* `end` is what ended the header. The entries are listed even if it fails. */
 static bool read_entries(reader *r, int end, entry *_Atomic *next, size_t *count) {
     for (; end == '('; next = &(*next)->next, ++*count) {
-        if (read_line(r) != ')' || r->words != ENTRY_WORDS || !(*next = new_entry(r->line.text)))
+        const bool is_whole = read_line(r) == ')' && r->words == ENTRY_WORDS;
+        entry *read = is_whole ? new_entry(r->line.text) : NULL;
+        if (!read)
             return false;
+        *next = read;
         end = read_line(r);
         if (r->words > 0)
             return false;

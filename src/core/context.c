@@ -130,6 +130,8 @@ void tensork_context_destroy(tensork_context *ctx) {
 tensork_status tensork_context_trim(tensork_context *ctx) {
     TK_TRY(tk_enter(&ctx, __func__));
     free_plans_and_scratch(ctx);
+    if (ctx->device)
+        ctx->device->backend->trim(ctx);
     tk_leave(ctx);
     return TENSORK_OK;
 }

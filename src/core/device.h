@@ -25,6 +25,7 @@ typedef struct tk_backend {
     tensork_status (*begin)(tensork_context *ctx);
     void (*end)(tensork_context *ctx);
     tensork_status (*synchronize)(tensork_context *ctx);
+    void (*trim)(tensork_context *ctx);
     void (*destroy)(tensork_context *ctx);
 } tk_backend;
 

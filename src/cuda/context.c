@@ -15,7 +15,12 @@ static void end(tensork_context *ctx) {
 }
 
 static tensork_status synchronize(tensork_context *ctx) {
+    tk_free_released_memory(tk_gpu_of(ctx)->memory);
     return tk_gpu_wait(tk_gpu_of(ctx));
+}
+
+static void trim(tensork_context *ctx) {
+    tk_trim_gpu_memory(tk_gpu_of(ctx)->memory);
 }
 
 static void destroy(tensork_context *ctx) {
@@ -30,6 +35,7 @@ static const tk_backend backend = {.add_move = tk_cuda_add_move,
                                    .begin = begin,
                                    .end = end,
                                    .synchronize = synchronize,
+                                   .trim = trim,
                                    .destroy = destroy};
 
 /* ---- Public calls ---- */
@@ -51,6 +57,8 @@ static tensork_status attach(tensork_context *ctx, const char *function, int32_t
     *cuda = (tk_cuda){.device = {.backend = &backend, .allocator = allocator}};
     ctx->device = &cuda->device;
     TK_TRY(tk_gpu_open(&cuda->gpu, function, ordinal));
+    if (!allocator.alloc)
+        cuda->device.allocator = tk_gpu_allocator(cuda->gpu.memory);
     cuda->device.id = TENSORK_DEVICE_CUDA(ordinal);
     return TENSORK_OK;
 }
@@ -69,8 +77,7 @@ tensork_status tensork_cuda_context_create(int32_t ordinal, tensork_alloc_fn all
     tensork_context *ctx = NULL;
     TK_TRY(tensork_context_create(NULL, NULL, NULL, &ctx));
     const tensork_status status =
-        attach(ctx, __func__, ordinal,
-               alloc ? (tk_allocator){alloc, dealloc, user} : tk_gpu_allocator(ordinal));
+        attach(ctx, __func__, ordinal, (tk_allocator){alloc, dealloc, user});
     if (status == TENSORK_OK)
         *result = ctx;
     else

@@ -10,14 +10,14 @@ enum {
     WORK_ALIGNMENT = 256          /* as from cudaMalloc, which cuFFT takes for granted */
 };
 
-typedef struct cufft_dft {
+struct tk_cufft_dft {
     tk_resource resource;
     tk_gpu *gpu;
     int handle;
     int32_t kind;
     bool is_double;
     int64_t work_bytes;
-} cufft_dft;
+};
 
 #define CALLS(ROW)                                                                                 \
     ROW(cufftCreate)                                                                               \
@@ -55,7 +55,7 @@ static tensork_status check_planning(const char *function, cufftResult result) {
 
 /* Queued work may still use its tables. */
 static void destroy_dft(tk_resource *resource) {
-    const cufft_dft *dft = (const cufft_dft *)resource;
+    const tk_cufft_dft *dft = (const tk_cufft_dft *)resource;
     tk_gpu silent = *dft->gpu;
     if (tk_gpu_enter(&silent, NULL) != TENSORK_OK)
         return;
@@ -73,15 +73,15 @@ static tensork_status make_dft(tensork_context *ctx, const tk_dft_order *order,
         return TK_CORE_FAIL(TENSORK_ERR_DEVICE, ctx->function, "there is no usable cuFFT: %s",
                             library.failure);
     tk_cufft_spec spec = *(const tk_cufft_spec *)order->key;
-    cufft_dft *dft = tk_core()->arena_take(&holdings->arena, ctx->function, sizeof *dft);
+    tk_cufft_dft *dft = tk_core()->arena_take(&holdings->arena, ctx->function, sizeof *dft);
     if (!dft)
         return TENSORK_ERR_MEMORY;
     const int64_t roots = spec.lengths[0] + spec.lengths[1] + spec.lengths[2];
-    *dft = (cufft_dft){.resource = {.release = destroy_dft,
-                                    .bytes = OVERHEAD_BYTES + roots * (spec.is_double ? 16 : 8)},
-                       .gpu = tk_gpu_of(ctx),
-                       .kind = spec.kind,
-                       .is_double = spec.is_double};
+    *dft = (tk_cufft_dft){.resource = {.release = destroy_dft,
+                                       .bytes = OVERHEAD_BYTES + roots * (spec.is_double ? 16 : 8)},
+                          .gpu = tk_gpu_of(ctx),
+                          .kind = spec.kind,
+                          .is_double = spec.is_double};
     TK_TRY(check_planning(ctx->function, cufft.cufftCreate(&dft->handle)));
     holdings->resources = &dft->resource;
 
@@ -98,9 +98,16 @@ static tensork_status make_dft(tensork_context *ctx, const tk_dft_order *order,
     return TENSORK_OK;
 }
 
+tensork_status tk_find_cufft(tk_call *call, const tk_cufft_spec *spec, const tk_cufft_dft **dft) {
+    const void *content = NULL;
+    TK_TRY(tk_core()->use_dft(call, &(tk_dft_order){spec, sizeof *spec, make_dft}, &content));
+    *dft = content;
+    return TENSORK_OK;
+}
+
 /* ---- Running ---- */
 
-static cufftResult execute(const cufft_dft *dft, void *dst, void *src, int32_t sign) {
+static cufftResult execute(const tk_cufft_dft *dft, void *dst, void *src, int32_t sign) {
     const cufftHandle h = dft->handle;
     switch (dft->kind) {
     case TENSORK_FFT_R2C:
@@ -115,7 +122,7 @@ static cufftResult execute(const cufft_dft *dft, void *dst, void *src, int32_t s
 
 typedef struct cufft_action {
     tk_action action;
-    const cufft_dft *dft;
+    const tk_cufft_dft *dft;
     int32_t sign;
     tk_location dst, src, work;
     tk_nest runs; /* last, so that only its axes in use are kept */
@@ -123,7 +130,7 @@ typedef struct cufft_action {
 
 static tensork_status run(const tk_action *action, const tk_bindings *bindings) {
     const cufft_action *self = (const cufft_action *)action;
-    const cufft_dft *dft = self->dft;
+    const tk_cufft_dft *dft = self->dft;
     char *dst = tk_address(bindings, self->dst), *src = tk_address(bindings, self->src),
          *work = tk_address(bindings, self->work);
     cufftResult result = cufft.cufftSetStream(dft->handle, dft->gpu->stream);
@@ -138,11 +145,8 @@ static tensork_status run(const tk_action *action, const tk_bindings *bindings) 
                                                   "cuFFT cannot run: error %d", (int)result);
 }
 
-tensork_status tk_add_cufft(tk_call *call, const tk_cufft_spec *spec, int32_t sign,
+tensork_status tk_add_cufft(tk_call *call, const tk_cufft_dft *dft, int32_t sign,
                             const tk_nest *runs, tk_location dst, tk_location src) {
-    const void *content = NULL;
-    TK_TRY(tk_core()->use_dft(call, &(tk_dft_order){spec, sizeof *spec, make_dft}, &content));
-    const cufft_dft *dft = content;
     const cufft_action self = {
         {.run = run},
         dft,

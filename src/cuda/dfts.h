@@ -20,8 +20,13 @@ typedef struct tk_cufft_spec {
     int32_t rank;
 } tk_cufft_spec;
 
+typedef struct tk_cufft_dft tk_cufft_dft;
+
+/* It lasts as long as the call's plan. */
+tensork_status tk_find_cufft(tk_call *call, const tk_cufft_spec *spec, const tk_cufft_dft **dft);
+
 /* Transforms once for each index of `runs`. Only c2c takes a sign. c2r spoils its input. */
-tensork_status tk_add_cufft(tk_call *call, const tk_cufft_spec *spec, int32_t sign,
+tensork_status tk_add_cufft(tk_call *call, const tk_cufft_dft *dft, int32_t sign,
                             const tk_nest *runs, tk_location dst, tk_location src);
 
 #endif

@@ -3,6 +3,7 @@
 #define TK_CUDA_DRIVER_H
 
 #include "call/services.h"
+#include "cuda/memory.h"
 
 /* Where a kernel comes in both precisions, the double one follows. */
 typedef enum tk_gpu_kernel {
@@ -31,6 +32,7 @@ enum { TK_MODULES = 8 };
 typedef struct tk_gpu {
     int32_t ordinal;
     const char *function; /* that failures are reported for; NULL reports none */
+    tk_gpu_memory *memory;
     void *context, *stream;
     void *modules[TK_MODULES], *kernels[TK_KERNELS];
 } tk_gpu;
@@ -40,9 +42,6 @@ tensork_status tk_gpu_count(const char *function, int32_t *count);
 /* Loads every kernel, so that no later call needs memory for one. Close it even if this fails. */
 tensork_status tk_gpu_open(tk_gpu *gpu, const char *function, int32_t ordinal);
 void tk_gpu_close(tk_gpu *gpu);
-
-/* Its memory keeps the device open. It is freed behind all work queued on the device. */
-tk_allocator tk_gpu_allocator(int32_t ordinal);
 
 /* The functions below these two must come between them. The thread's own CUDA context, if it has
  * one, is current again afterwards. */

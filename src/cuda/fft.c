@@ -19,6 +19,7 @@ enum {
 typedef struct pass {
     int src, dst;
     tk_cufft_spec spec;
+    const tk_cufft_dft *dft;
     tk_nest runs; /* the batch axes beyond cuFFT's one */
 } pass;
 
@@ -191,11 +192,27 @@ static bool try_staging(transform *t, const tk_array *const *operands, bool stag
     return true;
 }
 
+/* Stages as little as it can. cuFFT may refuse a layout that its manual allows, so a refusal only
+ * leads to the next choice. The last, with both arrays staged, can always be described. */
+static tensork_status choose_passes(transform *t, const tk_array *const *operands) {
+    tensork_status status = TENSORK_OK;
+    for (int choice = 0; choice < 4; choice++) {
+        if (!try_staging(t, operands, choice % 2, choice / 2))
+            continue;
+        status = TENSORK_OK;
+        for (pass *p = t->passes; p < t->passes + t->npasses && status == TENSORK_OK; p++)
+            status = tk_find_cufft(t->call, &p->spec, &p->dft);
+        if (status == TENSORK_OK)
+            break;
+    }
+    return status;
+}
+
 static tensork_status add_pass(const transform *t, const pass *p) {
     const int32_t sign = t->kind == TENSORK_FFT_C2C   ? t->problem->sign
                          : t->kind == TENSORK_FFT_R2C ? -1
                                                       : 1;
-    return tk_add_cufft(t->call, &p->spec, sign, &p->runs, t->arrays[p->dst].first,
+    return tk_add_cufft(t->call, p->dft, sign, &p->runs, t->arrays[p->dst].first,
                         t->arrays[p->src].first);
 }
 
@@ -311,9 +328,7 @@ tensork_status tk_cuda_add_fft(tk_call *call, const tk_fft_problem *problem, con
         return TK_CORE_FAIL(TENSORK_ERR_MEMORY, call->function,
                             "cannot allocate an array of shape %s",
                             tk_core()->show_shape(in->rank, t.lengths).text);
-    const tk_array *const operands[] = {in, out};
-    (void)(try_staging(&t, operands, false, false) || try_staging(&t, operands, true, false) ||
-           try_staging(&t, operands, false, true) || try_staging(&t, operands, true, true));
+    TK_TRY(choose_passes(&t, (const tk_array *[]){in, out}));
     reserve_arrays(&t);
     TK_TRY(adjust(&t, SRC, in));
     for (int32_t i = 0; i < t.npasses; i++)

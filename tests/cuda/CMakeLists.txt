@@ -27,6 +27,8 @@ foreach(name cuda_results cuda_context cuda_absent)
   target_include_directories(test_${name} SYSTEM PRIVATE ${tensork_cuda_includes})
 endforeach()
 target_sources(test_cuda_results PRIVATE cases.c twins.c)
+add_executable(open_device open_device.c)
+target_link_libraries(open_device PRIVATE tensork::cuda)
 tensork_add_test(cuda_simulator simulated_cuda simulated_cufft)
 set_target_properties(test_cuda_simulator PROPERTIES ENABLE_EXPORTS ON)
 set_tests_properties(cuda_results cuda_context PROPERTIES

@@ -16,12 +16,18 @@
     ROW(cuCtxSynchronize)                                                                          \
     ROW(cuStreamCreate)                                                                            \
     ROW(cuStreamDestroy)                                                                           \
+    ROW(cuStreamBeginCapture)                                                                      \
+    ROW(cuStreamEndCapture)                                                                        \
     ROW(cuMemAlloc)                                                                                \
     ROW(cuMemFree)
 #define SIMULATOR_CALLS(ROW)                                                                       \
     ROW(sim_fail_call)                                                                             \
     ROW(sim_live_objects)                                                                          \
-    ROW(sim_launches) ROW(sim_waits) ROW(sim_latest_batch) ROW(sim_watch_launches)
+    ROW(sim_mappings)                                                                              \
+    ROW(sim_spare_bytes)                                                                           \
+    ROW(sim_device_reaches)                                                                        \
+    ROW(sim_set_driver_version) ROW(sim_refuse_strides) ROW(sim_launches) ROW(sim_waits)           \
+        ROW(sim_latest_batch) ROW(sim_watch_launches)
 
 static struct { DRIVER_CALLS(TK_POINTER_TO) } driver;
 static struct { SIMULATOR_CALLS(TK_POINTER_TO) } simulator;
@@ -182,6 +188,8 @@ static void memory_is_freed_behind_any_stream_without_waiting(void **state) {
     expect_ok(tensork_fill(user, 3, &x));
     expect_ok(tensork_copy(user, &x, &y));
     tensork_release(&x);
+    x = tensork_empty_like(maker, &y); /* this has the first one freed */
+    tensork_release(&x);
     assert_true(!simulator.sim_waits || simulator.sim_waits() == waits);
     expect_on_device(user, &y, &expected);
     tensork_context_destroy(user);
@@ -189,6 +197,60 @@ static void memory_is_freed_behind_any_stream_without_waiting(void **state) {
     leave_device();
     tensork_context_destroy(maker);
     release_all(&y, &expected);
+    expect_nothing_left();
+}
+
+/* ---- Memory ---- */
+
+static void a_release_leaves_a_capture_alone(void **state) {
+    tensork_context *ctx = new_context();
+    tensork_tensor x = tensork_zeros(ctx, TENSORK_FLOAT32, TENSORK_DIMS(2));
+    CUstream stream = NULL;
+    enter_device();
+    assert_int_equal(driver.cuStreamCreate(&stream, CU_STREAM_NON_BLOCKING), CUDA_SUCCESS);
+    assert_int_equal(driver.cuStreamBeginCapture(stream, CU_STREAM_CAPTURE_MODE_GLOBAL),
+                     CUDA_SUCCESS);
+    tensork_release(&x);
+    assert_int_equal(driver.cuStreamEndCapture(stream, &(CUgraph){NULL}), CUDA_SUCCESS);
+
+    /* A wait does spoil a capture. The memory must then stay, since work may still need it. */
+    if (simulator.sim_live_objects) {
+        const int64_t objects = simulator.sim_live_objects();
+        assert_int_equal(driver.cuStreamBeginCapture(stream, CU_STREAM_CAPTURE_MODE_GLOBAL),
+                         CUDA_SUCCESS);
+        expect_ok(tensork_context_synchronize(ctx));
+        assert_int_not_equal(driver.cuStreamEndCapture(stream, &(CUgraph){NULL}), CUDA_SUCCESS);
+        assert_int_equal(simulator.sim_live_objects(), objects);
+        expect_ok(tensork_context_synchronize(ctx));
+        assert_int_equal(simulator.sim_live_objects(), objects - 1);
+    }
+    assert_int_equal(driver.cuStreamDestroy(stream), CUDA_SUCCESS);
+    leave_device();
+    tensork_context_destroy(ctx);
+    expect_nothing_left();
+}
+
+static void a_loop_reuses_memory_that_peers_can_reach(void **state) {
+    if (!simulator.sim_mappings) {
+        skip();
+        return;
+    }
+    tensork_context *ctx = new_context();
+    const int64_t mappings = simulator.sim_mappings();
+    for (int round = 0; round < 20; round++) {
+        const int64_t waits = simulator.sim_waits();
+        for (int i = 0; i < 2; i++) {
+            tensork_tensor x = tensork_zeros(ctx, TENSORK_FLOAT32, TENSORK_DIMS(1000));
+            assert_true(simulator.sim_device_reaches(1, x.data));
+            tensork_release(&x);
+        }
+        assert_int_equal(simulator.sim_waits(), waits);
+        expect_ok(tensork_context_synchronize(ctx));
+    }
+    assert_int_equal(simulator.sim_mappings(), mappings + 2);
+    expect_ok(tensork_context_trim(ctx));
+    assert_int_equal(simulator.sim_spare_bytes(), 0);
+    tensork_context_destroy(ctx);
     expect_nothing_left();
 }
 
@@ -318,6 +380,40 @@ static void cufft_gets_the_densest_batch_axis(void **state) {
 
 /* ---- Failures ---- */
 
+static void a_layout_that_cufft_refuses_is_staged(void **state) {
+    if (!simulator.sim_refuse_strides) {
+        skip();
+        return;
+    }
+    tensork_context *ctx = new_context();
+    const tensork_fft_opts outer = {TENSORK_FFT_AXES(0, 1)};
+    tensork_tensor x = dense_tensor(TENSORK_FLOAT64, SHAPE(4, 6, 3)), far = tensork_clone(ctx, &x),
+                   expected = dense_tensor(TENSORK_COMPLEX128, SHAPE(4, 4, 3)),
+                   out = tensork_empty_like(ctx, &expected);
+    expect_ok(tensork_fft_r2c(NULL, &x, &outer, &expected));
+    simulator.sim_refuse_strides(true);
+    const tensork_status status = tensork_fft_r2c(ctx, &far, &outer, &out);
+    simulator.sim_refuse_strides(false);
+    expect_ok(status);
+    expect_on_device(ctx, &out, &expected);
+    tensork_context_destroy(ctx);
+    release_all(&x, &far, &expected, &out);
+    expect_nothing_left();
+}
+
+static void a_driver_older_than_the_toolkit_is_named(void **state) {
+    if (!simulator.sim_set_driver_version) {
+        skip();
+        return;
+    }
+    simulator.sim_set_driver_version(CUDA_VERSION / 1000 * 1000 - 920);
+    const tensork_status status =
+        tensork_cuda_context_create(0, NULL, NULL, NULL, &(tensork_context *){NULL});
+    simulator.sim_set_driver_version(CUDA_VERSION);
+    expect_status(status, TENSORK_ERR_DEVICE);
+    expect_message("the driver is for CUDA");
+}
+
 typedef struct rationed {
     int grants;
     int64_t live_bytes;
@@ -430,11 +526,15 @@ int main(void) {
         cmocka_unit_test(tensors_know_their_device_and_outlive_their_context),
         cmocka_unit_test(a_new_stream_waits_for_the_old),
         cmocka_unit_test(memory_is_freed_behind_any_stream_without_waiting),
+        cmocka_unit_test(a_release_leaves_a_capture_alone),
+        cmocka_unit_test(a_loop_reuses_memory_that_peers_can_reach),
         cmocka_unit_test(multiplying_divides_exactly),
         cmocka_unit_test(dense_and_broadcast_operands_move_as_words),
         cmocka_unit_test(plans_are_cached_within_bounds),
         cmocka_unit_test(dense_transforms_go_straight_to_cufft),
         cmocka_unit_test(cufft_gets_the_densest_batch_axis),
+        cmocka_unit_test(a_layout_that_cufft_refuses_is_staged),
+        cmocka_unit_test(a_driver_older_than_the_toolkit_is_named),
         cmocka_unit_test(without_memory_nothing_is_written),
         cmocka_unit_test(any_failure_of_the_driver_is_reported_and_leaks_nothing),
     };

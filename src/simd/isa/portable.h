@@ -13,10 +13,12 @@ typedef double granule_doubles __attribute__((vector_size(16)));
 
 /* Fast only if the indices are constants that the target has a shuffle for. */
 TK_INLINE bytes bytes_lookup(bytes table, granule indices) {
-    bytes v = {0};
+    uint8_t found[16]; /* gcc 16 warns falsely if this is a vector */
     TK_UNROLL
     for (int i = 0; i < 16; i++)
-        v[i] = indices[i] < 16 ? table[indices[i]] : 0;
+        found[i] = indices[i] < 16 ? table[indices[i]] : 0;
+    bytes v;
+    memcpy(&v, found, sizeof v);
     return v;
 }
 

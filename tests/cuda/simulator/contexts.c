@@ -18,7 +18,8 @@ static _Thread_local CUcontext stack[DEEPEST + 1];
 static _Thread_local int depth;
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static int64_t live_objects, calls_until_failure, latest_batch;
-static bool is_initialised;
+static bool is_initialised, refuses_strides;
+static int driver_version = CUDA_VERSION;
 
 void sim_die(const char *format, ...) {
     va_list arguments;
@@ -70,6 +71,29 @@ void sim_note_batch(int64_t batch) {
 
 int64_t sim_latest_batch(void) {
     return latest_batch;
+}
+
+void sim_refuse_strides(bool refuses) {
+    refuses_strides = refuses;
+}
+
+bool sim_refuses_strides(void) {
+    return refuses_strides;
+}
+
+void sim_set_driver_version(int version) {
+    driver_version = version;
+}
+
+CUresult cuDriverGetVersion(int *driverVersion) {
+    *driverVersion = driver_version;
+    return CUDA_SUCCESS;
+}
+
+CUresult cuDeviceCanAccessPeer(int *canAccessPeer, CUdevice dev, CUdevice peerDev) {
+    SIM_CALL(SIM_PLAIN, CUDA_ERROR_UNKNOWN);
+    *canAccessPeer = dev != peerDev;
+    return CUDA_SUCCESS;
 }
 
 int sim_device(void) {

@@ -120,6 +120,8 @@ cufftResult cufftMakePlanMany64(cufftHandle plan, int rank, long long int *n,
     if (!set_layout(p, IN, rank, inembed, istride, idist) ||
         !set_layout(p, OUT, rank, onembed, ostride, odist))
         return CUFFT_INVALID_VALUE;
+    if (sim_refuses_strides() && (istride != 1 || ostride != 1))
+        return CUFFT_INTERNAL_ERROR;
     p->is_made = true;
     sim_note_batch(batch);
     *workSize = p->work_bytes = (size_t)(8 * p->n[0] * p->n[1] * p->n[2]);

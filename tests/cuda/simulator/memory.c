@@ -7,7 +7,16 @@
 #include <string.h>
 #include <sys/mman.h>
 
-enum { CAPACITY = 1 << 30, ALIGNMENT = 256, MOST_SHARED_BYTES = 48 * 1024 };
+enum { CAPACITY = 1 << 30, ALIGNMENT = 256, MOST_SHARED_BYTES = 48 * 1024, MOST_POOLS = 8 };
+
+/* The first are the devices' default pools. */
+static struct CUmemPoolHandle_st {
+    bool exists, never_waits, is_open_to[SIM_DEVICES];
+    int device;
+    cuuint64_t threshold, spare_bytes;
+    cuuint64_t pending_bytes; /* whose release is queued */
+    const void *releasing;    /* the stream of the last such release */
+} pools[MOST_POOLS] = {{.device = 0}, {.device = 1}};
 
 typedef struct block {
     struct block *next;
@@ -16,13 +25,14 @@ typedef struct block {
     char *content;
     uint32_t *stamps;
     int device;
+    CUmemoryPool pool;
     bool is_awaited; /* its stream has not got to it yet */
 } block;
 
 static block *blocks, shared;
 static size_t used_bytes;
 static int running_device;
-static bool has_queued_releases[SIM_DEVICES];
+static int64_t mappings;
 static uint32_t first_stamp = 1, stamp = 1, last_stamp = 1;
 
 static void map(block *b, size_t bytes) {
@@ -110,7 +120,8 @@ static CUresult add_block(CUdeviceptr *dptr, size_t bytesize) {
     return CUDA_SUCCESS;
 }
 
-static CUresult remove_block(CUdeviceptr dptr) {
+/* Gives a pool's block back to it, at once or behind the work of a stream. */
+static CUresult remove_block(CUdeviceptr dptr, const void *stream) {
     block **link = &blocks;
     while (*link && (*link)->address != dptr)
         link = &(*link)->next;
@@ -119,6 +130,10 @@ static CUresult remove_block(CUdeviceptr dptr) {
         sim_die("memory is freed that is not allocated");
     *link = b->next;
     used_bytes -= b->bytes;
+    if (b->pool) {
+        *(stream ? &b->pool->pending_bytes : &b->pool->spare_bytes) += b->bytes;
+        b->pool->releasing = stream ? stream : b->pool->releasing;
+    }
     sim_count(-1);
     free(b->content);
     free(b->stamps);
@@ -134,7 +149,7 @@ CUresult cuMemAlloc(CUdeviceptr *dptr, size_t bytesize) {
 /* It does not wait for queued work. */
 CUresult cuMemFree(CUdeviceptr dptr) {
     SIM_CALL(SIM_GIVES_BACK, CUDA_SUCCESS);
-    return remove_block(dptr);
+    return remove_block(dptr, NULL);
 }
 
 typedef struct allocation {
@@ -146,27 +161,118 @@ static void run_allocation(sim_work *work) {
     ((allocation *)work)->awaited->is_awaited = false;
 }
 
-CUresult cuMemAllocAsync(CUdeviceptr *dptr, size_t bytesize, CUstream hStream) {
-    SIM_CALL(SIM_NEEDS_CONTEXT, CUDA_ERROR_NOT_SUPPORTED);
+CUresult cuMemAllocFromPoolAsync(CUdeviceptr *dptr, size_t bytesize, CUmemoryPool pool,
+                                 CUstream hStream) {
+    SIM_CALL(SIM_NEEDS_CONTEXT, CUDA_ERROR_OUT_OF_MEMORY);
     const CUresult result = add_block(dptr, bytesize);
-    if (result == CUDA_SUCCESS) {
-        allocation *a = sim_allocate(sizeof *a);
-        *a = (allocation){{.run = run_allocation}, blocks};
-        blocks->is_awaited = true;
-        sim_queue(hStream, &a->work);
+    if (result != CUDA_SUCCESS)
+        return result;
+    if (pool->spare_bytes < bytesize && pool->pending_bytes > 0 && !pool->never_waits) {
+        sim_count_wait();
+        pool->spare_bytes += pool->pending_bytes;
+        pool->pending_bytes = 0;
     }
-    return result;
+    mappings += pool->spare_bytes < bytesize;
+    pool->spare_bytes -= pool->spare_bytes < bytesize ? 0 : bytesize;
+    allocation *a = sim_allocate(sizeof *a);
+    *a = (allocation){{.run = run_allocation}, blocks};
+    blocks->pool = pool;
+    blocks->is_awaited = true;
+    sim_queue(hStream, &a->work);
+    return CUDA_SUCCESS;
+}
+
+CUresult cuMemAllocAsync(CUdeviceptr *dptr, size_t bytesize, CUstream hStream) {
+    return cuMemAllocFromPoolAsync(dptr, bytesize, &pools[sim_device()], hStream);
 }
 
 CUresult cuMemFreeAsync(CUdeviceptr dptr, CUstream hStream) {
     SIM_CALL(SIM_NEEDS_CONTEXT, CUDA_ERROR_NOT_SUPPORTED);
     sim_run_queue(hStream);
-    has_queued_releases[sim_device()] = true;
-    return remove_block(dptr);
+    return remove_block(dptr, hStream);
 }
 
-void sim_finish_releases(int device) {
-    has_queued_releases[device] = false;
+/* ---- Pools ---- */
+
+/* A release has run when it was queued. A wait for its stream or for the default one, which is
+ * where the tests' work is, lets the pool know that. */
+void sim_finish_releases(int device, const void *stream) {
+    for (CUmemoryPool pool = pools; pool < pools + MOST_POOLS; pool++) {
+        if (pool->device == device && (!stream || stream == pool->releasing)) {
+            pool->spare_bytes += pool->pending_bytes;
+            pool->pending_bytes = 0;
+        }
+        if (pool->spare_bytes > pool->threshold)
+            pool->spare_bytes = pool->threshold;
+    }
+}
+
+CUresult cuMemPoolCreate(CUmemoryPool *pool, const CUmemPoolProps *poolProps) {
+    SIM_CALL(SIM_PLAIN, CUDA_ERROR_NOT_SUPPORTED);
+    if (poolProps->allocType != CU_MEM_ALLOCATION_TYPE_PINNED ||
+        poolProps->location.type != CU_MEM_LOCATION_TYPE_DEVICE)
+        return CUDA_ERROR_INVALID_VALUE;
+    for (*pool = pools + SIM_DEVICES; (*pool)->exists; ++*pool)
+        if (*pool + 1 == pools + MOST_POOLS)
+            sim_die("there are too many pools");
+    **pool = (struct CUmemPoolHandle_st){.exists = true, .device = poolProps->location.id};
+    sim_count(1);
+    return CUDA_SUCCESS;
+}
+
+CUresult cuMemPoolDestroy(CUmemoryPool pool) {
+    SIM_CALL(SIM_NEVER_FAILS, CUDA_SUCCESS);
+    pool->exists = false;
+    pool->spare_bytes = 0;
+    sim_count(-1);
+    return CUDA_SUCCESS;
+}
+
+CUresult cuMemPoolSetAttribute(CUmemoryPool pool, CUmemPool_attribute attr, void *value) {
+    SIM_CALL(SIM_PLAIN, CUDA_ERROR_UNKNOWN);
+    if (attr == CU_MEMPOOL_ATTR_RELEASE_THRESHOLD)
+        pool->threshold = *(cuuint64_t *)value;
+    else if (attr == CU_MEMPOOL_ATTR_REUSE_ALLOW_INTERNAL_DEPENDENCIES)
+        pool->never_waits = !*(int *)value;
+    return CUDA_SUCCESS;
+}
+
+CUresult cuMemPoolSetAccess(CUmemoryPool pool, const CUmemAccessDesc *map, size_t count) {
+    SIM_CALL(SIM_PLAIN, CUDA_ERROR_UNKNOWN);
+    for (size_t i = 0; i < count; i++)
+        pool->is_open_to[map[i].location.id] = map[i].flags == CU_MEM_ACCESS_FLAGS_PROT_READWRITE;
+    return CUDA_SUCCESS;
+}
+
+CUresult cuMemPoolTrimTo(CUmemoryPool pool, size_t minBytesToKeep) {
+    SIM_CALL(SIM_PLAIN, CUDA_ERROR_UNKNOWN);
+    pool->spare_bytes = pool->spare_bytes < minBytesToKeep ? pool->spare_bytes : minBytesToKeep;
+    return CUDA_SUCCESS;
+}
+
+int64_t sim_mappings(void) {
+    return mappings;
+}
+
+int64_t sim_spare_bytes(void) {
+    cuuint64_t bytes = 0;
+    for (CUmemoryPool pool = pools; pool < pools + MOST_POOLS; pool++)
+        bytes += pool->spare_bytes + pool->pending_bytes;
+    return (int64_t)bytes;
+}
+
+/* As if the two contexts had enabled access to each other. */
+bool sim_device_reaches(int device, const void *address) {
+    const block *b = blocks;
+    while (b && b->address != (uintptr_t)address)
+        b = b->next;
+    return b && (!b->pool || b->device == device || b->pool->is_open_to[device]);
+}
+
+CUresult cuDeviceTotalMem(size_t *bytes, CUdevice dev) {
+    SIM_CALL(SIM_PLAIN, CUDA_ERROR_UNKNOWN);
+    *bytes = CAPACITY;
+    return CUDA_SUCCESS;
 }
 
 CUresult cuMemGetInfo(size_t *free, size_t *total) {
@@ -177,8 +283,9 @@ CUresult cuMemGetInfo(size_t *free, size_t *total) {
 }
 
 void sim_expect_no_memory(int device) {
-    if (has_queued_releases[device])
-        sim_die("a context ends before its queued releases");
+    for (CUmemoryPool pool = pools; pool < pools + MOST_POOLS; pool++)
+        if (pool->device == device && pool->pending_bytes > 0)
+            sim_die("a context ends before its queued releases");
     for (const block *b = blocks; b; b = b->next)
         if (b->device == device)
             sim_die("memory outlives its context");

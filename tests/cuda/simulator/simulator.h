@@ -6,6 +6,11 @@
  *    bounds, alignment, and a write by another thread that nothing orders it with.
  *  - Memory from a stream's pool faults until that stream has got to it. A queued release happens
  *    as soon as what it waits for can be run.
+ *  - A pool maps memory anew unless it has kept enough, and with its default settings keeps none
+ *    past a wait, and makes an allocation wait for the queued releases.
+ *  - A second device reaches a pool's memory only if the pool allows it.
+ *  - While a stream is being captured, a call that concerns the whole context fails and spoils
+ * that.
  *  - Launches run their threads forward and backward in turn.
  *
  * It cannot show speed, nvcc's code or maths, or where cuFFT departs from our reading of it. */
@@ -29,6 +34,16 @@ int64_t sim_live_objects(void);
 int64_t sim_launches(void);
 /* The times that the host has waited for a whole device, or for a default stream. */
 int64_t sim_waits(void);
+
+/* The times that a pool has had to map memory, and what all pools hold beyond their allocations. */
+int64_t sim_mappings(void);
+int64_t sim_spare_bytes(void);
+bool sim_device_reaches(int device, const void *address);
+
+void sim_set_driver_version(int version);
+/* Makes cuFFT refuse to plan any layout whose stride is not 1. */
+void sim_refuse_strides(bool refuses);
+bool sim_refuses_strides(void);
 
 /* Of the cuFFT plan that was made last. */
 int64_t sim_latest_batch(void);
@@ -92,7 +107,11 @@ void sim_queue(void *stream, sim_work *work);
 void sim_run_queue(void *stream);
 void sim_expect_unused(const void *object, const char *what);
 void sim_expect_no_memory(int device);
-void sim_finish_releases(int device);
+/* After a wait for that stream, or with NULL for the whole device. */
+void sim_finish_releases(int device, const void *stream);
+/* Returns whether any stream of the device was being captured. */
+bool sim_spoil_captures(void);
+void sim_count_wait(void);
 
 /* Accesses from now on are ordered after all earlier ones, and are on that device. */
 void sim_start_work(int device);

@@ -12,6 +12,7 @@ static struct CUstream_st {
     int64_t queued, done;
     int device;
     bool exists;
+    CUstreamCaptureStatus capture;
 } streams[MOST_STREAMS];
 
 static int64_t waits;
@@ -57,6 +58,10 @@ int64_t sim_waits(void) {
     return waits;
 }
 
+void sim_count_wait(void) {
+    waits++;
+}
+
 void sim_expect_unused(const void *object, const char *what) {
     for (int i = 0; i < MOST_STREAMS; i++)
         for (const sim_work *work = streams[i].first; work; work = work->next)
@@ -90,6 +95,8 @@ CUresult cuStreamSynchronize(CUstream hStream) {
     {
         SIM_CALL(SIM_GIVES_BACK, CUDA_SUCCESS);
         sim_run_queue(hStream);
+        sim_finish_releases(sim_device(),
+                            stream_of(hStream) < streams + SIM_DEVICES ? NULL : hStream);
         waits += stream_of(hStream) < streams + SIM_DEVICES;
     }
     SIM_CALL(SIM_PLAIN, CUDA_ERROR_LAUNCH_FAILED);
@@ -98,12 +105,41 @@ CUresult cuStreamSynchronize(CUstream hStream) {
 
 CUresult cuCtxSynchronize(void) {
     SIM_CALL(SIM_GIVES_BACK, CUDA_SUCCESS);
+    if (sim_spoil_captures())
+        return CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED;
     for (int i = MOST_STREAMS - 1; i >= 0; i--)
         if (streams[i].first && streams[i].first->device == sim_device())
             run_up_to(&streams[i], streams[i].queued);
-    sim_finish_releases(sim_device());
+    sim_finish_releases(sim_device(), NULL);
     waits++;
     return CUDA_SUCCESS;
+}
+
+/* ---- Captures. They hold no work, and give no graph. ---- */
+
+CUresult cuStreamBeginCapture(CUstream hStream, CUstreamCaptureMode mode) {
+    SIM_CALL(SIM_NEEDS_CONTEXT, CUDA_ERROR_UNKNOWN);
+    stream_of(hStream)->capture = CU_STREAM_CAPTURE_STATUS_ACTIVE;
+    return CUDA_SUCCESS;
+}
+
+CUresult cuStreamEndCapture(CUstream hStream, CUgraph *phGraph) {
+    SIM_CALL(SIM_GIVES_BACK, CUDA_SUCCESS);
+    const bool is_sound = stream_of(hStream)->capture == CU_STREAM_CAPTURE_STATUS_ACTIVE;
+    stream_of(hStream)->capture = CU_STREAM_CAPTURE_STATUS_NONE;
+    *phGraph = NULL;
+    return is_sound ? CUDA_SUCCESS : CUDA_ERROR_STREAM_CAPTURE_INVALIDATED;
+}
+
+bool sim_spoil_captures(void) {
+    bool has_any = false;
+    for (CUstream s = streams; s < streams + MOST_STREAMS; s++) {
+        if (s->capture != CU_STREAM_CAPTURE_STATUS_NONE && s->device == sim_device()) {
+            s->capture = CU_STREAM_CAPTURE_STATUS_INVALIDATED;
+            has_any = true;
+        }
+    }
+    return has_any;
 }
 
 /* ---- Events ---- */
@@ -135,6 +171,8 @@ CUresult cuEventRecord(CUevent hEvent, CUstream hStream) {
 
 CUresult cuCtxRecordEvent(CUcontext hCtx, CUevent hEvent) {
     SIM_CALL(SIM_NEEDS_CONTEXT, CUDA_ERROR_UNKNOWN);
+    if (sim_spoil_captures())
+        return CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED;
     for (int i = 0; i < MOST_STREAMS; i++) {
         const bool is_busy = streams[i].first && streams[i].first->device == sim_device();
         hEvent->positions[i] = is_busy ? streams[i].queued : 0;
