@@ -20,14 +20,20 @@
     ROW(cuStreamEndCapture)                                                                        \
     ROW(cuMemAlloc)                                                                                \
     ROW(cuMemFree)
+/* clang-format off */
 #define SIMULATOR_CALLS(ROW)                                                                       \
     ROW(sim_fail_call)                                                                             \
     ROW(sim_live_objects)                                                                          \
     ROW(sim_mappings)                                                                              \
     ROW(sim_spare_bytes)                                                                           \
     ROW(sim_device_reaches)                                                                        \
-    ROW(sim_set_driver_version) ROW(sim_refuse_strides) ROW(sim_launches) ROW(sim_waits)           \
-        ROW(sim_latest_batch) ROW(sim_watch_launches)
+    ROW(sim_set_driver_version)                                                                    \
+    ROW(sim_refuse_strides)                                                                        \
+    ROW(sim_launches)                                                                              \
+    ROW(sim_waits)                                                                                 \
+    ROW(sim_latest_batch)                                                                          \
+    ROW(sim_watch_launches)
+/* clang-format on */
 
 static struct { DRIVER_CALLS(TK_POINTER_TO) } driver;
 static struct { SIMULATOR_CALLS(TK_POINTER_TO) } simulator;
