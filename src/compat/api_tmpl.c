@@ -25,11 +25,11 @@ const char X(codelet_optim)[] = "";
     AS_TYPE_OF(function, tk_compat_expect_for_plan(plan, NAME_OF(function)))
 
 /* Makes the same call on FFTW's planner, if that serves FFTW's MPI library. */
-#define TELL_MPI(function, arguments)                                                              \
+#define TELL_MPI(function, ...)                                                                    \
     do {                                                                                           \
         const tk_any_function theirs = tk_compat_find_for_mpi(IS_DOUBLE, NAME_OF(function));       \
         if (theirs)                                                                                \
-            (void)AS_TYPE_OF(function, theirs) arguments;                                          \
+            (void)AS_TYPE_OF(function, theirs)(__VA_ARGS__);                                       \
     } while (0)
 
 static tk_compat_request c2c(void *in, void *out, int sign, unsigned flags) {
@@ -421,26 +421,26 @@ void X(flops)(X(plan) plan, double *add, double *mul, double *fused) {
 /* ---- The planner ---- */
 
 void X(cleanup)(void) {
-    TELL_MPI(cleanup, ());
+    TELL_MPI(cleanup, );
     tk_compat_clean_up(IS_DOUBLE);
 }
 
 void X(set_timelimit)(double seconds) {
-    TELL_MPI(set_timelimit, (seconds)); /* our own planner times nothing */
+    TELL_MPI(set_timelimit, seconds); /* our own planner times nothing */
 }
 
 int X(init_threads)(void) {
-    TELL_MPI(init_threads, ());
+    TELL_MPI(init_threads, );
     return 1;
 }
 
 void X(cleanup_threads)(void) {
-    TELL_MPI(cleanup_threads, ());
+    TELL_MPI(cleanup_threads, );
     X(cleanup)();
 }
 
 void X(plan_with_nthreads)(int count) {
-    TELL_MPI(plan_with_nthreads, (count));
+    TELL_MPI(plan_with_nthreads, count);
     tk_compat_set_threads(IS_DOUBLE, count);
 }
 
@@ -451,18 +451,18 @@ int X(planner_nthreads)(void) {
 void X(threads_set_callback)(void (*loop)(void *(*work)(char *), char *jobs, size_t job_size,
                                           int count, void *data),
                              void *data) {
-    TELL_MPI(threads_set_callback, (loop, data));
+    TELL_MPI(threads_set_callback, loop, data);
     tk_compat_set_loop(IS_DOUBLE, loop, data);
 }
 
 void X(make_planner_thread_safe)(void) {
-    TELL_MPI(make_planner_thread_safe, ()); /* our own planner always is */
+    TELL_MPI(make_planner_thread_safe, ); /* our own planner always is */
 }
 
 /* ---- Wisdom ---- */
 
 void X(forget_wisdom)(void) {
-    TELL_MPI(forget_wisdom, ());
+    TELL_MPI(forget_wisdom, );
     tk_compat_forget(IS_DOUBLE);
 }
 

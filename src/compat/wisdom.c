@@ -287,7 +287,7 @@ static bool read_wisdom(bool is_double, reader r, tk_compat_source source) {
         tk_unlock_planning();
     }
     if (!is_taken)
-        free_entries(entries);
+        free_entries(entries); /* NOLINT(*.Malloc): the analyser does not follow atomic links */
     return is_taken;
 }
 

@@ -70,6 +70,7 @@ static bool order_frees_behind_all_work(const tk_gpu_memory *m) {
                          (void *)&record_all_work) ||
         tk_driver.cuEventCreate(&event, CU_EVENT_DISABLE_TIMING))
         return false;
+    assert(record_all_work);
     const bool is_ordered =
         !record_all_work(m->context, event) && !tk_driver.cuStreamWaitEvent(m->freeing, event, 0);
     (void)tk_driver.cuEventDestroy(event);

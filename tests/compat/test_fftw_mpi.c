@@ -54,7 +54,7 @@ static void check_real_plan_in_floats(void) {
     for (ptrdiff_t i = 0; i < 2 * count; i++)
         x[i] = 1;
     fftwf_execute(plan);
-    expect(x[0] == (first == 0 ? N * N : 0) && x[2] == 0, "r2c in floats");
+    expect(x[0] == (float)(first == 0 ? N * N : 0) && x[2] == 0, "r2c in floats");
     fftwf_destroy_plan(plan);
     fftwf_free(x);
 }

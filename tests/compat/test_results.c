@@ -396,7 +396,8 @@ static void the_simpler_interfaces(void **state) {
         p.axes[p.rank].n = is_advanced ? random_between(1, 4) : 1;
         p.is_in_place = one_in(2);
         const bool is_embedded = is_advanced && !p.is_in_place && one_in(2);
-        int n[3] = {0}, room[3], distances[2], stride = is_embedded ? (int)random_between(1, 3) : 1;
+        int n[3] = {0}, room[3] = {0}, distances[2],
+            stride = is_embedded ? (int)random_between(1, 3) : 1;
         for (int axis = 0; axis < p.rank; axis++)
             room[axis] = (n[axis] = (int)p.axes[axis].n) + (int)random_between(0, 2);
         for (int side = IN; side <= OUT; side++)

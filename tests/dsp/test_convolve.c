@@ -340,7 +340,7 @@ static void one_zero_factor_shows_among_a_million(void **state) {
                    y = tensork_empty_like(NULL, &x);
     for (int64_t i = 0; i < n; i++) {
         ((float *)x.data)[i] = i % 2 ? -INFINITY : INFINITY;
-        ((float *)y.data)[i] = i == zero ? 0 : i % 2 ? -3 : 2;
+        ((float *)y.data)[i] = (float)(i == zero ? 0 : i % 2 ? -3 : 2);
     }
     expect_ok(tensork_convolve(NULL, &x, &y, TENSORK_CONV_CAUSAL, 0, NULL, &x));
     for (int64_t i = 0; i < n; i++)
