@@ -131,6 +131,6 @@ endif()
 if(TENSORK_WITH_MPI)
   tensork_add_library(tensork_mpi mpi
     src/mpi/agreement.c src/mpi/datatypes.c src/mpi/exchange.c src/mpi/kernels.c src/mpi/layout.c src/mpi/route.c
-    src/mpi/run.c src/mpi/steps.c)
+    src/mpi/actions.c src/mpi/steps.c)
   target_link_libraries(tensork_mpi PUBLIC tensork MPI::MPI_C)
 endif()

@@ -54,4 +54,15 @@ static inline double squared_distance(const tensork_tensor *a, const tensork_ten
     return sum;
 }
 
+/* Its plans never wait for another thread. They take the default context's instruction set. */
+static inline tensork_context *real_time_context(void) {
+    tensork_context *ctx = NULL;
+    int64_t isa = 0;
+    check(tensork_context_create(NULL, NULL, NULL, &ctx));
+    check(tensork_context_get(NULL, TENSORK_OPT_ISA, &isa));
+    check(tensork_context_set(ctx, TENSORK_OPT_ISA, isa));
+    check(tensork_context_set(ctx, TENSORK_OPT_THREADS, 1));
+    return ctx;
+}
+
 #endif

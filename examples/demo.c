@@ -96,9 +96,26 @@ static tensork_tensor learning_rates(const scene *s, const tensork_tensor *mask)
     return rates;
 }
 
+/* One step of descent, from the guess's error back to the mask. The plan keeps the rates alive, and
+ * any failure within the recording comes back from its end. */
+static tensork_plan *record_descent(const scene *s, const tensork_tensor *mask) {
+    tensork_tensor rates = learning_rates(s, mask);
+    check(tensork_record_begin(NULL));
+    const tensork_tensor gradient = tensork_temporary(NULL, mask->dtype, mask->rank, mask->dims);
+    (void)tensork_fft_c2r_grad(NULL, &s->guess, &planes, &s->mixed);
+    (void)tensork_lerp_grad(NULL, &s->spectra[0], &s->spectra[1], mask, &s->mixed, NULL, NULL,
+                            &gradient);
+    (void)tensork_mul(NULL, &gradient, &rates, &gradient);
+    (void)tensork_axpby(NULL, 1, mask, -1, &gradient, mask);
+    tensork_plan *descent = NULL;
+    check(tensork_record_end(NULL, 0, NULL, &descent));
+    tensork_release(&rates);
+    return descent;
+}
+
 static tensork_tensor recover_mask(const scene *s, double *losses) {
     const tensork_tensor mask = new_mask(s);
-    tensork_tensor gradient = new_mask(s), rates = learning_rates(s, &mask);
+    tensork_plan *descent = record_descent(s, &mask);
     check(tensork_fill(NULL, 0.5, &mask));
     for (int step = 0; step <= STEPS; step++) {
         render(s, &mask, &s->guess);
@@ -106,14 +123,9 @@ static tensork_tensor recover_mask(const scene *s, double *losses) {
             squared_distance(&s->guess, &s->hybrid, &s->guess) / (double)tensork_numel(&s->guess);
         if (step % 5 == 0)
             printf("step %2d  loss %.3e\n", step, losses[step]);
-        check(tensork_fft_c2r_grad(NULL, &s->guess, &planes, &s->mixed));
-        check(tensork_lerp_grad(NULL, &s->spectra[0], &s->spectra[1], &mask, &s->mixed, NULL, NULL,
-                                &gradient));
-        check(tensork_mul(NULL, &gradient, &rates, &gradient));
-        check(tensork_axpby(NULL, 1, &mask, -1, &gradient, &mask));
+        check(tensork_plan_run_arrays(descent, 0, NULL, NULL));
     }
-    tensork_release(&gradient);
-    tensork_release(&rates);
+    tensork_plan_destroy(descent);
     return mask;
 }
 

@@ -39,7 +39,7 @@ enum {
     TENSORK_ISA_AVX512 = 4
 };
 /* Which code computes FFTs. AUTO picks for each transform, and its picks may change in any release.
- * Selecting FFTW in a build without it is ERR_UNSUPPORTED. Both engines share the plan cache. */
+ * Selecting FFTW in a build without it is ERR_UNSUPPORTED. Both engines share the cache of DFTs. */
 enum { TENSORK_ENGINE_AUTO = 0, TENSORK_ENGINE_BUILTIN = 1, TENSORK_ENGINE_FFTW = 2 };
 /* How hard FFTW looks for a fast plan. The built-in engine never times anything. */
 enum { TENSORK_EFFORT_ESTIMATE = 0, TENSORK_EFFORT_MEASURE = 1, TENSORK_EFFORT_PATIENT = 2 };
@@ -65,7 +65,8 @@ TENSORK_API tensork_status tensork_context_set_scheduler(tensork_context *ctx, t
  * context has none. */
 TENSORK_API tensork_status tensork_context_synchronize(tensork_context *ctx);
 
-/* Gives back all plans and scratch memory. */
+/* Gives back the scratch memory, the DFTs and the plans that the context keeps for its own calls.
+ */
 TENSORK_API tensork_status tensork_context_trim(tensork_context *ctx);
 
 TENSORK_END_DECLS

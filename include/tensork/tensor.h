@@ -69,7 +69,7 @@ typedef struct tensork_tensor {
     uint32_t flags;
     tensork_status status;
     int32_t device;      /* where data lies; see above */
-    int32_t reserved[3]; /* must be 0 */
+    int32_t reserved[3]; /* must be 0, except in a temporary */
     int64_t dims[TENSORK_MAX_RANK];
     int64_t strides[TENSORK_MAX_RANK]; /* in elements, of any sign */
 } tensork_tensor;

@@ -127,7 +127,7 @@ static tensork_status plan_matmul(tk_call *call) {
 static tensork_status perform(tensork_context *ctx, const tk_kernel *kernel,
                               const tensork_tensor *const *tensors) {
     TK_TRY(tk_check_version(kernel->name, "libtensork_blas"));
-    return tk_core()->perform(ctx, kernel, tensors, NULL, NULL);
+    return tk_core()->perform_on_any(ctx, kernel, tensors, NULL, NULL);
 }
 
 tensork_status tensork_matmul(tensork_context *ctx, const tensork_tensor *x,

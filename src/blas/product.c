@@ -122,10 +122,16 @@ static tensork_status run(const tk_action *action, const tk_bindings *bindings) 
     return TENSORK_OK;
 }
 
+static void describe(const tk_action *action, tk_text *text) {
+    const tk_gemm *gemm = &((const gemms *)action)->gemm;
+    tk_core()->print(text, "matrix products of %d x %d, with %d terms, by BLAS", (int)gemm->m,
+                     (int)gemm->n, (int)gemm->k);
+}
+
 tensork_status tk_add_gemms(tk_call *call, const tk_product *product, const tk_gemm *gemm,
                             int64_t unfolded_k) {
     const tk_services *core = tk_core();
-    gemms p = {{run, NULL, NULL}, *gemm, .terms = 1, .product = *product};
+    gemms p = {{.run = run, .describe = describe}, *gemm, .terms = 1, .product = *product};
     tk_nest *nest = &p.product.nest;
     for (int32_t axis = TK_BATCH; axis < nest->rank; axis++) {
         if (nest->axes[axis].step[TK_C] == 0) {

@@ -69,7 +69,7 @@ static void describe_listed(const tk_action *action, tk_text *text) {
 
 /* Adjacent elements go together, in pieces of up to 16 bytes. */
 static tensork_status add_listed(tk_call *call, const tk_array *dst, const tk_array *src) {
-    listed_move move = {{run_listed, .describe = describe_listed},
+    listed_move move = {{.run = run_listed, .describe = describe_listed},
                         dst->first,
                         src->first,
                         .width = tk_width(dst->dtype)};
@@ -119,11 +119,14 @@ tensork_status tk_add_zeros(tk_call *call, const tk_array *dst) {
 
 /* ---- Loops ---- */
 
+typedef struct loop_locations {
+    tk_location scalars, operands[TK_MAX_OPERANDS];
+} loop_locations;
+
 typedef struct loop_action {
     tk_action action;
-    tk_location operands[TK_MAX_OPERANDS], scratch;
-    bool takes_scalars;
-    double scalars[2];
+    loop_locations at;
+    tk_location scratch;
     tk_loop_plan plan; /* last, so that only its axes in use are kept */
 } loop_action;
 
@@ -131,26 +134,47 @@ static tensork_status run_loop(const tk_action *action, const tk_bindings *bindi
     const loop_action *self = (const loop_action *)action;
     char *firsts[TK_MAX_OPERANDS];
     for (int32_t i = 0; i < self->plan.count; i++)
-        firsts[i] = tk_address(bindings, self->operands[i]);
-    const double *scalars =
-        self->takes_scalars ? (const double *)bindings->bases[TK_SCALARS] : self->scalars;
-    if (self->plan.is_one_call)
-        self->plan.kernel(&self->plan.block, firsts, scalars);
-    else
-        tk_run_loop(bindings->machine, &self->plan, firsts, scalars,
-                    tk_address(bindings, self->scratch));
+        firsts[i] = tk_address(bindings, self->at.operands[i]);
+    tk_run_loop(bindings->machine, &self->plan, firsts,
+                (const double *)tk_address(bindings, self->at.scalars),
+                tk_address(bindings, self->scratch));
     return TENSORK_OK;
+}
+
+/* Most loops have at most four operands, and finding four addresses is quicker than counting. */
+static tensork_status run_one_block(const tk_action *action, const tk_bindings *bindings) {
+    const loop_action *self = (const loop_action *)action;
+    char *firsts[TK_MAX_OPERANDS];
+    TK_UNROLL
+    for (int32_t i = 0; i < TK_MAX_OPERANDS; i++)
+        if (i < 4 || self->plan.count > 4)
+            firsts[i] = tk_address(bindings, self->at.operands[i]);
+    self->plan.kernel(&self->plan.block, firsts,
+                      (const double *)tk_address(bindings, self->at.scalars));
+    return TENSORK_OK;
+}
+
+static void describe_loop(const tk_action *action, tk_text *text) {
+    tk_describe_loop(&((const loop_action *)action)->plan, text);
+}
+
+static tensork_status locate_loop(tk_call *call, const tk_loop *loop, loop_locations *at) {
+    *at = (loop_locations){.scalars = call->scalars};
+    for (int32_t i = 0; i < loop->count; i++)
+        at->operands[i] = loop->arrays[i] ? loop->arrays[i]->first : tk_fixed(NULL);
+    if (loop->takes_scalars)
+        return TENSORK_OK;
+    at->scalars = tk_fixed(tk_plan_copy(call, loop->scalars, sizeof loop->scalars));
+    return at->scalars.offset ? TENSORK_OK : TENSORK_ERR_MEMORY;
 }
 
 tensork_status tk_add_loop(tk_call *call, const tk_loop *loop) {
     if (call->ctx->device)
         return call->ctx->device->backend->add_loop(call, loop);
-    loop_action added = {{run_loop, NULL, NULL},
-                         .takes_scalars = loop->takes_scalars,
-                         .scalars = {loop->scalars[0], loop->scalars[1]}};
-    for (int32_t i = 0; i < loop->count; i++)
-        added.operands[i] = loop->arrays[i] ? loop->arrays[i]->first : tk_fixed(NULL);
+    loop_action added = {.action.describe = describe_loop};
+    TK_TRY(locate_loop(call, loop, &added.at));
     tk_plan_loop(call->machine, &added.plan, loop);
+    added.action.run = added.plan.is_one_call ? run_one_block : run_loop;
     added.scratch = tk_borrow_scratch(call, TK_SCRATCH, added.plan.sum_bytes);
     return tk_add_action(call, &added.action, tk_nest_end(&added.plan.nest) - (char *)&added);
 }

@@ -14,13 +14,13 @@ typedef struct tk_call {
     int32_t inputs, count;
     tk_array arrays[TK_MAX_OPERANDS]; /* what to work on: a staged input is its copy */
     tk_extent extents[TK_MAX_OPERANDS];
+    tk_location scalars;
     tk_bindings bindings; /* of this first run */
 
     tk_plan *plan;
     const tk_machine *machine;
     const tk_action **next_action;
     int64_t reserved[2]; /* of scratch, on the host and on the device */
-    int64_t store_room;  /* the bytes that the plan may yet take in the context's store */
     bool is_public;      /* the plan is for a tensork_plan */
 } tk_call;
 
@@ -68,6 +68,8 @@ bool tk_same_layout(const tk_array *a, const tk_array *b);
 /* ---- plan.c ---- */
 
 void tk_start_plan(tk_call *call, tk_plan *plan);
+/* Lets the call add to a plan that other calls have begun. */
+void tk_extend_plan(tk_call *call, tk_plan *plan, const tk_action **next_action);
 
 /* Memory that lasts as long as the plan, or NULL with the failure recorded. */
 void *tk_plan_memory(tk_call *call, int64_t bytes);
@@ -88,6 +90,8 @@ tk_location tk_borrow_scratch(tk_call *call, int32_t base, int64_t bytes);
 tensork_status tk_use_dft(tk_call *call, const tk_dft_order *order, const void **content);
 
 static inline bool tk_is_on_host(const tk_call *call, tk_location location) {
+    if (!call->ctx->device)
+        return true;
     return location.base >= TK_FIRST_OPERAND
                ? call->tensors[location.base - TK_FIRST_OPERAND]->device == TENSORK_DEVICE_HOST
                : location.base != TK_DEVICE_SCRATCH;
@@ -100,6 +104,28 @@ tensork_status tk_add_move(tk_call *call, const tk_array *dst, const tk_array *s
 tensork_status tk_add_zeros(tk_call *call, const tk_array *dst);
 tensork_status tk_add_loop(tk_call *call, const tk_loop *loop);
 
+/* ---- repeat.c ---- */
+
+/* Within a repeat, an operand's address is `first` in round 0, and moves by `step` bytes in each
+ * later one. `first` counts from the bases outside the repeat. */
+typedef struct tk_rebinding {
+    int32_t operand;
+    tk_location first;
+    int64_t step;
+} tk_rebinding;
+
+typedef struct tk_repeat {
+    int64_t rounds;
+    int32_t count;
+    tk_rebinding rebindings[TK_MAX_OPERANDS];
+} tk_repeat;
+
+/* The actions that are added between these two are repeated. The first returns the plan's own copy,
+ * which the caller may still change, or NULL with the failure recorded. The second also ends any
+ * repeat within this one, and is not needed at the end of a plan. */
+tk_repeat *tk_begin_repeat(tk_call *call, const tk_repeat *repeat);
+void tk_end_repeat(tk_call *call, tk_repeat *repeat);
+
 /* ---- driver.c, for a kernel that drives itself and keeps no plan ---- */
 
 /* Checks the call, enters its context and starts a plan. */
@@ -110,7 +136,14 @@ tensork_status tk_take_scratch(tk_call *call, const tk_plan *plan);
 /* Counts the writes if `status` is success, frees the plan, leaves, and returns `status`. */
 tensork_status tk_end_call(tk_call *call, tensork_status status);
 
-/* ---- prepared.c ---- */
+/* ---- record.c ---- */
+
+/* For a checked call that has entered its context. It refuses the temporaries of other recordings,
+ * and a kernel that cannot wait. */
+tensork_status tk_check_against_recording(const tk_call *call);
+
+/* Gives the status that planning gives, and notes the call if that is success. */
+tensork_status tk_record_call(tk_call *call, const double *scalars);
 
 struct tensork_plan;
 

@@ -38,14 +38,13 @@ static tensork_status check_operand(tk_call *call, int32_t index) {
     call->extents[index] = (tk_extent){0};
     if (!x && role == TK_GRADIENT)
         return TENSORK_OK;
-    TK_TRY(tk_check_tensor(call->function, tk_name_of(call, index), x, &call->extents[index]));
+    TK_TRY(tk_check_layout(call->function, tk_name_of(call, index), x, &call->extents[index]));
     assert(x);
     if (x->device != TENSORK_DEVICE_HOST || !may_be_on_host(call, index, role))
         TK_TRY(
             tk_expect_device(call->function, tk_name_of(call, index), x, tk_device_of(call->ctx)));
-    call->arrays[index] = tk_array_of(x, (tk_location){TK_FIRST_OPERAND + index, 0});
-    call->bindings.bases[TK_FIRST_OPERAND + index] =
-        (uintptr_t)tk_first_of(x, &call->extents[index]);
+    call->arrays[index] = tk_array_of(x, tk_operand(index));
+    call->bindings.bases[TK_FIRST_OPERAND + index] = tk_address_of(x, &call->extents[index]);
     return index < call->inputs ? TENSORK_OK : check_output(call, index, role);
 }
 
@@ -64,7 +63,8 @@ tensork_status tk_check_call(tk_call *call, tensork_context *ctx, const tk_kerne
                       .tensors = tensors,
                       .arguments = arguments,
                       .inputs = kernel->operands->inputs,
-                      .count = kernel->operands->count};
+                      .count = kernel->operands->count,
+                      .scalars = {TK_SCALARS, 0}};
     for (int32_t i = 0; i < call->count; i++)
         TK_TRY(tensors[i] ? tensors[i]->status : TENSORK_OK);
     if (kernel->domain == TK_HOST_ONLY)

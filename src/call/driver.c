@@ -21,24 +21,40 @@ tensork_status tk_take_scratch(tk_call *call, const tk_plan *plan) {
     return TENSORK_OK;
 }
 
+static tensork_status enter(tk_call *call, tensork_context *ctx, const tk_kernel *kernel,
+                            const tensork_tensor *const *tensors, const void *arguments) {
+    TK_TRY(tk_check_call(call, ctx, kernel, tensors, arguments));
+    TK_TRY(tk_begin_work(&call->ctx, kernel->name));
+    const tensork_status status = tk_check_against_recording(call);
+    if (status != TENSORK_OK)
+        tk_end_work(call->ctx);
+    return status;
+}
+
+static bool is_recorded(const tk_call *call) {
+    return call->ctx->recording && call->kernel->timing == TK_WAITS_FOR_RUN;
+}
+
 static tensork_status leave(const tk_call *call, tensork_status status) {
-    if (status == TENSORK_OK)
+    tensork_context *ctx = call->ctx;
+    if (status == TENSORK_OK && !is_recorded(call))
         count_writes(call->tensors, call->inputs, call->count);
-    tk_enforce_dft_bounds(call->ctx);
-    tk_end_work(call->ctx);
+    tk_enforce_bounds(ctx, &ctx->dfts);
+    tk_enforce_bounds(ctx, &ctx->plans);
+    tk_end_work(ctx);
     return status;
 }
 
 /* ---- A call that may need more than a kept plan ---- */
 
-static tensork_status plan_and_run(tk_call *call) {
-    const tk_plan *plan =
-        tk_find_plan(call->ctx, call->kernel, call->tensors, call->inputs, call->count,
-                     call->arguments, (uintptr_t[TK_MAX_OPERANDS]){0});
+static tensork_status plan_and_run(tk_call *call, const double *scalars) {
+    const tk_plan *plan = tk_find_plan(call->ctx, call->kernel, call->tensors, call->arguments,
+                                       (uintptr_t[TK_MAX_OPERANDS]){0});
     if (!plan)
         TK_TRY(tk_make_plan(call));
     plan = plan ? plan : call->plan;
     TK_TRY(tk_take_scratch(call, plan));
+    call->bindings.bases[TK_SCALARS] = (uintptr_t)scalars;
     return tk_run_actions(plan->actions, &call->bindings);
 }
 
@@ -46,10 +62,11 @@ static __attribute__((noinline)) tensork_status
 perform_in_full(tensork_context *ctx, const tk_kernel *kernel, const tensork_tensor *const *tensors,
                 const void *arguments, double *scalars) {
     tk_call call;
-    TK_TRY(tk_check_call(&call, ctx, kernel, tensors, arguments));
-    TK_TRY(tk_begin_work(&call.ctx, kernel->name));
-    call.bindings.bases[TK_SCALARS] = (uintptr_t)scalars;
-    return leave(&call, plan_and_run(&call));
+    tensork_status status = enter(&call, ctx, kernel, tensors, arguments);
+    if (status == TENSORK_OK)
+        status = leave(&call, is_recorded(&call) ? tk_record_call(&call, scalars)
+                                                 : plan_and_run(&call, scalars));
+    return tk_outcome(ctx, status);
 }
 
 /* ---- A repeated call on the host ---- */
@@ -62,7 +79,9 @@ TK_INLINE tensork_status perform(tensork_context *ctx, const tk_kernel *kernel,
     tk_bindings bindings;
     uintptr_t *firsts = bindings.bases + TK_FIRST_OPERAND;
     const tk_plan *plan =
-        ctx->device ? NULL : tk_find_plan(ctx, kernel, tensors, inputs, count, arguments, firsts);
+        tk_find_recent_plan(ctx, kernel, tensors, inputs, count, arguments, firsts);
+    if (__builtin_expect(!plan, 0) && !ctx->device && !ctx->recording)
+        plan = tk_find_plan(ctx, kernel, tensors, arguments, firsts);
     if (__builtin_expect(!plan || plan->scratch_bytes > ctx->scratch.bytes, 0)) {
         tk_step_out(ctx);
         return perform_in_full(ctx, kernel, tensors, arguments, scalars);
@@ -84,51 +103,36 @@ TK_INLINE tensork_status perform(tensork_context *ctx, const tk_kernel *kernel,
     return status;
 }
 
-/* With their loops over operands unrolled, the commonest kinds of call take half as long. */
-static __attribute__((noinline)) tensork_status
-perform_on_two(tensork_context *ctx, const tk_kernel *kernel, const tensork_tensor *const *tensors,
-               const void *arguments, double *scalars) {
+tensork_status tk_perform_on_two(tensork_context *ctx, const tk_kernel *kernel,
+                                 const tensork_tensor *const *tensors, const void *arguments,
+                                 double *scalars) {
     return perform(ctx, kernel, tensors, arguments, scalars, 1, 2);
 }
 
-static __attribute__((noinline)) tensork_status
-perform_on_three(tensork_context *ctx, const tk_kernel *kernel,
-                 const tensork_tensor *const *tensors, const void *arguments, double *scalars) {
+tensork_status tk_perform_on_three(tensork_context *ctx, const tk_kernel *kernel,
+                                   const tensork_tensor *const *tensors, const void *arguments,
+                                   double *scalars) {
     return perform(ctx, kernel, tensors, arguments, scalars, 2, 3);
 }
 
-static __attribute__((noinline)) tensork_status
-perform_on_four(tensork_context *ctx, const tk_kernel *kernel, const tensork_tensor *const *tensors,
-                const void *arguments, double *scalars) {
+tensork_status tk_perform_on_four(tensork_context *ctx, const tk_kernel *kernel,
+                                  const tensork_tensor *const *tensors, const void *arguments,
+                                  double *scalars) {
     return perform(ctx, kernel, tensors, arguments, scalars, 3, 4);
 }
 
-static __attribute__((noinline)) tensork_status
-perform_on_any(tensork_context *ctx, const tk_kernel *kernel, const tensork_tensor *const *tensors,
-               const void *arguments, double *scalars) {
+tensork_status tk_perform_on_any(tensork_context *ctx, const tk_kernel *kernel,
+                                 const tensork_tensor *const *tensors, const void *arguments,
+                                 double *scalars) {
     return perform(ctx, kernel, tensors, arguments, scalars, kernel->operands->inputs,
                    kernel->operands->count);
-}
-
-tensork_status tk_perform(tensork_context *ctx, const tk_kernel *kernel,
-                          const tensork_tensor *const *tensors, const void *arguments,
-                          double *scalars) {
-    const tk_operands *operands = kernel->operands;
-    switch (operands->count == operands->inputs + 1 ? operands->count : 0) {
-    case 2: return perform_on_two(ctx, kernel, tensors, arguments, scalars);
-    case 3: return perform_on_three(ctx, kernel, tensors, arguments, scalars);
-    case 4: return perform_on_four(ctx, kernel, tensors, arguments, scalars);
-    default: return perform_on_any(ctx, kernel, tensors, arguments, scalars);
-    }
 }
 
 /* ---- A kernel that drives itself ---- */
 
 tensork_status tk_begin_call(tk_call *call, tk_plan *plan, tensork_context *ctx,
                              const tk_kernel *kernel, const tensork_tensor *const *tensors) {
-    TK_TRY(tk_check_call(call, ctx, kernel, tensors, NULL));
-    TK_TRY(tk_begin_work(&call->ctx, kernel->name));
-    tk_open_store(call);
+    TK_TRY(enter(call, ctx, kernel, tensors, NULL));
     tk_start_plan(call, plan);
     return TENSORK_OK;
 }

@@ -4,7 +4,8 @@
  *     return tk_perform(ctx, &kernel, TK_TENSORS(x, out), NULL, NULL);
  *
  * The driver looks for a kept plan. Failing that, it checks the operands and has the kernel make
- * one. Then it takes scratch, and runs the plan. */
+ * one. Then it takes scratch, and runs the plan. While the context records, it only checks the call
+ * and notes it. */
 #ifndef TK_CALL_KERNEL_H
 #define TK_CALL_KERNEL_H
 
@@ -47,6 +48,13 @@ typedef enum tk_domain {
     TK_ACROSS /* on a device, one of its two operands may be on the host */
 } tk_domain;
 
+/* What a kernel does while its context records. */
+typedef enum tk_timing {
+    TK_WAITS_FOR_RUN,
+    TK_RUNS_AT_ONCE,  /* it fills a tensor that is new */
+    TK_NEEDS_ELEMENTS /* at once, so it is refused */
+} tk_timing;
+
 struct tk_call;
 
 typedef struct tk_kernel {
@@ -59,13 +67,32 @@ typedef struct tk_kernel {
     /* For kernels that share one `plan`. */
     int32_t kind;
     bool is_gradient;
+    int32_t scalar_count;
+    tk_timing timing;
 } tk_kernel;
 
 /* `arguments` holds all else that the plan depends on, or is NULL. It is compared as bytes, so it
  * must have no padding. `scalars` reach only the run. */
-tensork_status tk_perform(tensork_context *ctx, const tk_kernel *kernel,
-                          const tensork_tensor *const *tensors, const void *arguments,
-                          double *scalars);
+typedef tensork_status tk_performer(tensork_context *ctx, const tk_kernel *kernel,
+                                    const tensork_tensor *const *tensors, const void *arguments,
+                                    double *scalars);
+
+/* The first three take that many operands, of which one is an output. With their loops over
+ * operands unrolled, such calls take half as long. */
+tk_performer tk_perform_on_two, tk_perform_on_three, tk_perform_on_four, tk_perform_on_any;
+
+/* The kernel is a constant, so the compiler makes the choice. */
+TK_INLINE tensork_status tk_perform(tensork_context *ctx, const tk_kernel *kernel,
+                                    const tensork_tensor *const *tensors, const void *arguments,
+                                    double *scalars) {
+    const tk_operands *operands = kernel->operands;
+    switch (operands->count == operands->inputs + 1 ? operands->count : 0) {
+    case 2: return tk_perform_on_two(ctx, kernel, tensors, arguments, scalars);
+    case 3: return tk_perform_on_three(ctx, kernel, tensors, arguments, scalars);
+    case 4: return tk_perform_on_four(ctx, kernel, tensors, arguments, scalars);
+    default: return tk_perform_on_any(ctx, kernel, tensors, arguments, scalars);
+    }
+}
 
 #define TK_TENSORS(...) ((const tensork_tensor *const[]){__VA_ARGS__})
 

@@ -17,14 +17,19 @@ typedef struct tk_known_operand {
     tk_two_words fields[2];
     tk_two_words dims, strides, mask; /* of the first two axes; the mask says which exist */
     uint64_t least_offset;
-    uint64_t width, before, bytes; /* of an element; before (0, ..., 0); in all. 0 if it is empty */
+    /* These three are 0 if it has no elements. */
+    uint64_t width;  /* the bytes of an element */
+    uint64_t before; /* the bytes that lie before element (0, ..., 0) */
+    uint64_t bytes;  /* that it spans */
     uintptr_t alignment_mask;
-    const int64_t *further_axes; /* a length and a stride for each, or NULL */
+    const int64_t *further_axes; /* a length and a stride for each */
 } tk_known_operand;
 
+/* It lies in its own plan's arena. */
 typedef struct tk_kept_plan {
-    struct tk_kept_plan *next_in_bucket, **bucket, *newer;
-    int64_t start; /* in the store */
+    tk_cache_entry entry;
+    struct tk_kept_plan **recent_list; /* the one that has it, if any does */
+    int64_t misses_when_marked; /* the count of the cache's misses when it last became the newest */
     const tk_kernel *kernel;
     const void *arguments;
     uint64_t overlaps;
@@ -33,21 +38,6 @@ typedef struct tk_kept_plan {
     tk_plan plan;
     tk_known_operand operands[];
 } tk_kept_plan;
-
-typedef struct tk_range {
-    uintptr_t low, high;
-} tk_range;
-
-/* The last input is the likeliest to be broadcast. */
-TK_INLINE tk_kept_plan **tk_bucket_of(tensork_context *ctx, const tk_kernel *kernel,
-                                      const tensork_tensor *const *tensors, int64_t inputs) {
-    const tensork_tensor *x = tensors[0], *y = tensors[inputs > 0 ? inputs - 1 : 0];
-    uint64_t mixed = (uintptr_t)kernel;
-    if (x && y && x->rank > 0)
-        mixed += (uint64_t)x->dims[0] + ((uint64_t)y->rank << 48) +
-                 ((uint64_t)x->dims[(uint32_t)(x->rank - 1) % TENSORK_MAX_RANK] << 24);
-    return &ctx->plans.buckets[mixed * UINT64_C(0x9e3779b97f4a7c15) >> (64 - TK_PLAN_BUCKET_BITS)];
-}
 
 TK_INLINE tk_two_words tk_two_words_at(const void *address) {
     tk_two_words words;
@@ -102,13 +92,6 @@ TK_INLINE uint64_t tk_overlaps_of(int64_t inputs, int64_t count, const tk_range 
     return pattern;
 }
 
-static inline uint32_t tk_alignments_of(int64_t count, const uintptr_t *firsts) {
-    uint32_t low_bits = 0;
-    for (int64_t i = 0; i < count; i++)
-        low_bits = low_bits << 4 | (uint32_t)(firsts[i] % 16);
-    return low_bits;
-}
-
 TK_INLINE bool tk_operands_match(const tk_kept_plan *kept, const tensork_tensor *const *tensors,
                                  int64_t inputs, int64_t count, uintptr_t *restrict firsts) {
     tk_range ranges[TK_MAX_OPERANDS];
@@ -127,26 +110,17 @@ TK_INLINE bool tk_operands_match(const tk_kept_plan *kept, const tensork_tensor 
     return tk_overlaps_of(inputs, count, ranges, firsts) == kept->overlaps;
 }
 
-/* The kept plan for a call on an entered context, or NULL. It checks the operands' addresses, and
- * lists them. Any doubt is left to the full checks, which have the messages. */
-TK_INLINE const tk_plan *tk_find_plan(tensork_context *ctx, const tk_kernel *kernel,
-                                      const tensork_tensor *const *tensors, int64_t inputs,
-                                      int64_t count, const void *arguments, uintptr_t *firsts) {
-    for (const tk_kept_plan *kept = *tk_bucket_of(ctx, kernel, tensors, inputs); kept;
-         kept = kept->next_in_bucket) {
-        if (kept->kernel != kernel ||
-            (arguments && kept->arguments
-                 ? memcmp(arguments, kept->arguments, kernel->argument_bytes) != 0
-                 : arguments != kept->arguments) ||
-            (kept->depends_on_workers && kept->plan.machine.workers != tk_workers_of(ctx)) ||
-            !tk_operands_match(kept, tensors, inputs, count, firsts) ||
-            (ctx->device && kept->alignments != tk_alignments_of(count, firsts)))
-            continue;
-        for (const tk_dft_use *use = kept->plan.dfts; use; use = use->next)
-            tk_count_hit(&ctx->dfts, use->dft);
-        return &kept->plan;
-    }
-    return NULL;
+/* If it does, `firsts` has the operands' addresses. */
+TK_INLINE bool tk_key_matches(const tk_kept_plan *kept, const tensork_context *ctx,
+                              const tk_kernel *kernel, const tensork_tensor *const *tensors,
+                              int64_t inputs, int64_t count, const void *arguments,
+                              uintptr_t *firsts) {
+    return kept->kernel == kernel &&
+           (arguments && kept->arguments
+                ? memcmp(arguments, kept->arguments, kernel->argument_bytes) == 0
+                : arguments == kept->arguments) &&
+           (!kept->depends_on_workers || kept->plan.machine.workers == tk_workers_of(ctx)) &&
+           tk_operands_match(kept, tensors, inputs, count, firsts);
 }
 
 #endif

@@ -1,12 +1,17 @@
 /* Making a plan: its memory, its actions, its scratch and its DFTs. */
-#include "call/cache.h"
+#include "call/call.h"
+
+#include <inttypes.h>
 
 void tk_start_plan(tk_call *call, tk_plan *plan) {
     *plan = (tk_plan){.machine = tk_machine_of(call->ctx), .arena.allocator = call->ctx->allocator};
+    tk_extend_plan(call, plan, &plan->actions);
+}
+
+void tk_extend_plan(tk_call *call, tk_plan *plan, const tk_action **next_action) {
     call->plan = plan;
     call->machine = call->bindings.machine = &plan->machine;
-    call->next_action = &plan->actions;
-    call->ctx->plans.plans_made++;
+    call->next_action = next_action;
 }
 
 void tk_free_plan(const tk_plan *plan) {
@@ -16,9 +21,7 @@ void tk_free_plan(const tk_plan *plan) {
 }
 
 void *tk_plan_memory(tk_call *call, int64_t bytes) {
-    if (call->is_public || bytes >= call->store_room)
-        return tk_arena_take(&call->plan->arena, call->function, bytes);
-    return tk_take_from_store(call, bytes);
+    return tk_arena_take(&call->plan->arena, call->function, bytes);
 }
 
 void *tk_plan_copy(tk_call *call, const void *original, int64_t bytes) {
@@ -27,11 +30,12 @@ void *tk_plan_copy(tk_call *call, const void *original, int64_t bytes) {
 }
 
 tensork_status tk_add_action(tk_call *call, const tk_action *action, int64_t bytes) {
+    assert(action->describe || call->ctx->device);
     tk_action *added = tk_plan_copy(call, action, bytes);
     if (!added)
         return TENSORK_ERR_MEMORY;
     added->next = NULL;
-    call->plan->shortcut.run = NULL;
+    added->function = call->function;
     *call->next_action = added;
     call->next_action = &added->next;
     return TENSORK_OK;
@@ -49,9 +53,8 @@ tk_location tk_reserve(tk_call *call, int64_t bytes) {
     const bool is_on_device = call->ctx->device;
     const tk_location start =
         tk_borrow_scratch(call, is_on_device ? TK_DEVICE_SCRATCH : TK_SCRATCH, bytes);
-    /* More could never be allocated, and the bound keeps later offsets from overflowing. */
     call->reserved[is_on_device] =
-        tk_min(tk_aligned_size(tk_size_add(start.offset, bytes)), INT64_C(1) << 60);
+        tk_min(tk_aligned_size(tk_size_add(start.offset, bytes)), TK_IMPOSSIBLE_BYTES);
     return start;
 }
 
@@ -74,4 +77,40 @@ tensork_status tk_use_dft(tk_call *call, const tk_dft_order *order, const void *
     call->plan->dfts = use;
     *content = use->dft->content;
     return TENSORK_OK;
+}
+
+void tk_describe_actions(const tk_action *action, tk_text *text) {
+    for (; action; action = action->next) {
+        tk_print(text, "\n%s: ", action->function);
+        action->describe(action, text);
+    }
+}
+
+void tk_describe_plan(const tk_plan *plan, tk_text *text) {
+    tk_print(text, "%s, %" PRId64 " bytes of scratch", tk_isa_name(plan->machine.simd->isa),
+             plan->scratch_bytes);
+    tk_describe_actions(plan->actions, text);
+}
+
+/* ---- Shortcuts ---- */
+
+tensork_status tk_run_shortcut(const tk_action *action, const tk_bindings *bindings) {
+    const tk_shortcut_action *self = (const tk_shortcut_action *)action;
+    return self->shortcut.run(self->shortcut.job, tk_address(bindings, self->src),
+                              tk_address(bindings, self->dst), tk_address(bindings, self->scratch));
+}
+
+static bool is_start_of(tk_location location, int32_t base) {
+    return location.base == base && location.offset == 0;
+}
+
+bool tk_find_shortcut(tk_plan *plan) {
+    if (!plan->actions || plan->actions->next || plan->actions->run != tk_run_shortcut)
+        return false;
+    const tk_shortcut_action *only = (const tk_shortcut_action *)plan->actions;
+    if (!is_start_of(only->src, TK_FIRST_OPERAND) ||
+        !is_start_of(only->dst, TK_FIRST_OPERAND + 1) || !is_start_of(only->scratch, TK_SCRATCH))
+        return false;
+    plan->shortcut = only->shortcut;
+    return true;
 }

@@ -4,7 +4,6 @@
 
 #include "call/call.h"
 #include "os/system.h"
-#include "strided/copy/convert.h"
 #include "strided/copy/move.h"
 #include "strided/copy/plane.h"
 #include "strided/view.h"
@@ -23,7 +22,7 @@
     ROW(semaphore_init)                                                                            \
     ROW(semaphore_post)                                                                            \
     ROW(semaphore_wait)                                                                            \
-    ROW(perform)                                                                                   \
+    ROW(perform_on_any)                                                                            \
     ROW(begin_call)                                                                                \
     ROW(take_scratch)                                                                              \
     ROW(end_call)                                                                                  \
@@ -33,6 +32,9 @@
     ROW(fail_dtype)                                                                                \
     ROW(plan_memory)                                                                               \
     ROW(add_action)                                                                                \
+    ROW(begin_repeat)                                                                              \
+    ROW(end_repeat)                                                                                \
+    ROW(print)                                                                                     \
     ROW(add_move)                                                                                  \
     ROW(add_zeros)                                                                                 \
     ROW(reserve)                                                                                   \
@@ -55,7 +57,7 @@
     ROW(nest_overlapping_step)                                                                     \
     ROW(nest_count)                                                                                \
     ROW(cursor_start)                                                                              \
-    ROW(convert)                                                                                   \
+    ROW(tell_recording)                                                                            \
     ROW(move_plane)                                                                                \
     ROW(move)                                                                                      \
     ROW(parallel_for)
@@ -79,6 +81,13 @@ static inline const tk_services *tk_core(void) {
 /* TK_FAIL, for the other libraries. */
 #define TK_CORE_FAIL(status, function, ...)                                                        \
     (tk_core()->set_error(function, __VA_ARGS__), (tensork_status)(status))
+
+/* tk_outcome, for the other libraries. */
+static inline tensork_status tk_core_outcome(tensork_context *ctx, tensork_status status) {
+    if (status != TENSORK_OK && tk_core()->version == TK_SERVICES_VERSION)
+        tk_core()->tell_recording(ctx, status);
+    return status;
+}
 
 /* Comes before any other use of the table. */
 static inline tensork_status tk_check_version(const char *function, const char *library) {

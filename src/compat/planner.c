@@ -20,9 +20,16 @@ static planner planners[2];
 
 typedef enum storage { INTERLEAVED, SPLIT, STORAGES } storage;
 
+/* The bytes of an array that lie before its element (0, ..., 0), and from that on. */
+typedef struct extent {
+    int64_t before, after;
+} extent;
+
 struct tk_compat_plan {
-    uintptr_t mark; /* TK_COMPAT_PLAN_MARK */
-    const tensork_plan *only_plan;
+    uintptr_t mark;       /* TK_COMPAT_PLAN_MARK */
+    tk_shortcut shortcut; /* of the planned program, if it has one and needs no scratch */
+    uintptr_t alignment_mask;
+    extent in, out;
     void *arrays[TK_COMPAT_ARRAYS];
     tk_compat_placement placement;
     int threads;
@@ -135,10 +142,6 @@ static tk_compat_program *program_for(tk_compat_plan *plan, storage stored,
     return *program;
 }
 
-typedef struct extent {
-    int64_t before, after;
-} extent;
-
 /* The bound leaves room to add up a few such sizes. */
 static bool measure(const tk_compat_problem *problem, int32_t array, extent *e) {
     const int64_t most = tk_min(PTRDIFF_MAX, INT64_MAX / 64);
@@ -148,16 +151,19 @@ static bool measure(const tk_compat_problem *problem, int32_t array, extent *e) 
     return tk_size_add(e->before, e->after) <= most && tk_compat_dense_bytes(&view) <= most;
 }
 
+static bool arrays_meet(const void *in, extent of_in, const void *out, extent of_out) {
+    const int64_t distance = (intptr_t)((uintptr_t)out - (uintptr_t)in);
+    return in && out && distance < of_in.after + of_out.before &&
+           distance > -(of_out.after + of_in.before);
+}
+
 static tk_compat_placement placement_of(void *const *arrays, extent in, extent out) {
     if (arrays[TK_COMPAT_IN] == arrays[TK_COMPAT_OUT])
         return TK_COMPAT_IN_PLACE;
     for (int32_t i = TK_COMPAT_IN; i < TK_COMPAT_OUT; i++)
-        for (int32_t o = TK_COMPAT_OUT; o < TK_COMPAT_ARRAYS; o++) {
-            const int64_t distance = (intptr_t)((uintptr_t)arrays[o] - (uintptr_t)arrays[i]);
-            if (arrays[i] && arrays[o] && distance < in.after + out.before &&
-                distance > -(out.after + in.before))
+        for (int32_t o = TK_COMPAT_OUT; o < TK_COMPAT_ARRAYS; o++)
+            if (arrays_meet(arrays[i], in, arrays[o], out))
                 return TK_COMPAT_TANGLED;
-        }
     return TK_COMPAT_APART;
 }
 
@@ -177,13 +183,17 @@ tk_compat_plan *tk_compat_make_plan(const tk_compat_problem *problem, void *cons
     memcpy((void *)plan->arrays, (const void *)arrays, sizeof plan->arrays);
     plan->problem = *problem;
     plan->placement = placement;
+    plan->in = in;
+    plan->out = out;
+    plan->alignment_mask = (problem->transform.is_double ? sizeof(double) : sizeof(float)) - 1;
     plan->threads = tk_compat_threads(problem->transform.is_double);
     const tk_compat_program *program = program_for(plan, planned_storage(plan), placement);
     if (!program || !tk_compat_remember(problem, placement == TK_COMPAT_IN_PLACE)) {
         tk_compat_destroy(plan);
         return NULL;
     }
-    plan->only_plan = tk_compat_only_plan(program);
+    if (program->plan.scratch_bytes == 0)
+        plan->shortcut = program->plan.shortcut;
     return plan;
 }
 
@@ -204,23 +214,37 @@ void tk_compat_destroy(tk_compat_plan *plan) {
 
 /* ---- Executing ---- */
 
-static bool run_as(tk_compat_plan *plan, storage stored, tk_compat_placement placement,
-                   void *const *arrays) {
-    tk_compat_program *program = program_for(plan, stored, placement);
-    return program && tk_compat_run(program, arrays);
+/* FFTW's API has no way to report a failure. To end the program is better than to leave it with
+ * results that were never computed. */
+static TK_COLD _Noreturn void give_up(const char *reason) {
+    (void)fprintf(stderr, "libtensork_fftw3 cannot execute a plan: %s\n", reason);
+    abort();
 }
 
-/* FFTW's API has no way to report arrays that are missing or misaligned. To end the program is
- * better than to leave it with results that were never computed. */
+static bool is_usable(const tk_compat_plan *plan, const void *array) {
+    return array && ((uintptr_t)array & plan->alignment_mask) == 0;
+}
+
+static void check_arrays(const tk_compat_plan *plan, storage stored, void *const *arrays) {
+    for (int32_t array = TK_COMPAT_IN; array < TK_COMPAT_ARRAYS; array += 2) {
+        const bool has_parts = stored == SPLIT && tk_compat_is_complex(plan->problem.transform,
+                                                                       array == TK_COMPAT_OUT);
+        if (!is_usable(plan, arrays[array]) || (has_parts && !is_usable(plan, arrays[array + 1])))
+            give_up("an array is NULL, or not aligned as its reals must be");
+    }
+}
+
 static void run_program(tk_compat_plan *plan, storage stored, void *const *arrays) {
-    tk_compat_placement placement = plan->placement;
-    if (placement != TK_COMPAT_TANGLED)
-        placement =
-            arrays[TK_COMPAT_IN] == arrays[TK_COMPAT_OUT] ? TK_COMPAT_IN_PLACE : TK_COMPAT_APART;
-    if (run_as(plan, stored, placement, arrays) || run_as(plan, stored, TK_COMPAT_TANGLED, arrays))
+    if (plan->problem.is_empty)
         return;
-    (void)fprintf(stderr, "libtensork_fftw3 cannot execute a plan: %s\n", tensork_last_error());
-    abort();
+    check_arrays(plan, stored, arrays);
+    tk_compat_program *program = program_for(plan, stored,
+                                             plan->placement == TK_COMPAT_TANGLED
+                                                 ? TK_COMPAT_TANGLED
+                                                 : placement_of(arrays, plan->in, plan->out));
+    if (!program)
+        give_up("there is no memory to plan for arrays that lie otherwise than the planned ones");
+    tk_compat_run(program, arrays);
 }
 
 /* Where the imaginary parts of an interleaved array start, or NULL if that side is real. */
@@ -257,9 +281,19 @@ static __attribute__((noinline)) void run_interleaved(tk_compat_plan *plan, void
                                       : (void *[]){in, in_imaginary, out, out_imaginary});
 }
 
+/* A program for tangled arrays copies through scratch, so it has no shortcut. */
+static bool suits_shortcut(const tk_compat_plan *plan, const void *in, const void *out) {
+    if (!plan->shortcut.run || !is_usable(plan, in))
+        return false;
+    return plan->placement == TK_COMPAT_IN_PLACE
+               ? in == out
+               : is_usable(plan, out) && !arrays_meet(in, plan->in, out, plan->out);
+}
+
 void tk_compat_execute(tk_compat_plan *plan, void *in, void *out) {
-    if (!plan->only_plan || (in == out) != (plan->placement == TK_COMPAT_IN_PLACE) ||
-        tensork_plan_run(plan->only_plan, in, out, NULL) != TENSORK_OK)
+    if (suits_shortcut(plan, in, out))
+        (void)plan->shortcut.run(plan->shortcut.job, in, out, NULL);
+    else
         run_interleaved(plan, in, out);
 }
 
@@ -283,12 +317,18 @@ void tk_compat_execute_as_planned(tk_compat_plan *plan) {
 
 /* ---- Asking ---- */
 
+static void describe(const tk_compat_program *program, tk_text *text) {
+    tk_print(text, "(libtensork, ");
+    tk_describe_plan(&program->plan, text);
+    tk_print(text, ")");
+}
+
 char *tk_compat_describe(const tk_compat_plan *plan) {
     const tk_compat_program *program = plan->programs[planned_storage(plan)][plan->placement];
     tk_text text = tk_start_text(NULL, 0);
-    tk_compat_describe_program(program, &text);
+    describe(program, &text);
     text = tk_start_text(malloc(text.length + 1), text.length + 1);
-    tk_compat_describe_program(program, &text);
+    describe(program, &text);
     return text.buffer;
 }
 

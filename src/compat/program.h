@@ -1,14 +1,13 @@
-/* A program solves a problem in steps, nearly all of which run a tensork_plan. Most have only one.
- * The others copy through scratch, for what plans do not take: split arrays, FFTW's halfcomplex
- * order, strides that interleave, and a change of layout in place. */
+/* A program is the plan that solves a problem, with the scratch for its runs. Most plans are one
+ * transform. The others copy through scratch, for what transforms do not take: split arrays, FFTW's
+ * halfcomplex order, strides that interleave, and a change of layout in place. */
 #ifndef TK_COMPAT_PROGRAM_H
 #define TK_COMPAT_PROGRAM_H
 
+#include "call/plan.h"
 #include "compat/views.h"
-#include "core/text.h"
 
 #include <stdatomic.h>
-#include <tensork/plan.h>
 
 /* How the output lies to the input. A program for tangled arrays serves any. */
 typedef enum tk_compat_placement {
@@ -18,36 +17,19 @@ typedef enum tk_compat_placement {
     TK_COMPAT_PLACEMENTS
 } tk_compat_placement;
 
-typedef struct tk_compat_loop {
-    int64_t count, steps[2];
-} tk_compat_loop;
-
-typedef enum tk_compat_action {
-    TK_COMPAT_RUN_PLAN,
-    TK_COMPAT_MAKE_HARTLEY, /* turns bins into the values of a Hartley transform */
-    TK_COMPAT_JOIN_PARTS,   /* of a dense split array, which is quicker than a copy of each */
-    TK_COMPAT_SPLIT_PARTS
-} tk_compat_action;
-
-typedef struct tk_compat_step {
-    struct tk_compat_step *next;
-    tk_compat_action action;
-    tensork_plan *plan;
-    int64_t count;      /* of complex numbers, for the other actions */
-    int32_t arrays[2];  /* source and target */
-    int64_t offsets[2]; /* in bytes */
-    int32_t loop_count;
-    tk_compat_loop loops[]; /* over the axes that the plan does not take */
-} tk_compat_step;
+/* The plan's operand for one of the caller's arrays. Its shortcut takes the first to the second. */
+static inline int32_t tk_compat_operand_for(int32_t array) {
+    static const int32_t operands[] = {[TK_COMPAT_IN] = 0,
+                                       [TK_COMPAT_OUT] = 1,
+                                       [TK_COMPAT_IN_IMAGINARY] = 2,
+                                       [TK_COMPAT_OUT_IMAGINARY] = 3};
+    return operands[array];
+}
 
 enum { TK_COMPAT_KEPT_SCRATCHES = 16, TK_COMPAT_STACK_BYTES = 4 * TK_KIB };
 
 typedef struct tk_compat_program {
-    tk_compat_step *steps;
-    tk_compat_loop chunks; /* all the steps are done on one part of a batch at a time */
-    const struct tk_simd *simd;
-    bool is_double;
-    int64_t work_bytes, scratch_bytes; /* the second in all: plans have what follows the first */
+    tk_plan plan;
     _Atomic(char *) scratches[TK_COMPAT_KEPT_SCRATCHES]; /* those that no run is using */
 } tk_compat_program;
 
@@ -55,13 +37,8 @@ typedef struct tk_compat_program {
 tk_compat_program *tk_compat_build(tensork_context *ctx, const tk_compat_problem *problem,
                                    tk_compat_placement placement);
 
-/* Returns false if a plan refused the arrays, with the input intact. */
-bool tk_compat_run(tk_compat_program *program, void *const arrays[TK_COMPAT_ARRAYS]);
-
-/* The program's plan, if running that without scratch is all that it does. */
-const tensork_plan *tk_compat_only_plan(const tk_compat_program *program);
-
-void tk_compat_describe_program(const tk_compat_program *program, tk_text *text);
+/* The arrays lie as the program was built for. */
+void tk_compat_run(tk_compat_program *program, void *const arrays[TK_COMPAT_ARRAYS]);
 
 /* Accepts NULL. */
 void tk_compat_free_program(tk_compat_program *program);

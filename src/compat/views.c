@@ -23,9 +23,8 @@ static bool lies_inside(const tk_compat_view *view, int32_t axis, int32_t other)
     return size < other_size || (size == other_size && axis > other);
 }
 
-tk_compat_view tk_compat_dense_like(const tk_compat_view *like, tensork_dtype dtype,
-                                    int64_t offset) {
-    tk_compat_view view = {TK_COMPAT_WORK, like->rank, offset, .dtype = dtype};
+tk_compat_view tk_compat_dense_like(const tk_compat_view *like, tensork_dtype dtype) {
+    tk_compat_view view = {TK_COMPAT_WORK, like->rank, .dtype = dtype};
     for (int32_t axis = 0; axis < view.rank; axis++) {
         view.dims[axis] = like->dims[axis];
         view.strides[axis] = 1;

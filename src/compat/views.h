@@ -22,8 +22,7 @@ typedef struct tk_compat_view {
 tk_compat_view tk_compat_view_of(const tk_compat_problem *problem, int32_t array);
 
 /* Dense and in scratch, with its axes in the order that `like` has in memory. */
-tk_compat_view tk_compat_dense_like(const tk_compat_view *like, tensork_dtype dtype,
-                                    int64_t offset);
+tk_compat_view tk_compat_dense_like(const tk_compat_view *like, tensork_dtype dtype);
 
 tk_compat_view tk_compat_part_of(const tk_compat_view *numbers, bool is_imaginary);
 void tk_compat_slice(tk_compat_view *view, int32_t axis, int64_t first, int64_t count,

@@ -6,12 +6,11 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-enum { DEFAULT_DFT_CAPACITY = 256, DEFAULT_DFT_BYTES = 128 * TK_MIB };
+enum { DEFAULT_DFT_CAPACITY = 256, DEFAULT_DFT_BYTES = 128 * TK_MIB, PLAN_BYTES = 32 * TK_MIB };
 
 typedef struct whole_context {
     tensork_context ctx;
     tk_belonging belonging; /* of a default context */
-    _Alignas(TK_CACHE_LINE) char plan_memory[TK_PLAN_STORE_BYTES];
 } whole_context;
 
 static whole_context *new_context(tk_allocator allocator, const char *function) {
@@ -31,15 +30,15 @@ static whole_context *new_context(tk_allocator allocator, const char *function) 
         .effort = TENSORK_EFFORT_ESTIMATE,
         .dfts = {.capacity = DEFAULT_DFT_CAPACITY,
                  .byte_bound = DEFAULT_DFT_BYTES,
-                 .has_default_byte_bound = true},
-        .plans.memory = whole->plan_memory,
+                 .stretches = true},
+        .plans = {.capacity = INT64_MAX, .byte_bound = PLAN_BYTES, .stretches = true},
     };
     return whole;
 }
 
 static void free_plans_and_scratch(tensork_context *ctx) {
-    tk_drop_plans(&ctx->plans, NULL);
-    tk_empty_dft_cache(ctx);
+    tk_empty_cache(ctx, &ctx->plans);
+    tk_empty_cache(ctx, &ctx->dfts);
     tk_free_scratch(&ctx->scratch, &ctx->allocator);
     tk_free_scratch(&ctx->scratch_to_lend, &ctx->allocator);
     if (ctx->device)
@@ -49,6 +48,8 @@ static void free_plans_and_scratch(tensork_context *ctx) {
 static void free_context(tensork_context *ctx) {
     const tk_allocator allocator = ctx->allocator;
     const int cancellation = tk_defer_cancellation();
+    if (ctx->recording)
+        ctx->recording->drop(ctx->recording);
     free_plans_and_scratch(ctx);
     if (ctx->device)
         ctx->device->backend->destroy(ctx);
@@ -106,6 +107,38 @@ void tk_leave(tensork_context *ctx) {
     tk_restore_cancellation(cancellation);
 }
 
+/* ---- While it records ---- */
+
+tensork_status tk_expect_no_recording(const tensork_context *ctx) {
+    if (ctx->recording)
+        return TK_FAIL(TENSORK_ERR_UNSUPPORTED, ctx->function,
+                       "ctx is recording, and this call cannot be recorded; make it before "
+                       "tensork_record_begin, after tensork_record_end, or on another context");
+    return TENSORK_OK;
+}
+
+/* A context that is busy is some other call's to record on. */
+void tk_tell_recording(tensork_context *ctx, tensork_status failure) {
+    tk_belonging *own = ctx ? NULL : tk_belonging_of_thread(TK_DEFAULT_CONTEXT);
+    ctx = own ? context_with(own) : ctx;
+    if (!ctx || !tk_step_in(&ctx, "a call that has failed"))
+        return;
+    if (ctx->recording && ctx->recording->status == TENSORK_OK) {
+        ctx->recording->status = failure;
+        memcpy(ctx->recording->message, tensork_last_error(), TK_MESSAGE_BYTES);
+    }
+    tk_step_out(ctx);
+}
+
+/* Enters a context in order to change it. */
+static tensork_status enter_to_change(tensork_context **ctx, const char *function) {
+    TK_TRY(tk_enter(ctx, function));
+    const tensork_status status = tk_expect_no_recording(*ctx);
+    if (status != TENSORK_OK)
+        tk_leave(*ctx);
+    return tk_outcome(*ctx, status);
+}
+
 /* ---- Lifetime ---- */
 
 tensork_status tensork_context_create(tensork_alloc_fn alloc, tensork_dealloc_fn dealloc,
@@ -128,7 +161,7 @@ void tensork_context_destroy(tensork_context *ctx) {
 }
 
 tensork_status tensork_context_trim(tensork_context *ctx) {
-    TK_TRY(tk_enter(&ctx, __func__));
+    TK_TRY(enter_to_change(&ctx, __func__));
     free_plans_and_scratch(ctx);
     if (ctx->device)
         ctx->device->backend->trim(ctx);
@@ -213,7 +246,7 @@ static tensork_status set_option(tensork_context *ctx, int32_t key, int64_t valu
         return set_in_range(ctx, "PLAN_CAPACITY", &ctx->dfts.capacity, value, 0, INT64_MAX);
     case TENSORK_OPT_PLAN_BYTES:
         TK_TRY(set_in_range(ctx, "PLAN_BYTES", &ctx->dfts.byte_bound, value, 0, INT64_MAX));
-        ctx->dfts.has_default_byte_bound = false;
+        ctx->dfts.stretches = false;
         return TENSORK_OK;
     default:
         return TK_FAIL(TENSORK_ERR_ARGUMENT, ctx->function,
@@ -244,11 +277,11 @@ static tensork_status get_option(const tensork_context *ctx, int32_t key, int64_
 }
 
 tensork_status tensork_context_set(tensork_context *ctx, int32_t key, int64_t value) {
-    TK_TRY(tk_enter(&ctx, __func__));
+    TK_TRY(enter_to_change(&ctx, __func__));
     const tensork_status status = set_option(ctx, key, value);
     if (key != TENSORK_OPT_PLAN_CAPACITY && key != TENSORK_OPT_PLAN_BYTES)
-        tk_drop_plans(&ctx->plans, NULL);
-    tk_enforce_dft_bounds(ctx);
+        tk_empty_cache(ctx, &ctx->plans);
+    tk_enforce_bounds(ctx, &ctx->dfts);
     tk_leave(ctx);
     return status;
 }
@@ -257,17 +290,17 @@ tensork_status tensork_context_get(tensork_context *ctx, int32_t key, int64_t *v
     TK_TRY(tk_enter(&ctx, __func__));
     const tensork_status status = get_option(ctx, key, value);
     tk_leave(ctx);
-    return status;
+    return tk_outcome(ctx, status);
 }
 
 tensork_status tensork_context_set_scheduler(tensork_context *ctx, tensork_run_fn run, void *user) {
     if (!ctx)
-        return TK_FAIL(TENSORK_ERR_ARGUMENT, __func__,
-                       "ctx is NULL, expected one from tensork_context_create");
-    TK_TRY(tk_enter(&ctx, __func__));
+        return tk_outcome(NULL, TK_FAIL(TENSORK_ERR_ARGUMENT, __func__,
+                                        "ctx is NULL, expected one from tensork_context_create"));
+    TK_TRY(enter_to_change(&ctx, __func__));
     ctx->machine.scheduler = run;
     ctx->machine.scheduler_user = user;
-    tk_drop_plans(&ctx->plans, NULL);
+    tk_empty_cache(ctx, &ctx->plans);
     tk_leave(ctx);
     return TENSORK_OK;
 }

@@ -5,7 +5,16 @@
 #include "core/device.h"
 #include "core/dft_cache.h"
 #include "core/parallel.h"
-#include "core/plan_store.h"
+
+/* What the core knows of a recording. call/record.c has the rest. */
+typedef struct tk_recording {
+    void (*drop)(struct tk_recording *recording);
+    tensork_status status; /* of the first call that failed */
+    char message[TK_MESSAGE_BYTES];
+} tk_recording;
+
+/* call/cache.h explains the lists of recent plans. With its NULL, each fills a cache line. */
+enum { TK_RECENT_LIST_BITS = 7, TK_RECENT_LIST_LENGTH = 7 };
 
 struct tensork_context {
     const char *_Atomic function; /* the public call in progress, or NULL */
@@ -16,9 +25,11 @@ struct tensork_context {
     tk_machine machine;         /* but for its workers, which tk_machine_of finds */
     int64_t threads;            /* 0 until it is set */
     int64_t usable_cpus, cpu_quota, engine, effort;
-    int cancellation; /* the thread's state before tk_enter */
-    tk_dft_cache dfts;
-    tk_plan_store plans;
+    int cancellation;        /* the thread's state before tk_enter */
+    tk_recording *recording; /* NULL unless it records */
+    tk_cache dfts, plans;
+    _Alignas(TK_CACHE_LINE) struct tk_kept_plan
+        *recent_plans[1 << TK_RECENT_LIST_BITS][TK_RECENT_LIST_LENGTH + 1];
 };
 
 /* How many workers a call may have. Until it is set, that follows the host's OpenMP. */
@@ -52,6 +63,19 @@ static inline void tk_step_out(tensork_context *ctx) {
 
 static inline int32_t tk_device_of(const tensork_context *ctx) {
     return ctx && ctx->device ? ctx->device->id : TENSORK_DEVICE_HOST;
+}
+
+/* For a call that has entered the context, and that no recording can hold. */
+tensork_status tk_expect_no_recording(const tensork_context *ctx);
+
+TK_COLD void tk_tell_recording(tensork_context *ctx, tensork_status failure);
+
+/* Every public call that takes a context returns through this, after it has left the context. If
+ * that is recording, it keeps the first failure for tensork_record_end. */
+static inline tensork_status tk_outcome(tensork_context *ctx, tensork_status status) {
+    if (status != TENSORK_OK)
+        tk_tell_recording(ctx, status);
+    return status;
 }
 
 /* As tk_enter and tk_leave, for a call that may give the context's device work. */

@@ -1,8 +1,9 @@
-/* A context's cache of DFTs, of any engine or device. The public options and statistics call them
- * plans. A hit takes no lock. */
+/* The DFTs in a context's cache, of any engine or device. The public options and statistics call
+ * them plans. */
 #ifndef TK_CORE_DFT_CACHE_H
 #define TK_CORE_DFT_CACHE_H
 
+#include "core/cache.h"
 #include "core/memory.h"
 
 #include <stdatomic.h>
@@ -31,39 +32,34 @@ typedef struct tk_dft_order {
 
 /* The cache holds one reference, and so does each plan that uses it. */
 typedef struct tk_cached_dft {
+    tk_cache_entry entry;
     const void *content;
     atomic_int references;
     tk_holdings holdings; /* this struct is among them */
-    int64_t bytes;
-    struct tk_cached_dft *next_in_bucket, *newer, *older;
+    /* Its uses by the plans that the context keeps, which are evicted with it. */
+    struct tk_dft_use *dependents;
     size_t key_bytes;
     unsigned char key[];
 } tk_cached_dft;
 
-enum { TK_DFT_BUCKETS = 256 };
-
-typedef struct tk_dft_cache {
-    tk_cached_dft *newest, *oldest;
-    int64_t capacity, byte_bound;
-    bool has_default_byte_bound; /* which gives way to very large DFTs */
-    int64_t hits, misses, evictions, count, bytes;
-    tk_cached_dft *buckets[TK_DFT_BUCKETS];
-} tk_dft_cache;
+/* One plan's reference to one DFT. */
+typedef struct tk_dft_use {
+    struct tk_dft_use *next; /* of the same plan */
+    tk_cached_dft *dft;
+    tk_cache_entry *kept_plan;
+    struct tk_dft_use *next_dependent, **dependent_link; /* of the same DFT */
+} tk_dft_use;
 
 /* Gives the caller a reference, which any thread may release. */
 tensork_status tk_find_dft(tensork_context *ctx, const tk_dft_order *order, tk_cached_dft **result);
 void tk_release_dft(tk_cached_dft *dft);
 
-void tk_make_newest(tk_dft_cache *cache, tk_cached_dft *dft);
+void tk_add_dependent(tk_dft_use *use, tk_cache_entry *kept_plan);
+void tk_remove_dependent(const tk_dft_use *use);
 
-static inline void tk_count_hit(tk_dft_cache *cache, tk_cached_dft *dft) {
-    cache->hits++;
-    if (cache->newest != dft)
-        tk_make_newest(cache, dft);
+static inline void tk_count_hit(tk_cache *dfts, tk_cached_dft *dft) {
+    dfts->hits++;
+    tk_mark_used(dfts, &dft->entry);
 }
-
-/* Evicts what is beyond the bounds, with the kept plans that use it. It comes after a call. */
-void tk_enforce_dft_bounds(tensork_context *ctx);
-void tk_empty_dft_cache(tensork_context *ctx);
 
 #endif

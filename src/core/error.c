@@ -6,7 +6,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 
-static _Thread_local char last_error[1024];
+static _Thread_local char last_error[TK_MESSAGE_BYTES];
 
 const char *tensork_version(void) {
     return TK_VERSION;
@@ -34,6 +34,10 @@ void tk_set_error(const char *function, const char *format, ...) {
     va_start(arguments, format);
     (void)vsnprintf(last_error + used, sizeof last_error - used, format, arguments);
     va_end(arguments);
+}
+
+void tk_restore_error(const char *message) {
+    memcpy(last_error, message, sizeof last_error);
 }
 
 tk_shape_text tk_show_shape(int32_t rank, const int64_t *dims) {

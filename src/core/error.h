@@ -6,8 +6,13 @@
 
 #include <tensork/tensor.h>
 
+enum { TK_MESSAGE_BYTES = 1024 };
+
 /* Records "function: message" for tensork_last_error, or nothing if function is NULL. */
 TK_COLD TK_PRINTF(2) void tk_set_error(const char *function, const char *format, ...);
+
+/* Takes a copy of all TK_MESSAGE_BYTES of an earlier tensork_last_error. */
+void tk_restore_error(const char *message);
 
 /* Records a message and yields `status`. A macro, so that analysers see which value it has. */
 #define TK_FAIL(status, function, ...)                                                             \

@@ -72,7 +72,7 @@ static tensork_status holder_for(tensork_context *ctx, const char *function,
 tensork_tensor tk_adopt(tensork_context *ctx, const char *function, const tensork_tensor *wrapped,
                         tensork_done_fn done, void *user) {
     tensork_holder *holder = NULL;
-    const tensork_status status = holder_for(ctx, function, wrapped, &holder);
+    const tensork_status status = tk_outcome(ctx, holder_for(ctx, function, wrapped, &holder));
     if (!holder) {
         if (done)
             done(user);
@@ -100,7 +100,7 @@ tensork_tensor tk_retain(const char *function, const tensork_tensor *x) {
         return tk_failed_tensor(TK_FAIL(
             TENSORK_ERR_ARGUMENT, function,
             "x is wrapped memory with no holder; use tensork_adopt or tensork_clone first"));
-    atomic_fetch_add_explicit(&x->holder->references, 1, memory_order_relaxed);
+    tk_retain_holder(x->holder);
     tensork_tensor owner = *x;
     owner.flags |= TENSORK_OWNER;
     return owner;
@@ -116,6 +116,10 @@ void tensork_release(tensork_tensor *x) {
     tensork_holder *holder = x->flags & TENSORK_OWNER ? x->holder : NULL;
     /* Zeroed first, since *x may itself live in memory that `done` frees. */
     memset(x, 0, sizeof *x);
+    tk_release_holder(holder);
+}
+
+void tk_release_holder(tensork_holder *holder) {
     if (!holder || atomic_fetch_sub_explicit(&holder->references, 1, memory_order_acq_rel) > 1)
         return;
     if (holder->done)

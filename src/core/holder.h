@@ -27,6 +27,14 @@ tensork_tensor tk_adopt(tensork_context *ctx, const char *function, const tensor
 /* tensork_retain, reporting as `function`. */
 tensork_tensor tk_retain(const char *function, const tensork_tensor *x);
 
+/* These two accept NULL. */
+static inline void tk_retain_holder(tensork_holder *holder) {
+    if (holder)
+        atomic_fetch_add_explicit(&holder->references, 1, memory_order_relaxed);
+}
+
+void tk_release_holder(tensork_holder *holder);
+
 static inline void tk_count_write(const tensork_tensor *x) {
     if (x->holder)
         atomic_fetch_add_explicit(&x->holder->writes, 1, memory_order_relaxed);

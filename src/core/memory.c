@@ -38,7 +38,13 @@ void tk_deallocate(const tk_allocator *allocator, void *memory, int64_t bytes) {
 
 /* ---- Arenas ---- */
 
-enum { SMALLEST_ALLOCATION = 4 * TK_KIB, HEADER_BYTES = TK_CACHE_LINE };
+/* An arena grows by a share of its size, so a large one makes few requests and wastes little. */
+enum {
+    SMALLEST_ALLOCATION = 2 * TK_KIB,
+    GROWTH_SHARE = 8,
+    LARGEST_GROWTH = 64 * TK_KIB,
+    HEADER_BYTES = TK_CACHE_LINE
+};
 
 typedef struct tk_allocation {
     struct tk_allocation *older;
@@ -48,7 +54,9 @@ typedef struct tk_allocation {
 void *tk_arena_take(tk_arena *arena, const char *function, int64_t bytes) {
     bytes = tk_aligned_size(bytes);
     if (!arena->newest || bytes > arena->room_bytes) {
-        const int64_t size = tk_max(tk_size_add(bytes, HEADER_BYTES), SMALLEST_ALLOCATION);
+        const int64_t size =
+            tk_max(tk_size_add(bytes, HEADER_BYTES),
+                   tk_clamp(arena->bytes / GROWTH_SHARE, SMALLEST_ALLOCATION, LARGEST_GROWTH));
         allocation *fresh = tk_allocate(&arena->allocator, function, size);
         if (!fresh)
             return NULL;

@@ -90,6 +90,12 @@ bool tk_broadcast_with(int32_t *rank, int64_t *dims, int32_t other_rank,
 
 /* ---- Tensors ---- */
 
+static bool is_temporary(const tensork_tensor *x) {
+    return (x->flags & ~(uint32_t)TENSORK_READONLY) == TK_TEMPORARY &&
+           x->reserved[TK_TEMPORARY_NUMBER] > 0 && !x->data && !x->holder &&
+           x->device == TENSORK_DEVICE_HOST;
+}
+
 static tensork_status check_fields(const char *function, const char *name,
                                    const tensork_tensor *x) {
     if (!x)
@@ -98,6 +104,8 @@ static tensork_status check_fields(const char *function, const char *name,
     if (x->dtype == 0)
         return TK_FAIL(TENSORK_ERR_ARGUMENT, function, "%s has no dtype: it is zeroed or released",
                        name);
+    if (is_temporary(x))
+        return TENSORK_OK;
     if (x->flags & ~(uint32_t)(TENSORK_OWNER | TENSORK_READONLY))
         return TK_FAIL(TENSORK_ERR_ARGUMENT, function,
                        "%s has flags 0x%x, expected only TENSORK_OWNER and TENSORK_READONLY", name,
@@ -152,7 +160,7 @@ static bool is_plainly_sound(const tensork_tensor *x, tk_extent *extent) {
         ((uintptr_t)x->data & (uintptr_t)(width - 1)))
         return false;
     const uintptr_t high = (uintptr_t)x->data + (uintptr_t)end;
-    *extent = (tk_extent){count, high - (uintptr_t)(count * width), high, true};
+    *extent = (tk_extent){count, high - (uintptr_t)(count * width), high, .is_dense = true};
     return true;
 }
 
@@ -163,10 +171,12 @@ check_in_full(const char *function, const char *name, const tensork_tensor *x, t
     if (x->nbytes < 0 || (uint64_t)x->nbytes > UINTPTR_MAX - (uintptr_t)x->data)
         return TK_FAIL(TENSORK_ERR_LAYOUT, function,
                        "%s has nbytes %" PRId64 ", which no storage can have", name, x->nbytes);
-    *extent = (tk_extent){.count = tk_count(x->rank, x->dims), .is_dense = true};
+    *extent = (tk_extent){.count = tk_count(x->rank, x->dims),
+                          .is_dense = true,
+                          .temporary = x->reserved[TK_TEMPORARY_NUMBER]};
     if (extent->count == 0)
         return TENSORK_OK;
-    if (!x->data)
+    if (!x->data && !extent->temporary)
         return TK_FAIL(TENSORK_ERR_ARGUMENT, function,
                        "%s has NULL data, expected storage for shape %s", name,
                        tk_show_shape(x->rank, x->dims).text);
@@ -194,9 +204,20 @@ check_in_full(const char *function, const char *name, const tensork_tensor *x, t
     return TENSORK_OK;
 }
 
-tensork_status tk_check_tensor(const char *function, const char *name, const tensork_tensor *x,
+tensork_status tk_check_layout(const char *function, const char *name, const tensork_tensor *x,
                                tk_extent *extent) {
     return is_plainly_sound(x, extent) ? TENSORK_OK : check_in_full(function, name, x, extent);
+}
+
+tensork_status tk_check_tensor(const char *function, const char *name, const tensork_tensor *x,
+                               tk_extent *extent) {
+    TK_TRY(tk_check_layout(function, name, x, extent));
+    return extent->temporary ? tk_fail_temporary(function, name) : TENSORK_OK;
+}
+
+tensork_status tk_fail_temporary(const char *function, const char *name) {
+    return TK_FAIL(TENSORK_ERR_ARGUMENT, function,
+                   "%s is a temporary, which only the kernels of its own recording may use", name);
 }
 
 tensork_status tk_fail_device(const char *function, const char *name, const tensork_tensor *x,
@@ -260,12 +281,12 @@ void *tensork_data(const tensork_tensor *x) {
 
 int64_t tensork_numel(const tensork_tensor *x) {
     tk_extent extent;
-    return tk_check_tensor(NULL, "x", x, &extent) == TENSORK_OK ? extent.count : 0;
+    return tk_check_layout(NULL, "x", x, &extent) == TENSORK_OK ? extent.count : 0;
 }
 
 int32_t tensork_is_contiguous(const tensork_tensor *x) {
     tk_extent extent;
-    return tk_check_tensor(NULL, "x", x, &extent) == TENSORK_OK && extent.is_dense;
+    return tk_check_layout(NULL, "x", x, &extent) == TENSORK_OK && extent.is_dense;
 }
 
 tensork_status tensork_broadcast_dims(int32_t n, const tensork_tensor *const *tensors,
@@ -284,7 +305,7 @@ tensork_status tensork_broadcast_dims(int32_t n, const tensork_tensor *const *te
     for (int32_t i = 0; i < n; i++) {
         const tensork_tensor *x = tensors[i];
         tk_extent extent;
-        TK_TRY(tk_check_tensor(__func__, "an entry of tensors", x, &extent));
+        TK_TRY(tk_check_layout(__func__, "an entry of tensors", x, &extent));
         if (!tk_broadcast_with(&common_rank, common, x->rank, x->dims))
             return TK_FAIL(TENSORK_ERR_SHAPE, __func__,
                            "tensors[%d] has shape %s, which does not broadcast with %s", i,

@@ -14,6 +14,10 @@ typedef struct tk_location {
     int64_t offset; /* bytes */
 } tk_location;
 
+static inline tk_location tk_operand(int32_t index) {
+    return (tk_location){TK_FIRST_OPERAND + index, 0};
+}
+
 static inline tk_location tk_fixed(const void *address) {
     return (tk_location){TK_FIXED, (int64_t)(uintptr_t)address};
 }
@@ -52,10 +56,22 @@ static inline tk_array *tk_shape_like(tk_shaped *shaped, const tk_array *model) 
     return &shaped->array;
 }
 
+/* A temporary has this private flag, and NULL data. Its reserved fields say which it is. */
+enum { TK_TEMPORARY = 1 << 30 };
+enum {
+    TK_TEMPORARY_NUMBER, /* within its recording, from 1 */
+    TK_TEMPORARY_SERIAL  /* of that recording, in this field and the next */
+};
+
+typedef struct tk_range {
+    uintptr_t low, high;
+} tk_range;
+
 typedef struct tk_extent {
     int64_t count;       /* of elements */
     uintptr_t low, high; /* the addresses reached are [low, high); both are 0 if none is */
     bool is_dense;       /* row-major */
+    int32_t temporary;   /* its number, or 0. Each temporary has addresses of its own, from 0 on */
 } tk_extent;
 
 /* Bytes between neighbours along an axis of a non-empty array. */
@@ -87,12 +103,18 @@ static inline bool tk_same_shape(int32_t rank, const int64_t *dims, int32_t othe
 }
 
 static inline bool tk_extents_meet(const tk_extent *a, const tk_extent *b) {
-    return a->low < b->high && b->low < a->high;
+    return a->low < b->high && b->low < a->high && a->temporary == b->temporary;
+}
+
+/* Of element (0, ..., 0). */
+static inline uintptr_t tk_address_of(const tensork_tensor *x, const tk_extent *extent) {
+    assert(x);
+    return (uintptr_t)x->data +
+           (extent->count > 0 ? (uintptr_t)(x->offset * tk_width(x->dtype)) : 0);
 }
 
 static inline char *tk_first_of(const tensork_tensor *x, const tk_extent *extent) {
-    assert(x);
-    return extent->count > 0 ? (char *)x->data + x->offset * tk_width(x->dtype) : x->data;
+    return (char *)tk_address_of(x, extent);
 }
 
 static inline tk_array tk_array_of(const tensork_tensor *x, tk_location first) {
@@ -116,6 +138,11 @@ tensork_status tk_check_shape(const char *function, tensork_dtype dtype, int32_t
 tensork_status tk_check_tensor(const char *function, const char *name, const tensork_tensor *x,
                                tk_extent *extent);
 
+/* The same for a caller that needs no element now, so that x may be a temporary. */
+tensork_status tk_check_layout(const char *function, const char *name, const tensork_tensor *x,
+                               tk_extent *extent);
+
+TK_COLD tensork_status tk_fail_temporary(const char *function, const char *name);
 TK_COLD tensork_status tk_fail_device(const char *function, const char *name,
                                       const tensork_tensor *x, int32_t expected);
 

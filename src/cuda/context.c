@@ -88,9 +88,10 @@ tensork_status tensork_cuda_context_create(int32_t ordinal, tensork_alloc_fn all
 tensork_status tensork_cuda_set_stream(tensork_context *ctx, void *stream) {
     TK_TRY(check_version(__func__));
     if (!tk_is_cuda(tk_device_of(ctx)))
-        return TK_CORE_FAIL(
-            TENSORK_ERR_ARGUMENT, __func__,
-            "ctx computes on the host, expected one from tensork_cuda_context_create");
+        return tk_core_outcome(
+            ctx, TK_CORE_FAIL(
+                     TENSORK_ERR_ARGUMENT, __func__,
+                     "ctx computes on the host, expected one from tensork_cuda_context_create"));
     TK_TRY(tk_core()->begin_work(&ctx, __func__));
     const tensork_status status = tk_gpu_switch_stream(tk_gpu_of(ctx), stream);
     tk_core()->end_work(ctx);

@@ -79,10 +79,10 @@ static tensork_status plan_transform(tk_call *call) {
     return tk_add_fft(call, &problem, &call->arrays[IN], &call->arrays[OUT]);
 }
 
-#define FFT_KERNEL(kind, is_gradient, domain)                                                      \
+#define FFT_KERNEL(its_kind, backward, domain)                                                     \
     {                                                                                              \
-        __func__, (is_gradient) ? &tk_dout_to_dx : &tk_x_to_out, plan_transform,                   \
-            sizeof(tensork_fft_opts), domain, kind, is_gradient                                    \
+        __func__, (backward) ? &tk_dout_to_dx : &tk_x_to_out, plan_transform,                      \
+            sizeof(tensork_fft_opts), domain, its_kind, .is_gradient = (backward)                  \
     }
 
 tensork_status tensork_fft_c2c(tensork_context *ctx, const tensork_tensor *x,

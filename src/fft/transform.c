@@ -21,7 +21,7 @@ static void describe_schedule(const tk_action *action, tk_text *text) {
     const char *separator = "";
     for (const tk_phase *phase = ((const schedule_action *)action)->schedule.phases; phase;
          phase = phase->next) {
-        for (const tk_pass *pass = phase->passes; pass; pass = pass->next, separator = "\n") {
+        for (const tk_pass *pass = phase->passes; pass; pass = pass->next, separator = "; ") {
             tk_print(text, "%s", separator);
             tk_describe_pass(pass, text);
         }
@@ -40,23 +40,31 @@ static tensork_status zero_the_margins(tk_call *call, const tk_fft_problem *prob
     return TENSORK_OK;
 }
 
-static bool is_operand(tk_location location, int32_t index) {
-    return location.base == TK_FIRST_OPERAND + index && location.offset == 0;
+/* A schedule that is one call of a micro-kernel, on the arrays as they lie. */
+typedef struct line_action {
+    tk_shortcut_action base;
+    const tk_pass *pass;
+} line_action;
+
+static void describe_line(const tk_action *action, tk_text *text) {
+    tk_describe_pass(((const line_action *)action)->pass, text);
 }
 
-/* A plan that is one kernel on its operands as they lie can go straight to that. */
 static tensork_status add_schedule(tk_call *call, const schedule_action *self) {
     const tk_phase *phase = self->schedule.phases;
-    const bool is_alone = call->next_action == &call->plan->actions && !call->plan->actions &&
-                          !phase->next && !phase->passes->next && phase->chunks.rank == 0 &&
-                          is_operand(self->in, 0) && is_operand(self->out, 1);
-    TK_TRY(tk_add_action(call, &self->action, sizeof *self));
+    const bool is_one_pass = !phase->next && !phase->passes->next && phase->chunks.rank == 0;
     tk_line_job job;
-    const tk_line_fn kernel = is_alone ? tk_pass_as_one_call(phase->passes, &job) : NULL;
+    const tk_line_fn kernel = is_one_pass ? tk_pass_as_one_call(phase->passes, &job) : NULL;
     if (!kernel)
-        return TENSORK_OK;
-    call->plan->shortcut = (tk_shortcut){kernel, tk_plan_copy(call, &job, sizeof job)};
-    return call->plan->shortcut.job ? TENSORK_OK : TENSORK_ERR_MEMORY;
+        return tk_add_action(call, &self->action, sizeof *self);
+    const line_action line = {{{.run = tk_run_shortcut, .describe = describe_line},
+                               self->in,
+                               self->out,
+                               self->scratch,
+                               {kernel, tk_plan_copy(call, &job, sizeof job)}},
+                              phase->passes};
+    return line.base.shortcut.job ? tk_add_action(call, &line.base.action, sizeof line)
+                                  : TENSORK_ERR_MEMORY;
 }
 
 tensork_status tk_add_fft(tk_call *call, const tk_fft_problem *problem, const tk_array *in,

@@ -93,12 +93,13 @@ static void delete_legacy(void *managed) {
 
 tensork_tensor tensork_from_dlpack(tensork_context *ctx, struct DLManagedTensorVersioned *src) {
     if (!src)
-        return tk_failed_tensor(TK_FAIL(TENSORK_ERR_ARGUMENT, __func__, "src is NULL"));
+        return tk_failed_tensor(
+            tk_outcome(ctx, TK_FAIL(TENSORK_ERR_ARGUMENT, __func__, "src is NULL")));
     if (src->major != 1) {
         tk_set_error(__func__, "src has DLPack version %u.%u, expected 1.x", src->major,
                      src->minor);
         delete_versioned(src);
-        return tk_failed_tensor(TENSORK_ERR_UNSUPPORTED);
+        return tk_failed_tensor(tk_outcome(ctx, TENSORK_ERR_UNSUPPORTED));
     }
     return import(ctx, __func__, &src->tensor, src->flags & TK_DL_READ_ONLY ? TENSORK_READONLY : 0,
                   delete_versioned, src);
@@ -106,7 +107,8 @@ tensork_tensor tensork_from_dlpack(tensork_context *ctx, struct DLManagedTensorV
 
 tensork_tensor tensork_from_dlpack_legacy(tensork_context *ctx, struct DLManagedTensor *src) {
     if (!src)
-        return tk_failed_tensor(TK_FAIL(TENSORK_ERR_ARGUMENT, __func__, "src is NULL"));
+        return tk_failed_tensor(
+            tk_outcome(ctx, TK_FAIL(TENSORK_ERR_ARGUMENT, __func__, "src is NULL")));
     return import(ctx, __func__, &src->tensor, 0, delete_legacy, src);
 }
 
@@ -191,7 +193,7 @@ tensork_status tensork_to_dlpack(tensork_context *ctx, const tensork_tensor *x,
                                               describe_export(&exported->owner)};
     if (result)
         *result = exported ? &exported->managed.versioned : NULL;
-    return status;
+    return tk_outcome(ctx, status);
 }
 
 tensork_status tensork_to_dlpack_legacy(tensork_context *ctx, const tensork_tensor *x,
@@ -203,5 +205,5 @@ tensork_status tensork_to_dlpack_legacy(tensork_context *ctx, const tensork_tens
             (struct DLManagedTensor){describe_export(&exported->owner), exported, free_legacy};
     if (result)
         *result = exported ? &exported->managed.legacy : NULL;
-    return status;
+    return tk_outcome(ctx, status);
 }

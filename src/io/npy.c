@@ -161,7 +161,7 @@ tensork_tensor tensork_npy_load(tensork_context *ctx, const char *path) {
         status = load(ctx, path, &x);
         tk_leave(ctx);
     }
-    return status == TENSORK_OK ? x : tk_failed_tensor(status);
+    return tk_outcome(ctx, status) == TENSORK_OK ? x : tk_failed_tensor(status);
 }
 
 /* ---- Saving ---- */
@@ -197,13 +197,20 @@ static tensork_status write_file(const tk_file *file, void *arg) {
                               &s->x);
 }
 
-tensork_status tensork_npy_save(tensork_context *ctx, const tensork_tensor *x, const char *path) {
+static tensork_status save(tensork_context *ctx, const char *function, const tensork_tensor *x,
+                           const char *path) {
     saving s = {.ctx = ctx};
-    TK_TRY(tk_check_tensor(__func__, "x", x, &s.extent));
-    TK_TRY(tk_expect_device(__func__, "x", x, TENSORK_DEVICE_HOST));
+    TK_TRY(tk_check_tensor(function, "x", x, &s.extent));
+    TK_TRY(tk_expect_device(function, "x", x, TENSORK_DEVICE_HOST));
     s.x = tk_array_of(x, tk_fixed(tk_first_of(x, &s.extent)));
-    TK_TRY(tk_enter(&s.ctx, __func__));
-    const tensork_status status = tk_file_save(__func__, path, write_file, &s);
+    TK_TRY(tk_enter(&s.ctx, function));
+    tensork_status status = tk_expect_no_recording(s.ctx);
+    if (status == TENSORK_OK)
+        status = tk_file_save(function, path, write_file, &s);
     tk_leave(s.ctx);
     return status;
+}
+
+tensork_status tensork_npy_save(tensork_context *ctx, const tensork_tensor *x, const char *path) {
+    return tk_outcome(ctx, save(ctx, __func__, x, path));
 }

@@ -4,11 +4,14 @@
 
 #include <tensork/copy.h>
 
+#include <inttypes.h>
+
 enum { PIECE = 1024 };
 
 /* The nest's second operand counts elements in row-major order. */
 typedef struct arange_action {
     tk_action action;
+    tk_location out, scalars;
     tensork_dtype dtype;
     int32_t workers;
     int64_t rows, columns; /* of a piece */
@@ -25,8 +28,8 @@ static void write_pieces(void *arg, int64_t begin, int64_t end, int32_t worker) 
     (void)worker;
     const tk_bindings *bindings = ((const arange_job *)arg)->bindings;
     const arange_action *self = ((const arange_job *)arg)->self;
-    const double *scalars = (const double *)bindings->bases[TK_SCALARS];
-    char *out = tk_address(bindings, (tk_location){TK_FIRST_OPERAND, self->nest.origin[TK_DST]});
+    const double *scalars = (const double *)tk_address(bindings, self->scalars);
+    char *out = tk_address(bindings, tk_past(self->out, self->nest.origin[TK_DST]));
     const tk_axis *axes = self->nest.axes;
     const double start = scalars[0], step = scalars[1], stride = (double)axes[0].step[TK_SRC];
     for (int64_t piece = begin; piece < end; piece++) {
@@ -59,6 +62,11 @@ static tensork_status run(const tk_action *action, const tk_bindings *bindings) 
     return TENSORK_OK;
 }
 
+static void describe(const tk_action *action, tk_text *text) {
+    tk_print(text, "sequence of %" PRId64,
+             tk_nest_count(&((const arange_action *)action)->nest, 0));
+}
+
 static tensork_status plan(tk_call *call) {
     const tk_array *out = &call->arrays[0];
     int64_t strides[TENSORK_MAX_RANK];
@@ -67,7 +75,9 @@ static tensork_status plan(tk_call *call) {
         return TENSORK_OK;
     if (call->ctx->device)
         return call->ctx->device->backend->add_arange(call, out);
-    arange_action self = {{.run = run},
+    arange_action self = {{.run = run, .describe = describe},
+                          out->first,
+                          call->scalars,
                           out->dtype,
                           .workers =
                               tk_workers_for(call->machine, tk_size_mul(count, sizeof(double)))};
@@ -84,6 +94,6 @@ static tensork_status plan(tk_call *call) {
 
 tensork_status tensork_arange(tensork_context *ctx, double start, double step,
                               const tensork_tensor *out) {
-    static const tk_kernel kernel = {__func__, &tk_only_out, .plan = plan};
+    static const tk_kernel kernel = {__func__, &tk_only_out, plan, .scalar_count = 2};
     return tk_perform(ctx, &kernel, &out, NULL, (double[]){start, step});
 }

@@ -15,7 +15,7 @@ static tensork_status plan_axpby(tk_call *call) {
 
 tensork_status tensork_axpby(tensork_context *ctx, double a, const tensork_tensor *x, double b,
                              const tensork_tensor *y, const tensork_tensor *out) {
-    static const tk_kernel kernel = {__func__, &tk_xy_to_out, .plan = plan_axpby};
+    static const tk_kernel kernel = {__func__, &tk_xy_to_out, plan_axpby, .scalar_count = 2};
     return tk_perform(ctx, &kernel, TK_TENSORS(x, y, out), NULL, (double[]){a, b});
 }
 
@@ -117,7 +117,7 @@ static tensork_status plan_dot(tk_call *call) {
         keep_real_parts(tk_is_complex(x->dtype) ? x : y, strides);
         loop.is_complex = false;
     }
-    const tk_array total = {{TK_SCALARS, 0}, .dtype = TENSORK_FLOAT64};
+    const tk_array total = {call->scalars, .dtype = TENSORK_FLOAT64};
     loop.arrays[loop.count++] = &total;
     loop.shape = x;
     return tk_add_loop(call, &loop);
@@ -126,7 +126,8 @@ static tensork_status plan_dot(tk_call *call) {
 tensork_status tensork_dot(tensork_context *ctx, const tensork_tensor *x, const tensork_tensor *y,
                            double *result) {
     static const tk_operands operands = {2, 2, {{"x", TK_INPUT}, {"y", TK_INPUT}}};
-    static const tk_kernel kernel = {__func__, &operands, plan_dot, .argument_bytes = sizeof(bool)};
+    static const tk_kernel kernel = {__func__, &operands, plan_dot, sizeof(bool),
+                                     .timing = TK_NEEDS_ELEMENTS};
     const bool has_result = result;
     double sum = 0;
     TK_TRY(tk_perform(ctx, &kernel, TK_TENSORS(x, y), &has_result, &sum));

@@ -39,11 +39,11 @@ tensork_status tensork_copy_plan(tensork_context *ctx, const tensork_tensor *x,
 }
 
 static tensork_status plan_fill(tk_call *call) {
-    return tk_add_move(call, call->arrays, &(tk_array){{TK_SCALARS, 0}, .dtype = TENSORK_FLOAT64});
+    return tk_add_move(call, call->arrays, &(tk_array){call->scalars, .dtype = TENSORK_FLOAT64});
 }
 
 tensork_status tensork_fill(tensork_context *ctx, double value, const tensork_tensor *out) {
-    static const tk_kernel kernel = {__func__, &tk_only_out, .plan = plan_fill};
+    static const tk_kernel kernel = {__func__, &tk_only_out, plan_fill, .scalar_count = 1};
     return tk_perform(ctx, &kernel, &out, NULL, &value);
 }
 

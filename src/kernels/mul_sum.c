@@ -5,6 +5,8 @@
 
 #include <tensork/arithmetic.h>
 
+#include <inttypes.h>
+
 /* RESULT is dout in the gradient. */
 enum { X, Y, RESULT, DX, DY };
 
@@ -25,12 +27,18 @@ static tensork_status run_matrices(const tk_action *action, const tk_bindings *b
     return TENSORK_OK;
 }
 
+static void describe_matrices(const tk_action *action, tk_text *text) {
+    const tk_matrix_plan *plan = &((const matrix_action *)action)->plan;
+    tk_print(text, "matrix products of %" PRId64 " x %" PRId64 ", with %" PRId64 " terms",
+             plan->rows.length, plan->columns.length, tk_nest_count(&plan->terms, 0));
+}
+
 /* If the loop's output is a matrix product of two of its inputs, this takes it out of the loop. */
 static tensork_status try_as_matrices(tk_call *call, tk_loop *loop, int32_t output, int32_t first,
                                       int32_t second) {
     const tk_array *const arrays[] = {loop->arrays[output], loop->arrays[first],
                                       loop->arrays[second]};
-    matrix_action self = {.action.run = run_matrices};
+    matrix_action self = {.action = {.run = run_matrices, .describe = describe_matrices}};
     if (!arrays[TK_PRODUCT] || !tk_plan_matrices(call->machine, &self.plan, loop->shape, arrays,
                                                  loop->is_double, call->kernel->is_gradient))
         return TENSORK_OK;

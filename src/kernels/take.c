@@ -79,8 +79,12 @@ static tensork_status run_check(const tk_action *action, const tk_bindings *bind
     return check_indices(*list, tk_address(bindings, list->first), &(bool){false});
 }
 
+static void describe_check(const tk_action *action, tk_text *text) {
+    tk_print(text, "check of %" PRId64 " indices", ((const checking *)action)->list.count);
+}
+
 static tensork_status add_check(tk_call *call, index_list list) {
-    const checking check = {{.run = run_check}, list};
+    const checking check = {{.run = run_check, .describe = describe_check}, list};
     return tk_add_action(call, &check.action, sizeof check);
 }
 
@@ -234,8 +238,14 @@ static tensork_status run_take(const tk_action *action, const tk_bindings *bindi
     return TENSORK_OK;
 }
 
+static void describe_take(const tk_action *action, tk_text *text) {
+    const taking *self = (const taking *)action;
+    tk_print(text, "gathering by %" PRId64 " indices, in pieces of %" PRId64 " bytes",
+             self->list.count, self->width);
+}
+
 static tensork_status plan_take(tk_call *call) {
-    taking self = {.action.run = run_take};
+    taking self = {.action = {.run = run_take, .describe = describe_take}};
     int32_t axis = 0;
     TK_TRY(begin_plan(call, IN, &axis, &self.list));
     const tk_array *x = &call->arrays[IN], *out = &call->arrays[OUT];
@@ -339,11 +349,16 @@ static tensork_status run_scatter(const tk_action *action, const tk_bindings *bi
     return TENSORK_OK;
 }
 
+static void describe_scatter(const tk_action *action, tk_text *text) {
+    tk_print(text, "sums by %" PRId64 " indices", ((const scattering *)action)->list.count);
+}
+
 static tensork_status plan_take_grad(tk_call *call) {
     const tk_array *dout = &call->arrays[IN], *dx = &call->arrays[OUT];
     if (!tk_is_floating(dout->dtype))
         return tk_fail_dtype(call, IN, "a real or complex floating dtype");
-    scattering self = {.action.run = run_scatter, .is_double = tk_is_double(dout->dtype)};
+    scattering self = {.action = {.run = run_scatter, .describe = describe_scatter},
+                       .is_double = tk_is_double(dout->dtype)};
     int32_t axis = 0;
     TK_TRY(begin_plan(call, OUT, &axis, &self.list));
     TK_TRY(add_check(call, self.list));

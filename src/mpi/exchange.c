@@ -126,8 +126,8 @@ void tk_free_exchange(tk_exchange *exchange) {
 
 /* ---- Running ---- */
 
-void tk_pack(const tk_call *call, const tk_exchange *exchange, const tk_array *part, int32_t axis,
-             int64_t start, char *packed, const tk_array *dst) {
+void tk_pack(const tk_machine *machine, const tk_exchange *exchange, const tk_array *part,
+             int32_t axis, int64_t start, char *packed, const tk_array *dst) {
     tk_box box = exchange->blocks[TK_SRC], shared;
     const int64_t block_bytes = tk_count(part->rank, box.lengths) * tk_width(dst->dtype);
     box.start[axis] += start;
@@ -140,29 +140,28 @@ void tk_pack(const tk_call *call, const tk_exchange *exchange, const tk_array *p
                        from = view_of(&shared, part, &box),
                        to = piece->offset < 0 ? view_of(&shared, dst, &exchange->blocks[TK_DST])
                                               : view_of(&shared, &message, &piece->box);
-        tk_core()->move(call->machine, &to, &from, block_bytes);
+        tk_core()->move(machine, &to, &from, block_bytes);
     }
 }
 
-tensork_status tk_run_exchange(const tk_call *call, const tk_exchange *exchange, char *packed,
-                               const tk_array *dst) {
+tensork_status tk_run_exchange(const tk_machine *machine, const char *function,
+                               const tk_exchange *exchange, char *packed, const tk_array *dst) {
     /* An empty block may have no address, and MPI refuses two buffers that have the same one. */
     char unused[2];
     TK_TRY(tk_check_mpi(
-        call->function,
-        MPI_Alltoallw(exchange->packed_bytes > 0 ? packed : &unused[0], exchange->counts[TK_SRC],
-                      exchange->zeros, exchange->types[TK_SRC],
-                      tk_count(dst->rank, dst->dims) > 0 ? tk_fixed_address(dst->first)
-                                                         : &unused[1],
-                      exchange->counts[TK_DST], exchange->zeros, exchange->types[TK_DST],
-                      exchange->group.comm)));
+        function, MPI_Alltoallw(exchange->packed_bytes > 0 ? packed : &unused[0],
+                                exchange->counts[TK_SRC], exchange->zeros, exchange->types[TK_SRC],
+                                tk_count(dst->rank, dst->dims) > 0 ? tk_fixed_address(dst->first)
+                                                                   : &unused[1],
+                                exchange->counts[TK_DST], exchange->zeros, exchange->types[TK_DST],
+                                exchange->group.comm)));
     for (const tk_piece *piece = exchange->pieces; piece < exchange->pieces + exchange->piece_count;
          piece++) {
         if (!piece->is_own || piece->offset < 0)
             continue;
         const tk_array from = packed_array(piece, packed + piece->offset, dst),
                        to = view_of(&piece->box, dst, &exchange->blocks[TK_DST]);
-        tk_core()->move(call->machine, &to, &from, 0);
+        tk_core()->move(machine, &to, &from, 0);
     }
     return TENSORK_OK;
 }

@@ -42,11 +42,11 @@ tensork_status tk_prepare_exchange(tk_call *call, tk_exchange *exchange, const t
                                    const tk_layout *const layouts[2], const tk_array *dst);
 
 /* `part` is the old block from index `start` on along `axis`. */
-void tk_pack(const tk_call *call, const tk_exchange *exchange, const tk_array *part, int32_t axis,
-             int64_t start, char *packed, const tk_array *dst);
+void tk_pack(const tk_machine *machine, const tk_exchange *exchange, const tk_array *part,
+             int32_t axis, int64_t start, char *packed, const tk_array *dst);
 
-tensork_status tk_run_exchange(const tk_call *call, const tk_exchange *exchange, char *packed,
-                               const tk_array *dst);
+tensork_status tk_run_exchange(const tk_machine *machine, const char *function,
+                               const tk_exchange *exchange, char *packed, const tk_array *dst);
 void tk_free_exchange(tk_exchange *exchange);
 
 #endif

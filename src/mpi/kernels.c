@@ -9,7 +9,7 @@ typedef struct collective {
     tk_plan plan;
     tk_stop ends[2];
     tensork_tensor permuted_block;
-    tk_mpi_steps steps;
+    tk_exchange_step *exchanges;
 } collective;
 
 static tensork_status check_presence(const tk_mpi_request *request) {
@@ -91,12 +91,13 @@ static tensork_status prepare(collective *c) {
     TK_TRY(is_fft ? tensork_private_fft()->check(&whole, request->kind, request->is_gradient,
                                                  request->opts, &problem)
                   : check_transpose(c));
-    TK_TRY(tk_prepare_steps(&c->steps, &c->call, &c->group, is_fft ? &problem : NULL,
-                            &c->ends[TK_IN], &c->ends[TK_OUT]));
+    TK_TRY(tk_add_steps(&c->call, &c->group, is_fft ? &problem : NULL, &c->ends[TK_IN],
+                        &c->ends[TK_OUT], &c->exchanges));
     return tk_core()->take_scratch(&c->call, &c->plan);
 }
 
-static tensork_status perform(tensork_context *ctx, MPI_Comm comm, const tk_mpi_request *request) {
+static tensork_status perform_together(tensork_context *ctx, MPI_Comm comm,
+                                       const tk_mpi_request *request) {
     const char *function = request->function;
     collective c = {.request = request};
     TK_TRY(tk_join_group(function, comm, &c.group));
@@ -104,7 +105,7 @@ static tensork_status perform(tensork_context *ctx, MPI_Comm comm, const tk_mpi_
     if (status != TENSORK_OK)
         return tk_agree(&c.group, function, status);
     const tk_kernel kernel = {function, request->is_gradient ? &tk_dout_to_dx : &tk_x_to_out,
-                              .domain = TK_HOST_ONLY};
+                              .domain = TK_HOST_ONLY, .timing = TK_NEEDS_ELEMENTS};
     const tensork_tensor *const blocks[] = {&request->tensors[TK_IN]->block,
                                             &request->tensors[TK_OUT]->block};
     status = tk_core()->begin_call(&c.call, &c.plan, ctx, &kernel, blocks);
@@ -113,9 +114,13 @@ static tensork_status perform(tensork_context *ctx, MPI_Comm comm, const tk_mpi_
 
     status = tk_agree(&c.group, function, prepare(&c));
     if (status == TENSORK_OK)
-        status = tk_run_steps(&c.steps, &c.call);
-    tk_free_steps(&c.steps);
+        status = tk_run_actions(c.plan.actions, &c.call.bindings);
+    tk_free_exchanges(c.exchanges);
     return tk_core()->end_call(&c.call, status);
+}
+
+static tensork_status perform(tensork_context *ctx, MPI_Comm comm, const tk_mpi_request *request) {
+    return tk_core_outcome(ctx, perform_together(ctx, comm, request));
 }
 
 tensork_status tensork_mpi_transpose(tensork_context *ctx, MPI_Comm comm,

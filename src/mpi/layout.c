@@ -122,7 +122,7 @@ tensork_mpi_tensor tensork_mpi_empty(tensork_context *ctx, MPI_Comm comm, tensor
     if (status == TENSORK_OK)
         status = tk_core()->expect_host(ctx, __func__);
     if (status != TENSORK_OK)
-        return (tensork_mpi_tensor){.block.status = status};
+        return (tensork_mpi_tensor){.block.status = tk_core_outcome(ctx, status)};
     tensork_mpi_tensor x = {.block = tensork_empty(ctx, dtype, ndims, box.lengths)};
     memcpy(x.dims, dims, (size_t)ndims * sizeof *dims);
     memcpy(x.parts, parts, (size_t)ndims * sizeof *parts);

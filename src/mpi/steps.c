@@ -6,13 +6,13 @@ enum {
 };
 
 typedef struct builder {
-    tk_mpi_steps *result;
+    tk_exchange_step **exchanges;
     tk_call *call;
     const tk_group *group;
     const tk_fft_problem *problem;
     tk_held_block current, out;
     bool is_scaled;
-    int64_t store_bytes[TK_STORES], fft_bytes;
+    int64_t store_bytes[TK_STORES];
 } builder;
 
 static int64_t bytes_of(const tk_held_block *block) {
@@ -49,12 +49,13 @@ static bool is_alike(const tk_held_block *a, const tk_held_block *b) {
     return a->dtype == b->dtype && tk_same_shape(a->rank, a->dims, b->rank, b->dims);
 }
 
-static tk_mpi_step *add_step(builder *b, tk_held_block dst) {
-    tk_mpi_step *step = &b->result->steps[b->result->count++];
-    *step = (tk_mpi_step){.kind = TK_STEP_COPY, .blocks = {dst, b->current}};
+static tk_array array_of(const tk_held_block *block) {
+    return tk_array_at(block, tk_operand(block->store));
+}
+
+static void move_on_to(builder *b, tk_held_block dst) {
     widen_store(b, dst.store, bytes_of(&dst));
     b->current = dst;
-    return step;
 }
 
 /* ---- Transforms ---- */
@@ -94,23 +95,11 @@ static tk_held_block transformed(const builder *b, const tk_stop *stop, uint32_t
                        b->current.rank, box.lengths);
 }
 
-/* Makes a list of actions apart from the call's own. `bytes` gets the scratch that they need. */
-static tensork_status plan_transform(const builder *b, uint32_t axes, const tk_held_block *dst,
-                                     const tk_held_block *src, const tk_action **actions,
-                                     int64_t *bytes) {
+static tensork_status add_fft(const builder *b, uint32_t axes, const tk_held_block *dst,
+                              const tk_held_block *src) {
     const tk_fft_problem part = part_of_problem(b, axes);
-    const tk_array in = tk_array_at(src, (tk_location){TK_FIRST_OPERAND + TK_IN, 0}),
-                   out = tk_array_at(dst, (tk_location){TK_FIRST_OPERAND + TK_OUT, 0});
-    tk_call *call = b->call;
-    const tk_action **own_end = call->next_action;
-    const int64_t own_bytes = call->plan->scratch_bytes;
-    call->next_action = actions;
-    call->plan->scratch_bytes = call->reserved[0];
-    const tensork_status status = tensork_private_fft()->add(call, &part, &in, &out);
-    *bytes = call->plan->scratch_bytes - call->reserved[0];
-    call->next_action = own_end;
-    call->plan->scratch_bytes = own_bytes;
-    return status;
+    const tk_array in = array_of(src), out = array_of(dst);
+    return tensork_private_fft()->add(b->call, &part, &in, &out);
 }
 
 /* Several axes at once may need a work array. Where that would be one more block of scratch, they
@@ -119,45 +108,78 @@ static tensork_status add_transform(builder *b, const tk_stop *stop, uint32_t ax
     tk_held_block dst = is_last ? b->out : transformed(b, stop, axes);
     if (!is_last && b->current.store != TK_IN && is_alike(&dst, &b->current))
         dst = b->current;
-    const tk_action *actions = NULL;
-    int64_t bytes = 0;
-    TK_TRY(plan_transform(b, axes, &dst, &b->current, &actions, &bytes));
+    tk_call *call = b->call;
+    const tk_action **earlier_end = call->next_action;
+    const int64_t earlier_bytes = call->plan->scratch_bytes;
+    call->plan->scratch_bytes = call->reserved[0];
+    TK_TRY(add_fft(b, axes, &dst, &b->current));
     const uint32_t first = first_axis(b, axes);
-    if (axes != first && bytes > bytes_of(&dst) / 2) {
+    if (axes != first && call->plan->scratch_bytes - call->reserved[0] > bytes_of(&dst) / 2) {
+        *earlier_end = NULL; /* which takes the transform back */
+        call->next_action = earlier_end;
+        call->plan->scratch_bytes = earlier_bytes;
         TK_TRY(add_transform(b, stop, first, false));
         return add_transform(b, stop, axes & ~first, is_last);
     }
-    tk_mpi_step *step = add_step(b, dst);
-    step->kind = TK_STEP_TRANSFORM;
-    step->actions = actions;
-    b->fft_bytes = tk_max(b->fft_bytes, bytes);
+    call->plan->scratch_bytes = tk_max(call->plan->scratch_bytes, earlier_bytes);
+    move_on_to(b, dst);
     b->is_scaled = true;
     return TENSORK_OK;
 }
 
-/* Chunks go along the outermost axis that is free. A block that has none gets a step of its own. */
-static tensork_status transform_before_exchange(builder *b, const tk_stop *stop,
-                                                tk_chunking *chunks) {
-    tk_held_block src = b->current, dst = transformed(b, stop, stop->axes);
+/* ---- Chunks. A transform on the way to an exchange packs each while it is in the cache. ---- */
+
+typedef struct chunking {
+    uint32_t axes;        /* of the transform; 0 if there are no chunks */
+    int32_t axis;         /* along which they are cut */
+    tk_held_block result; /* of a whole chunk */
+} chunking;
+
+/* Chunks go along the outermost axis that is free, if the block has one. */
+static chunking choose_chunks(const builder *b, const tk_stop *stop) {
+    const tk_held_block *src = &b->current;
+    tk_held_block dst = transformed(b, stop, stop->axes);
     int32_t axis = 0;
-    while (axis < src.rank && ((stop->axes >> axis & 1) || src.dims[axis] < FEWEST_CHUNKS))
+    while (axis < src->rank && ((stop->axes >> axis & 1) || src->dims[axis] < FEWEST_CHUNKS))
         axis++;
-    if (axis == src.rank || bytes_of(&src) == 0 || bytes_of(&dst) == 0)
-        return add_transform(b, stop, stop->axes, false);
-    const int64_t length = src.dims[axis],
+    if (axis == src->rank || bytes_of(src) == 0 || bytes_of(&dst) == 0)
+        return (chunking){0};
+    const int64_t length = src->dims[axis],
                   workers = tk_workers_for(b->call->machine, bytes_of(&dst));
     dst.dims[axis] =
         tk_clamp(workers * CHUNK_BYTES / (bytes_of(&dst) / length), 1, length / FEWEST_CHUNKS);
-    chunks->axis = axis;
-    chunks->result = dst = dense_block(TK_CHUNK, dst.dtype, dst.rank, dst.dims);
-    widen_store(b, TK_CHUNK, bytes_of(&dst));
-    const int64_t lengths[] = {dst.dims[axis], length % dst.dims[axis]};
-    for (int i = 0; i < 2; i++) {
-        int64_t bytes = 0;
-        src.dims[axis] = dst.dims[axis] = lengths[i];
-        TK_TRY(plan_transform(b, stop->axes, &dst, &src, &chunks->actions[i], &bytes));
-        b->fft_bytes = tk_max(b->fft_bytes, bytes);
-    }
+    return (chunking){stop->axes, axis, dense_block(TK_CHUNK, dst.dtype, dst.rank, dst.dims)};
+}
+
+static tensork_status add_equal_chunks(const builder *b, const tk_exchange_step *step,
+                                       const chunking *chunks, int64_t start, int64_t length,
+                                       int64_t count) {
+    const tk_array whole = array_of(&b->current);
+    const int64_t axis_step = tk_step(&whole, chunks->axis);
+    const tk_repeat loop = {
+        count,
+        2,
+        {{TK_CHUNK_SOURCE, tk_past(whole.first, start * axis_step), length * axis_step},
+         {TK_CHUNK_START, {TK_FIXED, start}, length}}};
+    tk_repeat *repeat = tk_core()->begin_repeat(b->call, &loop);
+    if (!repeat)
+        return TENSORK_ERR_MEMORY;
+    tk_held_block src = b->current, dst = chunks->result;
+    src.store = TK_CHUNK_SOURCE;
+    src.dims[chunks->axis] = dst.dims[chunks->axis] = length;
+    TK_TRY(add_fft(b, chunks->axes, &dst, &src));
+    TK_TRY(tk_add_packing(b->call, step, &dst, chunks->axis));
+    tk_core()->end_repeat(b->call, repeat);
+    return TENSORK_OK;
+}
+
+static tensork_status add_chunks(builder *b, const tk_exchange_step *step, const chunking *chunks) {
+    const int64_t length = b->current.dims[chunks->axis], whole = chunks->result.dims[chunks->axis],
+                  rest = length % whole;
+    widen_store(b, TK_CHUNK, bytes_of(&chunks->result));
+    TK_TRY(add_equal_chunks(b, step, chunks, 0, whole, length / whole));
+    if (rest > 0)
+        TK_TRY(add_equal_chunks(b, step, chunks, length - rest, rest, 1));
     b->is_scaled = true;
     return TENSORK_OK;
 }
@@ -174,37 +196,43 @@ static void order_axes(const tk_stop *from, const tk_stop *to, int32_t *order) {
             *order++ = i % rank;
 }
 
-static tensork_status add_exchange(builder *b, const tk_stop *from, const tk_stop *to) {
-    tk_chunking chunks = {0};
-    if (from->axes)
-        TK_TRY(transform_before_exchange(b, from, &chunks));
-    const tk_store old = b->current.store, packed = scratch_beside(old);
-    tk_exchange exchange = {.group = *b->group};
-    order_axes(from, to, exchange.order);
-
-    const tensork_dtype dtype = !b->problem         ? b->out.dtype
-                                : chunks.actions[0] ? chunks.result.dtype
-                                                    : b->current.dtype;
-    tk_held_block dst =
-        dense_block(scratch_beside(packed), dtype, b->current.rank,
-                    tk_block_of(&to->layout, &from->shape, b->group->process).lengths);
-    tk_message_strides(&exchange, dst.rank, dst.dims, dst.strides);
+static tensork_status prepare_exchange(builder *b, tk_exchange_step *step, const tk_stop *from,
+                                       const tk_stop *to, tensork_dtype dtype) {
+    const tk_store old = b->current.store;
+    *step = (tk_exchange_step){*b->exchanges, {.group = *b->group}, .packed = scratch_beside(old)};
+    *b->exchanges = step;
+    tk_exchange *exchange = &step->exchange;
+    order_axes(from, to, exchange->order);
+    step->dst = dense_block(scratch_beside(step->packed), dtype, b->current.rank,
+                            tk_block_of(&to->layout, &from->shape, b->group->process).lengths);
+    tk_message_strides(exchange, step->dst.rank, step->dst.dims, step->dst.strides);
     if (!to->axes && tk_suits_messages(&b->call->arrays[TK_OUT]))
-        dst = b->out;
-    exchange.packs_own_piece =
-        dst.store == old ||
+        step->dst = b->out;
+    exchange->packs_own_piece =
+        step->dst.store == old ||
         (old == TK_IN && tk_extents_meet(&b->call->extents[TK_IN], &b->call->extents[TK_OUT]));
-
-    tk_mpi_step *step = add_step(b, dst);
-    step->kind = TK_STEP_EXCHANGE;
-    step->chunks = chunks;
-    step->packed = packed;
-    step->exchange = exchange;
-    const tk_array array = tk_array_at(&dst, tk_fixed(NULL));
-    TK_TRY(tk_prepare_exchange(b->call, &step->exchange, &from->shape,
-                               (const tk_layout *[]){&to->layout, &from->layout}, &array));
-    widen_store(b, packed, step->exchange.packed_bytes);
+    const tk_array dst = array_of(&step->dst);
+    TK_TRY(tk_prepare_exchange(b->call, exchange, &from->shape,
+                               (const tk_layout *[]){&to->layout, &from->layout}, &dst));
+    widen_store(b, step->packed, exchange->packed_bytes);
     return TENSORK_OK;
+}
+
+static tensork_status add_exchange(builder *b, const tk_stop *from, const tk_stop *to) {
+    const chunking chunks = from->axes ? choose_chunks(b, from) : (chunking){0};
+    if (from->axes && !chunks.axes)
+        TK_TRY(add_transform(b, from, from->axes, false));
+    tensork_dtype dtype = chunks.axes ? chunks.result.dtype : b->current.dtype;
+    if (!b->problem)
+        dtype = b->out.dtype;
+    tk_exchange_step *step = tk_core()->plan_memory(b->call, sizeof *step);
+    if (!step)
+        return TENSORK_ERR_MEMORY;
+    TK_TRY(prepare_exchange(b, step, from, to, dtype));
+    TK_TRY(chunks.axes ? add_chunks(b, step, &chunks)
+                       : tk_add_packing(b->call, step, &b->current, 0));
+    move_on_to(b, step->dst);
+    return tk_add_sending(b->call, step);
 }
 
 /* ---- The whole ---- */
@@ -217,46 +245,49 @@ static tensork_status check_sizes(const tk_call *call, const tk_stops *route) {
     return TENSORK_OK;
 }
 
-/* The transforms' comes first, where they borrowed it. */
-static void reserve_scratch(const builder *b) {
-    (void)tk_core()->reserve(b->call, b->fft_bytes);
-    for (int store = TK_IN; store < TK_STORES; store++)
-        b->result->stores[store] = store <= TK_OUT
-                                       ? b->call->arrays[store].first
-                                       : tk_core()->reserve(b->call, b->store_bytes[store]);
+static tensork_status follow_route(builder *b, const tk_stops *route) {
+    const tk_stop *stop = route->stops;
+    for (; stop < route->stops + route->count - 1; stop++)
+        TK_TRY(add_exchange(b, stop, stop + 1));
+    if (stop->axes)
+        TK_TRY(add_transform(b, stop, stop->axes, true));
+    const tk_array out = array_of(&b->out), current = array_of(&b->current);
+    return b->current.store == TK_OUT ? TENSORK_OK : tk_core()->add_move(b->call, &out, &current);
 }
 
-tensork_status tk_prepare_steps(tk_mpi_steps *result, tk_call *call, const tk_group *group,
-                                const tk_fft_problem *problem, const tk_stop *in,
-                                const tk_stop *out) {
+/* The blocks of scratch lie beyond what the actions have borrowed. */
+static void place_stores(const builder *b, tk_repeat *whole) {
+    tk_call *call = b->call;
+    (void)tk_core()->reserve(call, call->plan->scratch_bytes - call->reserved[0]);
+    for (int store = TK_IN; store < TK_STORES; store++)
+        whole->rebindings[whole->count++] = (tk_rebinding){
+            store, .first = store <= TK_OUT ? call->arrays[store].first
+                                            : tk_core()->reserve(call, b->store_bytes[store])};
+}
+
+tensork_status tk_add_steps(tk_call *call, const tk_group *group, const tk_fft_problem *problem,
+                            const tk_stop *in, const tk_stop *out, tk_exchange_step **exchanges) {
     tk_stops route;
     tk_find_stops(problem, in, out, &route);
     TK_TRY(check_sizes(call, &route));
     if (route.count == 1)
         TK_TRY(tk_core()->isolate(call, problem ? TK_IN_STEP : TK_ANY_ORDER));
-    /* A step for each exchange and each axis, and a copy at the end. */
-    const int64_t most_steps = route.count + (problem ? problem->naxes : 0);
-    result->steps = tk_core()->plan_memory(call, most_steps * (int64_t)sizeof(tk_mpi_step));
-    if (!result->steps)
-        return TENSORK_ERR_MEMORY;
-    builder b = {result,
+    builder b = {exchanges,
                  call,
                  group,
                  problem,
                  .current = operand_block(call, TK_IN),
                  .out = operand_block(call, TK_OUT)};
-    const tk_stop *stop = route.stops;
-    for (; stop < route.stops + route.count - 1; stop++)
-        TK_TRY(add_exchange(&b, stop, stop + 1));
-    if (stop->axes)
-        TK_TRY(add_transform(&b, stop, stop->axes, true));
-    if (b.current.store != TK_OUT)
-        add_step(&b, b.out);
-    reserve_scratch(&b);
+    tk_repeat *whole = tk_core()->begin_repeat(call, &(tk_repeat){.rounds = 1});
+    if (!whole)
+        return TENSORK_ERR_MEMORY;
+    TK_TRY(follow_route(&b, &route));
+    tk_core()->end_repeat(call, whole);
+    place_stores(&b, whole);
     return TENSORK_OK;
 }
 
-void tk_free_steps(tk_mpi_steps *steps) {
-    for (int32_t i = 0; i < steps->count; i++)
-        tk_free_exchange(&steps->steps[i].exchange);
+void tk_free_exchanges(tk_exchange_step *last) {
+    for (; last; last = last->previous)
+        tk_free_exchange(&last->exchange);
 }

@@ -1,5 +1,6 @@
 /* What one process does along a route: local transforms, local copies and exchanges, among the two
- * operands and two blocks of scratch. Only preparing can fail, unless MPI does. */
+ * operands and two blocks of scratch. They become the actions of the call's plan. Only preparing
+ * can fail, unless MPI does. */
 #ifndef TK_MPI_STEPS_H
 #define TK_MPI_STEPS_H
 
@@ -7,13 +8,18 @@
 #include "mpi/exchange.h"
 #include "mpi/route.h"
 
+/* The actions take each of these as an operand. A repeat of one round encloses them all, and gives
+ * the blocks of scratch their places once their sizes are known. */
 typedef enum tk_store {
     TK_IN,
     TK_OUT,
     TK_FIRST_SCRATCH,
     TK_SECOND_SCRATCH,
     TK_CHUNK,
-    TK_STORES
+    TK_STORES,
+    /* Within a loop over chunks: */
+    TK_CHUNK_SOURCE = TK_STORES, /* the part of the old block that this chunk is made from */
+    TK_CHUNK_START               /* no address, but that part's index along the chunks' axis */
 } tk_store;
 
 /* This process's block, at some point on the way. */
@@ -28,35 +34,24 @@ static inline tk_array tk_array_at(const tk_held_block *block, tk_location first
     return (tk_array){first, block->dims, block->strides, block->rank, block->dtype};
 }
 
-/* A transform on the way to an exchange. Each chunk is packed while it is still in the cache. */
-typedef struct tk_chunking {
-    int32_t axis;
-    tk_held_block result;        /* of a whole chunk */
-    const tk_action *actions[2]; /* the second is for a shorter last chunk */
-} tk_chunking;
-
-typedef struct tk_mpi_step {
-    enum { TK_STEP_COPY, TK_STEP_TRANSFORM, TK_STEP_EXCHANGE } kind;
-    tk_held_block blocks[2];  /* by TK_DST and TK_SRC */
-    const tk_action *actions; /* of a transform, from operand TK_IN to operand TK_OUT */
-    tk_chunking chunks;       /* of an exchange, if it has actions */
-    tk_store packed;
+typedef struct tk_exchange_step {
+    struct tk_exchange_step *previous;
     tk_exchange exchange;
-} tk_mpi_step;
+    tk_held_block dst;
+    tk_store packed;
+} tk_exchange_step;
 
-typedef struct tk_mpi_steps {
-    tk_mpi_step *steps;
-    int32_t count;
-    tk_location stores[TK_STORES];
-} tk_mpi_steps;
+/* `problem` is NULL for a redistribution. *exchanges starts as NULL, and gets the last of them.
+ * Free those even if this fails. */
+tensork_status tk_add_steps(tk_call *call, const tk_group *group, const tk_fft_problem *problem,
+                            const tk_stop *in, const tk_stop *out, tk_exchange_step **exchanges);
+void tk_free_exchanges(tk_exchange_step *last);
 
-/* `problem` is NULL for a redistribution. Start from zeros, and free it even if this fails. */
-tensork_status tk_prepare_steps(tk_mpi_steps *result, tk_call *call, const tk_group *group,
-                                const tk_fft_problem *problem, const tk_stop *in,
-                                const tk_stop *out);
-void tk_free_steps(tk_mpi_steps *steps);
+/* ---- actions.c ---- */
 
-/* In run.c. The actions of the call's own plan go first. */
-tensork_status tk_run_steps(const tk_mpi_steps *steps, const tk_call *call);
+/* `part` is the old block, or a chunk of it along `axis`. */
+tensork_status tk_add_packing(tk_call *call, const tk_exchange_step *step,
+                              const tk_held_block *part, int32_t axis);
+tensork_status tk_add_sending(tk_call *call, const tk_exchange_step *step);
 
 #endif

@@ -66,6 +66,9 @@
 
 enum { TK_CACHE_LINE = 64, TK_PAGE = 4096, TK_KIB = 1024, TK_MIB = 1024 * 1024 };
 
+/* No memory is this large. A size that stops rising here can still be added to without overflow. */
+#define TK_IMPOSSIBLE_BYTES (INT64_C(1) << 60)
+
 TK_INLINE int64_t tk_min(int64_t a, int64_t b) {
     return a < b ? a : b;
 }

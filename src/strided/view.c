@@ -47,7 +47,7 @@ static tensork_status check_one_axis(const char *function, const tensork_tensor 
 TK_INLINE tensork_status start_view(const char *function, const tensork_tensor *x,
                                     tensork_tensor *view) {
     tk_extent extent;
-    TK_TRY(tk_check_tensor(function, "x", x, &extent));
+    TK_TRY(tk_check_layout(function, "x", x, &extent));
     *view = *x;
     view->flags &= ~(uint32_t)TENSORK_OWNER;
     return TENSORK_OK;
@@ -68,7 +68,7 @@ TK_INLINE tensork_status check_diagonal(const char *function, const tensork_tens
                                         int32_t *axis1, int32_t *axis2) {
     tk_extent extent;
     uint32_t seen = 0;
-    TK_TRY(tk_check_tensor(function, "x", x, &extent));
+    TK_TRY(tk_check_layout(function, "x", x, &extent));
     if (x->rank < 2)
         return fail_diagonal(function, x);
     TK_TRY(tk_check_axis(function, "axis1", x->rank, axis1, &seen));

@@ -221,7 +221,6 @@ static void call_on_part(tensork_context *ctx, int kernel, int64_t rows, int64_t
     }
 }
 
-/* The sequences are too long for the context to keep all their plans. */
 static void a_sequence_that_has_run_allocates_nothing_in_any_order(void **state) {
     enum { CALLS = 60, LONGEST = 300 };
     tensork_tensor memory[3];

@@ -246,6 +246,39 @@ static void threads_run_one_plan(void **state) {
     }
 }
 
+static void filter_through(tensork_context *ctx, const shared_plan *s, const tensork_tensor *gains,
+                           const tensork_tensor *bins) {
+    expect_ok(tensork_fft_r2c(ctx, &s->x, NULL, bins));
+    expect_ok(tensork_mul(ctx, bins, gains, bins));
+    expect_ok(tensork_binary_scalar(ctx, TENSORK_OP_DIV, bins, 3, bins));
+    expect_ok(tensork_fft_c2r(ctx, bins, NULL, &s->expected));
+    expect_ok(tensork_roll(ctx, &s->expected, TENSORK_DIMS(1, 5), &s->expected));
+}
+
+static void threads_run_one_recorded_plan(void **state) {
+    for (int threads = 1; threads <= 2; threads++) {
+        shared_plan s = {.x = dense_tensor(TENSORK_FLOAT32, SHAPE(150, 512))};
+        s.expected = tensork_empty_like(NULL, &s.x);
+        tensork_tensor gains = dense_tensor(TENSORK_FLOAT32, SHAPE(257)),
+                       bins = dense_tensor(TENSORK_COMPLEX64, SHAPE(150, 257));
+        tensork_context *ctx = NULL;
+        expect_ok(tensork_context_create(NULL, NULL, NULL, &ctx));
+        expect_ok(tensork_context_set(ctx, TENSORK_OPT_THREADS, threads));
+        expect_ok(tensork_context_set(ctx, TENSORK_OPT_FFT_ENGINE, TENSORK_ENGINE_BUILTIN));
+        filter_through(ctx, &s, &gains, &bins);
+        expect_ok(tensork_record_begin(ctx));
+        filter_through(ctx, &s, &gains,
+                       TENSORK_REF(tensork_temporary(ctx, bins.dtype, bins.rank, bins.dims)));
+        expect_ok(
+            tensork_record_end(ctx, 2, (const tensork_tensor *[]){&s.x, &s.expected}, &s.plan));
+        tensork_context_destroy(ctx);
+        release_all(&gains, &bins);
+        run_on_threads(run_shared_plan, &s);
+        tensork_plan_destroy(s.plan);
+        release_all(&s.x, &s.expected);
+    }
+}
+
 typedef struct other_job {
     tensork_plan *plan;
     const tensork_tensor *x, *out;
@@ -273,6 +306,7 @@ static void a_plan_without_scratch_leaves_the_default_context_free(void **state)
     tensork_context *ctx = NULL;
     expect_ok(tensork_context_create(NULL, NULL, NULL, &ctx));
     expect_ok(tensork_context_set(ctx, TENSORK_OPT_THREADS, 2));
+    expect_ok(tensork_context_set(ctx, TENSORK_OPT_FFT_ENGINE, TENSORK_ENGINE_BUILTIN));
     expect_ok(tensork_fft_c2c(ctx, &x, NULL, &outs[2]));
     expect_ok(tensork_context_set_scheduler(ctx, run_another_job_first, &other));
     expect_ok(tensork_fft_plan(ctx, TENSORK_FFT_C2C, &x, NULL, &outs[0], &other.plan));
@@ -297,6 +331,7 @@ int main(void) {
         cmocka_unit_test(the_second_thread_on_a_context_is_refused),
         cmocka_unit_test(workers_take_the_callers_floating_point_mode),
         cmocka_unit_test(threads_run_one_plan),
+        cmocka_unit_test(threads_run_one_recorded_plan),
         cmocka_unit_test(a_plan_without_scratch_leaves_the_default_context_free),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -174,6 +174,10 @@ const entry catalogue[] = {
 };
 const int catalogue_size = COUNT(catalogue);
 
+bool is_recordable(const entry *e) {
+    return e->operands[strlen(e->operands) - 1] != '>';
+}
+
 static tensork_tensor operand_for(char letter, int64_t rows, int64_t columns, tensork_dtype real) {
     const tensork_dtype with_parts = TENSORK_COMPLEX64 + is_double(real);
     switch (letter) {

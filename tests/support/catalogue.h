@@ -19,6 +19,9 @@ typedef struct entry {
 extern const entry catalogue[];
 extern const int catalogue_size;
 
+/* Whether it is a kernel that a recording can hold. */
+bool is_recordable(const entry *e);
+
 typedef struct operands {
     int count, inputs;
     tensork_tensor tensors[MOST_OPERANDS];

@@ -3,6 +3,7 @@
 #include "fft/planner.h"
 #include "simd/dsp/dsp.h"
 
+#include <inttypes.h>
 #include <math.h>
 
 enum {
@@ -126,8 +127,14 @@ static void cut_into_sections(tk_direct_sums *p, int64_t lanes) {
     p->run = (tk_min(last, TK_LONGEST_LINE) / lanes + 1) * lanes;
 }
 
+static void describe(const tk_action *action, tk_text *text) {
+    const tk_direct_sums *p = (const tk_direct_sums *)action;
+    tk_print(text, "direct sums of %" PRId64 " taps, in %" PRId64 " sections", p->taps,
+             p->sections);
+}
+
 static void lay_out(tk_direct_sums *p, const tk_simd *simd, const tk_convolution *c) {
-    *p = (tk_direct_sums){{.run = tk_run_direct_sums},
+    *p = (tk_direct_sums){{.run = tk_run_direct_sums, .describe = describe},
                           .c = *c,
                           .width = c->is_double ? sizeof(double) : sizeof(float)};
     list_axes(p);

@@ -2,6 +2,8 @@
 #include "dsp/convolve/convolver.h"
 #include "os/sort.h"
 
+#include <inttypes.h>
+
 enum { TILE_BYTES = 16 * TK_KIB, LARGEST_TILE = 32 };
 
 /* ---- The order of the products ---- */
@@ -142,9 +144,17 @@ static void take_scratch(tk_call *call, tk_convolver *v) {
         call, TK_SCRATCH, tk_size_add(v->filter_bytes, tk_size_mul(v->workers, v->worker_bytes)));
 }
 
+static void describe(const tk_action *action, tk_text *text) {
+    const tk_convolver *v = (const tk_convolver *)action;
+    tk_print(text, "%" PRId64 " products of spectra, by transforms of", v->products);
+    for (int32_t axis = v->c.naxes - 1; axis >= 0; axis--)
+        tk_print(text, " %" PRId64 "%s", v->sections[axis].size, axis > 0 ? " x" : "");
+}
+
 tensork_status tk_add_products(tk_call *call, const tk_convolution *c,
                                const tk_sections *sections) {
-    tk_convolver *v = &(tk_convolver){.action.run = tk_run_convolver, .c = *c};
+    tk_convolver *v =
+        &(tk_convolver){.action = {.run = tk_run_convolver, .describe = describe}, .c = *c};
     memcpy(v->sections, sections, (size_t)c->naxes * sizeof *sections);
     order_products(v);
     for (int i = 0; i < TK_CONVOLVED_OPERANDS; i++)

@@ -1,4 +1,6 @@
-/* tensork_dct and its gradient: FFT problems whose lines have a recipe of their own. */
+/* tensork_dct and its gradient. */
+#include "dsp/dct/dct.h"
+
 #include "dsp/dct/cosine.h"
 #include "fft/transform.h"
 
@@ -20,6 +22,23 @@ static tk_cosine cosine_of(int32_t type, bool is_inverse, bool is_orthogonal) {
                        is_orthogonal ? 1 : 2, is_orthogonal};
 }
 
+tensork_status tk_make_cosine_problem(const char *function, int32_t type, int32_t norm,
+                                      bool is_gradient, tk_fft_problem *problem) {
+    const tk_cosine c = cosine_of(type, problem->sign > 0, norm == TENSORK_NORM_ORTHO);
+    double points = 1;
+    for (const tk_fft_axis *axis = problem->axes; axis < problem->axes + problem->naxes; axis++) {
+        if (type == TENSORK_DCT1 && axis->length == 1)
+            return TK_FAIL(TENSORK_ERR_SHAPE, function,
+                           "the DCT1 along axis %d has length 1, expected at least 2", axis->axis);
+        points *= (double)tk_period_of(c, tk_min(axis->length, TK_LONGEST_LINE));
+    }
+    problem->scale = tk_fft_scale(norm, problem->sign, points);
+    problem->recipe = tk_recipe_for(is_gradient ? tk_transposed_cosine(c) : c);
+    if (is_gradient)
+        tk_fft_take_adjoint(problem);
+    return TENSORK_OK;
+}
+
 static tensork_status plan_transform(tk_call *call) {
     const bool is_gradient = call->kernel->is_gradient;
     const int32_t type = (int32_t)((const arguments *)call->arguments)->type;
@@ -36,22 +55,9 @@ static tensork_status plan_transform(tk_call *call) {
     TK_TRY(tk_fft_describe(call->function, TENSORK_FFT_C2C, like_x->rank, like_x->dims, NULL, opts,
                            &problem, dims));
     TK_TRY(tk_expect_shape(call, is_gradient ? IN : OUT, like_x->rank, dims));
-
-    const int32_t norm = opts->norm;
-    const tk_cosine c = cosine_of(type, problem.sign > 0, norm == TENSORK_NORM_ORTHO);
-    double points = 1;
-    for (const tk_fft_axis *axis = problem.axes; axis < problem.axes + problem.naxes; axis++) {
-        if (type == TENSORK_DCT1 && axis->length == 1)
-            return TK_FAIL(TENSORK_ERR_SHAPE, call->function,
-                           "the DCT1 along axis %d has length 1, expected at least 2", axis->axis);
-        points *= (double)tk_period_of(c, tk_min(axis->length, TK_LONGEST_LINE));
-    }
-    problem.scale = tk_fft_scale(norm, problem.sign, points);
+    TK_TRY(tk_make_cosine_problem(call->function, type, opts->norm, is_gradient, &problem));
     problem.is_double =
         tk_is_double(call->arrays[IN].dtype) || tk_is_double(call->arrays[OUT].dtype);
-    problem.recipe = tk_recipe_for(is_gradient ? tk_transposed_cosine(c) : c);
-    if (is_gradient)
-        tk_fft_take_adjoint(&problem);
     TK_TRY(tk_isolate(call, TK_IN_STEP));
     return tk_add_fft(call, &problem, &call->arrays[IN], &call->arrays[OUT]);
 }

@@ -2,6 +2,8 @@
 #include "dsp/stft/windows.h"
 #include "fft/tiles.h"
 
+#include <inttypes.h>
+
 enum {
     TILE_BYTES = 16 * TK_KIB,
     SHORTEST_PIECE = 2048, /* positions */
@@ -292,11 +294,19 @@ static void share_out(stft_plan *plan, const tk_machine *machine) {
     plan->workers = (int32_t)tk_min(wanted, count * plan->tasks_per_signal);
 }
 
+static void describe(const tk_action *action, tk_text *text) {
+    const stft_plan *plan = (const stft_plan *)action;
+    tk_print(text,
+             "%s of %" PRId64 " frames: ", plan->problem.is_analysis ? "analysis" : "synthesis",
+             plan->problem.frames);
+    tk_describe_dft(plan->dft, text);
+}
+
 tensork_status tk_add_stft(tk_call *call, const tk_stft_problem *p, const tk_array *signal,
                            const tk_array *window, const tk_array *spectrum) {
     const int32_t last = signal->rank - 1;
     stft_plan plan = {
-        {.run = run},
+        {.run = run, .describe = describe},
         *p,
         {signal->first, spectrum->first, window->first},
         .planes = {{NULL, 0, tk_step(signal, last), signal->dtype},

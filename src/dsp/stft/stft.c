@@ -125,10 +125,10 @@ static const tk_operands forward = {2,
                          backward = {
                              2, 3, {{"dout", TK_INPUT}, {"window", TK_INPUT}, {"dx", TK_OUTPUT}}};
 
-#define STFT_KERNEL(kind, is_gradient)                                                             \
+#define STFT_KERNEL(its_kind, is_backward)                                                         \
     {                                                                                              \
-        __func__, (is_gradient) ? &backward : &forward, plan_stft, sizeof defaults, TK_HOST_ONLY,  \
-            kind, is_gradient                                                                      \
+        __func__, (is_backward) ? &backward : &forward, plan_stft, sizeof defaults, TK_HOST_ONLY,  \
+            its_kind, .is_gradient = (is_backward)                                                 \
     }
 
 tensork_status tensork_stft(tensork_context *ctx, const tensork_tensor *x,

@@ -22,6 +22,7 @@
 #ifndef TK_STRIDED_LOOP_LOOP_H
 #define TK_STRIDED_LOOP_LOOP_H
 
+#include "core/text.h"
 #include "strided/nest.h"
 
 typedef struct tk_accumulators {
@@ -137,6 +138,8 @@ typedef struct tk_loop_plan {
 
 /* Addresses are not used. */
 void tk_plan_loop(const tk_machine *machine, tk_loop_plan *plan, const tk_loop *loop);
+
+void tk_describe_loop(const tk_loop_plan *plan, tk_text *text);
 
 /* It needs `sum_bytes` of scratch. */
 void tk_run_loop(const tk_machine *machine, const tk_loop_plan *plan, char *const *firsts,

@@ -3,6 +3,8 @@
 #include "core/parallel.h"
 #include "strided/loop/parts.h"
 
+#include <inttypes.h>
+
 enum {
     SHORTEST_RUN = 16,         /* reals; shorter rows are joined */
     SMALLEST_BLOCK = 128,      /* elements; so are those of a smaller plane */
@@ -326,4 +328,16 @@ void tk_plan_loop(const tk_machine *machine, tk_loop_plan *plan, const tk_loop *
     describe_block(plan);
     cut_slabs(plan);
     lay_out_sums(plan);
+}
+
+void tk_describe_loop(const tk_loop_plan *plan, tk_text *text) {
+    static const char *const routes[] = {"absent", "direct", "buffered", "summed"};
+    const char *blocks = plan->is_one_call     ? "one block"
+                         : plan->is_joined     ? "joined blocks"
+                         : plan->is_transposed ? "transposed blocks"
+                                               : "blocks";
+    tk_print(text, "loop over %" PRId64 " elements, in %s; operands", tk_nest_count(&plan->nest, 0),
+             blocks);
+    for (int32_t i = 0; i < plan->count; i++)
+        tk_print(text, "%s %s", i > 0 ? "," : "", routes[plan->operands[i].route]);
 }

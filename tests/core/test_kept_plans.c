@@ -1,6 +1,7 @@
 /* The plans that a context keeps for repeated calls. */
 #include "core/context.h"
 #include "support/catalogue.h"
+#include "support/heap.h"
 
 enum { ARENA_ELEMENTS = 400 };
 
@@ -89,33 +90,66 @@ static void no_kernel_plans_a_repeated_call(void **state) {
         tensork_tensor overlapping;
         if (round % 2)
             overlap_with_output(&o, &overlapping);
-        const int64_t before = ctx->plans.plans_made;
+        const int64_t before = ctx->plans.misses;
         expect_ok(e->call(ctx, o.pointers));
-        const int64_t made = ctx->plans.plans_made;
+        const int64_t made = ctx->plans.misses;
         expect_ok(e->call(ctx, o.pointers));
-        assert_int_equal(ctx->plans.plans_made, made);
+        assert_int_equal(ctx->plans.misses, made);
         assert_true(round % 2 || o.inputs == o.count || made > before);
         finish_operands(&o, TENSORK_OK);
     }
     tensork_context_destroy(ctx);
 }
 
-/* Each pair is a new call, and then the one from ten pairs before. */
-static void a_full_store_forgets_only_its_oldest_plans(void **state) {
-    enum { AGE = 10 };
-    tensork_context *ctx = NULL;
-    expect_ok(tensork_context_create(NULL, NULL, NULL, &ctx));
-    tensork_tensor x = tensork_zeros(NULL, TENSORK_COMPLEX64, TENSORK_DIMS(500, 6, 10));
-    for (int64_t count = 1; count <= x.dims[0]; count++) {
-        for (int64_t n = count; n > 0 && n >= count - AGE; n -= AGE) {
-            const tensork_tensor part = tensork_view_slice(&x, 0, 0, n, 1);
-            expect_ok(
-                tensork_fft_c2c(ctx, &part, &(tensork_fft_opts){TENSORK_FFT_AXES(1, 2)}, &part));
-        }
-        assert_int_equal(ctx->plans.plans_made, count);
+/* These calls differ in a length, in a stride or only in an argument, and some have large plans. */
+static void make_call(tensork_context *ctx, int64_t number, const tensork_tensor *memory) {
+    const int64_t n = number / 5 + 1;
+    const tensork_tensor x = tensork_view_slice(memory, 0, 0, n, 1),
+                         out = tensork_view_slice(memory, 0, 10000, 10000 + n, 1),
+                         few = tensork_view_slice(memory, 0, 20000, 20004, 1),
+                         spread = tensork_view_slice(memory, 0, 0, 4 * n, n),
+                         taps = tensork_view_slice(memory, 0, 11000, 15200 + n, 1);
+    switch (number % 5) {
+    case 0: expect_ok(tensork_lerp(ctx, &x, &x, &x, &out)); break;
+    case 1: expect_ok(tensork_unary(ctx, TENSORK_OP_ABS, &spread, &few)); break;
+    case 2: expect_ok(tensork_roll(ctx, &few, 1, &n, &few)); break;
+    case 3: expect_ok(tensork_convolve(ctx, &x, &few, TENSORK_CONV_CAUSAL, 0, NULL, &out)); break;
+    default:
+        expect_ok(n <= 16 ? tensork_upfirdn(ctx, &x, &taps, 1, 2, 0, 0, &few)
+                          : tensork_dct(ctx, TENSORK_DCT2, &spread, NULL, &few));
     }
-    assert_true(ctx->plans.taken > 3 * TK_PLAN_STORE_BYTES);
+}
+
+static void a_loop_of_a_thousand_calls_plans_once(void **state) {
+    enum { CALLS = 1000 };
+    heap h = {0};
+    tensork_context *ctx = context_with_threads_on(&h, 1);
+    tensork_tensor memory = tensork_zeros(NULL, TENSORK_FLOAT32, TENSORK_DIMS(20004));
+    for (int64_t number = 0; number < CALLS; number++)
+        make_call(ctx, number, &memory);
+    const int64_t requests = h.requests;
+    for (int64_t call = 0; call < 3 * CALLS; call++)
+        make_call(ctx, call < CALLS ? call : random_between(0, CALLS - 1), &memory);
+    assert_int_equal(ctx->plans.misses, CALLS);
+    assert_int_equal(h.requests, requests);
     tensork_context_destroy(ctx);
+    tensork_release(&memory);
+}
+
+static void a_full_cache_drops_the_least_recently_used(void **state) {
+    enum { FAVOURITES = 20 };
+    heap h = {0};
+    tensork_context *ctx = context_with_threads_on(&h, 1);
+    tensork_tensor x = tensork_zeros(NULL, TENSORK_FLOAT32, TENSORK_DIMS(4));
+    int64_t shift = FAVOURITES;
+    for (; ctx->plans.evictions < 2000; shift++) {
+        expect_ok(tensork_roll(ctx, &x, TENSORK_DIMS(shift), &x));
+        expect_ok(tensork_roll(ctx, &x, TENSORK_DIMS(shift % FAVOURITES), &x));
+    }
+    assert_int_equal(ctx->plans.misses, shift);
+    assert_true(h.peak_bytes > 31 << 20 && h.peak_bytes < 33 << 20);
+    tensork_context_destroy(ctx);
+    assert_int_equal(h.live_bytes, 0);
     tensork_release(&x);
 }
 
@@ -123,7 +157,8 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_kept_plan_serves_only_the_same_call),
         cmocka_unit_test(no_kernel_plans_a_repeated_call),
-        cmocka_unit_test(a_full_store_forgets_only_its_oldest_plans),
+        cmocka_unit_test(a_loop_of_a_thousand_calls_plans_once),
+        cmocka_unit_test(a_full_cache_drops_the_least_recently_used),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

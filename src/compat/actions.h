@@ -1,0 +1,22 @@
+/* The actions that only FFTW's problems need. Each takes dense arrays of `count` complex numbers.
+ */
+#ifndef TK_COMPAT_ACTIONS_H
+#define TK_COMPAT_ACTIONS_H
+
+#include "call/call.h"
+
+/* Turns bins into the values of a Hartley transform, in place. */
+tensork_status tk_compat_add_hartley(tk_call *call, tk_location bins, int64_t count,
+                                     bool is_double);
+
+typedef struct tk_compat_split_array {
+    tk_location real_parts, imaginary_parts;
+    tk_location numbers; /* its interleaved copy */
+    int64_t count;
+    bool is_double;
+} tk_compat_split_array;
+
+/* Copies both parts to the numbers, or back, which is quicker than a copy of each. */
+tensork_status tk_compat_add_parts(tk_call *call, const tk_compat_split_array *array, bool joins);
+
+#endif

@@ -1,0 +1,58 @@
+/* The two actions of an exchange: packing a part of the old block, and sending all of it. */
+#include "mpi/steps.h"
+
+static tk_array array_in(const tk_bindings *bindings, const tk_held_block *block) {
+    return tk_array_at(block, tk_fixed(tk_address(bindings, tk_operand(block->store))));
+}
+
+typedef struct packing {
+    tk_action action;
+    const tk_exchange_step *step;
+    tk_held_block part;
+    int32_t axis;
+} packing;
+
+static tensork_status run_packing(const tk_action *action, const tk_bindings *bindings) {
+    const packing *self = (const packing *)action;
+    const tk_array part = array_in(bindings, &self->part),
+                   dst = array_in(bindings, &self->step->dst);
+    const int64_t start = self->part.store == TK_CHUNK
+                              ? (int64_t)bindings->bases[TK_FIRST_OPERAND + TK_CHUNK_START]
+                              : 0;
+    tk_pack(bindings->machine, &self->step->exchange, &part, self->axis, start,
+            tk_address(bindings, tk_operand(self->step->packed)), &dst);
+    return TENSORK_OK;
+}
+
+static void describe_packing(const tk_action *action, tk_text *text) {
+    tk_core()->print(text, "packing of %d messages",
+                     (int)((const packing *)action)->step->exchange.piece_count);
+}
+
+tensork_status tk_add_packing(tk_call *call, const tk_exchange_step *step,
+                              const tk_held_block *part, int32_t axis) {
+    const packing self = {{.run = run_packing, .describe = describe_packing}, step, *part, axis};
+    return tk_core()->add_action(call, &self.action, sizeof self);
+}
+
+typedef struct sending {
+    tk_action action;
+    const tk_exchange_step *step;
+} sending;
+
+static tensork_status run_sending(const tk_action *action, const tk_bindings *bindings) {
+    const tk_exchange_step *step = ((const sending *)action)->step;
+    const tk_array dst = array_in(bindings, &step->dst);
+    return tk_run_exchange(bindings->machine, action->function, &step->exchange,
+                           tk_address(bindings, tk_operand(step->packed)), &dst);
+}
+
+static void describe_sending(const tk_action *action, tk_text *text) {
+    tk_core()->print(text, "exchange among %d processes",
+                     ((const sending *)action)->step->exchange.group.size);
+}
+
+tensork_status tk_add_sending(tk_call *call, const tk_exchange_step *step) {
+    const sending self = {{.run = run_sending, .describe = describe_sending}, step};
+    return tk_core()->add_action(call, &self.action, sizeof self);
+}
