@@ -31,7 +31,7 @@ function(tensork_instantiate template table)
   target_sources(tensork_micro_kernels PRIVATE ${source})
 endfunction()
 
-# With MOVES, the ISA has its own kernels for moving data too.
+# With MOVES, the ISA has its own kernels for moving planes too.
 function(tensork_add_isa isa)
   cmake_parse_arguments(PARSE_ARGV 1 arg MOVES "" OPTIONS)
   string(TOUPPER ${isa} upper)
@@ -40,7 +40,9 @@ function(tensork_add_isa isa)
   if(arg_MOVES)
     tensork_instantiate(simd/copy/move move_${isa} ${settings})
   endif()
-  tensork_instantiate(simd/copy/convert convert_${isa} ${settings})
+  foreach(name boxes channels convert)
+    tensork_instantiate(simd/copy/${name} ${name}_${isa} ${settings})
+  endforeach()
   foreach(template math/formulas math/functions reduce/sums reduce/reducers reduce/products
                    fft/butterflies fft/columns fft/rows fft/short_lines fft/levels dsp/dsp dsp/cosine)
     cmake_path(GET template FILENAME name)

@@ -48,8 +48,8 @@ if(tensork_system MATCHES "linux|macos|unix")
   target_sources(test_micro_kernels PRIVATE support/fence.c
     micro_kernels/arithmetic.c micro_kernels/dsp.c micro_kernels/fft.c micro_kernels/functions.c
     micro_kernels/move.c)
-  tensork_add_test(kernels/streaming)
-  target_sources(test_streaming PRIVATE support/fence.c)
+  tensork_add_test(kernels/permutations)
+  target_sources(test_permutations PRIVATE support/fence.c)
 endif()
 
 option(TENSORK_SLOW_TESTS "Add the tests labelled slow, which need 13 GiB of memory" OFF)

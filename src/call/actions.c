@@ -22,8 +22,8 @@ static tensork_status run_move(const tk_action *action, const tk_bindings *bindi
 static tensork_status run_fill(const tk_action *action, const tk_bindings *bindings) {
     const move_action *self = (const move_action *)action;
     double element[2];
-    tk_convert(bindings->machine->simd, element, self->plan.layout.to,
-               tk_address(bindings, self->src), self->from, 1);
+    tk_convert(bindings->machine->simd, element, self->plan.to, tk_address(bindings, self->src),
+               self->from, 1);
     tk_run_move(bindings->machine, &self->plan, tk_address(bindings, self->dst),
                 (const char *)element, NULL);
     return TENSORK_OK;
@@ -106,10 +106,11 @@ tensork_status tk_add_move(tk_call *call, const tk_array *dst, const tk_array *s
     move.src = src->first;
     move.from = src->dtype;
     /* A device's moves borrow the host's scratch for their operands. */
-    tk_plan_move(call->machine, &move.plan, dst, fills ? &(tk_array){.dtype = dst->dtype} : src,
-                 !call->ctx->device);
+    TK_TRY(tk_plan_move(call->machine, &move.plan, dst,
+                        fills ? &(tk_array){.dtype = dst->dtype} : src,
+                        call->ctx->device ? NULL : &call->plan->arena, call->function));
     move.scratch = tk_borrow_scratch(call, TK_SCRATCH, tk_move_scratch_bytes(&move.plan));
-    return tk_add_action(call, &move.action, tk_move_plan_end(&move.plan) - (char *)&move);
+    return tk_add_action(call, &move.action, tk_nest_end(&move.plan.nest) - (char *)&move);
 }
 
 tensork_status tk_add_zeros(tk_call *call, const tk_array *dst) {

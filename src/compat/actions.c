@@ -64,8 +64,7 @@ static tensork_status run_parts(const tk_action *action, const tk_bindings *bind
                              .width = self->array.is_double ? 8 : 4,
                              .channels = 2,
                              .wanted = 2};
-    const tk_move_kernels *kernels = bindings->machine->simd->move;
-    (self->joins ? kernels->interleave : kernels->deinterleave)(&job);
+    (self->joins ? tk_interleave : tk_deinterleave)(bindings->machine->simd, &job);
     return TENSORK_OK;
 }
 

@@ -166,14 +166,13 @@ static void take_line(const take_job *job, char *dst, const char *src, int64_t f
     }
 }
 
-static void take_lines(const take_job *job, char *dst, const char *src, const int64_t *offsets,
+static void take_lines(const take_job *job, char *dst, const char *src, const ptrdiff_t *offsets,
                        int64_t count, int64_t lines) {
     const taking *self = job->self;
     const int64_t *steps = self->others.axes->step, width = self->width;
     if (self->along.step[TK_DST] == width && width <= WIDEST_GATHERED) {
         job->kernels->gather(&(tk_gather){dst, steps[TK_DST], src, offsets, steps[TK_SRC], count,
-                                          lines, .width = width},
-                             NULL);
+                                          lines, .width = width});
         return;
     }
     for (int64_t i = 0; i < count; i++, dst += i < count ? self->along.step[TK_DST] : 0) {
@@ -196,14 +195,14 @@ static void run_tasks(void *arg, int64_t begin, int64_t end, int32_t worker) {
                   bands = tk_ceil_div(lines->length, self->task_lines),
                   step = self->along.step[TK_SRC];
     assert(parts > 0 && bands > 0);
-    int64_t offsets[LISTED_INDICES];
+    ptrdiff_t offsets[LISTED_INDICES];
     for (int64_t task = begin; task < end; task++) {
         const int64_t first = task % parts * self->task_indices,
                       line = task / parts % bands * self->task_lines,
                       count = tk_min(self->task_indices, list.count - first);
         assert(count > 0);
         for (int64_t i = 0; job->lists_offsets && (parts > 1 || task == begin) && i < count; i++)
-            offsets[i] = position_at(&list, job->indices, first + i) * step;
+            offsets[i] = (ptrdiff_t)(position_at(&list, job->indices, first + i) * step);
         tk_cursor outer;
         tk_cursor_start(&outer, &self->others, 1, task / parts / bands);
         char *dst = job->dst + outer.offset[TK_DST] + line * lines->step[TK_DST] +

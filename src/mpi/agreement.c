@@ -53,7 +53,7 @@ static const char *difference(const signature *a, const signature *b) {
                               : NULL;
 }
 
-tensork_status tk_compare_requests(const tk_group *group, const tk_mpi_request *request,
+tensork_status tk_compare_requests(const tk_mpi_group *group, const tk_mpi_request *request,
                                    tensork_status status) {
     const signature own = status == TENSORK_OK ? signature_of(request) : (signature){0};
     signature first = own;
@@ -66,7 +66,7 @@ tensork_status tk_compare_requests(const tk_group *group, const tk_mpi_request *
                 : status;
 }
 
-tensork_status tk_agree(const tk_group *group, const char *function, tensork_status status) {
+tensork_status tk_agree(const tk_mpi_group *group, const char *function, tensork_status status) {
     const int own = status == TENSORK_OK ? group->size : group->process;
     int failed = own;
     TK_TRY(tk_check_mpi(function, MPI_Allreduce(&own, &failed, 1, MPI_INT, MPI_MIN, group->comm)));

@@ -24,10 +24,10 @@ static inline const char *tk_operand_name(const tk_mpi_request *request, int ind
 /* Both are collective, take this process's status so far, and return what it is then. */
 
 /* Fails in each process whose arguments are not process 0's. */
-tensork_status tk_compare_requests(const tk_group *group, const tk_mpi_request *request,
+tensork_status tk_compare_requests(const tk_mpi_group *group, const tk_mpi_request *request,
                                    tensork_status status);
 
 /* Gives every process the status and message of the first that has failed. */
-tensork_status tk_agree(const tk_group *group, const char *function, tensork_status status);
+tensork_status tk_agree(const tk_mpi_group *group, const char *function, tensork_status status);
 
 #endif

@@ -21,7 +21,7 @@ void tk_message_strides(const tk_exchange *exchange, int32_t rank, const int64_t
 /* ---- Boxes in the whole tensor ---- */
 
 /* False if they share nothing. */
-static bool intersect(int32_t rank, const tk_box *a, const tk_box *b, tk_box *shared) {
+static bool intersect(int32_t rank, const tk_region *a, const tk_region *b, tk_region *shared) {
     bool meet = true;
     for (int32_t axis = 0; axis < rank; axis++) {
         shared->start[axis] = tk_max(a->start[axis], b->start[axis]);
@@ -33,7 +33,7 @@ static bool intersect(int32_t rank, const tk_box *a, const tk_box *b, tk_box *sh
     return meet;
 }
 
-static int64_t offset_of(const tk_box *inner, const tk_array *array, const tk_box *box) {
+static int64_t offset_of(const tk_region *inner, const tk_array *array, const tk_region *box) {
     int64_t offset = 0;
     for (int32_t axis = 0; axis < array->rank; axis++)
         offset += (inner->start[axis] - box->start[axis]) * tk_step(array, axis);
@@ -41,7 +41,7 @@ static int64_t offset_of(const tk_box *inner, const tk_array *array, const tk_bo
 }
 
 /* The part at `inner` of an array that lies at `box`. */
-static tk_array view_of(const tk_box *inner, const tk_array *array, const tk_box *box) {
+static tk_array view_of(const tk_region *inner, const tk_array *array, const tk_region *box) {
     return (tk_array){tk_past(array->first, offset_of(inner, array, box)), inner->lengths,
                       array->strides, array->rank, array->dtype};
 }
@@ -78,7 +78,7 @@ static int add_message(tk_exchange *exchange, int side, int peer, const tk_array
     return tk_describe_array(array, exchange->order, offset, &exchange->types[side][peer]);
 }
 
-static int prepare_to_send(tk_exchange *exchange, int peer, const tk_box *theirs,
+static int prepare_to_send(tk_exchange *exchange, int peer, const tk_region *theirs,
                            const tk_array *dst) {
     tk_piece *piece = &exchange->pieces[exchange->piece_count];
     if (!intersect(dst->rank, &exchange->blocks[TK_SRC], theirs, &piece->box))
@@ -93,9 +93,9 @@ static int prepare_to_send(tk_exchange *exchange, int peer, const tk_box *theirs
     return add_message(exchange, TK_SRC, peer, &packed, piece->offset);
 }
 
-static int prepare_to_receive(tk_exchange *exchange, int peer, const tk_box *theirs,
+static int prepare_to_receive(tk_exchange *exchange, int peer, const tk_region *theirs,
                               const tk_array *dst) {
-    tk_box box;
+    tk_region box;
     if (!intersect(dst->rank, &exchange->blocks[TK_DST], theirs, &box))
         return MPI_SUCCESS;
     return add_message(
@@ -110,8 +110,8 @@ tensork_status tk_prepare_exchange(tk_call *call, tk_exchange *exchange, const t
     for (int side = TK_DST; side <= TK_SRC; side++)
         exchange->blocks[side] = tk_block_of(layouts[side], shape, exchange->group.process);
     for (int peer = 0; peer < exchange->group.size; peer++) {
-        const tk_box next = tk_block_of(layouts[TK_DST], shape, peer),
-                     previous = tk_block_of(layouts[TK_SRC], shape, peer);
+        const tk_region next = tk_block_of(layouts[TK_DST], shape, peer),
+                        previous = tk_block_of(layouts[TK_SRC], shape, peer);
         TK_TRY(tk_check_mpi(call->function, prepare_to_send(exchange, peer, &next, dst)));
         TK_TRY(tk_check_mpi(call->function, prepare_to_receive(exchange, peer, &previous, dst)));
     }
@@ -128,7 +128,7 @@ void tk_free_exchange(tk_exchange *exchange) {
 
 void tk_pack(const tk_machine *machine, const tk_exchange *exchange, const tk_array *part,
              int32_t axis, int64_t start, char *packed, const tk_array *dst) {
-    tk_box box = exchange->blocks[TK_SRC], shared;
+    tk_region box = exchange->blocks[TK_SRC], shared;
     const int64_t block_bytes = tk_count(part->rank, box.lengths) * tk_width(dst->dtype);
     box.start[axis] += start;
     box.lengths[axis] = part->dims[axis];

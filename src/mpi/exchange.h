@@ -11,7 +11,7 @@
 
 /* What this process sends to one peer, or keeps. */
 typedef struct tk_piece {
-    tk_box box;
+    tk_region box;
     int64_t strides[TENSORK_MAX_RANK];
     int64_t offset; /* in the packed bytes, or -1 if it goes straight to the new block */
     bool is_own;
@@ -19,11 +19,11 @@ typedef struct tk_piece {
 
 typedef struct tk_exchange {
     /* The caller fills in these. */
-    tk_group group;
+    tk_mpi_group group;
     int32_t order[TENSORK_MAX_RANK]; /* of a message's axes, outermost first, alike everywhere */
     bool packs_own_piece;            /* as it must if the new block overlaps the old */
 
-    tk_box blocks[2]; /* these pairs are indexed by TK_DST and TK_SRC */
+    tk_region blocks[2]; /* these pairs are indexed by TK_DST and TK_SRC */
     int *counts[2], *zeros;
     MPI_Datatype *types[2];
     tk_piece *pieces;

@@ -8,7 +8,7 @@ tensork_status tk_check_mpi(const char *function, int result) {
     return TK_CORE_FAIL(TENSORK_ERR_DEVICE, function, "MPI failed: %s", text);
 }
 
-tensork_status tk_join_group(const char *function, MPI_Comm comm, tk_group *group) {
+tensork_status tk_join_group(const char *function, MPI_Comm comm, tk_mpi_group *group) {
     TK_TRY(tk_check_version(function, "libtensork_mpi"));
     int has_started = 0, has_ended = 0, is_inter = 0;
     (void)MPI_Initialized(&has_started);
@@ -30,7 +30,7 @@ tensork_status tk_join_group(const char *function, MPI_Comm comm, tk_group *grou
 
 /* ---- Layouts ---- */
 
-static tensork_status count_blocks(const char *function, const tk_group *group, int32_t rank,
+static tensork_status count_blocks(const char *function, const tk_mpi_group *group, int32_t rank,
                                    const int32_t *parts, int32_t *result) {
     if (rank == 0 || !parts)
         return TK_CORE_FAIL(TENSORK_ERR_ARGUMENT, function, "%s",
@@ -50,7 +50,7 @@ static tensork_status count_blocks(const char *function, const tk_group *group, 
     return TENSORK_OK;
 }
 
-tensork_status tk_layout_from(const char *function, const tk_group *group, tensork_dtype dtype,
+tensork_status tk_layout_from(const char *function, const tk_mpi_group *group, tensork_dtype dtype,
                               int32_t rank, const int64_t *dims, const int32_t *parts,
                               tk_layout *layout) {
     *layout = (tk_layout){0};
@@ -64,8 +64,8 @@ tensork_status tk_layout_from(const char *function, const tk_group *group, tenso
     return TENSORK_OK;
 }
 
-tk_box tk_block_of(const tk_layout *layout, const tk_shape *shape, int32_t process) {
-    tk_box box = {{0}, {0}};
+tk_region tk_block_of(const tk_layout *layout, const tk_shape *shape, int32_t process) {
+    tk_region box = {{0}, {0}};
     for (int32_t axis = 0; axis < shape->rank && process < layout->blocks; axis++) {
         int64_t piece = 0, pieces = 1;
         for (const tk_cut *cut = layout->cuts; cut < layout->cuts + layout->count; cut++) {
@@ -92,8 +92,8 @@ uint32_t tk_cut_axes(const tk_layout *layout) {
 
 static tensork_status find_block(const char *function, MPI_Comm comm, tensork_dtype dtype,
                                  int32_t rank, const int64_t *dims, const int32_t *parts,
-                                 tk_box *box) {
-    tk_group group;
+                                 tk_region *box) {
+    tk_mpi_group group;
     tk_layout layout;
     TK_TRY(tk_join_group(function, comm, &group));
     TK_TRY(tk_layout_from(function, &group, dtype, rank, dims, parts, &layout));
@@ -105,7 +105,7 @@ static tensork_status find_block(const char *function, MPI_Comm comm, tensork_dt
 
 tensork_status tensork_mpi_block(MPI_Comm comm, int32_t ndims, const int64_t *dims,
                                  const int32_t *parts, int64_t *start, int64_t *lengths) {
-    tk_box box;
+    tk_region box;
     TK_TRY(find_block(__func__, comm, TENSORK_UINT8, ndims, dims, parts, &box));
     if (!start || !lengths)
         return TK_CORE_FAIL(TENSORK_ERR_ARGUMENT, __func__, "%s is NULL",
@@ -117,7 +117,7 @@ tensork_status tensork_mpi_block(MPI_Comm comm, int32_t ndims, const int64_t *di
 
 tensork_mpi_tensor tensork_mpi_empty(tensork_context *ctx, MPI_Comm comm, tensork_dtype dtype,
                                      int32_t ndims, const int64_t *dims, const int32_t *parts) {
-    tk_box box;
+    tk_region box;
     tensork_status status = find_block(__func__, comm, dtype, ndims, dims, parts, &box);
     if (status == TENSORK_OK)
         status = tk_core()->expect_host(ctx, __func__);

@@ -26,25 +26,25 @@ typedef struct tk_shape {
     int64_t dims[TENSORK_MAX_RANK];
 } tk_shape;
 
-typedef struct tk_box {
+typedef struct tk_region {
     int64_t start[TENSORK_MAX_RANK], lengths[TENSORK_MAX_RANK];
-} tk_box;
+} tk_region;
 
-typedef struct tk_group {
+typedef struct tk_mpi_group {
     MPI_Comm comm;
     int process, size;
-} tk_group;
+} tk_mpi_group;
 
 /* Checks the library's version too, so it comes first. */
-tensork_status tk_join_group(const char *function, MPI_Comm comm, tk_group *group);
+tensork_status tk_join_group(const char *function, MPI_Comm comm, tk_mpi_group *group);
 tensork_status tk_check_mpi(const char *function, int result);
 
 /* Checks a shape and its parts. */
-tensork_status tk_layout_from(const char *function, const tk_group *group, tensork_dtype dtype,
+tensork_status tk_layout_from(const char *function, const tk_mpi_group *group, tensork_dtype dtype,
                               int32_t rank, const int64_t *dims, const int32_t *parts,
                               tk_layout *layout);
 
-tk_box tk_block_of(const tk_layout *layout, const tk_shape *shape, int32_t process);
+tk_region tk_block_of(const tk_layout *layout, const tk_shape *shape, int32_t process);
 
 /* A bit for each. */
 uint32_t tk_cut_axes(const tk_layout *layout);

@@ -8,7 +8,7 @@ enum {
 typedef struct builder {
     tk_exchange_step **exchanges;
     tk_call *call;
-    const tk_group *group;
+    const tk_mpi_group *group;
     const tk_fft_problem *problem;
     tk_held_block current, out;
     bool is_scaled;
@@ -87,7 +87,7 @@ static uint32_t first_axis(const builder *b, uint32_t axes) {
 /* What the current block becomes. */
 static tk_held_block transformed(const builder *b, const tk_stop *stop, uint32_t axes) {
     const tk_fft_problem part = part_of_problem(b, axes);
-    tk_box box = tk_block_of(&stop->layout, &stop->shape, b->group->process);
+    tk_region box = tk_block_of(&stop->layout, &stop->shape, b->group->process);
     for (int32_t axis = 0; axis < b->current.rank; axis++)
         box.lengths[axis] = axes >> axis & 1 ? box.lengths[axis] : b->current.dims[axis];
     return dense_block(scratch_beside(b->current.store),
@@ -265,7 +265,7 @@ static void place_stores(const builder *b, tk_repeat *whole) {
                                             : tk_core()->reserve(call, b->store_bytes[store])};
 }
 
-tensork_status tk_add_steps(tk_call *call, const tk_group *group, const tk_fft_problem *problem,
+tensork_status tk_add_steps(tk_call *call, const tk_mpi_group *group, const tk_fft_problem *problem,
                             const tk_stop *in, const tk_stop *out, tk_exchange_step **exchanges) {
     tk_stops route;
     tk_find_stops(problem, in, out, &route);

@@ -43,7 +43,7 @@ typedef struct tk_exchange_step {
 
 /* `problem` is NULL for a redistribution. *exchanges starts as NULL, and gets the last of them.
  * Free those even if this fails. */
-tensork_status tk_add_steps(tk_call *call, const tk_group *group, const tk_fft_problem *problem,
+tensork_status tk_add_steps(tk_call *call, const tk_mpi_group *group, const tk_fft_problem *problem,
                             const tk_stop *in, const tk_stop *out, tk_exchange_step **exchanges);
 void tk_free_exchanges(tk_exchange_step *last);
 

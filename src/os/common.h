@@ -52,8 +52,9 @@
 #else
 #define TK_UNROLL _Pragma("GCC unroll 32")
 #endif
-/* Makes the compiler forget what it knows of two integers or pointers. It costs no instruction. */
+/* Makes the compiler forget what it knows of integers or pointers. It costs no instruction. */
 #define TK_HIDE_VALUES(a, b) __asm__("" : "+r"(a), "+r"(b))
+#define TK_HIDE_VALUE(a) __asm__("" : "+r"(a))
 /* The same for a vector, on the CPUs that have exception flags and vector registers of ours. */
 #if defined(__SSE2__) && !defined(TK_EMULATES_VECTORS)
 #define TK_HIDE_VECTOR(v) __asm__ volatile("" : "+v"(v))

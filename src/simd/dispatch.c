@@ -1,5 +1,5 @@
 /* Stacks the compiled templates into one table for each ISA, and asks the CPU which it can run. */
-#include "simd/simd.h"
+#include "simd/copy/boxes.h"
 
 #include <tensork/context.h>
 
@@ -9,19 +9,22 @@
 
 #define DECLARE_KERNELS(isa)                                                                       \
     extern const tk_move_kernels tk_move_##isa;                                                    \
+    extern const tk_channel_kernels tk_channels_##isa;                                             \
+    extern const tk_box_kernels tk_boxes_##isa;                                                    \
     extern const tk_convert_kernels tk_convert_##isa;                                              \
     extern const tk_formula_kernels tk_formulas_##isa##_float, tk_formulas_##isa##_double;         \
     extern const tk_sum_kernels tk_sums_##isa##_float, tk_sums_##isa##_double
 
-#define ARITHMETIC_OF(isa)                                                                         \
-    .convert = &tk_convert_##isa, .real = {{&tk_formulas_##isa##_float, &tk_sums_##isa##_float},   \
-                                           {&tk_formulas_##isa##_double, &tk_sums_##isa##_double}}
+#define KERNELS_OF(isa)                                                                            \
+    .channels = &tk_channels_##isa, .boxes = &tk_boxes_##isa, .convert = &tk_convert_##isa,        \
+    .real = {{&tk_formulas_##isa##_float, &tk_sums_##isa##_float},                                 \
+             {&tk_formulas_##isa##_double, &tk_sums_##isa##_double}}
 
 DECLARE_KERNELS(portable);
 static const tk_simd portable = {.isa = TENSORK_ISA_PORTABLE,
                                  .vector_bytes = 16,
                                  .move = &tk_move_portable,
-                                 ARITHMETIC_OF(portable)};
+                                 KERNELS_OF(portable)};
 
 #if TK_HAVE_AVX2
 DECLARE_KERNELS(avx2);
@@ -29,16 +32,16 @@ static const tk_simd avx2 = {.isa = TENSORK_ISA_AVX2,
                              .vector_bytes = 32,
                              .below = &portable,
                              .move = &tk_move_avx2,
-                             ARITHMETIC_OF(avx2)};
+                             KERNELS_OF(avx2)};
 
 #if TK_HAVE_AVX512
-/* Moving data is bound by memory, so wider vectors would only add code. */
+/* Planes are often narrower than one of these vectors, so they keep the moves of AVX2. */
 DECLARE_KERNELS(avx512);
 static const tk_simd avx512 = {.isa = TENSORK_ISA_AVX512,
                                .vector_bytes = 64,
                                .below = &avx2,
                                .move = &tk_move_avx2,
-                               ARITHMETIC_OF(avx512)};
+                               KERNELS_OF(avx512)};
 static const tk_simd *const widest = &avx512;
 #else
 static const tk_simd *const widest = &avx2;
@@ -79,7 +82,7 @@ static const tk_simd neon = {.isa = TENSORK_ISA_NEON,
                              .vector_bytes = 16,
                              .below = &portable,
                              .move = &tk_move_neon,
-                             ARITHMETIC_OF(neon)};
+                             KERNELS_OF(neon)};
 static const tk_simd *const best = &neon;
 #else
 static const tk_simd *const best = &portable;

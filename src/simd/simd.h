@@ -27,16 +27,7 @@ typedef struct tk_picture {
     bool to_planes, streams;
 } tk_picture;
 
-enum { TK_GRANULE_BYTES = 16, TK_MAX_SHUFFLED_GRANULES = 8 };
-
-/* Any rearrangement of a few granules of 16 bytes. Byte b of output o is byte lookups[o][i][b] of
- * the one input i for which that is not 0x80. */
-typedef struct tk_shuffle {
-    int32_t inputs, outputs;
-    int64_t src_offsets[TK_MAX_SHUFFLED_GRANULES], dst_offsets[TK_MAX_SHUFFLED_GRANULES];
-    int64_t dst_step, src_step; /* from one group of granules to the next */
-    uint8_t lookups[TK_MAX_SHUFFLED_GRANULES][TK_MAX_SHUFFLED_GRANULES][TK_GRANULE_BYTES];
-} tk_shuffle;
+enum { TK_GRANULE_BYTES = 16 }; /* the part of a vector within which shuffles are cheap */
 
 /* A transposing gather: run c of dst receives, for each r, the element at
  * src + row_offsets[r] + c * column_step. */
@@ -44,53 +35,31 @@ typedef struct tk_gather {
     char *dst;
     int64_t run_step;
     const char *src;
-    const int64_t *row_offsets;
+    const ptrdiff_t *row_offsets;
     int64_t column_step;
     int64_t rows, columns;
     int64_t width; /* any; vector tiles serve 1, 2, 4, 8 and 16 when columns are adjacent */
-    /* If not 0, the src and row offsets of a later gather like this one, to fetch meanwhile. */
-    uintptr_t ahead;
-    const int64_t *ahead_offsets;
 } tk_gather;
 
-/* Runs to copy. Streaming (non-temporal) stores are fast only for whole cache lines. So where two
- * runs adjoin in dst, the later one writes all of the line that they share. For that, a cache
- * line's worth of bytes must be readable on both sides of each run, and of each carry. */
-typedef struct tk_stream {
-    char *dst;
-    const int64_t *dst_offsets;
-    const char *src;
-    int64_t src_step;
-    int64_t runs, bytes;
-    int64_t seam; /* if not 0, run i + seam may start where run i ends; none is under a line long */
-    /* Each run may be one piece of a longer one, and hand its last line to the next job. */
-    char *carries;
-    bool has_piece_before, has_piece_after;
-    bool streams;
-    bool is_aligned; /* every run is made of whole lines of dst */
-    int64_t done;    /* runs */
-    int64_t credit;  /* bytes that a gather has moved, beyond those written */
-} tk_stream;
-
 typedef struct tk_move_kernels {
-    /* Meanwhile it writes as many bytes of some other runs, unless those are NULL. */
-    void (*gather)(const tk_gather *job, tk_stream *meanwhile);
-    /* The same with streaming stores, where run c lies at dst + run_offsets[c] and is made of whole
-     * lines. Columns are adjacent, and either each element is whole lines too, or each run is one
-     * line of elements of 2, 4, 8 or 16 bytes, and a row is at least a granule. */
-    void (*stream_gather)(const tk_gather *job, const int64_t *run_offsets);
-    void (*interleave)(const tk_channels *job);
-    void (*deinterleave)(const tk_channels *job);
-    /* These two are NULL if the ISA has no instruction for them. The first converts by the rules in
-     * tensork/copy.h, and returns how many leading pixels it did: all but a few. */
+    void (*gather)(const tk_gather *job);
+    /* NULL if the ISA has no lookup. It converts by the rules in tensork/copy.h, and returns how
+     * many leading pixels it did: all but a few. */
     int64_t (*convert_picture)(const tk_picture *job);
-    void (*shuffle)(const tk_shuffle *job, char *dst, const char *src, int64_t groups);
     void (*copy_strided)(char *dst, int64_t dst_step, const char *src, int64_t src_step,
                          int64_t count, int64_t width);
-    void (*write_runs)(tk_stream *job); /* those not yet done */
+    /* A copy whose whole cache lines bypass the cache, by streaming (non-temporal) stores. */
+    void (*stream)(char *dst, const char *src, int64_t size);
     /* Must follow streaming stores before another thread reads them. */
     void (*fence)(void);
 } tk_move_kernels;
+
+typedef struct tk_channel_kernels {
+    void (*interleave)(const tk_channels *job);
+    void (*deinterleave)(const tk_channels *job);
+} tk_channel_kernels;
+
+typedef struct tk_box_kernels tk_box_kernels; /* in copy/boxes.h */
 
 /* ---- Conversion of adjacent elements ---- */
 
@@ -175,9 +144,27 @@ typedef struct tk_simd {
     int64_t vector_bytes;
     const struct tk_simd *below; /* NULL for the portable one */
     const tk_move_kernels *move;
+    const tk_channel_kernels *channels;
+    const tk_box_kernels *boxes;
     const tk_convert_kernels *convert;
     tk_real_kernels real[2]; /* indexed by is_double */
 } tk_simd;
+
+/* A row that is shorter than a vector goes faster on a narrower ISA. */
+static inline const tk_channel_kernels *tk_channel_kernels_for(const tk_simd *simd,
+                                                               const tk_channels *job) {
+    return (simd->vector_bytes > 32 && job->count * job->width <= simd->vector_bytes ? simd->below
+                                                                                     : simd)
+        ->channels;
+}
+
+static inline void tk_interleave(const tk_simd *simd, const tk_channels *job) {
+    tk_channel_kernels_for(simd, job)->interleave(job);
+}
+
+static inline void tk_deinterleave(const tk_simd *simd, const tk_channels *job) {
+    tk_channel_kernels_for(simd, job)->deinterleave(job);
+}
 
 /* The table for a TENSORK_ISA_* value, or NULL if this build or CPU lacks it. */
 const tk_simd *tk_simd_for(int64_t isa);

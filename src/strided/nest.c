@@ -52,7 +52,8 @@ void tk_nest_sort(tk_nest *nest, int32_t lead) {
     tk_sort(nest->axes, nest->rank, sizeof *nest->axes, belongs_inside, &lead);
 }
 
-static void flip(tk_nest *nest, tk_axis *axis) {
+void tk_nest_flip_axis(tk_nest *nest, int32_t index) {
+    tk_axis *axis = &nest->axes[index];
     for (int32_t i = 0; i < nest->operands; i++) {
         nest->origin[i] += (axis->length - 1) * axis->step[i];
         axis->step[i] = -axis->step[i];
@@ -68,7 +69,7 @@ void tk_nest_merge(tk_nest *nest) {
 void tk_nest_simplify(tk_nest *nest, int32_t lead) {
     for (int32_t axis = 0; axis < nest->rank; axis++)
         if (nest->axes[axis].step[lead] < 0)
-            flip(nest, &nest->axes[axis]);
+            tk_nest_flip_axis(nest, axis);
     tk_nest_sort(nest, lead);
     tk_nest_merge(nest);
 }

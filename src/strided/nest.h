@@ -73,6 +73,8 @@ enum {
 void tk_nest_choose_plane(tk_nest *nest);
 
 void tk_nest_sort(tk_nest *nest, int32_t lead);
+/* Walks the axis from its other end. */
+void tk_nest_flip_axis(tk_nest *nest, int32_t index);
 void tk_nest_merge(tk_nest *nest);
 void tk_nest_move_axis(tk_nest *nest, int32_t from, int32_t to);
 tk_axis tk_nest_remove_axis(tk_nest *nest, int32_t axis);

@@ -9,6 +9,7 @@
 typedef union wide_register {
     __m512i whole;
     __m256i halves[2];
+    __m128i granules[4];
     int32_t words[16];
 } wide_register;
 
@@ -142,5 +143,38 @@ EMULATED __m512 emulated_from_float16(__m256i v) {
     JOINED(__m512d, _mm256_min_pd(PART(__m256d, a, 0), PART(__m256d, b, 0)),                       \
            _mm256_min_pd(PART(__m256d, a, 1), PART(__m256d, b, 1)))
 #define _mm512_packus_epi32(a, b) BY_HALVES(_mm256_packus_epi32, a, b)
+#define _mm512_unpacklo_epi8(a, b) BY_HALVES(_mm256_unpacklo_epi8, a, b)
+#define _mm512_unpacklo_epi16(a, b) BY_HALVES(_mm256_unpacklo_epi16, a, b)
+#define _mm512_unpacklo_epi32(a, b) BY_HALVES(_mm256_unpacklo_epi32, a, b)
+#define _mm512_unpacklo_epi64(a, b) BY_HALVES(_mm256_unpacklo_epi64, a, b)
+#define _mm512_unpackhi_epi8(a, b) BY_HALVES(_mm256_unpackhi_epi8, a, b)
+#define _mm512_unpackhi_epi16(a, b) BY_HALVES(_mm256_unpackhi_epi16, a, b)
+#define _mm512_unpackhi_epi32(a, b) BY_HALVES(_mm256_unpackhi_epi32, a, b)
+#define _mm512_unpackhi_epi64(a, b) BY_HALVES(_mm256_unpackhi_epi64, a, b)
+#define _mm512_shuffle_epi8(a, b) BY_HALVES(_mm256_shuffle_epi8, a, b)
+
+#undef _mm512_inserti32x4
+#define _mm512_inserti32x4 emulated_granule_insert
+EMULATED __m512i emulated_granule_insert(__m512i v, __m128i granule, int place) {
+    wide_register result = {v};
+    result.granules[place] = granule;
+    return result.whole;
+}
+
+#undef _mm512_shuffle_i32x4
+#define _mm512_shuffle_i32x4 emulated_granule_shuffle
+EMULATED __m512i emulated_granule_shuffle(__m512i a, __m512i b, int choices) {
+    wide_register result;
+    for (int i = 0; i < 4; i++)
+        result.granules[i] = VIEW(i < 2 ? a : b).granules[choices >> 2 * i & 3];
+    return result.whole;
+}
+
+#define _mm512_permutex2var_epi64 emulated_permute_of_two
+EMULATED __m512i emulated_permute_of_two(__m512i a, __m512i indices, __m512i b) {
+    for (int i = 0; i < 8; i++)
+        indices[i] = (indices[i] & 8 ? b : a)[indices[i] & 7];
+    return indices;
+}
 
 #endif

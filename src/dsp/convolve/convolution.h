@@ -79,9 +79,9 @@ typedef struct tk_span {
 } tk_span;
 
 /* Copies those that exist, and leaves zeros in the rest of the `bytes` of scratch. */
-void tk_fetch_section(const tk_simd *simd, tk_box_side scratch, int64_t bytes, tk_box_side operand,
-                      const tk_span *spans, int32_t rank);
-void tk_store_section(const tk_simd *simd, tk_box_side operand, tk_box_side scratch,
+void tk_fetch_section(const tk_simd *simd, tk_nest_side scratch, int64_t bytes,
+                      tk_nest_side operand, const tk_span *spans, int32_t rank);
+void tk_store_section(const tk_simd *simd, tk_nest_side operand, tk_nest_side scratch,
                       const tk_span *spans, int32_t rank);
 
 /* ---- non_finite.c ----

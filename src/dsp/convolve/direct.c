@@ -16,7 +16,7 @@ typedef struct job {
 typedef struct section {
     const tk_direct_sums *plan;
     const tk_simd *simd;
-    tk_box_side operands[TK_CONVOLVED_OPERANDS];
+    tk_nest_side operands[TK_CONVOLVED_OPERANDS];
     int64_t starts[TK_SECTION_RANK]; /* in the result */
     char *taps, *segment, *results, *unsorted;
     /* These serve only if a tap is not finite; convolution.h explains counts and balances. */
@@ -24,14 +24,14 @@ typedef struct section {
     char *tap_signs, *tap_marks, *balances, *counts;
 } section;
 
-static tk_box_side in_scratch(const section *s, char *first) {
-    return (tk_box_side){first, tk_floating_dtype(s->plan->c.is_double, false)};
+static tk_nest_side in_scratch(const section *s, char *first) {
+    return (tk_nest_side){first, tk_floating_dtype(s->plan->c.is_double, false)};
 }
 
 /* In reverse, so that they follow the samples. A row of them for the channels repeats itself. */
 static void fetch_taps(const section *s) {
     const tk_direct_sums *p = s->plan;
-    tk_box_side filter = s->operands[TK_FILTER];
+    tk_nest_side filter = s->operands[TK_FILTER];
     tk_span spans[TK_SECTION_RANK];
     const int64_t channels = p->tap_length > 1 ? p->axes[TK_CHANNELS].results : 1;
     spans[TK_CHANNELS] =
@@ -90,8 +90,8 @@ static void sort(const section *s, char *sorted, int64_t phases, int64_t run, bo
         const tk_axis *axis = &axes[undoes && i > 0 ? 3 - i : i];
         tk_nest_append(&box, axis->length, axis->step[undoes], axis->step[!undoes]);
     }
-    tk_move_box(s->simd, in_scratch(s, undoes ? s->unsorted : sorted),
-                in_scratch(s, undoes ? sorted : s->unsorted), &box, false);
+    tk_move_nest(s->simd, in_scratch(s, undoes ? s->unsorted : sorted),
+                 in_scratch(s, undoes ? sorted : s->unsorted), &box, false);
 }
 
 /* With `as_ones`, a 1 stands in for each sample that exists. */
@@ -109,7 +109,7 @@ static void fetch_segment(const section *s, bool as_ones) {
     }
     tk_fetch_section(s->simd, in_scratch(s, p->sample_phases > 1 ? s->unsorted : s->segment),
                      p->sample_phases * p->sample_run * p->width,
-                     as_ones ? (tk_box_side){(char *)&one, TENSORK_UINT8} : s->operands[TK_SIGNAL],
+                     as_ones ? (tk_nest_side){(char *)&one, TENSORK_UINT8} : s->operands[TK_SIGNAL],
                      spans, p->rank);
     if (p->sample_phases > 1)
         sort(s, s->segment, p->sample_phases, p->sample_run, false);
@@ -208,8 +208,8 @@ static void run_sections(void *arg, int64_t begin, int64_t end, int32_t worker) 
         tk_cursor item;
         tk_cursor_start(&item, &p->items, 0, rest);
         for (int i = 0; i < TK_CONVOLVED_OPERANDS; i++)
-            s.operands[i] = (tk_box_side){tk_address(j->bindings, p->c.first[i]) + item.offset[i],
-                                          p->c.dtype[i]};
+            s.operands[i] = (tk_nest_side){tk_address(j->bindings, p->c.first[i]) + item.offset[i],
+                                           p->c.dtype[i]};
         const char *filter =
             s.operands[TK_FILTER].first + s.starts[TK_CHANNELS] * p->axes->of.step[TK_FILTER];
         if (filter != held_filter || (p->tap_length > 1 && p->axes->sections > 1)) {

@@ -56,10 +56,10 @@ static void conjugate(const tk_convolver_run *run, const tk_section_layout *layo
         (const double[2]){0});
 }
 
-static tk_box_side operand_at(const tk_convolver_run *run, int operand, const tk_product_at *p) {
+static tk_nest_side operand_at(const tk_convolver_run *run, int operand, const tk_product_at *p) {
     const tk_convolution *c = &run->v->c;
-    return (tk_box_side){tk_address(run->bindings, c->first[operand]) + p->offset[operand],
-                         c->dtype[operand]};
+    return (tk_nest_side){tk_address(run->bindings, c->first[operand]) + p->offset[operand],
+                          c->dtype[operand]};
 }
 
 static int64_t bytes_of_lead(const tk_convolver *v) {
@@ -78,7 +78,7 @@ void tk_fetch_plain(const tk_convolver_run *run, int operand, const tk_product_a
         spans[axis] = tk_span_of_product(v, operand, p, axis);
     const int64_t row_bytes = layout->dims[0] * layout->steps[0],
                   skipped = operand == TK_RESULT ? bytes_of_lead(v) : 0;
-    tk_fetch_section(run->bindings->machine->simd, (tk_box_side){section + skipped, layout->dtype},
+    tk_fetch_section(run->bindings->machine->simd, (tk_nest_side){section + skipped, layout->dtype},
                      layout->bytes - layout->pitch + row_bytes - skipped,
                      operand_at(run, operand, p), spans, v->c.naxes);
     if (operand != TK_RESULT && v->c.is_conjugated[operand])
@@ -94,7 +94,7 @@ void tk_store_plain(const tk_convolver_run *run, const tk_product_at *p, char *s
     const tensork_dtype dtype =
         tk_floating_dtype(v->c.is_double, tk_is_complex(v->c.dtype[TK_RESULT]));
     tk_store_section(run->bindings->machine->simd, operand_at(run, TK_RESULT, p),
-                     (tk_box_side){section + bytes_of_lead(v), dtype}, spans, v->c.naxes);
+                     (tk_nest_side){section + bytes_of_lead(v), dtype}, spans, v->c.naxes);
 }
 
 void tk_multiply_ready(const tk_convolver_run *run, char *product, char *segment, char *filter) {

@@ -19,23 +19,23 @@ static int64_t clip(const tk_span *spans, int32_t rank, tk_nest *box, char **in_
     return count;
 }
 
-void tk_fetch_section(const tk_simd *simd, tk_box_side scratch, int64_t bytes, tk_box_side operand,
-                      const tk_span *spans, int32_t rank) {
+void tk_fetch_section(const tk_simd *simd, tk_nest_side scratch, int64_t bytes,
+                      tk_nest_side operand, const tk_span *spans, int32_t rank) {
     char *whole = scratch.first;
     tk_nest box;
     const int64_t count = clip(spans, rank, &box, &scratch.first, &operand.first);
     if (count * tk_width(scratch.dtype) < bytes)
         memset(whole, 0, (size_t)bytes);
     if (count > 0)
-        tk_move_box(simd, scratch, operand, &box, false);
+        tk_move_nest(simd, scratch, operand, &box, false);
 }
 
-void tk_store_section(const tk_simd *simd, tk_box_side operand, tk_box_side scratch,
+void tk_store_section(const tk_simd *simd, tk_nest_side operand, tk_nest_side scratch,
                       const tk_span *spans, int32_t rank) {
     tk_nest box;
     if (clip(spans, rank, &box, &scratch.first, &operand.first) == 0)
         return;
     for (tk_axis *axis = box.axes; axis < box.axes + box.rank; axis++)
         *axis = (tk_axis){axis->length, {axis->step[TK_SRC], axis->step[TK_DST]}};
-    tk_move_box(simd, operand, scratch, &box, false);
+    tk_move_nest(simd, operand, scratch, &box, false);
 }

@@ -188,8 +188,8 @@ static void run_halves(const tk_dft *dft, const tk_dft_job *job) {
             part->run(part, &step);
         }
         char *dst = tk_rows_from(job->dst, line).first;
-        job->machine->simd->move->interleave(
-            &(tk_channels){dst, sums.first, self->pitch, half, width, 2, 0});
+        tk_interleave(job->machine->simd,
+                      &(tk_channels){dst, sums.first, self->pitch, half, width, 2, 0});
         memcpy(dst + (n - 1) * width, sums.first + half * width, (size_t)width);
     }
 }

@@ -9,12 +9,30 @@
 
 typedef __m256i bytes;
 
-TK_INLINE bytes bytes_load_granules(const char *low, const char *high) {
-    return _mm256_loadu2_m128i((const __m128i_u *)high, (const __m128i_u *)low);
+TK_INLINE bytes bytes_load_granules(const char *const *from, int64_t at) {
+    return _mm256_loadu2_m128i((const __m128i_u *)(from[1] + at),
+                               (const __m128i_u *)(from[0] + at));
 }
 
-TK_INLINE void bytes_store_granules(char *low, char *high, bytes v) {
-    _mm256_storeu2_m128i((__m128i_u *)high, (__m128i_u *)low, v);
+TK_INLINE void bytes_load_granule_pairs(const char *const *from, int64_t at, bytes *first,
+                                        bytes *second) {
+    *first = bytes_load_granules(from, at);
+    *second = bytes_load_granules(from, at + 16);
+}
+
+TK_INLINE bytes bytes_pick_granules(const bytes *v, int64_t count, const int64_t *sources) {
+    (void)count;
+    const bytes a = v[sources[0] / 2], b = v[sources[1] / 2];
+    switch (sources[0] % 2 + sources[1] % 2 * 2) {
+    case 0: return _mm256_inserti128_si256(a, _mm256_castsi256_si128(b), 1);
+    case 1: return _mm256_permute2x128_si256(a, b, 0x21);
+    case 2: return _mm256_blend_epi32(a, b, 0xf0);
+    default: return _mm256_permute2x128_si256(a, b, 0x31);
+    }
+}
+
+TK_INLINE bytes bytes_blend(bytes mask, bytes yes, bytes no) {
+    return _mm256_blendv_epi8(no, yes, mask);
 }
 
 TK_INLINE bytes bytes_load_part(const char *src, int64_t size) {

@@ -1,5 +1,4 @@
-/* The vector primitives on AVX-512 F, BW, DQ and VL. See vec.h. Data movement stays on AVX2, so its
- * primitives are left out. */
+/* The vector primitives on AVX-512 F, BW, DQ and VL. See vec.h. */
 #ifndef TK_SIMD_ISA_AVX512_H
 #define TK_SIMD_ISA_AVX512_H
 
@@ -7,6 +6,7 @@
 
 #define VEC_BYTES 64
 #define VEC_HAS_MASKS 1
+#define VEC_HAS_LOOKUP 1
 
 typedef __m512i bytes;
 
@@ -130,6 +130,66 @@ TK_INLINE bytes packed_in_order(bytes packed) {
 
 TK_INLINE bytes words_pack(bytes a, bytes b) {
     return packed_in_order(_mm512_packus_epi32(a, b));
+}
+
+/* ---- Moving bytes ---- */
+
+TK_INLINE bytes bytes_load_granules(const char *const *from, int64_t at) {
+    const __m256i low =
+        _mm256_loadu2_m128i((const __m128i_u *)(from[1] + at), (const __m128i_u *)(from[0] + at));
+    const bytes three = _mm512_inserti32x4(_mm512_castsi256_si512(low),
+                                           _mm_loadu_si128((const __m128i_u *)(from[2] + at)), 2);
+    return _mm512_inserti32x4(three, _mm_loadu_si128((const __m128i_u *)(from[3] + at)), 3);
+}
+
+TK_INLINE bytes load_halves(const char *low, const char *high) {
+    return joined_halves(_mm256_loadu_si256((const __m256i_u *)low),
+                         _mm256_loadu_si256((const __m256i_u *)high));
+}
+
+TK_INLINE void bytes_load_granule_pairs(const char *const *from, int64_t at, bytes *first,
+                                        bytes *second) {
+    const bytes low = load_halves(from[0] + at, from[1] + at),
+                high = load_halves(from[2] + at, from[3] + at);
+    *first = _mm512_shuffle_i32x4(low, high, _MM_SHUFFLE(2, 0, 2, 0));
+    *second = _mm512_shuffle_i32x4(low, high, _MM_SHUFFLE(3, 1, 3, 1));
+}
+
+/* A permute takes two vectors, and ignores the higher bits of its indices. */
+TK_INLINE bytes bytes_pick_granules(const bytes *v, int64_t count, const int64_t *sources) {
+    const bytes indices = {2 * sources[0], 2 * sources[0] + 1, 2 * sources[1], 2 * sources[1] + 1,
+                           2 * sources[2], 2 * sources[2] + 1, 2 * sources[3], 2 * sources[3] + 1};
+    const bytes of_first_two = _mm512_permutex2var_epi64(v[0], indices, v[1]);
+    if (count == 2)
+        return of_first_two;
+    return bytes_select(indices < 16, of_first_two,
+                        _mm512_permutex2var_epi64(v[2], indices, v[count - 1]));
+}
+
+TK_INLINE bytes bytes_blend(bytes mask, bytes yes, bytes no) {
+    return bytes_select(mask, yes, no);
+}
+
+TK_INLINE bytes bytes_zip_low(bytes a, bytes b, int64_t width) {
+    switch (width) {
+    case 1: return _mm512_unpacklo_epi8(a, b);
+    case 2: return _mm512_unpacklo_epi16(a, b);
+    case 4: return _mm512_unpacklo_epi32(a, b);
+    default: return _mm512_unpacklo_epi64(a, b);
+    }
+}
+
+TK_INLINE bytes bytes_zip_high(bytes a, bytes b, int64_t width) {
+    switch (width) {
+    case 1: return _mm512_unpackhi_epi8(a, b);
+    case 2: return _mm512_unpackhi_epi16(a, b);
+    case 4: return _mm512_unpackhi_epi32(a, b);
+    default: return _mm512_unpackhi_epi64(a, b);
+    }
+}
+
+TK_INLINE bytes bytes_lookup(bytes table, granule indices) {
+    return _mm512_shuffle_epi8(table, _mm512_broadcast_i32x4((__m128i)indices));
 }
 
 #endif

@@ -10,16 +10,21 @@ typedef uint16_t granule16 __attribute__((vector_size(16)));
 typedef uint32_t granule32 __attribute__((vector_size(16)));
 typedef uint64_t granule64 __attribute__((vector_size(16)));
 
-TK_INLINE bytes bytes_load_granules(const char *low, const char *high) {
-    (void)high;
+TK_INLINE bytes bytes_load_granules(const char *const *from, int64_t at) {
     bytes v;
-    memcpy(&v, low, sizeof v);
+    memcpy(&v, from[0] + at, sizeof v);
     return v;
 }
 
-TK_INLINE void bytes_store_granules(char *low, const char *high, bytes v) {
-    (void)high;
-    memcpy(low, &v, sizeof v);
+TK_INLINE void bytes_load_granule_pairs(const char *const *from, int64_t at, bytes *first,
+                                        bytes *second) {
+    *first = bytes_load_granules(from, at);
+    *second = bytes_load_granules(from, at + 16);
+}
+
+TK_INLINE bytes bytes_pick_granules(const bytes *v, int64_t count, const int64_t *sources) {
+    (void)count;
+    return v[sources[0]];
 }
 
 TK_INLINE bytes bytes_load_part(const char *src, int64_t size) {
@@ -29,7 +34,7 @@ TK_INLINE bytes bytes_load_part(const char *src, int64_t size) {
 }
 
 TK_INLINE bytes bytes_load_repeated(const char *src) {
-    return bytes_load_granules(src, src);
+    return bytes_load_granules(&src, 0);
 }
 
 TK_INLINE bytes bytes_zip_low(bytes a, bytes b, int64_t width) {
@@ -58,6 +63,10 @@ TK_INLINE bytes bytes_zip_high(bytes a, bytes b, int64_t width) {
 
 TK_INLINE bytes bytes_select(bytes mask, bytes yes, bytes no) {
     return (mask & yes) | (~mask & no);
+}
+
+TK_INLINE bytes bytes_blend(bytes mask, bytes yes, bytes no) {
+    return bytes_select(mask, yes, no);
 }
 
 /* An ordinary store. Arm cores notice runs of whole lines and bypass the cache by themselves. */

@@ -15,9 +15,11 @@
  *     float16s_load, float16s_pack     float16 values to a vector of floats, and two back into one
  *     words_load, words_pack           the same between 16-bit and 32-bit unsigned integers
  *
- * For move_tmpl.c, which takes vectors of one or two granules, it also supplies:
- *     bytes_load_granules              each from its own address; one granule ignores the second
- *     bytes_store_granules             its counterpart
+ * For the templates that move bytes, it also supplies:
+ *     bytes_load_granules              each from its own address, plus one offset
+ *     bytes_load_granule_pairs         the same for two vectors, the second from the next granules
+ *     bytes_pick_granules              from several vectors, by constant numbers
+ *     bytes_blend                      as bytes_select, by a mask that may differ in every byte
  *     bytes_zip_low, _zip_high         interleave the elements of two half granules, in each one
  *     bytes_lookup                     permute within granules; 0x80 gives 0; see VEC_HAS_LOOKUP
  *     bytes_fence                      orders streaming stores

@@ -62,9 +62,9 @@ static void copy_elements(const tk_move_kernels *kernels, move m, int64_t width)
                               m.src.first + row * m.src.row_step, m.src.step, m.columns, width);
 }
 
-static void list_multiples(int64_t *multiples, int64_t count, int64_t step) {
+static void list_multiples(ptrdiff_t *multiples, int64_t count, int64_t step) {
     for (int64_t i = 0; i < count; i++)
-        multiples[i] = i * step;
+        multiples[i] = (ptrdiff_t)(i * step);
 }
 
 /* The plane is cut across its longer side into bands. Along that side, src or dst is a stack of
@@ -79,7 +79,7 @@ static void transpose(const tk_move_kernels *kernels, const move *m, int64_t wid
     const int64_t band = prefetches ? PREFETCHED_BAND << (width == 1)
                          : cuts_src ? MAX_BAND
                                     : length;
-    int64_t src_offsets[MAX_BAND];
+    ptrdiff_t src_offsets[MAX_BAND];
     list_multiples(src_offsets, tk_min(cuts_src ? band : MAX_BAND, m->columns), m->src.step);
 
     for (int64_t done = 0; done < length; done += band) {
@@ -97,7 +97,7 @@ static void transpose(const tk_move_kernels *kernels, const move *m, int64_t wid
             .columns = cuts_src ? breadth : taken,
             .width = width,
         };
-        kernels->gather(&job, NULL);
+        kernels->gather(&job);
     }
 }
 
@@ -109,7 +109,8 @@ static int64_t channels_in(int64_t step, int64_t width) {
     return 0;
 }
 
-TK_INLINE void copy_normalised(const tk_move_kernels *kernels, move m) {
+TK_INLINE void copy_normalised(const tk_simd *simd, move m) {
+    const tk_move_kernels *kernels = simd->move;
     const int64_t width = tk_width(m.dst.dtype);
     const bool writes_runs = m.dst.step == width, reads_columns = m.src.row_step == width;
     const int64_t dst_channels = channels_in(m.dst.row_step, width),
@@ -118,11 +119,11 @@ TK_INLINE void copy_normalised(const tk_move_kernels *kernels, move m) {
     if (writes_runs && m.src.step == width)
         copy_runs(kernels, &m, m.columns * width);
     else if (writes_runs && reads_columns && m.columns == dst_channels && m.rows >= SHORT_RUN)
-        kernels->interleave(
-            &(tk_channels){m.dst.first, m.src.first, m.src.step, m.rows, width, dst_channels, 0});
+        tk_interleave(simd, &(tk_channels){m.dst.first, m.src.first, m.src.step, m.rows, width,
+                                           dst_channels, 0});
     else if (writes_runs && (reads_columns || m.rows == 1) && m.rows <= src_channels &&
              m.columns >= SHORT_RUN)
-        kernels->deinterleave(&(tk_channels){m.src.first, m.dst.first, m.dst.row_step, m.columns,
+        tk_deinterleave(simd, &(tk_channels){m.src.first, m.dst.first, m.dst.row_step, m.columns,
                                              width, src_channels, m.rows});
     else if (writes_runs && m.rows >= TK_NARROWEST_TRANSPOSE && m.src.row_step != 0 &&
              tk_abs(m.src.row_step) < tk_abs(m.src.step))
@@ -131,8 +132,8 @@ TK_INLINE void copy_normalised(const tk_move_kernels *kernels, move m) {
         copy_elements(kernels, m, width);
 }
 
-static void copy_plane(const tk_move_kernels *kernels, move m) {
-    copy_normalised(kernels, normalised(m));
+static void copy_plane(const tk_simd *simd, move m) {
+    copy_normalised(simd, normalised(m));
 }
 
 /* ---- Through buffers, to convert or to stream ---- */
@@ -154,12 +155,8 @@ static void convert_rows(const tk_simd *simd, move m) {
 static void stream_rows(const tk_move_kernels *kernels, move m) {
     m = joined(m);
     for (int64_t row = 0; row < m.rows; row++)
-        kernels->write_runs(&(tk_stream){.dst = m.dst.first + row * m.dst.row_step,
-                                         .dst_offsets = &(int64_t){0},
-                                         .src = m.src.first + row * m.src.row_step,
-                                         .runs = 1,
-                                         .bytes = m.columns * m.dst.step,
-                                         .streams = true});
+        kernels->stream(m.dst.first + row * m.dst.row_step, m.src.first + row * m.src.row_step,
+                        m.columns * m.dst.step);
 }
 
 static void move_piece(const tk_simd *simd, move m, bool streams) {
@@ -175,12 +172,12 @@ static void move_piece(const tk_simd *simd, move m, bool streams) {
     }
     const bool converts = m.dst.dtype != m.src.dtype;
     if (!converts && !streams) {
-        copy_plane(simd->move, m);
+        copy_plane(simd, m);
         return;
     }
     if (!has_long_runs(&m.src, &m)) {
         const tk_plane dense = tk_dense_plane(gathered, m.src.dtype, m.columns);
-        copy_plane(simd->move, (move){dense, m.src, m.rows, m.columns});
+        copy_plane(simd, (move){dense, m.src, m.rows, m.columns});
         m.src = dense;
     }
     if (converts && !streams && has_long_runs(&m.dst, &m)) {
@@ -195,7 +192,7 @@ static void move_piece(const tk_simd *simd, move m, bool streams) {
     if (streams)
         stream_rows(simd->move, m);
     else
-        copy_plane(simd->move, m);
+        copy_plane(simd, m);
 }
 
 /* The number of units of `unit` bytes, at most `limit`, that ends nearest below the limit on a
@@ -285,7 +282,7 @@ void tk_move_plane(const tk_simd *simd, tk_plane dst, tk_plane src, int64_t rows
               (run_bytes >= STREAMING_RUN_BYTES || m.dst.row_step == run_bytes);
 
     if (!converts && !streams)
-        copy_normalised(simd->move, m);
+        copy_normalised(simd, m);
     else if (converts && m.src.step == 0 && m.columns > 1 && (m.rows == 1 || m.src.row_step != 0))
         convert_and_repeat(simd, &m, streams);
     else if (converts && m.src.row_step == 0 && m.rows > 1)
@@ -299,8 +296,8 @@ void tk_move_plane(const tk_simd *simd, tk_plane dst, tk_plane src, int64_t rows
         move_in_pieces(simd, &m, streams);
 }
 
-void tk_move_box(const tk_simd *simd, tk_box_side dst, tk_box_side src, tk_nest *box,
-                 bool streams) {
+void tk_move_nest(const tk_simd *simd, tk_nest_side dst, tk_nest_side src, tk_nest *box,
+                  bool streams) {
     tk_nest_choose_plane(box);
     tk_cursor outer;
     tk_cursor_start(&outer, box, 2, 0);

@@ -31,12 +31,13 @@ static inline tk_plane tk_plane_at(tk_plane plane, int64_t row, int64_t column) 
 void tk_move_plane(const tk_simd *simd, tk_plane dst, tk_plane src, int64_t rows, int64_t columns,
                    bool streams);
 
-typedef struct tk_box_side {
+typedef struct tk_nest_side {
     char *first;
     tensork_dtype dtype;
-} tk_box_side;
+} tk_nest_side;
 
 /* The same for a nest of any rank that fits the cache, which it rearranges. */
-void tk_move_box(const tk_simd *simd, tk_box_side dst, tk_box_side src, tk_nest *box, bool streams);
+void tk_move_nest(const tk_simd *simd, tk_nest_side dst, tk_nest_side src, tk_nest *box,
+                  bool streams);
 
 #endif

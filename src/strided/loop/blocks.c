@@ -59,9 +59,9 @@ static void describe_box(const walk *w, int32_t operand, int64_t columns, int64_
 }
 
 /* Between an operand's memory and its buffer. Most blocks are one plane. */
-TK_INLINE void move_block(const walk *w, int32_t index, block_part part, tk_box_side buffer) {
+TK_INLINE void move_block(const walk *w, int32_t index, block_part part, tk_nest_side buffer) {
     const bool is_input = index < w->plan->inputs, streams = w->slab->streams >> index & 1;
-    const tk_box_side own = {part.first, w->plan->operands[index].dtype};
+    const tk_nest_side own = {part.first, w->plan->operands[index].dtype};
     if (w->plan->row_axis == 1) {
         const tk_plane dense = tk_dense_plane(buffer.first, buffer.dtype, part.columns),
                        plane = tk_plane_of(&w->slab->nest, index, own.first, own.dtype);
@@ -72,7 +72,7 @@ TK_INLINE void move_block(const walk *w, int32_t index, block_part part, tk_box_
     tk_nest box;
     describe_box(w, index, part.columns, part.rows, is_input ? TK_DST : TK_SRC,
                  tk_width(buffer.dtype), &box);
-    tk_move_box(w->slab->simd, is_input ? buffer : own, is_input ? own : buffer, &box, streams);
+    tk_move_nest(w->slab->simd, is_input ? buffer : own, is_input ? own : buffer, &box, streams);
 }
 
 /* ---- Inputs ---- */
@@ -81,7 +81,7 @@ static void fill_buffer(const walk *w, int32_t index, block_part wanted, char *b
     const tk_loop_operand *operand = &w->plan->operands[index];
     const tensork_dtype dtype = staged_dtype(operand);
     if (dtype == operand->kernel_dtype) {
-        move_block(w, index, wanted, (tk_box_side){buffer, dtype});
+        move_block(w, index, wanted, (tk_nest_side){buffer, dtype});
         return;
     }
     const int64_t run = operand->repeats ? 1 : w->run, rows = w->plan->is_joined ? 1 : wanted.rows;
@@ -89,7 +89,7 @@ static void fill_buffer(const walk *w, int32_t index, block_part wanted, char *b
     if (dtype != operand->dtype || !operand->is_one_run ||
         (rows > 1 && w->axes[1].step[index] != run * tk_width(dtype))) {
         reals = w->pool + TK_BUFFER_POOL_BYTES - rows * run * tk_width(dtype);
-        move_block(w, index, wanted, (tk_box_side){reals, dtype});
+        move_block(w, index, wanted, (tk_nest_side){reals, dtype});
     }
     w->sum_kernels->expand(buffer, reals, rows * run, operand->both_parts);
 }
@@ -160,7 +160,7 @@ static void deliver_output(walk *w, int32_t index) {
     if (operand->route == TK_SUMMED)
         fold_block(w, index, part, buffer, run * tk_width(dtype));
     else
-        move_block(w, index, part, (tk_box_side){buffer, dtype});
+        move_block(w, index, part, (tk_nest_side){buffer, dtype});
     w->added[index] = 0;
 }
 

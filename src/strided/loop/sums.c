@@ -84,10 +84,10 @@ static void exchange(const tk_sum_copy *copy, bool to_output) {
     }
     while (sum->overlaps && absorb_any(&box))
         continue;
-    const tk_box_side output = {copy->output, plan->operands[copy->operand].dtype},
-                      sums = {copy->accumulators + sum->origin,
-                              accumulator_dtype(plan, copy->operand)};
-    tk_move_box(copy->simd, to_output ? output : sums, to_output ? sums : output, &box, false);
+    const tk_nest_side output = {copy->output, plan->operands[copy->operand].dtype},
+                       sums = {copy->accumulators + sum->origin,
+                               accumulator_dtype(plan, copy->operand)};
+    tk_move_nest(copy->simd, to_output ? output : sums, to_output ? sums : output, &box, false);
 }
 
 static void start_layers(const tk_reducer *reducer, double *layers, int64_t count) {

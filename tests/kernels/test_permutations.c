@@ -1,5 +1,5 @@
-/* Copies whose arrays are far larger than the caches. The contexts here are told that their caches
- * are tiny, so that small arrays between guard pages take the same paths. */
+/* Permutations between guard pages. The contexts here are often told that their caches are tiny, so
+ * that small arrays take the paths of large ones. */
 #include "core/context.h"
 #include "support/fence.h"
 
@@ -46,17 +46,46 @@ static void check_copy(tensork_context *ctx, const tensork_tensor *x, const tens
     close_fences();
 }
 
+static const char *const methods[] = {"in planes",
+                                      "pieces and written directly",
+                                      "pieces and copied from",
+                                      "pieces and streamed from",
+                                      "once and written directly",
+                                      "once and copied from",
+                                      "once and streamed from",
+                                      "once and streamed directly",
+                                      "twice and written directly",
+                                      "twice and copied from",
+                                      "twice and streamed from"};
+
+/* A bit for each that the copy's plan names. */
+static uint32_t methods_of(tensork_context *ctx, const tensork_tensor *x,
+                           const tensork_tensor *out) {
+    tensork_plan *plan = NULL;
+    char text[400];
+    expect_ok(tensork_copy_plan(ctx, x, out, &plan));
+    (void)tensork_plan_format(plan, text, sizeof text);
+    tensork_plan_destroy(plan);
+    uint32_t found = 0;
+    for (int i = 0; i < COUNT(methods); i++)
+        found |= strstr(text, methods[i]) ? 1U << i : 0;
+    return found;
+}
+
 static void permutations_of_any_width_and_alignment(void **state) {
     static const tensork_dtype dtypes[] = {TENSORK_UINT8, TENSORK_INT16, TENSORK_FLOAT32,
                                            TENSORK_FLOAT64, TENSORK_COMPLEX128};
-    for (int round = 0; round < rounds(600); round++) {
+    uint32_t methods_run = 0;
+    for (int round = 0; round < rounds(1500); round++) {
         start_case(round);
         tensork_context *ctx = random_context();
         const tk_caches real = ctx->machine.caches;
-        ctx->machine.caches = (tk_caches){(one_in(2) ? 64 : 1024) * TK_KIB, 4 * TK_KIB};
+        ctx->machine.caches =
+            (tk_caches){(one_in(2) ? 4 : 1024) * TK_KIB, (one_in(2) ? 4 : 8192) * TK_KIB};
         const tensork_dtype from = dtypes[round % COUNT(dtypes)],
                             to = from < TENSORK_FLOAT64 && one_in(4) ? TENSORK_FLOAT32 : from;
-        const int64_t bytes = random_between(8000, one_in(8) ? 600000 : 100000);
+        const int64_t bytes = one_in(16) ? random_between(250000, 600000)
+                                         : random_between(500, one_in(2) ? 10000 : 80000);
         const tensork_tensor x = fenced_tensor(from, random_shape_of(bytes / width_of(to)));
         int32_t order[TENSORK_MAX_RANK];
         random_permutation(x.rank, order);
@@ -70,10 +99,18 @@ static void permutations_of_any_width_and_alignment(void **state) {
             turned = tensork_view_slice(&turned, axis, 1, INT64_MAX, step);
             out = tensork_view_slice(&out, axis, 1, INT64_MAX, step);
         }
+        if (one_in(8))
+            turned.strides[random_between(0, x.rank - 1)] = 0;
+        if (one_in(8))
+            out = tensork_view_slice(&out, (int32_t)random_between(0, x.rank - 1), INT64_MAX,
+                                     INT64_MIN, -1);
+        methods_run |= methods_of(ctx, &turned, &out);
         check_copy(ctx, &turned, &out);
         ctx->machine.caches = real;
         expect_ok(tensork_context_trim(ctx));
     }
+    if (rounds(100) >= 100)
+        assert_int_equal(methods_run, (1U << COUNT(methods)) - 1);
 }
 
 static void pictures_to_planes_and_back(void **state) {

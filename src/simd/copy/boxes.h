@@ -1,0 +1,76 @@
+/* The micro-kernels that move one box of a permutation. strided/copy/boxes.h explains boxes. */
+#ifndef TK_SIMD_COPY_BOXES_H
+#define TK_SIMD_COPY_BOXES_H
+
+#include "simd/simd.h"
+
+/* Rows or columns that adjoin on one side of a transposition, and lie anywhere on the other. */
+typedef struct tk_group {
+    ptrdiff_t start;          /* of the first, on the side where they adjoin */
+    const ptrdiff_t *members; /* where each lies on the other side */
+} tk_group;
+
+typedef struct tk_groups {
+    const tk_group *list;
+    int64_t count;
+} tk_groups;
+
+/* Moves the element of every row and every column. Rows adjoin in the output, and a group of them
+ * fills a vector. Columns adjoin in the input. Groups may overlap. */
+typedef struct tk_transposition {
+    int64_t width; /* 1, 2, 4, 8 or 16 */
+    tk_groups rows;
+    tk_groups line_columns;    /* each group of these fills a cache line */
+    tk_groups granule_columns; /* and each of these a granule */
+} tk_transposition;
+
+/* Runs of one size, which is at least a granule. */
+typedef struct tk_runs {
+    int64_t count, bytes;
+    const ptrdiff_t *dst_offsets;
+    const ptrdiff_t *src_offsets; /* NULL if they follow one another */
+} tk_runs;
+
+/* The cache lines to prefetch meanwhile. A kernel takes one offset for each line that it stores. */
+typedef struct tk_fetcher {
+    uintptr_t base;
+    const ptrdiff_t *offsets; /* NULL for none */
+} tk_fetcher;
+
+static inline int64_t tk_fetches_of_runs(const tk_runs *runs) {
+    return runs->count * tk_ceil_div(runs->bytes, TK_CACHE_LINE);
+}
+
+/* For a transposition whose groups of rows fill that many bytes. */
+static inline int64_t tk_fetches_of_transposition(const tk_transposition *t, int64_t row_bytes) {
+    const int64_t bytes_of_granule = TK_GRANULE_BYTES / t->width * row_bytes;
+    return t->rows.count *
+           (t->line_columns.count * (TK_CACHE_LINE / TK_GRANULE_BYTES) * bytes_of_granule /
+                TK_CACHE_LINE +
+            t->granule_columns.count * tk_ceil_div(bytes_of_granule, TK_CACHE_LINE));
+}
+
+/* Streaming (non-temporal) stores are fast only for whole cache lines. So where a later box
+ * continues these runs, each leaves its last line in a *carry*, and that box completes the line. */
+typedef struct tk_drain {
+    char *dst;
+    const char *buffer; /* the runs in turn, with a cache line to spare on both sides */
+    char *carries;      /* a cache line for each run, and one more */
+    uintptr_t next_dst; /* of the next box, whose partial lines are prefetched */
+    bool is_aligned;    /* every run is whole lines, so the rest does not matter */
+    bool continues_earlier, is_continued;
+    int64_t shared_bytes; /* at the start of each run, that the earlier box had too */
+} tk_drain;
+
+struct tk_box_kernels {
+    void (*transpose)(const tk_transposition *t, char *out, const char *in, tk_fetcher *fetcher);
+    /* With streaming stores. A group of rows fills an aligned cache line, the width is at least 2,
+     * there are only granule columns, and the fetcher has offsets. */
+    void (*stream_transposed)(const tk_transposition *t, char *out, const char *in,
+                              tk_fetcher *fetcher);
+    void (*copy_runs)(const tk_runs *runs, char *out, const char *in, tk_fetcher *fetcher);
+    /* Each run is at least a cache line, and the fetcher has offsets. */
+    void (*drain)(const tk_runs *runs, const tk_drain *job, tk_fetcher *fetcher);
+};
+
+#endif
