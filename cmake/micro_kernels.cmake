@@ -18,7 +18,7 @@ function(tensork_instantiate template table)
     list(APPEND arg_OPTIONS -fno-tree-sink)
   endif()
   set(level -O3)
-  if(template MATCHES formulas)
+  if(template MATCHES "formulas|lane")
     set(level -O2) # or each loop is copied for every combination of its operands' flags
   endif()
   if(CMAKE_C_FLAGS MATCHES "-fsanitize")
@@ -43,7 +43,8 @@ function(tensork_add_isa isa)
   foreach(name boxes channels convert)
     tensork_instantiate(simd/copy/${name} ${name}_${isa} ${settings})
   endforeach()
-  foreach(template math/formulas math/functions reduce/sums reduce/reducers reduce/products
+  foreach(template math/formulas math/lanes math/functions reduce/lane_sums
+                   reduce/sums reduce/reducers reduce/products
                    fft/butterflies fft/columns fft/rows fft/short_lines fft/levels dsp/dsp dsp/cosine)
     cmake_path(GET template FILENAME name)
     tensork_instantiate(simd/${template} ${name}_${isa}_float ${settings} TK_REAL_BYTES=4)

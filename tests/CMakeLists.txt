@@ -50,6 +50,8 @@ if(tensork_system MATCHES "linux|macos|unix")
     micro_kernels/move.c)
   tensork_add_test(kernels/permutations)
   target_sources(test_permutations PRIVATE support/fence.c)
+  tensork_add_test(kernels/broadcasts)
+  target_sources(test_broadcasts PRIVATE support/fence.c)
 endif()
 
 option(TENSORK_SLOW_TESTS "Add the tests labelled slow, which need 13 GiB of memory" OFF)

@@ -169,12 +169,23 @@ static tensork_status locate_loop(tk_call *call, const tk_loop *loop, loop_locat
     return at->scalars.offset ? TENSORK_OK : TENSORK_ERR_MEMORY;
 }
 
+static tensork_status add_each_output(tk_call *call, const tk_loop *loop) {
+    for (int32_t output = loop->inputs; output < loop->count; output++) {
+        const tk_loop single = tk_loop_for_output(loop, output);
+        if (single.arrays[output])
+            TK_TRY(tk_add_loop(call, &single));
+    }
+    return TENSORK_OK;
+}
+
 tensork_status tk_add_loop(tk_call *call, const tk_loop *loop) {
     if (call->ctx->device)
         return call->ctx->device->backend->add_loop(call, loop);
+    if (tk_wants_outputs_apart(loop))
+        return add_each_output(call, loop);
     loop_action added = {.action.describe = describe_loop};
     TK_TRY(locate_loop(call, loop, &added.at));
-    tk_plan_loop(call->machine, &added.plan, loop);
+    TK_TRY(tk_plan_loop(call->machine, &added.plan, loop, &call->plan->arena, call->function));
     added.action.run = added.plan.is_one_call ? run_one_block : run_loop;
     added.scratch = tk_borrow_scratch(call, TK_SCRATCH, added.plan.sum_bytes);
     return tk_add_action(call, &added.action, tk_nest_end(&added.plan.nest) - (char *)&added);

@@ -83,7 +83,12 @@ tensork_status tk_add_elementwise(tk_call *call, const tk_loop *loop) {
         return TENSORK_OK;
     }
     TK_TRY(tk_isolate(call, TK_IN_STEP));
-    return tk_add_loop(call, loop);
+    tk_loop isolated = *loop;
+    isolated.is_apart = loop->inputs == call->inputs; /* accumulate reads its output too */
+    for (int32_t in = 0; in < call->inputs; in++)
+        for (int32_t out = call->inputs; out < call->count; out++)
+            isolated.is_apart &= !tk_start_together(call, in, out);
+    return tk_add_loop(call, &isolated);
 }
 
 /* ---- Results that lack some axes ---- */

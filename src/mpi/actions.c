@@ -1,4 +1,4 @@
-/* The two actions of an exchange: packing a part of the old block, and sending all of it. */
+/* The actions of an exchange: packing the old block or a chunk of it, and sending. */
 #include "mpi/steps.h"
 
 static tk_array array_in(const tk_bindings *bindings, const tk_held_block *block) {
@@ -12,15 +12,21 @@ typedef struct packing {
     int32_t axis;
 } packing;
 
+/* Each chunk has other shares of the pieces, so its moves are worked out as it comes. */
 static tensork_status run_packing(const tk_action *action, const tk_bindings *bindings) {
     const packing *self = (const packing *)action;
+    const tk_exchange *exchange = &self->step->exchange;
     const tk_array part = array_in(bindings, &self->part),
                    dst = array_in(bindings, &self->step->dst);
-    const int64_t start = self->part.store == TK_CHUNK
-                              ? (int64_t)bindings->bases[TK_FIRST_OPERAND + TK_CHUNK_START]
-                              : 0;
-    tk_pack(bindings->machine, &self->step->exchange, &part, self->axis, start,
-            tk_address(bindings, tk_operand(self->step->packed)), &dst);
+    const tk_location packed = tk_fixed(tk_address(bindings, tk_operand(self->step->packed)));
+    const int64_t start = (int64_t)bindings->bases[TK_FIRST_OPERAND + TK_CHUNK_START],
+                  block_bytes =
+                      tk_count(part.rank, exchange->blocks[TK_SRC].lengths) * tk_width(dst.dtype);
+    tk_packing move;
+    for (int64_t i = 0; i < exchange->piece_count; i++)
+        if (tk_find_packing(exchange, &exchange->pieces[i], &part, self->axis, start, packed, &dst,
+                            &move))
+            tk_core()->move(bindings->machine, &move.to, &move.from, block_bytes);
     return TENSORK_OK;
 }
 
@@ -30,7 +36,20 @@ static void describe_packing(const tk_action *action, tk_text *text) {
 }
 
 tensork_status tk_add_packing(tk_call *call, const tk_exchange_step *step,
-                              const tk_held_block *part, int32_t axis) {
+                              const tk_held_block *block) {
+    const tk_exchange *exchange = &step->exchange;
+    const tk_array whole = tk_array_at(block, tk_operand(block->store)),
+                   dst = tk_array_at(&step->dst, tk_operand(step->dst.store));
+    tk_packing move;
+    for (int64_t i = 0; i < exchange->piece_count; i++)
+        if (tk_find_packing(exchange, &exchange->pieces[i], &whole, 0, 0, tk_operand(step->packed),
+                            &dst, &move))
+            TK_TRY(tk_core()->add_move(call, &move.to, &move.from));
+    return TENSORK_OK;
+}
+
+tensork_status tk_add_chunk_packing(tk_call *call, const tk_exchange_step *step,
+                                    const tk_held_block *part, int32_t axis) {
     const packing self = {{.run = run_packing, .describe = describe_packing}, step, *part, axis};
     return tk_core()->add_action(call, &self.action, sizeof self);
 }

@@ -21,7 +21,7 @@ void tk_message_strides(const tk_exchange *exchange, int32_t rank, const int64_t
 /* ---- Boxes in the whole tensor ---- */
 
 /* False if they share nothing. */
-static bool intersect(int32_t rank, const tk_region *a, const tk_region *b, tk_region *shared) {
+static bool intersect(int32_t rank, const tk_mpi_box *a, const tk_mpi_box *b, tk_mpi_box *shared) {
     bool meet = true;
     for (int32_t axis = 0; axis < rank; axis++) {
         shared->start[axis] = tk_max(a->start[axis], b->start[axis]);
@@ -33,7 +33,7 @@ static bool intersect(int32_t rank, const tk_region *a, const tk_region *b, tk_r
     return meet;
 }
 
-static int64_t offset_of(const tk_region *inner, const tk_array *array, const tk_region *box) {
+static int64_t offset_of(const tk_mpi_box *inner, const tk_array *array, const tk_mpi_box *box) {
     int64_t offset = 0;
     for (int32_t axis = 0; axis < array->rank; axis++)
         offset += (inner->start[axis] - box->start[axis]) * tk_step(array, axis);
@@ -41,13 +41,13 @@ static int64_t offset_of(const tk_region *inner, const tk_array *array, const tk
 }
 
 /* The part at `inner` of an array that lies at `box`. */
-static tk_array view_of(const tk_region *inner, const tk_array *array, const tk_region *box) {
+static tk_array view_of(const tk_mpi_box *inner, const tk_array *array, const tk_mpi_box *box) {
     return (tk_array){tk_past(array->first, offset_of(inner, array, box)), inner->lengths,
                       array->strides, array->rank, array->dtype};
 }
 
-static tk_array packed_array(const tk_piece *piece, char *first, const tk_array *like) {
-    return (tk_array){tk_fixed(first), piece->box.lengths, piece->strides, like->rank, like->dtype};
+static tk_array packed_array(const tk_piece *piece, tk_location first, const tk_array *like) {
+    return (tk_array){first, piece->box.lengths, piece->strides, like->rank, like->dtype};
 }
 
 /* ---- Preparing ---- */
@@ -78,7 +78,7 @@ static int add_message(tk_exchange *exchange, int side, int peer, const tk_array
     return tk_describe_array(array, exchange->order, offset, &exchange->types[side][peer]);
 }
 
-static int prepare_to_send(tk_exchange *exchange, int peer, const tk_region *theirs,
+static int prepare_to_send(tk_exchange *exchange, int peer, const tk_mpi_box *theirs,
                            const tk_array *dst) {
     tk_piece *piece = &exchange->pieces[exchange->piece_count];
     if (!intersect(dst->rank, &exchange->blocks[TK_SRC], theirs, &piece->box))
@@ -87,15 +87,15 @@ static int prepare_to_send(tk_exchange *exchange, int peer, const tk_region *the
     piece->is_own = peer == exchange->group.process;
     piece->offset = piece->is_own && !exchange->packs_own_piece ? -1 : exchange->packed_bytes;
     tk_message_strides(exchange, dst->rank, piece->box.lengths, piece->strides);
-    const tk_array packed = packed_array(piece, NULL, dst);
+    const tk_array packed = packed_array(piece, tk_fixed(NULL), dst);
     if (piece->offset >= 0)
         exchange->packed_bytes += tk_count(packed.rank, packed.dims) * tk_width(packed.dtype);
     return add_message(exchange, TK_SRC, peer, &packed, piece->offset);
 }
 
-static int prepare_to_receive(tk_exchange *exchange, int peer, const tk_region *theirs,
+static int prepare_to_receive(tk_exchange *exchange, int peer, const tk_mpi_box *theirs,
                               const tk_array *dst) {
-    tk_region box;
+    tk_mpi_box box;
     if (!intersect(dst->rank, &exchange->blocks[TK_DST], theirs, &box))
         return MPI_SUCCESS;
     return add_message(
@@ -110,8 +110,8 @@ tensork_status tk_prepare_exchange(tk_call *call, tk_exchange *exchange, const t
     for (int side = TK_DST; side <= TK_SRC; side++)
         exchange->blocks[side] = tk_block_of(layouts[side], shape, exchange->group.process);
     for (int peer = 0; peer < exchange->group.size; peer++) {
-        const tk_region next = tk_block_of(layouts[TK_DST], shape, peer),
-                        previous = tk_block_of(layouts[TK_SRC], shape, peer);
+        const tk_mpi_box next = tk_block_of(layouts[TK_DST], shape, peer),
+                         previous = tk_block_of(layouts[TK_SRC], shape, peer);
         TK_TRY(tk_check_mpi(call->function, prepare_to_send(exchange, peer, &next, dst)));
         TK_TRY(tk_check_mpi(call->function, prepare_to_receive(exchange, peer, &previous, dst)));
     }
@@ -126,22 +126,19 @@ void tk_free_exchange(tk_exchange *exchange) {
 
 /* ---- Running ---- */
 
-void tk_pack(const tk_machine *machine, const tk_exchange *exchange, const tk_array *part,
-             int32_t axis, int64_t start, char *packed, const tk_array *dst) {
-    tk_region box = exchange->blocks[TK_SRC], shared;
-    const int64_t block_bytes = tk_count(part->rank, box.lengths) * tk_width(dst->dtype);
+bool tk_find_packing(const tk_exchange *exchange, const tk_piece *piece, const tk_array *part,
+                     int32_t axis, int64_t start, tk_location packed, const tk_array *dst,
+                     tk_packing *packing) {
+    tk_mpi_box box = exchange->blocks[TK_SRC];
     box.start[axis] += start;
     box.lengths[axis] = part->dims[axis];
-    for (const tk_piece *piece = exchange->pieces; piece < exchange->pieces + exchange->piece_count;
-         piece++) {
-        if (!intersect(part->rank, &box, &piece->box, &shared))
-            continue;
-        const tk_array message = packed_array(piece, packed + tk_max(piece->offset, 0), dst),
-                       from = view_of(&shared, part, &box),
-                       to = piece->offset < 0 ? view_of(&shared, dst, &exchange->blocks[TK_DST])
-                                              : view_of(&shared, &message, &piece->box);
-        tk_core()->move(machine, &to, &from, block_bytes);
-    }
+    if (!intersect(part->rank, &box, &piece->box, &packing->shared))
+        return false;
+    const tk_array message = packed_array(piece, tk_past(packed, piece->offset), dst);
+    packing->from = view_of(&packing->shared, part, &box);
+    packing->to = piece->offset < 0 ? view_of(&packing->shared, dst, &exchange->blocks[TK_DST])
+                                    : view_of(&packing->shared, &message, &piece->box);
+    return true;
 }
 
 tensork_status tk_run_exchange(const tk_machine *machine, const char *function,
@@ -159,7 +156,7 @@ tensork_status tk_run_exchange(const tk_machine *machine, const char *function,
          piece++) {
         if (!piece->is_own || piece->offset < 0)
             continue;
-        const tk_array from = packed_array(piece, packed + piece->offset, dst),
+        const tk_array from = packed_array(piece, tk_fixed(packed + piece->offset), dst),
                        to = view_of(&piece->box, dst, &exchange->blocks[TK_DST]);
         tk_core()->move(machine, &to, &from, 0);
     }

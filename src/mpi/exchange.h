@@ -11,7 +11,7 @@
 
 /* What this process sends to one peer, or keeps. */
 typedef struct tk_piece {
-    tk_region box;
+    tk_mpi_box box;
     int64_t strides[TENSORK_MAX_RANK];
     int64_t offset; /* in the packed bytes, or -1 if it goes straight to the new block */
     bool is_own;
@@ -23,7 +23,7 @@ typedef struct tk_exchange {
     int32_t order[TENSORK_MAX_RANK]; /* of a message's axes, outermost first, alike everywhere */
     bool packs_own_piece;            /* as it must if the new block overlaps the old */
 
-    tk_region blocks[2]; /* these pairs are indexed by TK_DST and TK_SRC */
+    tk_mpi_box blocks[2]; /* these pairs are indexed by TK_DST and TK_SRC */
     int *counts[2], *zeros;
     MPI_Datatype *types[2];
     tk_piece *pieces;
@@ -41,9 +41,17 @@ void tk_message_strides(const tk_exchange *exchange, int32_t rank, const int64_t
 tensork_status tk_prepare_exchange(tk_call *call, tk_exchange *exchange, const tk_shape *shape,
                                    const tk_layout *const layouts[2], const tk_array *dst);
 
-/* `part` is the old block from index `start` on along `axis`. */
-void tk_pack(const tk_machine *machine, const tk_exchange *exchange, const tk_array *part,
-             int32_t axis, int64_t start, char *packed, const tk_array *dst);
+/* The copy that packs a piece's share of `part`, which is the old block from index `start` on along
+ * `axis`. It points into itself. */
+typedef struct tk_packing {
+    tk_mpi_box shared;
+    tk_array to, from;
+} tk_packing;
+
+/* Returns false if the piece has no share. */
+bool tk_find_packing(const tk_exchange *exchange, const tk_piece *piece, const tk_array *part,
+                     int32_t axis, int64_t start, tk_location packed, const tk_array *dst,
+                     tk_packing *packing);
 
 tensork_status tk_run_exchange(const tk_machine *machine, const char *function,
                                const tk_exchange *exchange, char *packed, const tk_array *dst);

@@ -35,7 +35,7 @@ static tensork_status check_block(collective *c, int index) {
         tk_layout_from(function, &c->group, x->block.dtype, rank, x->dims, x->parts, &end->layout));
     end->shape.rank = rank;
     memcpy(end->shape.dims, x->dims, (size_t)rank * sizeof *x->dims);
-    const tk_region box = tk_block_of(&end->layout, &end->shape, c->group.process);
+    const tk_mpi_box box = tk_block_of(&end->layout, &end->shape, c->group.process);
     if (!tk_same_shape(rank, x->block.dims, rank, box.lengths))
         return TK_CORE_FAIL(TENSORK_ERR_SHAPE, function, "%s has a block of shape %s, expected %s",
                             name, tk_core()->show_shape(rank, x->block.dims).text,

@@ -64,8 +64,8 @@ tensork_status tk_layout_from(const char *function, const tk_mpi_group *group, t
     return TENSORK_OK;
 }
 
-tk_region tk_block_of(const tk_layout *layout, const tk_shape *shape, int32_t process) {
-    tk_region box = {{0}, {0}};
+tk_mpi_box tk_block_of(const tk_layout *layout, const tk_shape *shape, int32_t process) {
+    tk_mpi_box box = {{0}, {0}};
     for (int32_t axis = 0; axis < shape->rank && process < layout->blocks; axis++) {
         int64_t piece = 0, pieces = 1;
         for (const tk_cut *cut = layout->cuts; cut < layout->cuts + layout->count; cut++) {
@@ -92,7 +92,7 @@ uint32_t tk_cut_axes(const tk_layout *layout) {
 
 static tensork_status find_block(const char *function, MPI_Comm comm, tensork_dtype dtype,
                                  int32_t rank, const int64_t *dims, const int32_t *parts,
-                                 tk_region *box) {
+                                 tk_mpi_box *box) {
     tk_mpi_group group;
     tk_layout layout;
     TK_TRY(tk_join_group(function, comm, &group));
@@ -105,7 +105,7 @@ static tensork_status find_block(const char *function, MPI_Comm comm, tensork_dt
 
 tensork_status tensork_mpi_block(MPI_Comm comm, int32_t ndims, const int64_t *dims,
                                  const int32_t *parts, int64_t *start, int64_t *lengths) {
-    tk_region box;
+    tk_mpi_box box;
     TK_TRY(find_block(__func__, comm, TENSORK_UINT8, ndims, dims, parts, &box));
     if (!start || !lengths)
         return TK_CORE_FAIL(TENSORK_ERR_ARGUMENT, __func__, "%s is NULL",
@@ -117,7 +117,7 @@ tensork_status tensork_mpi_block(MPI_Comm comm, int32_t ndims, const int64_t *di
 
 tensork_mpi_tensor tensork_mpi_empty(tensork_context *ctx, MPI_Comm comm, tensork_dtype dtype,
                                      int32_t ndims, const int64_t *dims, const int32_t *parts) {
-    tk_region box;
+    tk_mpi_box box;
     tensork_status status = find_block(__func__, comm, dtype, ndims, dims, parts, &box);
     if (status == TENSORK_OK)
         status = tk_core()->expect_host(ctx, __func__);

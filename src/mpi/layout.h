@@ -26,9 +26,9 @@ typedef struct tk_shape {
     int64_t dims[TENSORK_MAX_RANK];
 } tk_shape;
 
-typedef struct tk_region {
+typedef struct tk_mpi_box {
     int64_t start[TENSORK_MAX_RANK], lengths[TENSORK_MAX_RANK];
-} tk_region;
+} tk_mpi_box;
 
 typedef struct tk_mpi_group {
     MPI_Comm comm;
@@ -44,7 +44,7 @@ tensork_status tk_layout_from(const char *function, const tk_mpi_group *group, t
                               int32_t rank, const int64_t *dims, const int32_t *parts,
                               tk_layout *layout);
 
-tk_region tk_block_of(const tk_layout *layout, const tk_shape *shape, int32_t process);
+tk_mpi_box tk_block_of(const tk_layout *layout, const tk_shape *shape, int32_t process);
 
 /* A bit for each. */
 uint32_t tk_cut_axes(const tk_layout *layout);

@@ -87,7 +87,7 @@ static uint32_t first_axis(const builder *b, uint32_t axes) {
 /* What the current block becomes. */
 static tk_held_block transformed(const builder *b, const tk_stop *stop, uint32_t axes) {
     const tk_fft_problem part = part_of_problem(b, axes);
-    tk_region box = tk_block_of(&stop->layout, &stop->shape, b->group->process);
+    tk_mpi_box box = tk_block_of(&stop->layout, &stop->shape, b->group->process);
     for (int32_t axis = 0; axis < b->current.rank; axis++)
         box.lengths[axis] = axes >> axis & 1 ? box.lengths[axis] : b->current.dims[axis];
     return dense_block(scratch_beside(b->current.store),
@@ -168,7 +168,7 @@ static tensork_status add_equal_chunks(const builder *b, const tk_exchange_step 
     src.store = TK_CHUNK_SOURCE;
     src.dims[chunks->axis] = dst.dims[chunks->axis] = length;
     TK_TRY(add_fft(b, chunks->axes, &dst, &src));
-    TK_TRY(tk_add_packing(b->call, step, &dst, chunks->axis));
+    TK_TRY(tk_add_chunk_packing(b->call, step, &dst, chunks->axis));
     tk_core()->end_repeat(b->call, repeat);
     return TENSORK_OK;
 }
@@ -229,8 +229,7 @@ static tensork_status add_exchange(builder *b, const tk_stop *from, const tk_sto
     if (!step)
         return TENSORK_ERR_MEMORY;
     TK_TRY(prepare_exchange(b, step, from, to, dtype));
-    TK_TRY(chunks.axes ? add_chunks(b, step, &chunks)
-                       : tk_add_packing(b->call, step, &b->current, 0));
+    TK_TRY(chunks.axes ? add_chunks(b, step, &chunks) : tk_add_packing(b->call, step, &b->current));
     move_on_to(b, step->dst);
     return tk_add_sending(b->call, step);
 }

@@ -49,9 +49,11 @@ void tk_free_exchanges(tk_exchange_step *last);
 
 /* ---- actions.c ---- */
 
-/* `part` is the old block, or a chunk of it along `axis`. */
 tensork_status tk_add_packing(tk_call *call, const tk_exchange_step *step,
-                              const tk_held_block *part, int32_t axis);
+                              const tk_held_block *block);
+/* `part` is a chunk of the old block along `axis`. */
+tensork_status tk_add_chunk_packing(tk_call *call, const tk_exchange_step *step,
+                                    const tk_held_block *part, int32_t axis);
 tensork_status tk_add_sending(tk_call *call, const tk_exchange_step *step);
 
 #endif

@@ -32,6 +32,11 @@ TK_INLINE void tk_prefetch_far(uintptr_t address) {
     __builtin_prefetch((const void *)address, 0, 2);
 }
 
+/* For a loop that reads from memory in order, and will soon use the line: into the first level. */
+TK_INLINE void tk_prefetch_stream(uintptr_t current) {
+    __builtin_prefetch((const void *)(current + TK_FAR_FETCH_BYTES));
+}
+
 /* Asks for each cache line of some bytes, which need not exist. */
 TK_INLINE void tk_prefetch(const void *first, int64_t bytes) {
     const uintptr_t end = (uintptr_t)first + (uintptr_t)bytes;

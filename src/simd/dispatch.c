@@ -1,5 +1,6 @@
 /* Stacks the compiled templates into one table for each ISA, and asks the CPU which it can run. */
 #include "simd/copy/boxes.h"
+#include "simd/reduce/lane_sums.h"
 
 #include <tensork/context.h>
 
@@ -13,12 +14,16 @@
     extern const tk_box_kernels tk_boxes_##isa;                                                    \
     extern const tk_convert_kernels tk_convert_##isa;                                              \
     extern const tk_formula_kernels tk_formulas_##isa##_float, tk_formulas_##isa##_double;         \
+    extern const tk_lane_kernels tk_lanes_##isa##_float, tk_lanes_##isa##_double;                  \
+    extern const tk_lane_sum_kernels tk_lane_sums_##isa##_float, tk_lane_sums_##isa##_double;      \
     extern const tk_sum_kernels tk_sums_##isa##_float, tk_sums_##isa##_double
 
 #define KERNELS_OF(isa)                                                                            \
     .channels = &tk_channels_##isa, .boxes = &tk_boxes_##isa, .convert = &tk_convert_##isa,        \
-    .real = {{&tk_formulas_##isa##_float, &tk_sums_##isa##_float},                                 \
-             {&tk_formulas_##isa##_double, &tk_sums_##isa##_double}}
+    .real = {{&tk_lanes_##isa##_float, &tk_lane_sums_##isa##_float, &tk_formulas_##isa##_float,    \
+              &tk_sums_##isa##_float},                                                             \
+             {&tk_lanes_##isa##_double, &tk_lane_sums_##isa##_double, &tk_formulas_##isa##_double, \
+              &tk_sums_##isa##_double}}
 
 DECLARE_KERNELS(portable);
 static const tk_simd portable = {.isa = TENSORK_ISA_PORTABLE,

@@ -133,7 +133,12 @@ typedef struct tk_sum_kernels {
 
 /* ---- The tables ---- */
 
+typedef struct tk_lane_kernels tk_lane_kernels;         /* in math/lanes.h */
+typedef struct tk_lane_sum_kernels tk_lane_sum_kernels; /* in reduce/lane_sums.h */
+
 typedef struct tk_real_kernels {
+    const tk_lane_kernels *lanes;
+    const tk_lane_sum_kernels *lane_sums;
     const tk_formula_kernels *formulas;
     const tk_sum_kernels *sums;
 } tk_real_kernels;

@@ -103,6 +103,14 @@ EMULATED __m512i emulated_permute(__m512i indices, __m512i v) {
     return indices;
 }
 
+#define _mm512_permutexvar_epi32 emulated_word_permute
+EMULATED __m512i emulated_word_permute(__m512i indices, __m512i v) {
+    wide_register result;
+    for (int i = 0; i < 16; i++)
+        result.words[i] = VIEW(v).words[VIEW(indices).words[i] & 15];
+    return result.whole;
+}
+
 #define _mm512_cvtph_ps emulated_from_float16
 EMULATED __m512 emulated_from_float16(__m256i v) {
     return (__m512)(wide_register){

@@ -17,12 +17,12 @@ typedef struct tk_groups {
 
 /* Moves the element of every row and every column. Rows adjoin in the output, and a group of them
  * fills a vector. Columns adjoin in the input. Groups may overlap. */
-typedef struct tk_transposition {
+typedef struct tk_box_pass {
     int64_t width; /* 1, 2, 4, 8 or 16 */
     tk_groups rows;
     tk_groups line_columns;    /* each group of these fills a cache line */
     tk_groups granule_columns; /* and each of these a granule */
-} tk_transposition;
+} tk_box_pass;
 
 /* Runs of one size, which is at least a granule. */
 typedef struct tk_runs {
@@ -42,7 +42,7 @@ static inline int64_t tk_fetches_of_runs(const tk_runs *runs) {
 }
 
 /* For a transposition whose groups of rows fill that many bytes. */
-static inline int64_t tk_fetches_of_transposition(const tk_transposition *t, int64_t row_bytes) {
+static inline int64_t tk_fetches_of_pass(const tk_box_pass *t, int64_t row_bytes) {
     const int64_t bytes_of_granule = TK_GRANULE_BYTES / t->width * row_bytes;
     return t->rows.count *
            (t->line_columns.count * (TK_CACHE_LINE / TK_GRANULE_BYTES) * bytes_of_granule /
@@ -57,18 +57,18 @@ typedef struct tk_drain {
     const char *buffer; /* the runs in turn, with a cache line to spare on both sides */
     char *carries;      /* a cache line for each run, and one more */
     uintptr_t next_dst; /* of the next box, whose partial lines are prefetched */
-    bool is_aligned;    /* every run is whole lines, so the rest does not matter */
     bool continues_earlier, is_continued;
     int64_t shared_bytes; /* at the start of each run, that the earlier box had too */
 } tk_drain;
 
 struct tk_box_kernels {
-    void (*transpose)(const tk_transposition *t, char *out, const char *in, tk_fetcher *fetcher);
+    void (*transpose)(const tk_box_pass *t, char *out, const char *in, tk_fetcher *fetcher);
     /* With streaming stores. A group of rows fills an aligned cache line, the width is at least 2,
      * there are only granule columns, and the fetcher has offsets. */
-    void (*stream_transposed)(const tk_transposition *t, char *out, const char *in,
-                              tk_fetcher *fetcher);
+    void (*stream_transposed)(const tk_box_pass *t, char *out, const char *in, tk_fetcher *fetcher);
     void (*copy_runs)(const tk_runs *runs, char *out, const char *in, tk_fetcher *fetcher);
+    /* With streaming stores. Each run is whole lines of the output, and the fetcher has offsets. */
+    void (*stream_runs)(const tk_runs *runs, char *out, const char *in, tk_fetcher *fetcher);
     /* Each run is at least a cache line, and the fetcher has offsets. */
     void (*drain)(const tk_runs *runs, const tk_drain *job, tk_fetcher *fetcher);
 };

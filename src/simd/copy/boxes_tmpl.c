@@ -55,7 +55,7 @@ TK_INLINE void transpose_lines(char *out, const char *in, const ptrdiff_t *rows,
     }
 }
 
-TK_INLINE void transpose_as(tk_transposition t, char *out, const char *in, int64_t width,
+TK_INLINE void transpose_as(tk_box_pass t, char *out, const char *in, int64_t width,
                             tk_fetcher *fetcher) {
     const tk_group *lines_end = t.line_columns.list + t.line_columns.count,
                    *granules_end = t.granule_columns.list + t.granule_columns.count;
@@ -67,13 +67,13 @@ TK_INLINE void transpose_as(tk_transposition t, char *out, const char *in, int64
         for (const tk_group *column = t.granule_columns.list; column < granules_end; column++) {
             bytes tile[GRANULE_BYTES];
             load_transposed(tile, at_offset(in, column->start), rows.members, width);
-            store_columns(at_offset(out, rows.start), column->members, tile, GRANULE_BYTES / width, 0, fetcher);
+            store_columns(at_offset(out, rows.start), column->members, tile, GRANULE_BYTES / width,
+                          0, fetcher);
         }
     }
 }
 
-TK_INLINE void transpose_any(const tk_transposition *t, char *out, const char *in,
-                             tk_fetcher *fetcher) {
+TK_INLINE void transpose_any(const tk_box_pass *t, char *out, const char *in, tk_fetcher *fetcher) {
     switch (t->width) {
     case 1: transpose_as(*t, out, in, 1, fetcher); break;
     case 2: transpose_as(*t, out, in, 2, fetcher); break;
@@ -84,7 +84,7 @@ TK_INLINE void transpose_any(const tk_transposition *t, char *out, const char *i
 }
 
 /* Each kernel works on its own copy of the fetcher, which can then stay in registers. */
-static void transpose(const tk_transposition *t, char *out, const char *in, tk_fetcher *fetcher) {
+static void transpose(const tk_box_pass *t, char *out, const char *in, tk_fetcher *fetcher) {
     tk_fetcher own = *fetcher;
     if (own.offsets)
         transpose_any(t, out, in, &own);
@@ -94,7 +94,7 @@ static void transpose(const tk_transposition *t, char *out, const char *in, tk_f
 }
 
 /* The parts of a line are stored one after another, so that it leaves the core in one piece. */
-TK_INLINE void stream_transposed_as(tk_transposition t, char *out, const char *in, int64_t width,
+TK_INLINE void stream_transposed_as(tk_box_pass t, char *out, const char *in, int64_t width,
                                     tk_fetcher *fetcher) {
     const tk_group *columns_end = t.granule_columns.list + t.granule_columns.count;
     for (const tk_group *row = t.rows.list; row < t.rows.list + t.rows.count; row++) {
@@ -117,7 +117,7 @@ TK_INLINE void stream_transposed_as(tk_transposition t, char *out, const char *i
     }
 }
 
-static void stream_transposed(const tk_transposition *t, char *out, const char *in,
+static void stream_transposed(const tk_box_pass *t, char *out, const char *in,
                               tk_fetcher *fetcher) {
     tk_fetcher own = *fetcher;
     switch (t->width) {
@@ -177,6 +177,20 @@ static void copy_runs(const tk_runs *runs, char *out, const char *in, tk_fetcher
     *fetcher = own;
 }
 
+static void stream_runs(const tk_runs *given, char *out, const char *in, tk_fetcher *fetcher) {
+    const tk_runs runs = *given;
+    tk_fetcher own = *fetcher;
+    for (int64_t i = 0; i < runs.count; i++) {
+        char *dst = out + runs.dst_offsets[i];
+        const char *src = in + (runs.src_offsets ? runs.src_offsets[i] : i * runs.bytes);
+        for (const char *end = dst + runs.bytes; dst < end; dst += LINE, src += LINE) {
+            fetch_one(&own);
+            stream_line(dst, src);
+        }
+    }
+    *fetcher = own;
+}
+
 /* ---- From a buffer to memory ---- */
 
 /* Streams a line whose first `carried` bytes are the last of the carry, and whose rest is src's. */
@@ -216,11 +230,13 @@ TK_INLINE void drain_run(char *dst, const char *src, int64_t size, char *carry, 
         copy_short(dst, src, last_line + LINE - src);
 }
 
-TK_INLINE void drain_unaligned(tk_runs runs, tk_drain job, tk_fetcher fetcher, bool continues_earlier, bool is_continued) {
+TK_INLINE void drain_unaligned(tk_runs runs, tk_drain job, tk_fetcher fetcher,
+                               bool continues_earlier, bool is_continued) {
     const int64_t fetches = tk_ceil_div(runs.bytes, LINE);
     job.continues_earlier = continues_earlier;
     job.is_continued = is_continued;
-    for (const ptrdiff_t *offset = runs.dst_offsets, *end = offset + runs.count; offset < end; offset++) {
+    for (const ptrdiff_t *offset = runs.dst_offsets, *end = offset + runs.count; offset < end;
+         offset++) {
         if (!continues_earlier)
             __builtin_prefetch((const void *)(job.next_dst + (uintptr_t)*offset));
         if (!is_continued)
@@ -234,21 +250,10 @@ TK_INLINE void drain_unaligned(tk_runs runs, tk_drain job, tk_fetcher fetcher, b
     }
 }
 
-TK_INLINE void drain_aligned(tk_runs runs, char *dst, const char *src, tk_fetcher fetcher) {
-    for (int64_t i = 0; i < runs.count; i++) {
-        char *line = dst + runs.dst_offsets[i];
-        for (const char *end = line + runs.bytes; line < end; line += LINE, src += LINE) {
-            fetch_one(&fetcher);
-            stream_line(line, src);
-        }
-    }
-}
-
-/* To keep up with memory, a loop can spend only a few instructions on each cache line. So the kind of run is tested outside it. */
+/* To keep up with memory, a loop can spend only a few instructions on each cache line. So the kind
+ * of run is tested outside it. */
 static void drain(const tk_runs *runs, const tk_drain *job, tk_fetcher *fetcher) {
-    if (job->is_aligned)
-        drain_aligned(*runs, job->dst, job->buffer, *fetcher);
-    else if (job->continues_earlier && job->is_continued)
+    if (job->continues_earlier && job->is_continued)
         drain_unaligned(*runs, *job, *fetcher, true, true);
     else if (job->continues_earlier)
         drain_unaligned(*runs, *job, *fetcher, true, false);
@@ -262,4 +267,5 @@ static void drain(const tk_runs *runs, const tk_drain *job, tk_fetcher *fetcher)
 const tk_box_kernels TK_TABLE = {.transpose = transpose,
                                  .stream_transposed = stream_transposed,
                                  .copy_runs = copy_runs,
+                                 .stream_runs = stream_runs,
                                  .drain = drain};

@@ -67,6 +67,10 @@ TK_INLINE bytes bytes_lookup(bytes table, granule indices) {
     return _mm256_shuffle_epi8(table, _mm256_broadcastsi128_si256((__m128i)indices));
 }
 
+TK_INLINE bytes words_permute(bytes v, bytes indices) {
+    return _mm256_permutevar8x32_epi32(v, indices);
+}
+
 TK_INLINE bool bytes_any(bytes mask) {
     return _mm256_movemask_epi8(mask) != 0;
 }

@@ -11,7 +11,7 @@
 typedef __m512i bytes;
 
 TK_INLINE __mmask16 mask_of_first(int64_t size) {
-    return (__mmask16)((1U << size / 4) - 1);
+    return (__mmask16)((1U << (uint32_t)size / 4) - 1);
 }
 
 TK_INLINE bytes bytes_load_part(const char *src, int64_t size) {
@@ -24,6 +24,14 @@ TK_INLINE bytes bytes_load_repeated(const char *src) {
 
 TK_INLINE void bytes_store_part(char *dst, bytes v, int64_t size) {
     _mm512_mask_storeu_epi32(dst, mask_of_first(size), v);
+}
+
+TK_INLINE bytes words_permute(bytes v, bytes indices) {
+    return _mm512_permutexvar_epi32(indices, v);
+}
+
+TK_INLINE void words_store_where(char *dst, bytes v, uint32_t mask) {
+    _mm512_mask_storeu_epi32(dst, (__mmask16)mask, v);
 }
 
 TK_INLINE bool bytes_any(bytes mask) {

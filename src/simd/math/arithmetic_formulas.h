@@ -2,14 +2,28 @@
 #ifndef TK_SIMD_MATH_ARITHMETIC_FORMULAS_H
 #define TK_SIMD_MATH_ARITHMETIC_FORMULAS_H
 
+/* From the nearer end: x + w d below a half, and y - (1 - w) d from there on. Written as one
+ * formula, it leaves only three operations for a weight that stays the same. */
+TK_INLINE vec from_nearer_end(vec x, vec y, vec w, vec d) {
+    const vec half = vec_splat((real)0.5);
+    return vec_select_below(w, half, x, y) -
+           (vec_select_below(w, half, vec_splat(-(real)0), vec_splat(1)) - w) * d;
+}
+
+/* out[0] is right wherever out[1] is finite. */
+TK_INLINE void finite_lerp(const vec *in, const vec *scalars, vec *out) {
+    (void)scalars;
+    const vec d = in[1] - in[0];
+    out[0] = from_nearer_end(in[0], in[1], in[2], d);
+    out[1] = d;
+}
+
 TK_INLINE void lerp(const vec *in, const vec *scalars, vec *out) {
     (void)scalars;
-    const vec x = in[0], y = in[1], w = in[2];
-    const vec d = y - x, rest = 1 - w;
-    out[0] = vec_select_below(w, vec_splat((real)0.5), x + w * d, y - rest * d);
-
+    const vec x = in[0], y = in[1], w = in[2], d = y - x;
+    out[0] = from_nearer_end(x, y, w, d);
     if (__builtin_expect(vec_any_not_finite(d), 0)) {
-        const vec inside = vec_select((vec_bits)(w == 1), y, rest * x + w * y);
+        const vec inside = vec_select((vec_bits)(w == 1), y, (1 - w) * x + w * y);
         out[0] =
             vec_select(vec_is_not_finite(d), vec_select((vec_bits)(w == 0), x, inside), out[0]);
     }

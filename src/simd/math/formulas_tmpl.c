@@ -2,6 +2,7 @@
 #include "simd/vec/real.h"
 
 #include "simd/math/arithmetic_formulas.h"
+#include "simd/math/pair_formulas.h"
 
 /* A step is two vectors: what one vector of halves widens to. */
 enum { MAX_INPUTS = 4, MAX_OUTPUTS = 3, STEP = 2 * VEC_REALS, HALF_BYTES = 2 };
@@ -15,6 +16,8 @@ typedef struct variant {
     formula_fn formula;
     int inputs, outputs;
     bool may_add, takes_pairs, has_halves;
+    bool
+        splits_bfloat16; /* into even and odd elements, which needs every run to be of that dtype */
     /* These two are the block's. */
     tensork_dtype half_dtype;
     bool fetches_far;
@@ -63,7 +66,7 @@ TK_INLINE void fetch_inputs(variant v, const cursor *in, bool is_far) {
     for (int i = 0; i < v.inputs; i++) {
         for (int at = 0; at < 2 * VEC_BYTES; at += TK_CACHE_LINE) {
             if (is_far)
-                tk_prefetch_far((uintptr_t)(in[i].at + at) + TK_FAR_FETCH_BYTES);
+                tk_prefetch_stream((uintptr_t)(in[i].at + at));
             else
                 fetch_ahead(in[i].at + at);
         }
@@ -74,7 +77,12 @@ TK_INLINE void load_step(variant v, cursor *in, values *inputs) {
     TK_UNROLL
     for (int i = 0; i < v.inputs; i++) {
         const char *at = in[i].at;
-        if (v.has_halves && in[i].width == HALF_BYTES) {
+        if (v.splits_bfloat16 && in[i].width == HALF_BYTES) {
+            bytes even, odd;
+            bfloat16s_split(bytes_load(at), &even, &odd);
+            inputs->of[0][i] = (vec)even;
+            inputs->of[1][i] = (vec)odd;
+        } else if (v.has_halves && in[i].width == HALF_BYTES) {
             inputs->of[0][i] = (vec)halves_load(at, v.half_dtype);
             inputs->of[1][i] = (vec)halves_load(at + VEC_BYTES / 2, v.half_dtype);
         } else {
@@ -92,7 +100,9 @@ TK_INLINE void load_step(variant v, cursor *in, values *inputs) {
 TK_INLINE void store_step(variant v, cursor *out, vec first, vec second) {
     char *at = out->at;
     if (v.has_halves && out->width == HALF_BYTES) {
-        const bytes packed = halves_pack((bytes)first, (bytes)second, v.half_dtype);
+        const bytes packed = v.splits_bfloat16
+                                 ? bfloat16s_join((bytes)first, (bytes)second)
+                                 : halves_pack((bytes)first, (bytes)second, v.half_dtype);
         if (out->streams)
             bytes_stream(at, packed);
         else
@@ -239,6 +249,10 @@ TK_INLINE void run_variant(variant v, const tk_block *block, char *const *data,
     for (int o = v.inputs; o < v.inputs + v.outputs; o++)
         streams |= block->operands[o].streams;
     v.fetches_far = block->fetches_far;
+    v.splits_bfloat16 = v.has_halves && v.half_dtype == TENSORK_BFLOAT16;
+    TK_UNROLL
+    for (int i = 0; i < v.inputs + v.outputs; i++)
+        v.splits_bfloat16 &= block->operands[i].is_half || block->operands[i].repeats || !data[i];
     for (patch p = {block->operands, data, scalars, .row = 0}; p.row < block->rows;
          p.row += p.rows) {
         p.rows = streams ? 1 : tk_min(block->rows - p.row, ROWS_TOGETHER);
@@ -292,19 +306,6 @@ TK_INLINE void run_formula(variant v, const tk_block *block, char *const *data,
         run_variant(with_halves, block, data, numbers);
     else
         run_variant(v, block, data, numbers);
-}
-
-/* ---- The formulas on pairs ---- */
-
-TK_INLINE void complex_mul(const vec *in, const vec *scalars, vec *out) {
-    (void)scalars;
-    out[0] = vec_complex_multiply(in[0], in[1]);
-}
-
-TK_INLINE void complex_mul_grad(const vec *in, const vec *scalars, vec *out) {
-    (void)scalars;
-    out[0] = vec_complex_multiply(in[2], vec_conjugate(in[1]));
-    out[1] = vec_complex_multiply(in[2], vec_conjugate(in[0]));
 }
 
 /* ---- Kernels ---- */

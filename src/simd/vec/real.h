@@ -60,6 +60,7 @@ enum {
 
 /* ---- Making, loading and storing ---- */
 
+#define ELEMENT_AT(i, array) (array)[i]
 #define ELEMENT_OF_PAIR(i, pair) (pair)[(i) % 2]
 
 TK_INLINE vec vec_pair(real even, real odd) {

@@ -5,6 +5,8 @@
  *     bytes_load_part                  the first `size` bytes (a multiple of 4), and zeros
  *     bytes_load_repeated              16 bytes, in every granule
  *     bytes_store_part                 its counterpart, if VEC_HAS_MASKS
+ *     words_permute                    by indices in a vector, if that is wider than a granule
+ *     words_store_where                by a bit for each, if VEC_HAS_MASKS
  *     bytes_any, bytes_select          on the result of a comparison
  *     *_select_below, *_any_not_finite those with their comparisons, if VEC_HAS_MASKS
  *     *_either_nan                     likewise, with a bit for each element
@@ -76,6 +78,21 @@ TK_INLINE bytes rounded_to_bfloat16(bytes v) {
 TK_INLINE bytes halves_pack(bytes a, bytes b, tensork_dtype dtype) {
     return dtype == TENSORK_FLOAT16 ? float16s_pack(a, b)
                                     : words_pack(rounded_to_bfloat16(a), rounded_to_bfloat16(b));
+}
+
+/* The even and the odd elements of a vector of bfloat16 become floats without a shuffle. */
+TK_INLINE void bfloat16s_split(bytes v, bytes *even, bytes *odd) {
+    *even = (bytes)((words)v << 16);
+    *odd = (bytes)((words)v & 0xffff0000);
+}
+
+TK_INLINE bytes bfloat16s_join(bytes even, bytes odd) {
+    const words e = (words)even, o = (words)odd;
+    if (__builtin_expect(
+            bytes_any((bytes)(((floats)even != (floats)e) | ((floats)odd != (floats)o))), 0))
+        return (bytes)((words)rounded_to_bfloat16(even) | (words)rounded_to_bfloat16(odd) << 16);
+    return (bytes)((e + 0x7fff + (e >> 16 & 1)) >> 16 |
+                   ((o + 0x7fff + (o >> 16 & 1)) & 0xffff0000));
 }
 
 /* ---- Partial stores ---- */

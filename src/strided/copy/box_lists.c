@@ -109,14 +109,14 @@ static tk_groups cut_groups(lister *l, members m, int64_t first, int64_t count, 
 }
 
 /* A run of columns is whole lines as far as it goes. Three granules more make another line. */
-static tk_transposition transposition_of(lister *l, members rows, members columns) {
+static tk_box_pass pass_of(lister *l, members rows, members columns) {
     const bool streams = l->p->delivery == TK_STREAMED_DIRECTLY;
     const int64_t width = l->src->width, row_bytes = streams ? LINE : l->p->simd->vector_bytes,
                   granules = tk_ceil_div(columns.run_length * width, GRANULE),
                   lines = streams || columns.run_length * width < LINE
                               ? 0
                               : (granules + 1) * GRANULE / LINE;
-    return (tk_transposition){
+    return (tk_box_pass){
         width, cut_groups(l, rows, 0, tk_ceil_div(rows.run_length * width, row_bytes), row_bytes),
         cut_groups(l, columns, 0, lines, LINE),
         cut_groups(l, columns, lines * LINE / width, tk_max(granules - lines * LINE / GRANULE, 0),
@@ -140,8 +140,8 @@ static int64_t list_once(lister *l) {
     (void)tk_run_of(&l->target, box, l->choice->column_axes, &row_axes);
     const members rows = members_of(l, &l->target, box, row_axes, l->src->step),
                   columns = members_of(l, l->src, box, ALL_AXES & ~row_axes, l->target.step);
-    l->plan->passes[0] = transposition_of(l, rows, columns);
-    return tk_fetches_of_transposition(
+    l->plan->passes[0] = pass_of(l, rows, columns);
+    return tk_fetches_of_pass(
         l->plan->passes, l->p->delivery == TK_STREAMED_DIRECTLY ? LINE : l->p->simd->vector_bytes);
 }
 
@@ -169,12 +169,11 @@ static int64_t list_twice(lister *l) {
                                list_padded(l, tiles, l->target.step, lanes_read)};
     tk_box_plan *plan = l->plan;
     plan->between_at = reserve(plan, bytes);
-    plan->passes[0] =
-        transposition_of(l, from_src, members_of(l, l->src, tile, ALL_AXES, between_steps));
+    plan->passes[0] = pass_of(l, from_src, members_of(l, l->src, tile, ALL_AXES, between_steps));
     plan->passes[1] =
-        transposition_of(l, members_of(l, &l->target, tile, ALL_AXES, between_steps), to_target);
-    return tk_fetches_of_transposition(&plan->passes[0], l->p->simd->vector_bytes) +
-           tk_fetches_of_transposition(&plan->passes[1], l->p->simd->vector_bytes);
+        pass_of(l, members_of(l, &l->target, tile, ALL_AXES, between_steps), to_target);
+    return tk_fetches_of_pass(&plan->passes[0], l->p->simd->vector_bytes) +
+           tk_fetches_of_pass(&plan->passes[1], l->p->simd->vector_bytes);
 }
 
 /* ---- Delivering and prefetching ---- */
@@ -263,7 +262,10 @@ const tk_box_plan *tk_list_boxes(const tk_permutation *p, const tk_box_choice *c
         return NULL;
     const walk boxes = {src, ALL_AXES, &choice->strip, &choice->box};
     *plan =
-        (tk_box_plan){p->simd->boxes, !tk_has_buffer(p->delivery) && !p->prefetches && tk_parts_in(src->rank, &choice->box, &src->whole) == 1, choice->way,
+        (tk_box_plan){p->simd->boxes,
+                      !tk_has_buffer(p->delivery) && !p->prefetches &&
+                          tk_parts_in(src->rank, &choice->box, &src->whole) == 1,
+                      choice->way,
                       p->delivery,
                       p->to,
                       p->from,

@@ -12,9 +12,7 @@ enum {
     ONE_BOX_BYTES = 16 * TK_KIB, /* a smaller array is not worth a search */
     MOST_CARRIES = 2048,         /* the runs of dst in a strip */
     STRIPS_PER_WORKER = 8,
-    /* A box that is streamed directly has runs of these lengths. */
-    STREAMED_DST_RUN_BYTES = LINE,
-    STREAMED_SRC_RUN_BYTES = TK_KIB
+    STREAMED_SRC_RUN_BYTES = 4 * TK_KIB /* of a box that is transposed straight to memory */
 };
 
 /* In cycles. Halving or doubling any one of them moves the mean speed by about 3%. */
@@ -208,7 +206,8 @@ static double try_twice(const tk_permutation *p, const tk_side *target, double l
                           out_runs = volume / out;
             const double work = (double)in_runs * work_of_transposing(p, tiles, in) +
                                 (double)out_runs * work_of_transposing(p, out, tiles);
-            if (in * src->width >= GRANULE && out * src->width >= p->simd->vector_bytes && work < least) {
+            if (in * src->width >= GRANULE && out * src->width >= p->simd->vector_bytes &&
+                work < least) {
                 least = work;
                 choice->way = TK_TWICE;
                 choice->tile = tile;
@@ -288,6 +287,8 @@ static double cost_of(const tk_permutation *p, const tk_box_choice *choice, doub
 }
 
 static bool can_deliver(const tk_permutation *p, const tk_box *box) {
+    if (p->delivery == TK_STREAMED_DIRECTLY)
+        return box->along[0] * p->sides[TK_DST].width % LINE == 0;
     return run_bytes_of(&p->sides[TK_DST], box) >=
            (p->delivery == TK_STREAMED_FROM_BUFFER ? LINE : GRANULE);
 }
@@ -300,7 +301,8 @@ static void consider(const tk_permutation *p, const tk_box *box, tk_box_choice *
         return;
     const tk_side *src = &p->sides[TK_SRC];
     tk_box_choice choice = {*box, .strip = strip_of(p, box)};
-    const double vectors = (double)(tk_volume_of(src, box) * src->width) / (double)p->simd->vector_bytes;
+    const double vectors =
+        (double)(tk_volume_of(src, box) * src->width) / (double)p->simd->vector_bytes;
     if (cost_of(p, &choice, src->order[0] == 0 ? vectors / 2 : vectors) >= *least)
         return;
     const double cost = cost_of(p, &choice, choose_way(p, &choice));
@@ -314,7 +316,7 @@ static void consider(const tk_permutation *p, const tk_box *box, tk_box_choice *
 static bool choose_streamed_box(const tk_permutation *p, tk_box_choice *choice) {
     const tk_side *src = &p->sides[TK_SRC];
     *choice = (tk_box_choice){one_element(), .way = TK_ONCE};
-    choice->box.along[0] = STREAMED_DST_RUN_BYTES / src->width;
+    choice->box.along[0] = LINE / src->width;
     tk_side across = *src;
     for (int32_t i = across.adjoining - 1; i >= 0; i--)
         across.adjoining = src->order[i] == 0 ? i : across.adjoining;
@@ -324,7 +326,7 @@ static bool choose_streamed_box(const tk_permutation *p, tk_box_choice *choice) 
 }
 
 bool tk_choose_boxes(const tk_permutation *p, tk_box_choice *choice) {
-    if (p->delivery == TK_STREAMED_DIRECTLY)
+    if (p->delivery == TK_STREAMED_DIRECTLY && p->sides[TK_SRC].order[0] != 0)
         return choose_streamed_box(p, choice);
     const tk_side *src = &p->sides[TK_SRC], *dst = &p->sides[TK_DST];
     const int64_t width = tk_max(src->width, dst->width);

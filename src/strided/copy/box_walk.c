@@ -28,7 +28,9 @@ typedef struct strip {
 static void shuffle_box(const tk_box_plan *plan, char *out, const char *in, char *scratch,
                         tk_fetcher *fetcher) {
     const tk_box_kernels *kernels = plan->kernels;
-    if (plan->way == TK_IN_PIECES) {
+    if (plan->way == TK_IN_PIECES && plan->delivery == TK_STREAMED_DIRECTLY) {
+        kernels->stream_runs(&plan->pieces, out, in, fetcher);
+    } else if (plan->way == TK_IN_PIECES) {
         kernels->copy_runs(&plan->pieces, out, in, fetcher);
     } else if (plan->way == TK_TWICE) {
         kernels->transpose(&plan->passes[0], scratch + plan->between_at, in, fetcher);
@@ -48,10 +50,12 @@ static void deliver_box(const job *j, tk_drain *drain, char *scratch, tk_fetcher
                    plan->values);
         drain->buffer = scratch + plan->converted_at;
     }
-    if (plan->delivery == TK_STREAMED_FROM_BUFFER)
-        plan->kernels->drain(&plan->dst_runs, drain, fetcher);
-    else
+    if (plan->delivery == TK_COPIED_FROM_BUFFER)
         plan->kernels->copy_runs(&plan->dst_runs, drain->dst, drain->buffer, &(tk_fetcher){0});
+    else if (plan->keeps_alignment && tk_misalignment(j->dst) == 0)
+        plan->kernels->stream_runs(&plan->dst_runs, drain->dst, drain->buffer, fetcher);
+    else
+        plan->kernels->drain(&plan->dst_runs, drain, fetcher);
 }
 
 static bool continues(int64_t start, int64_t bytes, int64_t next_start) {
@@ -133,7 +137,7 @@ static void move_cell(const job *j, int64_t number, char *scratch) {
     const tk_box_plan *plan = j->plan;
     const int64_t run_bytes = plan->dst_runs.bytes;
     cell c;
-    strip s = {.drain.is_aligned = plan->keeps_alignment && tk_misalignment(j->dst) == 0};
+    strip s = {0};
     start_cell(j, number, &c, s.next_offset);
     for (bool has_more = true; has_more;) {
         s.drain.continues_earlier = s.drain.is_continued;

@@ -98,7 +98,7 @@ typedef struct tk_box_plan {
     tk_way way;
     tk_delivery delivery;
     tensork_dtype to, from;
-    tk_transposition passes[2]; /* the first is that of TK_ONCE */
+    tk_box_pass passes[2]; /* the first is that of TK_ONCE */
     tk_runs pieces;
     tk_runs dst_runs; /* from the buffer */
     int64_t values;   /* of dtype `from`, in a box */

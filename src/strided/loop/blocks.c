@@ -80,6 +80,10 @@ TK_INLINE void move_block(const walk *w, int32_t index, block_part part, tk_nest
 static void fill_buffer(const walk *w, int32_t index, block_part wanted, char *buffer) {
     const tk_loop_operand *operand = &w->plan->operands[index];
     const tensork_dtype dtype = staged_dtype(operand);
+    if (operand->copy) {
+        tk_copy_lanes(operand->copy, buffer, wanted.first, wanted.rows, w->plan->block_rows);
+        return;
+    }
     if (dtype == operand->kernel_dtype) {
         move_block(w, index, wanted, (tk_nest_side){buffer, dtype});
         return;
@@ -159,6 +163,8 @@ static void deliver_output(walk *w, int32_t index) {
                                  operand->both_parts);
     if (operand->route == TK_SUMMED)
         fold_block(w, index, part, buffer, run * tk_width(dtype));
+    else if (operand->copy)
+        tk_copy_lanes(operand->copy, part.first, buffer, part.rows, w->plan->block_rows);
     else
         move_block(w, index, part, (tk_nest_side){buffer, dtype});
     w->added[index] = 0;

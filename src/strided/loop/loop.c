@@ -79,7 +79,7 @@ static void run_slab(const loop_job *job, int64_t index, int32_t worker) {
         slab.first[i] =
             copy.accumulators + sum->origin + (sum->is_local ? 0 : start * cut->step[i]);
     }
-    tk_walk_blocks(&slab);
+    (plan->lane_sums ? tk_walk_lane_sums : tk_walk_blocks)(&slab);
     for (int32_t i = plan->inputs; i < plan->count; i++) {
         if (plan->operands[i].route == TK_SUMMED && plan->sums[i - plan->inputs].is_local) {
             const tk_sum_copy copy = copy_of(job, i, index, worker);
@@ -110,6 +110,13 @@ static void finish_shared_sum(const loop_job *job, int32_t operand) {
 
 void tk_run_loop(const tk_machine *machine, const tk_loop_plan *plan, char *const *firsts,
                  const double scalars[2], char *scratch) {
+    if (plan->lanes) {
+        char *starts[TK_LANE_OPERANDS];
+        for (int32_t i = 0; i < plan->count; i++)
+            starts[i] = firsts[i] + plan->nest.origin[i];
+        tk_run_lanes(machine, plan->lanes, starts, plan->count, scalars);
+        return;
+    }
     loop_job job = {.simd = machine->simd, .plan = plan, .scalars = scalars, .sums = scratch};
     for (int32_t i = 0; i < plan->count; i++) {
         if (plan->operands[i].route != TK_ABSENT)

@@ -16,14 +16,16 @@
  * The kernel adds the terms of a summed output into its buffer, for as long as they belong to the
  * same sums. Only every 16th row or block is then folded into accumulators of doubles.
  *
- * Take float32 x [N, 3, 3] times y [N, 1, 3]. Rows of 3 are too short for a kernel, so blocks are
- * joined: both inner axes, and 112 of N. x and the output are runs of 1008 values, and are used
- * where they lie. y is copied to its buffer three times over. */
+ * Take the float32 powers of x [N, 3, 3] by y [N, 1, 3]. Rows of 3 are too short for a kernel, so
+ * blocks are joined: both inner axes, and 112 of N. x and the output are runs of 1008 values, and
+ * are used where they lie. y is copied to its buffer three times over, by lanes (lanes.h). The
+ * cheapest formulas would spend most of their time on such copies, so lanes compute those directly.
+ */
 #ifndef TK_STRIDED_LOOP_LOOP_H
 #define TK_STRIDED_LOOP_LOOP_H
 
 #include "core/text.h"
-#include "strided/nest.h"
+#include "strided/lanes.h"
 
 typedef struct tk_accumulators {
     double *first;
@@ -72,6 +74,7 @@ typedef struct tk_loop {
     const tk_array
         *positions;        /* of bytes; its offsets give each term a position, for the reducer */
     int64_t terms_in_turn; /* that a sum may add in the working type; 0 for a pairwise sum's few */
+    bool is_apart;         /* it is known that no output lies on an input */
     double scalars[2];
     bool takes_scalars; /* from each call, in place of those */
 } tk_loop;
@@ -80,6 +83,10 @@ typedef struct tk_loop {
 static inline bool tk_only_sums(tk_formula formula) {
     return formula == TK_DOT || formula == TK_IDENTITY;
 }
+
+/* Whether a loop of several outputs is faster as one loop for each, which the second makes. */
+bool tk_wants_outputs_apart(const tk_loop *loop);
+tk_loop tk_loop_for_output(const tk_loop *loop, int32_t output);
 
 /* ---- The plan, which only this folder looks into ---- */
 
@@ -103,7 +110,8 @@ typedef struct tk_loop_operand {
     /* A summed output whose rows all go to the same accumulators, and so share one of the buffer.
      */
     bool adds_rows;
-    int32_t buffer; /* its offset in the pool, or -1 */
+    int32_t buffer;           /* its offset in the pool, or -1 */
+    const tk_lane_plan *copy; /* between its memory and its buffer, if lanes suit that */
 } tk_loop_operand;
 
 /* An output's accumulators. */
@@ -115,7 +123,11 @@ typedef struct tk_sum {
     int64_t origin, step[TK_NEST_RANK]; /* where the nest's indices lead, in bytes */
 } tk_sum;
 
+typedef struct tk_lane_sum_plan tk_lane_sum_plan;
+
 typedef struct tk_loop_plan {
+    const tk_lane_sum_plan *lane_sums; /* that walk each slab in place of blocks, or NULL */
+    const tk_lane_plan *lanes;         /* that do the whole loop, or NULL */
     tk_formula formula;
     tk_block_fn kernel; /* NULL for TK_IDENTITY */
     int32_t inputs, count, workers;
@@ -136,8 +148,9 @@ typedef struct tk_loop_plan {
     tk_nest nest; /* last, so that only its axes in use are kept */
 } tk_loop_plan;
 
-/* Addresses are not used. */
-void tk_plan_loop(const tk_machine *machine, tk_loop_plan *plan, const tk_loop *loop);
+/* Addresses are not used. The plan's lists come from the arena. */
+tensork_status tk_plan_loop(const tk_machine *machine, tk_loop_plan *plan, const tk_loop *loop,
+                            tk_arena *arena, const char *function);
 
 void tk_describe_loop(const tk_loop_plan *plan, tk_text *text);
 

@@ -4,7 +4,8 @@
 
 #include "strided/loop/loop.h"
 
-enum { TK_POSITIONS = 2 }; /* their operand in a nest */
+enum { TK_PAIRWISE_LEAF = 16 }; /* terms that NumPy's pairwise sum adds in turn */
+enum { TK_POSITIONS = 2 };      /* their operand in a nest */
 
 /* Part of a loop. For a summed operand, it leads to the accumulators. */
 typedef struct tk_slab {
@@ -16,6 +17,32 @@ typedef struct tk_slab {
     int64_t position; /* of its first term */
     tk_nest nest;
 } tk_slab;
+
+/* ---- by_lanes.c ---- */
+
+typedef struct tk_lane_planning {
+    const tk_machine *machine;
+    tk_arena *arena;
+    const char *function;
+} tk_lane_planning;
+
+/* Lanes convert nothing, but a real can stand for both parts of a complex number. */
+static inline bool tk_needs_no_conversion(tensork_dtype dtype, tensork_dtype working,
+                                          bool both_parts) {
+    return dtype == working || (both_parts && dtype == tk_part_dtype(working));
+}
+
+/* For a loop whose axes are in order. plan->lanes stays NULL if blocks suit it better. */
+tensork_status tk_try_lanes(tk_lane_planning with, tk_loop_plan *plan, const tk_loop *loop);
+
+/* For a loop whose blocks are sized. */
+tensork_status tk_plan_lane_copies(tk_lane_planning with, tk_loop_plan *plan);
+
+/* ---- lane_sums.c ---- */
+
+/* For a loop whose axes are in order. If they suit it, this sets plan->lane_sums and the routes. */
+tensork_status tk_try_lane_sums(tk_lane_planning with, tk_loop_plan *plan, const tk_loop *loop);
+void tk_walk_lane_sums(const tk_slab *slab);
 
 /* ---- blocks.c ---- */
 

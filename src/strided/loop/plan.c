@@ -12,7 +12,6 @@ enum {
     TINY_BLOCK = 160,          /* reals */
     FEW_ROWS = 8,              /* unless there are no more than this */
     BUFFER_BYTES = 4 * TK_KIB, /* for one operand; a transposed one gets more */
-    PAIRWISE_LEAF = 16,        /* terms that NumPy's pairwise sum adds in turn */
     TRANSPOSED_ROWS = 32,
     LONGEST_TRANSPOSED_SUM = 24,
     LONGEST_TRANSPOSED_SEARCH = 120, /* finding a position along a row takes longer */
@@ -65,7 +64,7 @@ static bool reduces_short_rows(const tk_loop_plan *plan) {
            axes[1].length >= SMALLEST_BLOCK;
 }
 
-static void arrange_axes(tk_loop_plan *plan, const tk_loop *loop) {
+static void order_axes(tk_loop_plan *plan, const tk_loop *loop) {
     tk_nest *nest = &plan->nest;
     tk_nest_init(nest, loop->shape->rank, loop->shape->dims, loop->count + plan->has_positions,
                  plan->has_positions
@@ -74,6 +73,10 @@ static void arrange_axes(tk_loop_plan *plan, const tk_loop *loop) {
     tk_nest_simplify(nest, lead_operand(plan, loop));
     while (nest->rank < 2)
         tk_nest_insert_axis(nest, nest->rank);
+}
+
+static void choose_block_axes(tk_loop_plan *plan, const tk_loop *loop) {
+    tk_nest *nest = &plan->nest;
     if (reduces_short_rows(plan))
         tk_nest_move_axis(nest, 1, 0);
     const int64_t columns = nest->axes[0].length;
@@ -238,12 +241,26 @@ static void describe_block(tk_loop_plan *plan) {
 
 /* ---- Slabs ---- */
 
+/* A slab's length along an axis is a multiple of this. */
+static int64_t slab_granule(const tk_loop_plan *plan, int32_t axis) {
+    if (axis == 0)
+        return plan->lane_sums ? NARROWEST_SLAB / plan->block_rows * plan->block_rows
+                               : NARROWEST_SLAB;
+    if (axis != plan->row_axis)
+        return 1;
+    if (plan->is_joined)
+        return tk_min(plan->block_rows, NARROWEST_SLAB);
+    return plan->is_transposed ? TRANSPOSED_ROWS : 1;
+}
+
 /* The slab length for cutting one axis. Sums that the cut does not separate need a copy for each
  * slab, and the copies must stay small beside the work. */
 static int64_t slab_length_along(const tk_loop_plan *plan, int32_t axis) {
     const int64_t total = tk_nest_count(&plan->nest, 0), length = plan->nest.axes[axis].length;
     int64_t slabs = total / SLAB_ELEMENTS;
     for (int32_t i = plan->inputs; i < plan->count; i++) {
+        if (plan->operands[i].route == TK_DIRECT && plan->nest.axes[axis].step[i] == 0)
+            return length; /* a sum that has no accumulators */
         if (plan->operands[i].route != TK_SUMMED)
             continue;
         const tk_sum sum = tk_sum_layout(plan, i, axis, length);
@@ -253,11 +270,7 @@ static int64_t slab_length_along(const tk_loop_plan *plan, int32_t axis) {
                                       ? plan->workers
                                       : tk_max(terms_per_sum / 256, tk_min(terms_per_sum / 16, 8)));
     }
-    const int64_t granule = axis == 0                ? NARROWEST_SLAB
-                            : axis != plan->row_axis ? 1
-                            : plan->is_joined        ? tk_min(plan->block_rows, NARROWEST_SLAB)
-                            : plan->is_transposed    ? TRANSPOSED_ROWS
-                                                     : 1;
+    const int64_t granule = slab_granule(plan, axis);
     return tk_min(tk_ceil_div(tk_ceil_div(length, tk_max(slabs, 1)), granule) * granule, length);
 }
 
@@ -297,7 +310,10 @@ static void lay_out_sums(tk_loop_plan *plan) {
     }
 }
 
-void tk_plan_loop(const tk_machine *machine, tk_loop_plan *plan, const tk_loop *loop) {
+tensork_status tk_plan_loop(const tk_machine *machine, tk_loop_plan *plan, const tk_loop *loop,
+                            tk_arena *arena, const char *function) {
+    const tk_lane_planning with = {machine, arena, function};
+    memset(plan, 0, offsetof(tk_loop_plan, nest));
     const tk_real_kernels *kernels = &machine->simd->real[loop->is_double];
     plan->formula = loop->formula;
     plan->kernel = loop->formula == TK_IDENTITY   ? NULL
@@ -317,17 +333,25 @@ void tk_plan_loop(const tk_machine *machine, tk_loop_plan *plan, const tk_loop *
                         : tk_sum_reducer(machine->simd, loop->is_double || loop->formula == TK_DOT);
     plan->reducer.may_round |= loop->formula < TK_FORMULA_KERNELS;
     plan->added_terms =
-        loop->formula < TK_FORMULA_KERNELS ? tk_max(loop->terms_in_turn, PAIRWISE_LEAF) : 1;
+        loop->formula < TK_FORMULA_KERNELS ? tk_max(loop->terms_in_turn, TK_PAIRWISE_LEAF) : 1;
     plan->block.function = loop->function;
     plan->block.inputs = loop->inputs;
-    arrange_axes(plan, loop);
+    order_axes(plan, loop);
+    TK_TRY(tk_try_lanes(with, plan, loop));
+    if (plan->lanes)
+        return TENSORK_OK;
     plan->workers =
         tk_workers_for(machine, tk_size_mul(tk_nest_count(&plan->nest, 0), working_width(plan)));
-    route_operands(machine, plan, loop);
-    size_blocks(plan);
-    describe_block(plan);
+    TK_TRY(tk_try_lane_sums(with, plan, loop));
+    if (!plan->lane_sums) {
+        choose_block_axes(plan, loop);
+        route_operands(machine, plan, loop);
+        size_blocks(plan);
+        describe_block(plan);
+    }
     cut_slabs(plan);
     lay_out_sums(plan);
+    return tk_plan_lane_copies(with, plan);
 }
 
 void tk_describe_loop(const tk_loop_plan *plan, tk_text *text) {
@@ -336,8 +360,13 @@ void tk_describe_loop(const tk_loop_plan *plan, tk_text *text) {
                          : plan->is_joined     ? "joined blocks"
                          : plan->is_transposed ? "transposed blocks"
                                                : "blocks";
-    tk_print(text, "loop over %" PRId64 " elements, in %s; operands", tk_nest_count(&plan->nest, 0),
-             blocks);
+    tk_print(text, "loop over %" PRId64 " elements, ", tk_nest_count(&plan->nest, 0));
+    if (plan->lanes || plan->lane_sums) {
+        tk_print(text, plan->lanes ? "by lanes" : "by sums of lanes");
+        return;
+    }
+    tk_print(text, "in %s; operands", blocks);
     for (int32_t i = 0; i < plan->count; i++)
-        tk_print(text, "%s %s", i > 0 ? "," : "", routes[plan->operands[i].route]);
+        tk_print(text, "%s %s", i > 0 ? "," : "",
+                 plan->operands[i].copy ? "buffered by lanes" : routes[plan->operands[i].route]);
 }

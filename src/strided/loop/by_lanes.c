@@ -1,0 +1,82 @@
+/* Where a loop goes by lanes: as a whole, or to fill and empty its buffers. */
+#include "strided/loop/parts.h"
+
+enum {
+    SHORTEST_HELD_ROW = 512
+}; /* elements: in fewer, holding an input does not repay the set-up */
+
+static tk_lane_fn kernel_for(const tk_lane_kernels *kernels, tk_formula formula) {
+    switch (formula) {
+    case TK_LERP: return kernels->lerp;
+    case TK_AXPBY: return kernels->axpby;
+    case TK_MUL: return kernels->mul;
+    case TK_COMPLEX_MUL: return kernels->complex_mul;
+    default: return NULL;
+    }
+}
+
+/* The plain kernels are the fastest on one row of adjacent elements. */
+static bool is_one_plain_row(const tk_nest *nest, int64_t width) {
+    const bool is_short = nest->axes->length < SHORTEST_HELD_ROW;
+    for (int32_t i = 0; i < nest->operands; i++)
+        if (nest->axes->step[i] != width && !(nest->axes->step[i] == 0 && is_short))
+            return false;
+    return tk_nest_count(nest, 1) == 1;
+}
+
+tensork_status tk_try_lanes(tk_lane_planning with, tk_loop_plan *plan, const tk_loop *loop) {
+    const tensork_dtype working = tk_floating_dtype(loop->is_double, loop->is_complex);
+    tk_lane_request request = {
+        &plan->nest, kernel_for(with.machine->simd->real[loop->is_double].lanes, loop->formula),
+        .is_in_place = !loop->is_apart};
+    if (!request.kernel || !tk_moves_along_every_axis(&plan->nest, loop->inputs))
+        return TENSORK_OK;
+    for (int32_t i = 0; i < loop->count; i++) {
+        if (!loop->arrays[i] ||
+            !tk_needs_no_conversion(loop->arrays[i]->dtype, working,
+                                    i < loop->inputs && (loop->both_parts >> i & 1)))
+            return TENSORK_OK;
+        request.widths[i] = tk_width(loop->arrays[i]->dtype);
+    }
+    if (is_one_plain_row(&plan->nest, tk_width(working)) ||
+        (request.is_in_place && loop->formula == TK_LERP &&
+         plan->nest.axes->length >= SHORTEST_HELD_ROW / 4))
+        return TENSORK_OK;
+    return tk_plan_lanes(with.machine, &request, with.arena, with.function, &plan->lanes);
+}
+
+static tensork_status plan_copy(tk_lane_planning with, tk_loop_plan *plan, int32_t index) {
+    tk_loop_operand *operand = &plan->operands[index];
+    const bool is_input = index < plan->inputs;
+    const int own = is_input ? 0 : 1, buffer = 1 - own;
+    tk_nest block = {.operands = 2};
+    tk_lane_request request = {&block, with.machine->simd->real[plan->is_double].lanes->copy,
+                               .is_one_block = true};
+    request.widths[own] = tk_width(operand->dtype);
+    request.widths[buffer] = tk_width(operand->kernel_dtype);
+    int64_t step = request.widths[buffer];
+    for (; block.rank <= plan->row_axis; block.rank++) {
+        const tk_axis *whole = &plan->nest.axes[block.rank];
+        tk_axis *axis = &block.axes[block.rank];
+        axis->length = block.rank == plan->row_axis ? plan->block_rows : whole->length;
+        axis->step[own] = whole->step[index];
+        axis->step[buffer] = step;
+        step *= axis->length;
+        if (!is_input && whole->step[index] <= 0)
+            return TENSORK_OK;
+    }
+    return tk_plan_lanes(with.machine, &request, with.arena, with.function, &operand->copy);
+}
+
+tensork_status tk_plan_lane_copies(tk_lane_planning with, tk_loop_plan *plan) {
+    if (!plan->is_joined || plan->block_rows < 2 || plan->block_columns < plan->nest.axes->length)
+        return TENSORK_OK;
+    for (int32_t i = 0; i < plan->count; i++) {
+        const tk_loop_operand *operand = &plan->operands[i];
+        if (operand->route == TK_STAGED && !operand->repeats && !operand->may_stream &&
+            tk_needs_no_conversion(operand->dtype, operand->kernel_dtype,
+                                   i < plan->inputs && operand->both_parts))
+            TK_TRY(plan_copy(with, plan, i));
+    }
+    return TENSORK_OK;
+}
