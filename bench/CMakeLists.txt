@@ -4,7 +4,20 @@ target_compile_definitions(harness PUBLIC _DEFAULT_SOURCE BENCH_SHAPES="${CMAKE_
 target_link_libraries(harness PUBLIC tensork::tensork m ${CMAKE_DL_LIBS})
 
 add_executable(bench c/main.c c/awkward_suite.c c/extremes_suite.c c/c_peers.c c/c_peers_suite.c c/calls_suite.c
-  c/memory_suites.c c/plain_copy.c)
+  c/chain_suite.c c/ipp_transpose.c c/lerp_suites.c c/plain_copy.c c/transpose_suites.c)
+# The hand-written loops get the flags that their author would give them.
+include(CheckCCompilerFlag)
+check_c_compiler_flag(-march=native tensork_has_march_native)
+foreach(kind native generic)
+  add_library(${kind}_loops OBJECT c/hand_loops.c)
+  target_compile_definitions(${kind}_loops PRIVATE HAND_LOOPS=${kind}_loops)
+  target_compile_options(${kind}_loops PRIVATE -O3 -ffast-math)
+  target_link_libraries(${kind}_loops PRIVATE harness)
+  target_link_libraries(bench PRIVATE ${kind}_loops)
+endforeach()
+if(tensork_has_march_native AND NOT CMAKE_CROSSCOMPILING)
+  target_compile_options(native_loops PRIVATE -march=native)
+endif()
 target_compile_definitions(bench PRIVATE
   BENCH_HAVE_OPENMP=$<BOOL:${OpenMP_C_FOUND}>
   BENCH_HAVE_FFTW=$<BOOL:${TENSORK_WITH_FFTW}>

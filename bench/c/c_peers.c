@@ -123,7 +123,7 @@ static void destroy_mkl(peer_plan *plan) {
 
 static void *ipp;
 
-static bool load_ipp(bool only_avx2) {
+bool load_ipp(bool only_avx2) {
     enum { FEATURES_BELOW_AVX512 = 0x7efff };
     ipp = dlopen("libipps.so.12", RTLD_NOW);
     if (ipp && only_avx2)

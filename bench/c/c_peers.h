@@ -31,4 +31,7 @@ typedef struct c_peer {
 enum { C_PEERS = 3 };
 extern const c_peer c_peers[C_PEERS];
 
+/* The choice of ISA holds for all of IPP's libraries. */
+bool load_ipp(bool only_avx2);
+
 #endif

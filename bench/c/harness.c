@@ -65,6 +65,25 @@ int64_t random_below(int64_t limit) {
     return (int64_t)(choices >> 24) % limit;
 }
 
+static double random_fraction(void) {
+    return (double)random_below(1000) / 1000;
+}
+
+double random_size(double least, double most) {
+    return least * pow(most / least, random_fraction());
+}
+
+void draw_dims(int32_t rank, int64_t *dims, double elements) {
+    double shares[TENSORK_MAX_RANK], total = 0;
+    for (int32_t axis = 0; axis < rank; axis++)
+        total += shares[axis] = 0.15 + random_fraction();
+    for (int32_t axis = 0; axis < rank; axis++) {
+        dims[axis] = (int64_t)fmax(2, round(pow(elements, shares[axis] / total)));
+        elements /= (double)dims[axis];
+        total -= shares[axis];
+    }
+}
+
 /* ---- Tables ---- */
 
 static int32_t parse_list(const char *text, int64_t *values) {
@@ -135,6 +154,8 @@ tensork_tensor random_tensor(tensork_dtype dtype, int32_t rank, const int64_t *d
     }
     return x;
 }
+
+const char *const thread_names[3] = {"", "1 thread", "2 threads"};
 
 void use_threads(int threads) {
     require_ok(tensork_context_set(NULL, TENSORK_OPT_THREADS, threads));

@@ -40,7 +40,13 @@ foreign_fn function_in(void *library, const char *name);
 tensork_tensor random_tensor(tensork_dtype dtype, int32_t rank, const int64_t *dims);
 void seed_choices(const settings *s);
 int64_t random_below(int64_t limit);
+/* Its logarithm is evenly spread. */
+double random_size(double least, double most);
+/* Each axis takes a random share of the logarithm of the size, so short ones are common. */
+void draw_dims(int32_t rank, int64_t *dims, double elements);
+
 void use_threads(int threads);
+extern const char *const thread_names[3];
 
 typedef struct contestant {
     void (*run)(void *arg);
@@ -63,6 +69,8 @@ void finish_report(const char *json_path);
 
 void bench_ttc(const settings *s);
 void bench_permutations(const settings *s);
+void bench_usual_transposes(const settings *s);
+void bench_broadcasts(const settings *s);
 void bench_c_peers(const settings *s);
 void bench_bandwidth(const settings *s);
 void bench_fftw(const settings *s);

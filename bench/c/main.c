@@ -1,6 +1,7 @@
 /* The benchmark that needs no Python. */
 #include "harness.h"
 
+#include <stdio.h>
 #include <string.h>
 
 static const struct {
@@ -9,6 +10,8 @@ static const struct {
 } suites[] = {
     {"ttc", bench_ttc},
     {"permutations", bench_permutations},
+    {"usual", bench_usual_transposes},
+    {"broadcasts", bench_broadcasts},
     {"bandwidth", bench_bandwidth},
     {"c_peers", bench_c_peers},
 #if BENCH_HAVE_FFTW
@@ -35,16 +38,25 @@ static const struct {
     {"extremes", bench_extremes},
 };
 
+enum { SUITES = sizeof suites / sizeof suites[0] };
+
+static const char *write_usage(void) {
+    static char usage[512] =
+        "usage: bench SUITE [--toy] [--table FILE] [--seed N] [--isa avx2] [--json FILE]\n"
+        "suites: all";
+    for (int i = 0; i < SUITES; i++) {
+        const size_t length = strlen(usage);
+        (void)snprintf(usage + length, sizeof usage - length, " %s", suites[i].name);
+    }
+    return usage;
+}
+
 int main(int argc, char **argv) {
-    static const char usage[] =
-        "usage: bench "
-        "{all|ttc|permutations|bandwidth|c_peers|fftw|fftw_api|lines|audio|reverb|threads|gemm|gpu|"
-        "calls|chain|awkward|extremes} [--toy] [--table FILE] [--seed N] [--isa avx2] [--json "
-        "FILE]";
+    const char *usage = write_usage();
     require(argc > 1, usage);
     const settings s = read_settings(argc - 2, argv + 2, usage);
     bool has_run = false;
-    for (size_t i = 0; i < sizeof suites / sizeof suites[0]; i++) {
+    for (int i = 0; i < SUITES; i++) {
         if (strcmp(argv[1], "all") == 0 || strcmp(argv[1], suites[i].name) == 0) {
             suites[i].run(&s);
             has_run = true;

@@ -141,7 +141,8 @@ static tensork_status try_boxes(tk_permutation p, tk_delivery delivery, tk_arena
     if ((!has_choice || choice.way == TK_TWICE) && p.simd->vector_bytes > 2 * TK_GRANULE_BYTES) {
         tk_permutation narrow = p;
         narrow.simd = p.simd->below;
-        if (tk_choose_boxes(&narrow, &narrow_choice) && (!has_choice || narrow_choice.way == TK_ONCE)) {
+        if (tk_choose_boxes(&narrow, &narrow_choice) &&
+            (!has_choice || narrow_choice.way == TK_ONCE)) {
             p = narrow;
             choice = narrow_choice;
             has_choice = true;
