@@ -127,7 +127,8 @@ TK_INLINE void do_loosely(variant v, loop *l) {
     vec_store(l->at[OUT], evaluate(v, l));
 }
 
-/* A row's last vector slides back. Returns false if any result is in doubt. */
+/* Vectors go in pairs, one for each sum of doubts. A row's last vector slides back. Returns false
+ * if any result is in doubt. */
 TK_INLINE bool run_loosely_as(variant v, const tk_lane_layout *lanes, tk_lane_block block) {
     loop l;
     start_loop(v, &l, lanes, block.scalars);
@@ -145,7 +146,11 @@ TK_INLINE bool run_loosely_as(variant v, const tk_lane_layout *lanes, tk_lane_bl
         for (int i = 0; i < v.inputs; i++)
             if (!moves(v, i))
                 l.in[i] = vec_load_picked(l.at[i], l.pickers[i]);
-        for (int64_t left = block.vectors; left > 1; left--) {
+        for (int64_t left = block.vectors - 1; left > 0; left -= 2) {
+            do_loosely(v, &l);
+            advance(v, &l, l.steps, prefetches && 2 * VEC_BYTES > TK_CACHE_LINE);
+            if (left == 1)
+                break;
             do_loosely(v, &l);
             advance(v, &l, l.steps, prefetches);
         }

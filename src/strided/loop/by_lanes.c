@@ -1,9 +1,11 @@
 /* Where a loop goes by lanes: as a whole, or to fill and empty its buffers. */
 #include "strided/loop/parts.h"
 
-enum {
-    SHORTEST_HELD_ROW = 512
-}; /* elements: in fewer, holding an input does not repay the set-up */
+/* In a row of fewer elements, holding an input in a register does not repay the set-up. */
+enum { SHORTEST_HELD_ROW = 512 };
+
+/* Lanes take as long to set up as the plain kernels take for this many short rows. */
+enum { MOST_PLAIN_ROWS = 8 };
 
 static tk_lane_fn kernel_for(const tk_lane_kernels *kernels, tk_formula formula) {
     switch (formula) {
@@ -15,13 +17,14 @@ static tk_lane_fn kernel_for(const tk_lane_kernels *kernels, tk_formula formula)
     }
 }
 
-/* The plain kernels are the fastest on one row of adjacent elements. */
-static bool is_one_plain_row(const tk_nest *nest, int64_t width) {
-    const bool is_short = nest->axes->length < SHORTEST_HELD_ROW;
+/* The plain kernels are the fastest on one row of adjacent elements, and on a few short ones. */
+static bool suits_plain_kernels(const tk_nest *nest, int64_t width) {
+    const bool is_short = tk_nest_count(nest, 0) < SHORTEST_HELD_ROW;
     for (int32_t i = 0; i < nest->operands; i++)
         if (nest->axes->step[i] != width && !(nest->axes->step[i] == 0 && is_short))
             return false;
-    return tk_nest_count(nest, 1) == 1;
+    return tk_nest_count(nest, 2) == 1 &&
+           tk_nest_count(nest, 1) <= (is_short ? MOST_PLAIN_ROWS : 1);
 }
 
 tensork_status tk_try_lanes(tk_lane_planning with, tk_loop_plan *plan, const tk_loop *loop) {
@@ -38,7 +41,7 @@ tensork_status tk_try_lanes(tk_lane_planning with, tk_loop_plan *plan, const tk_
             return TENSORK_OK;
         request.widths[i] = tk_width(loop->arrays[i]->dtype);
     }
-    if (is_one_plain_row(&plan->nest, tk_width(working)) ||
+    if (suits_plain_kernels(&plan->nest, tk_width(working)) ||
         (request.is_in_place && loop->formula == TK_LERP &&
          plan->nest.axes->length >= SHORTEST_HELD_ROW / 4))
         return TENSORK_OK;
