@@ -11,7 +11,8 @@ complain() {
 core="os|simd|core|strided|call|kernels"
 declare -A below=([os]=os [simd]=os [core]="os|simd" [strided]="os|simd|core" [call]="os|simd|core|strided"
     [kernels]=$core
-    [fft]=$core [dsp]="$core|fft" [io]=$core [blas]=$core [compat]=$core [cuda]="$core|fft" [mpi]="$core|fft")
+    [fft]=$core [dsp]="$core|fft" [io]=$core [blas]=$core [compat]="$core|fft|dsp"
+    [cuda]="$core|fft" [mpi]="$core|fft")
 for layer in */; do
     layer=${layer%/}
     complain "$layer includes what is not below it" \
