@@ -43,7 +43,7 @@ function(tensork_add_isa isa)
   foreach(name boxes channels convert)
     tensork_instantiate(simd/copy/${name} ${name}_${isa} ${settings})
   endforeach()
-  foreach(template math/formulas math/lanes math/functions reduce/lane_sums
+  foreach(template math/formulas math/lanes math/functions math/programs reduce/lane_sums
                    reduce/sums reduce/reducers reduce/products
                    fft/butterflies fft/columns fft/rows fft/short_lines fft/levels dsp/dsp dsp/cosine)
     cmake_path(GET template FILENAME name)

@@ -31,7 +31,7 @@ function(tensork_add_test path)
 endfunction()
 
 foreach(path core/abi core/tensor core/views core/model core/kept_plans core/one_call_plans
-             core/recording core/recorded_sequences core/dft_cache
+             core/recording core/recorded_sequences core/chains core/dft_cache
              core/descriptors core/allocation kernels/copy kernels/arithmetic kernels/functions
              kernels/reduce kernels/mul_sum kernels/take
              fft/fft fft/fft_shapes dsp/stft dsp/convolve dsp/upfirdn dsp/dct io/dlpack io/npy

@@ -3,7 +3,16 @@
 #define TK_CALL_CALL_H
 
 #include "call/kernel.h"
+#include "strided/chain/chain.h"
 #include "strided/loop/loop.h"
+
+enum { TK_IN_FLOAT = 1, TK_IN_DOUBLE = 2 };
+
+/* How a recorded call could join a chain. The link's arrays are the call's own operands. */
+typedef struct tk_candidate {
+    tk_link link;
+    uint8_t precisions; /* a bit for each in which the chain would give the call's results */
+} tk_candidate;
 
 typedef struct tk_call {
     tensork_context *ctx; /* entered */
@@ -22,6 +31,8 @@ typedef struct tk_call {
     const tk_action **next_action;
     int64_t reserved[2]; /* of scratch, on the host and on the device */
     bool is_public;      /* the plan is for a tensork_plan */
+    tk_candidate
+        *candidate; /* where to describe an elementwise call that is being recorded, or NULL */
 } tk_call;
 
 /* ---- check.c ---- */
@@ -103,6 +114,11 @@ static inline bool tk_is_on_host(const tk_call *call, tk_location location) {
 tensork_status tk_add_move(tk_call *call, const tk_array *dst, const tk_array *src);
 tensork_status tk_add_zeros(tk_call *call, const tk_array *dst);
 tensork_status tk_add_loop(tk_call *call, const tk_loop *loop);
+
+/* ---- fusion.c. A kernel that is one loop, one copy or one fill tells a recording so. ---- */
+
+void tk_note_loop(const tk_call *call, const tk_loop *loop);
+void tk_note_copy(const tk_call *call);
 
 /* ---- repeat.c ---- */
 

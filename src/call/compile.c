@@ -1,4 +1,5 @@
 /* From a recording's notes to a public plan. */
+#include "call/fusion.h"
 #include "call/public_plan.h"
 #include "core/holder.h"
 
@@ -9,7 +10,8 @@ typedef struct compiler {
     const tk_notes *notes;
     tensork_plan *self;
     const tk_action **next_action;
-    int64_t calls; /* that are done */
+    tk_arena *passing; /* what is not kept with the plan */
+    tk_fusion *fusion; /* NULL until two calls might join */
     tk_places places;
 } compiler;
 
@@ -57,7 +59,7 @@ static tensork_status locate_operand(compiler *c, tk_call *call, const tk_note *
         return TK_FAIL(TENSORK_ERR_OVERLAP, c->ctx->function,
                        "%s of recorded call %" PRId64 ", %s, overlaps one of the arrays, expected "
                        "it within one or apart from all",
-                       tk_name_of(call, index), c->calls + 1, call->function);
+                       tk_name_of(call, index), note->position + 1, call->function);
     return location->base == TK_FIXED ? keep_storage(c, call, x->holder) : TENSORK_OK;
 }
 
@@ -83,35 +85,99 @@ static tensork_status check_scratch(const tk_plan *plan, const char *function) {
     return TENSORK_OK;
 }
 
+/* The call points into `recalled`. */
+static tensork_status resume(const compiler *c, tk_call *call, tk_recalled *recalled,
+                             const tk_note *note) {
+    TK_TRY(tk_check_call(call, c->ctx, note->kernel, tk_recall(note, recalled), note->arguments));
+    tk_extend_plan(call, &c->self->plan, c->next_action);
+    call->is_public = true;
+    return TENSORK_OK;
+}
+
 /* A call's own scratch lies beyond the temporaries that are alive. */
+static tensork_status reserve_temporaries(const compiler *c, tk_call *call) {
+    (void)tk_reserve(call, tk_end_of_places(&c->places));
+    return check_scratch(call->plan, c->ctx->function);
+}
+
 static tensork_status add_call(compiler *c, const tk_note *note) {
     tk_recalled recalled;
     tk_call call;
-    TK_TRY(tk_check_call(&call, c->ctx, note->kernel, tk_recall(note, &recalled), note->arguments));
-    tk_extend_plan(&call, &c->self->plan, c->next_action);
-    call.is_public = true;
+    TK_TRY(resume(c, &call, &recalled, note));
     if (note->kernel->scalar_count > 0)
         TK_TRY(keep_numbers(&call, note, &call.scalars));
     for (int32_t i = 0; i < call.count; i++)
         if (tk_is_present(&call, i))
             TK_TRY(locate_operand(c, &call, note, i));
-    (void)tk_reserve(&call, tk_end_of_places(&c->places));
-    TK_TRY(check_scratch(call.plan, c->ctx->function));
+    TK_TRY(reserve_temporaries(c, &call));
     TK_TRY(note->kernel->plan(&call));
     end_lives(c, &call, note);
     c->next_action = call.next_action;
-    c->calls++;
-    return check_scratch(call.plan, c->ctx->function);
+    return TENSORK_OK;
 }
 
-static tensork_status add_all(compiler *c, int32_t narrays, const tensork_tensor *const *arrays,
-                              tk_arena *passing) {
+/* A temporary gets a place only if the chain needs it in memory. */
+static tensork_status locate_link(compiler *c, const tk_note *note, const tk_link *link,
+                                  tk_location *locations) {
+    tk_recalled recalled;
+    tk_call call;
+    TK_TRY(resume(c, &call, &recalled, note));
+    for (int32_t i = 0; i < call.count; i++)
+        if (tk_is_present(&call, i) && !call.extents[i].temporary &&
+            note->kernel->operands->list[i].role != TK_NUMBER)
+            TK_TRY(locate_operand(c, &call, note, i));
+    for (int32_t i = 0; i < link->count; i++) {
+        const int8_t array = link->arrays[i], operand = note->candidate.link.arrays[i];
+        if (array < 0 || !tk_needs_memory(&c->fusion->chain.arrays[array]))
+            continue;
+        if (call.extents[operand].temporary)
+            TK_TRY(locate_operand(c, &call, note, operand));
+        locations[array] = call.arrays[operand].first;
+    }
+    return TENSORK_OK;
+}
+
+/* For the chain that starts at *note. Leaves that at its last call. */
+static tensork_status add_chain(compiler *c, const tk_note **note) {
+    const tk_chain *chain = &c->fusion->chain;
+    tk_location locations[TK_MOST_CHAINED_ARRAYS];
+    const tk_note *member = *note;
+    for (int32_t i = 0; i < chain->link_count; i++, member = member->next)
+        TK_TRY(locate_link(c, member, &chain->links[i], locations));
+    tk_recalled recalled;
+    tk_call call;
+    TK_TRY(resume(c, &call, &recalled, *note));
+    TK_TRY(reserve_temporaries(c, &call));
+    TK_TRY(tk_add_chain(&call, c->fusion, locations));
+    c->next_action = call.next_action;
+    for (int32_t i = 0; i < chain->link_count; i++) {
+        *note = i > 0 ? (*note)->next : *note;
+        TK_TRY(resume(c, &call, &recalled, *note));
+        end_lives(c, &call, *note);
+    }
+    return TENSORK_OK;
+}
+
+/* Adds the call at *note, and any that join it. Leaves *note at the last of them. */
+static tensork_status add_calls(compiler *c, const tk_note **note) {
+    const tk_note *first = *note;
+    if (!first->next || !(first->candidate.precisions & first->next->candidate.precisions))
+        return add_call(c, first);
+    if (!c->fusion && !(c->fusion = tk_take_room_for_fusion(c->passing, c->ctx->function)))
+        return TENSORK_ERR_MEMORY;
+    tk_find_chain(c->fusion, c->ctx, c->notes, first);
+    return c->fusion->chain.link_count > 1 ? add_chain(c, note) : add_call(c, first);
+}
+
+static tensork_status add_all(compiler *c, int32_t narrays, const tensork_tensor *const *arrays) {
     tensork_plan *self = c->self;
     const char *function = c->ctx->function;
     TK_TRY(tk_start_rules(&self->rules, function, narrays, arrays, c->notes->operand_count,
-                          &self->plan.arena, passing));
-    for (const tk_note *note = c->notes->first; note; note = note->next)
-        TK_TRY(add_call(c, note));
+                          &self->plan.arena, c->passing));
+    for (const tk_note *note = c->notes->first; note; note = note->next) {
+        TK_TRY(add_calls(c, &note));
+        TK_TRY(check_scratch(&self->plan, function));
+    }
     TK_TRY(tk_finish_rules(&self->rules, function, &self->plan.arena));
     tk_speed_up_runs(self);
     return TENSORK_OK;
@@ -124,8 +190,8 @@ tensork_status tk_compile(tensork_context *ctx, const tk_notes *notes, int32_t n
     if (!self)
         return TENSORK_ERR_MEMORY;
     *self = (tensork_plan){.plan = {.machine = tk_machine_of(ctx), .arena = arena}};
-    compiler c = {ctx, notes, self, .next_action = &self->plan.actions};
-    const tensork_status status = add_all(&c, narrays, arrays, &passing);
+    compiler c = {ctx, notes, self, .next_action = &self->plan.actions, .passing = &passing};
+    const tensork_status status = add_all(&c, narrays, arrays);
     tk_arena_free(passing);
     tk_enforce_bounds(ctx, &ctx->dfts);
     if (status == TENSORK_OK)

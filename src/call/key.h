@@ -95,6 +95,7 @@ TK_INLINE uint64_t tk_overlaps_of(int64_t inputs, int64_t count, const tk_range 
 TK_INLINE bool tk_operands_match(const tk_kept_plan *kept, const tensork_tensor *const *tensors,
                                  int64_t inputs, int64_t count, uintptr_t *restrict firsts) {
     tk_range ranges[TK_MAX_OPERANDS];
+    assert(count >= 0 && count <= TK_MAX_OPERANDS);
     TK_UNROLL_BY_4
     for (int64_t i = 0; i < count; i++) {
         const tk_known_operand *known = &kept->operands[i];

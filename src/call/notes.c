@@ -34,7 +34,9 @@ tensork_status tk_note_call(tk_notes *notes, const tk_call *call, const double *
     tk_note *note = tk_arena_take(&notes->arena, call->function, bytes);
     if (!note)
         return TENSORK_ERR_MEMORY;
-    *note = (tk_note){.kernel = kernel};
+    *note = (tk_note){.position = notes->last ? notes->last->position + 1 : 0, .kernel = kernel};
+    if (call->candidate)
+        note->candidate = *call->candidate;
     for (int32_t i = 0; i < kernel->scalar_count; i++)
         note->numbers[i] = scalars[i];
     int64_t *axes = (int64_t *)((char *)note + axes_at);

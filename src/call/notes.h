@@ -17,10 +17,12 @@ typedef struct tk_noted_operand {
 
 typedef struct tk_note {
     struct tk_note *next;
+    int64_t position; /* in the recording, from 0 */
     const tk_kernel *kernel;
     const void *arguments;
     /* The call's scalars, or the value of its TK_NUMBER. No kernel has both. */
     _Alignas(sizeof(double)) double numbers[2];
+    tk_candidate candidate;
     tk_noted_operand operands[];
 } tk_note;
 

@@ -66,6 +66,7 @@ tensork_status tensork_plan_run_arrays(const tensork_plan *plan, int32_t narrays
 static const char run_name[] = "tensork_plan_run";
 
 static tensork_status run_on_two(const void *self, const char *x, char *out, char *scratch) {
+    assert(((const tensork_plan *)self)->rules.array_count == 2);
     return run(self, (void *[]){(void *)x, out}, scratch);
 }
 

@@ -128,10 +128,14 @@ tensork_status tk_record_call(tk_call *call, const double *scalars) {
     tk_plan trial;
     tk_start_plan(call, &trial);
     call->is_public = true;
-    const tensork_status status = call->kernel->plan(call);
+    tk_candidate candidate = {0};
+    call->candidate = &candidate;
+    tensork_status status = call->kernel->plan(call);
     tk_free_plan(&trial);
-    return status == TENSORK_OK ? tk_note_call(&recording_of(call->ctx)->notes, call, scalars)
-                                : status;
+    if (status == TENSORK_OK)
+        status = tk_note_call(&recording_of(call->ctx)->notes, call, scalars);
+    call->candidate = NULL;
+    return status;
 }
 
 /* ---- A recording of one call ---- */

@@ -70,8 +70,7 @@ static tensork_status describe_job(device_loop *d) {
     tk_loop_job *job = &d->launch.job.loop;
     const bool is_dot = loop->formula == TK_DOT;
     job->formula = (int32_t)(is_dot ? TK_MUL : loop->formula);
-    job->function = loop->function;
-    job->is_by_parts = loop->is_complex && loop->formula == TK_FUNCTION;
+    job->is_by_parts = loop->is_complex && tk_is_function(loop->formula);
     job->wants_second = d->arrays[INPUTS + 1] != NULL;
     memcpy(job->scalars, loop->scalars, sizeof job->scalars);
     if (loop->takes_scalars)
@@ -298,7 +297,7 @@ tensork_status tk_cuda_add_loop(tk_call *call, const tk_loop *loop) {
     device_loop d = {.call = call,
                      .loop = loop,
                      .is_double = loop->is_double || formula == TK_DOT,
-                     .is_function = formula == TK_FUNCTION || formula == TK_COMPLEX_MUL ||
+                     .is_function = tk_is_function(formula) || formula == TK_COMPLEX_MUL ||
                                     formula == TK_COMPLEX_MUL_GRAD,
                      .only_sums = tk_only_sums(formula)};
     describe_nest(&d);

@@ -23,6 +23,7 @@ static tensork_status move_input(tk_call *call) {
 
 static tensork_status plan_copy(tk_call *call) {
     TK_TRY(tk_expect_broadcast(call, IN, OUT));
+    tk_note_copy(call);
     return move_input(call);
 }
 
@@ -39,6 +40,7 @@ tensork_status tensork_copy_plan(tensork_context *ctx, const tensork_tensor *x,
 }
 
 static tensork_status plan_fill(tk_call *call) {
+    tk_note_copy(call);
     return tk_add_move(call, call->arrays, &(tk_array){call->scalars, .dtype = TENSORK_FLOAT64});
 }
 

@@ -82,6 +82,7 @@ tensork_status tk_add_elementwise(tk_call *call, const tk_loop *loop) {
                 TK_TRY(tk_add_zeros(call, loop->arrays[i]));
         return TENSORK_OK;
     }
+    tk_note_loop(call, loop);
     TK_TRY(tk_isolate(call, TK_IN_STEP));
     tk_loop isolated = *loop;
     isolated.is_apart = loop->inputs == call->inputs; /* accumulate reads its output too */

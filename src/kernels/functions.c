@@ -10,7 +10,7 @@ enum { X, Y };
  * operand that the op refuses. */
 typedef struct op_facts {
     int32_t code, inputs;
-    tk_function of_reals[2], of_complex[2];
+    tk_formula of_reals[2], of_complex[2];
     tk_result result;
     double scalar; /* y's sign in a sum, or x's share at a tie */
 } op_facts;
@@ -57,12 +57,11 @@ static const op_facts *op_with(int64_t code) {
     return NULL;
 }
 
-void tk_use_function(const tk_simd *simd, tk_loop *loop, tk_function function) {
-    loop->formula = TK_FUNCTION;
-    loop->function = (int32_t)function;
+void tk_use_function(const tk_simd *simd, tk_loop *loop, tk_formula function) {
+    loop->formula = function;
     loop->function_kernel = tk_function_kernels_for(simd, loop->is_double)->run;
     for (int32_t i = 0; i < loop->count; i++)
-        loop->complex_operands |= (uint32_t)(tk_function_operands[function][i] == 'c') << i;
+        loop->complex_operands |= (uint32_t)(tk_formula_operands[function][i] == 'c') << i;
     loop->is_complex &= loop->complex_operands == 0;
 }
 
@@ -86,8 +85,8 @@ static tensork_status plan_op(tk_call *call) {
         if (!o->of_reals[is_gradient] || !o->of_complex[is_gradient])
             TK_TRY(tk_expect_complex(call, i, o->of_complex[is_gradient]));
     tk_loop loop;
-    TK_TRY(
-        (is_gradient ? tk_check_gradient : tk_check_forward)(call, &loop, TK_FUNCTION, o->result));
+    TK_TRY((is_gradient ? tk_check_gradient : tk_check_forward)(call, &loop, TK_NO_FORMULA,
+                                                                o->result));
 
     /* A real divisor divides both parts, which is exact and cheaper. */
     const bool has_real_divisor =
@@ -95,7 +94,7 @@ static tensork_status plan_op(tk_call *call) {
     const bool has_complex_input = loop.is_complex && o->result != TK_ALWAYS_COMPLEX;
     if (has_real_divisor)
         loop.both_parts = 1U << Y | 1U << (loop.inputs + Y);
-    const tk_function function =
+    const tk_formula function =
         (has_complex_input && !has_real_divisor ? o->of_complex : o->of_reals)[is_gradient];
     if (function == TK_ADD_GRAD) /* it depends on neither input */
         loop.arrays[X] = loop.arrays[Y] = NULL;

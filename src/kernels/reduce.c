@@ -151,7 +151,7 @@ static const tk_array *new_result(tk_call *call, const reduction *r, tk_shaped *
 }
 
 /* Every real input stands for both parts of a complex x. */
-static tensork_status apply(tk_call *call, const reduction *r, tk_function function,
+static tensork_status apply(tk_call *call, const reduction *r, tk_formula function,
                             const tk_array *const *arrays, int32_t count) {
     tk_loop loop = {.inputs = count - 1,
                     .count = count,

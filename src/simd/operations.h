@@ -1,4 +1,4 @@
-/* The operations that a loop can apply. The host and devices both compile this. */
+/* The one table of elementwise formulas. It serves single calls, chains and devices. */
 #ifndef TK_SIMD_OPERATIONS_H
 #define TK_SIMD_OPERATIONS_H
 
@@ -6,22 +6,24 @@
 
 enum { TK_MAX_OPERANDS = 7 };
 
-typedef enum tk_formula {
-    TK_LERP,             /* x, y, w -> out */
-    TK_LERP_GRAD,        /* x, y, w, dout -> dx, dy, dw */
-    TK_AXPBY,            /* x, y -> out */
-    TK_MUL,              /* x, y -> out */
-    TK_MUL_GRAD,         /* x, y, dout -> dx, dy */
-    TK_COMPLEX_MUL,      /* as TK_MUL, on (real, imaginary) pairs */
-    TK_COMPLEX_MUL_GRAD, /* likewise */
-    TK_FORMULA_KERNELS,  /* counts those above */
-    TK_DOT,              /* x, y -> two doubles, a running sum and its rounding error */
-    TK_IDENTITY,         /* x -> out; has no kernel, and serves reductions */
-    TK_FUNCTION,         /* one of those below */
-} tk_formula;
+/* A row has a formula's name, its inputs and its outputs as real or complex, and the C function
+ * that computes it. A gradient takes the inputs and then dout.
+ *
+ * The arithmetic formulas see a complex number as two adjacent reals. They have loops of their own,
+ * which also take halves, stream, and add to a sum. See arithmetic_formulas.h and pair_formulas.h.
+ */
+#define TK_REAL_ARITHMETIC(ROW)                                                                    \
+    ROW(TK_LERP, "rrr", "r", lerp)                                                                 \
+    ROW(TK_LERP_GRAD, "rrrr", "rrr", lerp_grad)                                                    \
+    ROW(TK_AXPBY, "rr", "r", axpby)                                                                \
+    ROW(TK_MUL, "rr", "r", mul)                                                                    \
+    ROW(TK_MUL_GRAD, "rrr", "rr", mul_grad)
+#define TK_ARITHMETIC(ROW)                                                                         \
+    TK_REAL_ARITHMETIC(ROW)                                                                        \
+    ROW(TK_COMPLEX_MUL, "rr", "r", complex_mul)                                                    \
+    ROW(TK_COMPLEX_MUL_GRAD, "rrr", "rr", complex_mul_grad)
 
-/* Each function's name, its inputs and outputs as real or complex, and its formula in
- * function_formulas.h. A gradient takes the inputs and then dout. */
+/* The functions see the real and the imaginary parts apart. See function_formulas.h. */
 #define TK_FUNCTIONS(ROW)                                                                          \
     ROW(TK_COPY, "r", "r", copy)                                                                   \
     ROW(TK_CONJ, "c", "c", conjugate)                                                              \
@@ -75,11 +77,34 @@ typedef enum tk_formula {
     ROW(TK_NORM_GRAD, "rrr", "r", norm_grad)                                                       \
     ROW(TK_EXTREME_GRAD, "rrrr", "r", extreme_grad)
 
-#define TK_FUNCTION_NAME(name, inputs, outputs, formula) name,
-typedef enum tk_function {
-    TK_NO_FUNCTION,
-    TK_FUNCTIONS(TK_FUNCTION_NAME) TK_FUNCTION_END
-} tk_function;
+/* Functions that only chains use: cheaper cases of the arithmetic, and ways to make a real number
+ * complex. */
+#define TK_CHAIN_FUNCTIONS(ROW)                                                                    \
+    ROW(TK_ADD, "rr", "r", add)                                                                    \
+    ROW(TK_SUB, "rr", "r", subtract)                                                               \
+    ROW(TK_SCALE, "cr", "c", scale)                                                                \
+    ROW(TK_TO_COMPLEX, "r", "c", to_complex)                                                       \
+    ROW(TK_TO_BOTH_PARTS, "r", "c", to_both_parts)
+
+#define TK_FORMULAS(ROW) TK_ARITHMETIC(ROW) TK_FUNCTIONS(ROW) TK_CHAIN_FUNCTIONS(ROW)
+
+#define TK_FORMULA_NAME(name, inputs, outputs, formula) name,
+typedef enum tk_formula {
+    TK_NO_FORMULA,
+    TK_DOT,      /* x, y -> two doubles, a running sum and its rounding error */
+    TK_IDENTITY, /* x -> out; has no kernel, and serves reductions */
+    TK_FORMULAS(TK_FORMULA_NAME)
+} tk_formula;
+
+enum { TK_FIRST_ARITHMETIC = TK_LERP, TK_FIRST_FUNCTION = TK_COPY };
+
+TK_INLINE bool tk_is_function(int32_t formula) {
+    return formula >= TK_FIRST_FUNCTION;
+}
+
+TK_INLINE bool tk_is_arithmetic(int32_t formula) {
+    return formula >= TK_FIRST_ARITHMETIC && formula < TK_FIRST_FUNCTION;
+}
 
 /* Sums of squares of doubles are kept in three ranges. This scales the outer two's terms. */
 #define TK_RANGE_SCALE 0x1p600

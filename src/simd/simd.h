@@ -88,7 +88,7 @@ typedef struct tk_block_operand {
 
 typedef struct tk_block {
     int64_t rows, columns;    /* columns count reals: two for each complex element */
-    int32_t function, inputs; /* for TK_FUNCTION */
+    int32_t formula, inputs;  /* for the kernel that all functions share */
     bool is_tiny;             /* one short row of plain runs, with every output present */
     bool fetches_far;         /* for the formulas, whose inputs come from memory */
     tensork_dtype half_dtype; /* of every operand that is_half; only in float */
@@ -99,7 +99,7 @@ typedef struct tk_block {
 typedef void (*tk_block_fn)(const tk_block *block, char *const *data, const double scalars[2]);
 
 typedef struct tk_formula_kernels {
-    tk_block_fn run[TK_FORMULA_KERNELS];
+    tk_block_fn run[TK_FIRST_FUNCTION]; /* for the arithmetic formulas */
 } tk_formula_kernels;
 
 /* ---- Sums ---- */

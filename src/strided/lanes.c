@@ -182,6 +182,7 @@ static int32_t size_blocks(planner *p) {
     while (axis + 1 < p->nest.rank && plan->block_length == p->nest.axes[axis].length &&
            2 * vectors <= room) {
         const tk_axis *next = &p->nest.axes[axis + 1];
+        assert(vectors > 0);
         const int64_t length = next->length <= 2 * room / vectors ? next->length : room / vectors;
         if (!can_list(next, length))
             break;
@@ -297,6 +298,29 @@ tensork_status tk_plan_lanes(const tk_machine *machine, const tk_lane_request *r
     return kept ? TENSORK_OK : TENSORK_ERR_MEMORY;
 }
 
+tensork_status tk_plan_block_copy(tk_lane_planning with, const tk_block_copy *copy,
+                                  const tk_lane_plan **plan) {
+    const int own = copy->fills ? 0 : 1, buffer = 1 - own;
+    tk_nest block = {.operands = 2};
+    tk_lane_request request = {&block,
+                               with.machine->simd->real[tk_is_double(copy->dtype)].lanes->copy,
+                               .is_one_block = true};
+    request.widths[own] = tk_width(copy->dtype);
+    request.widths[buffer] = tk_width(copy->buffer_dtype);
+    int64_t step = request.widths[buffer];
+    for (; block.rank <= copy->last_axis; block.rank++) {
+        const tk_axis *whole = &copy->nest->axes[block.rank];
+        tk_axis *axis = &block.axes[block.rank];
+        axis->length = block.rank == copy->last_axis ? copy->length : whole->length;
+        axis->step[own] = whole->step[copy->operand];
+        axis->step[buffer] = step;
+        step *= axis->length;
+        if (!copy->fills && axis->step[own] <= 0)
+            return TENSORK_OK;
+    }
+    return tk_plan_lanes(with.machine, &request, with.arena, with.function, plan);
+}
+
 /* ---- Running ---- */
 
 /* For a block with that many indices along the axis that blocks cut. */
@@ -391,6 +415,7 @@ static void run_blocks(void *arg, int64_t begin, int64_t end, int32_t worker) {
     const tk_lane_plan *plan = j->plan;
     const tk_axis *cut = plan->blocks.axes;
     const int64_t blocks_along = tk_ceil_div(cut->length, plan->block_length);
+    assert(blocks_along > 0);
     tk_cursor outer;
     tk_cursor_start(&outer, &plan->blocks, 1, begin / blocks_along);
     int64_t index = begin % blocks_along * plan->block_length, shaped_length = 0;

@@ -44,6 +44,13 @@ typedef struct tk_lane_plan {
     tk_nest blocks;                          /* that axis and the outer ones */
 } tk_lane_plan;
 
+/* What planning needs besides the problem. */
+typedef struct tk_lane_planning {
+    const tk_machine *machine;
+    tk_arena *arena;
+    const char *function;
+} tk_lane_planning;
+
 typedef struct tk_lane_request {
     /* Its operands are the inputs and then the output, whose steps are positive and in order. */
     const tk_nest *nest;
@@ -62,6 +69,20 @@ tensork_status tk_plan_lanes(const tk_machine *machine, const tk_lane_request *r
 /* `firsts` has the inputs and then the output, where the nest's walk starts. */
 void tk_run_lanes(const tk_machine *machine, const tk_lane_plan *plan, char *const *firsts,
                   int32_t count, const double *scalars);
+
+/* A copy between a dense buffer and one operand's share of a block. The block has `length` indices
+ * of `last_axis`, and all of the axes inside that one. */
+typedef struct tk_block_copy {
+    const tk_nest *nest;
+    int32_t operand, last_axis;
+    int64_t length;
+    tensork_dtype dtype, buffer_dtype; /* a real operand fills both parts of a complex buffer */
+    bool fills;                        /* the buffer, rather than empties it */
+} tk_block_copy;
+
+/* *plan stays NULL if lanes do not suit. */
+tensork_status tk_plan_block_copy(tk_lane_planning with, const tk_block_copy *copy,
+                                  const tk_lane_plan **plan);
 
 /* For a copy that is one block. It does `done` out of every `whole` indices of the outermost axis.
  */

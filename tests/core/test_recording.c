@@ -3,7 +3,7 @@
 #include "support/heap.h"
 
 #define ARRAYS(...)                                                                                \
-    COUNT(((const tensork_tensor *[]){__VA_ARGS__})), (const tensork_tensor *[]) {                 \
+    (int)(sizeof((const void *[]){__VA_ARGS__}) / sizeof(void *)), (const tensork_tensor *[]) {    \
         __VA_ARGS__                                                                                \
     }
 

@@ -82,9 +82,10 @@ static char *element_of(const tk_block_operand *operand, char *data, tensork_dty
 }
 
 static void formulas(const variant *v) {
-    static const int inputs_of[TK_FORMULA_KERNELS] = {3, 4, 2, 2, 3, 2, 3},
-                     outputs_of[TK_FORMULA_KERNELS] = {1, 3, 1, 1, 2, 1, 2};
-    const tk_formula formula = (tk_formula)random_between(0, TK_FORMULA_KERNELS - 1);
+    static const int inputs_of[] = {[TK_LERP] = 3, 4, 2, 2, 3, 2, 3},
+                     outputs_of[] = {[TK_LERP] = 1, 3, 1, 1, 2, 1, 2};
+    const tk_formula formula =
+        (tk_formula)random_between(TK_FIRST_ARITHMETIC, TK_FIRST_FUNCTION - 1);
     const int inputs = inputs_of[formula], count = inputs + outputs_of[formula];
     const int parts = formula == TK_COMPLEX_MUL || formula == TK_COMPLEX_MUL_GRAD ? 2 : 1;
     const int64_t columns = random_between(1, 130);

@@ -6,10 +6,10 @@
 /* ---- Functions ---- */
 
 /* Those before TK_TIES give their op's value, and those after it the gradient. */
-static int32_t op_of(tk_function function) {
+static int32_t op_of(tk_formula function) {
     static const struct {
         int32_t op;
-        tk_function functions[4];
+        tk_formula functions[4];
     } rows[] = {
         {TENSORK_OP_CONJ, {TK_COPY, TK_CONJ, TK_COPY_GRAD, TK_CONJ_GRAD}},
         {TENSORK_OP_SIGN, {TK_SIGN, TK_COMPLEX_SIGN, TK_SIGN_GRAD, TK_COMPLEX_SIGN_GRAD}},
@@ -38,16 +38,16 @@ static int32_t op_of(tk_function function) {
 }
 
 static value expected_of(const tk_block *block, int output, const value *in) {
-    const int32_t op = op_of(block->function);
+    const int32_t op = op_of(block->formula);
     const value y = op >= TENSORK_OP_ADD ? in[1] : 0;
-    switch (block->function) {
+    switch (block->formula) {
     case TK_TIES: return in[0] == in[1];
     case TK_NORM_GRAD: return in[0] / in[1] * in[2];
     case TK_EXTREME_GRAD: return in[0] == in[1] ? in[2] / in[3] : 0;
     default:
-        return block->function < TK_TIES
+        return block->formula < TK_TIES
                    ? op_value(op, in[0], y)
-                   : op_gradient(op, output, tk_function_operands[block->function][output] == 'c',
+                   : op_gradient(op, output, tk_formula_operands[block->formula][output] == 'c',
                                  in[0], y, in[block->inputs - 1]);
     }
 }
@@ -56,11 +56,11 @@ static value expected_of(const tk_block *block, int output, const value *in) {
 
 static void functions(const variant *v) {
     static const int inputs_of[] = {TK_FUNCTIONS(INPUT_COUNT)};
-    const tk_function function = (tk_function)random_between(1, TK_FUNCTION_END - 1);
-    const char *kinds = tk_function_operands[function];
+    const tk_formula function = (tk_formula)random_between(TK_FIRST_FUNCTION, COUNT(inputs_of) - 1);
+    const char *kinds = tk_formula_operands[function];
     tk_block block = {.rows = random_between(1, 3),
                       .columns = random_between(1, 50),
-                      .function = (int32_t)function,
+                      .formula = (int32_t)function,
                       .inputs = inputs_of[function]};
     char *data[TK_MAX_OPERANDS] = {NULL};
     tensork_dtype dtypes[TK_MAX_OPERANDS] = {0};
@@ -160,7 +160,8 @@ static void roots(const variant *v) {
         want_value(&sums[i], TENSORK_FLOAT64, (double)i / 2, 0);
 }
 
-_Static_assert(KERNELS_IN(tk_function_kernels) == 1 && KERNELS_IN(tk_reducer_kernels) == 4,
+/* `run` goes through `apply`, and test_chains holds that to the formulas that only chains use. */
+_Static_assert(KERNELS_IN(tk_function_kernels) == 2 && KERNELS_IN(tk_reducer_kernels) == 4,
                "a kernel lacks a check");
 
 const kernel_check function_checks[] = {

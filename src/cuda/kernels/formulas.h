@@ -18,17 +18,13 @@ typedef real parts[PORTS];
         for (int32_t k = 0; k < count; k++)                                                        \
             (call);                                                                                \
         break;
-#define ARITHMETIC_CASE(name, formula)                                                             \
+#define ARITHMETIC_CASE(name, inputs, outputs, formula)                                            \
     FORMULA_CASE(name, formula(items[k], scalars, items[k] + INPUTS))
 
 TK_INLINE void apply_arithmetic(const tk_loop_job *job, parts *items, int32_t count) {
     const real scalars[2] = {(real)job->scalars[0], (real)job->scalars[1]};
     switch (job->formula) {
-        ARITHMETIC_CASE(TK_LERP, lerp)
-        ARITHMETIC_CASE(TK_LERP_GRAD, lerp_grad)
-        ARITHMETIC_CASE(TK_AXPBY, axpby)
-        ARITHMETIC_CASE(TK_MUL, mul)
-        ARITHMETIC_CASE(TK_MUL_GRAD, mul_grad)
+        TK_REAL_ARITHMETIC(ARITHMETIC_CASE)
         FORMULA_CASE(TK_IDENTITY, items[k][INPUTS] = items[k][0])
     default: break;
     }
@@ -40,7 +36,7 @@ TK_INLINE void apply_arithmetic(const tk_loop_job *job, parts *items, int32_t co
 
 /* Without pairs, the complex functions are left out of the code. */
 TK_INLINE void apply_function(const tk_loop_job *job, values *v, int32_t count, bool has_pairs) {
-    switch (job->function) {
+    switch (job->formula) {
         TK_FUNCTIONS(FUNCTION_CASE)
     default: break;
     }

@@ -117,7 +117,7 @@ typedef struct tk_partials {
 } tk_partials;
 
 typedef struct tk_loop_job {
-    int32_t formula, function;
+    int32_t formula;
     bool is_by_parts; /* a real formula takes each part of complex numbers in turn */
     bool wants_second;
     double scalars[2];

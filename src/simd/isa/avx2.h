@@ -5,6 +5,7 @@
 #include <immintrin.h>
 
 #define VEC_BYTES 32
+#define VEC_REGISTERS 16
 #define VEC_HAS_LOOKUP 1
 
 typedef __m256i bytes;

@@ -5,6 +5,7 @@
 #include <immintrin.h>
 
 #define VEC_BYTES 64
+#define VEC_REGISTERS 32
 #define VEC_HAS_MASKS 1
 #define VEC_HAS_LOOKUP 1
 

@@ -6,6 +6,8 @@
 
 #define VEC_HAS_LOOKUP 1
 
+#define VEC_REGISTERS 32
+
 #include "simd/isa/one_granule.h"
 
 TK_INLINE bytes bytes_lookup(bytes table, granule indices) {

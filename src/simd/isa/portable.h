@@ -6,6 +6,8 @@
 #define VEC_LACKS_FMA
 
 #include "simd/copy/half.h"
+#define VEC_REGISTERS 16
+
 #include "simd/isa/one_granule.h"
 
 typedef float granule_floats __attribute__((vector_size(16)));

@@ -2,10 +2,15 @@
 #include "simd/tables.h"
 
 TK_TABLES(tk_function_kernels, functions);
+TK_TABLES(tk_program_kernels, programs);
 TK_TABLES(tk_reducer_kernels, reducers);
 
 const tk_function_kernels *tk_function_kernels_for(const tk_simd *simd, bool is_double) {
     return functions_tables[simd->isa][is_double];
+}
+
+const tk_program_kernels *tk_program_kernels_for(const tk_simd *simd, bool is_double) {
+    return programs_tables[simd->isa][is_double];
 }
 
 const tk_reducer_kernels *tk_reducer_kernels_for(const tk_simd *simd, bool is_double) {

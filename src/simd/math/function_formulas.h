@@ -113,8 +113,9 @@ TK_INLINE number turn(vec angle) {
 
 /* ---- Of one input ---- */
 
+/* gcc 12 can lose a copy of a whole struct from one member of `values` to another. */
 TK_INLINE void copy(values *v) {
-    v->out = v->x;
+    v->out.re = v->x.re;
 }
 
 TK_INLINE void conjugate(values *v) {
@@ -267,10 +268,33 @@ TK_INLINE void ties(values *v) {
     v->out.re = vec_where(is_tie(v), vec_splat(1));
 }
 
+/* ---- For chains ---- */
+
+TK_INLINE void add(values *v) {
+    v->out.re = v->x.re + v->y.re;
+}
+
+TK_INLINE void subtract(values *v) {
+    v->out.re = v->x.re - v->y.re;
+}
+
+TK_INLINE void scale(values *v) {
+    v->out = scaled(v->x, v->y.re);
+}
+
+TK_INLINE void to_complex(values *v) {
+    v->out.re = v->x.re;
+    v->out.im = vec_splat(0);
+}
+
+TK_INLINE void to_both_parts(values *v) {
+    v->out.re = v->out.im = v->x.re;
+}
+
 /* ---- Gradients of one input, where y is dout ---- */
 
 TK_INLINE void copy_grad(values *v) {
-    v->out = v->y;
+    v->out.re = v->y.re;
 }
 
 TK_INLINE void conjugate_grad(values *v) {
@@ -345,7 +369,7 @@ TK_INLINE void cos_grad(values *v) {
 
 /* Of x + scalar y. */
 TK_INLINE void add_grad(values *v) {
-    v->out = v->z;
+    v->out.re = v->z.re;
     v->second.re = v->scalar * v->z.re;
 }
 

@@ -4,15 +4,23 @@
 #ifndef TK_SIMD_MATH_FUNCTIONS_H
 #define TK_SIMD_MATH_FUNCTIONS_H
 
-#include "simd/simd.h"
+#include "simd/math/programs.h"
 
-#define TK_FUNCTION_OPERANDS(name, inputs, outputs, formula) inputs outputs,
-static const char tk_function_operands[][TK_MAX_OPERANDS] = {"",
-                                                             TK_FUNCTIONS(TK_FUNCTION_OPERANDS)};
+#define TK_FORMULA_OPERANDS(name, inputs, outputs, formula) [name] = {inputs outputs},
+static const char tk_formula_operands[][TK_MAX_OPERANDS + 1] = {TK_FORMULAS(TK_FORMULA_OPERANDS)};
 
-/* Its block names the function, and its columns count elements. */
+/* Whole vectors of each operand of a formula. One whose step is 0 stays on the same ones. */
+typedef struct tk_vectors {
+    char *at[TK_MAX_OPERANDS];
+    int64_t steps[TK_MAX_OPERANDS];
+    int64_t count;
+    const double *scalars;
+    bool wants_second; /* output, which a formula may otherwise skip */
+} tk_vectors;
+
 typedef struct tk_function_kernels {
-    tk_block_fn run;
+    tk_block_fn run; /* its block names the function, and its columns count elements */
+    void (*apply)(tk_formula formula, const tk_vectors *vectors); /* takes any row of the table */
 } tk_function_kernels;
 
 /* Only squares may be of complex terms. See reducers_tmpl.c for what the accumulators hold. */
@@ -24,6 +32,7 @@ typedef struct tk_reducer_kernels {
 } tk_reducer_kernels;
 
 const tk_function_kernels *tk_function_kernels_for(const tk_simd *simd, bool is_double);
+const tk_program_kernels *tk_program_kernels_for(const tk_simd *simd, bool is_double);
 const tk_reducer_kernels *tk_reducer_kernels_for(const tk_simd *simd, bool is_double);
 
 #endif

@@ -1,6 +1,8 @@
 /* exp, tanh, log, pow, sine, cosine and atan2 on vectors, within 2 ulp, with or without FMA. The
  * rare lanes that would need much more code go to the C library.
  *
+ * A lane's result never depends on the other lanes, so it is the same however an array is cut up.
+ *
  * They raise the exception flags that C's functions do, apart from inexact and underflow. So a
  * special value is kept out of the arithmetic, and out of <, > and vec_max, which object to NaN. */
 #ifndef TK_SIMD_MATH_VEC_MATH_H
@@ -237,12 +239,15 @@ TK_INLINE vec exp_of_product(vec y, fine logarithm) {
                                               vec_multiply_add(y, logarithm.low, product.low)));
 }
 
-/* Whether all of y is one of the powers that take at most two roundings. */
+/* The powers that take at most two roundings. */
+TK_INLINE vec_bits lanes_with_shortcuts(vec y) {
+    const vec size = vec_abs(y);
+    return (vec_bits)((size == (real)0.5) | (size == 1) | (size == 2) | (y == 3));
+}
+
+/* Whether all of y is the same one of those. */
 TK_INLINE bool has_shortcut(vec y) {
-    const real n = y[0];
-    return (n == 2 || n == 3 || n == -1 || n == -2 || n == 1 || n == (real)0.5 ||
-            n == (real)-0.5) &&
-           !vec_any((vec_bits)(y != n));
+    return !vec_any(~lanes_with_shortcuts(y) | (vec_bits)(y != y[0]));
 }
 
 TK_INLINE vec power_by_shortcut(vec x, real n) {
@@ -257,8 +262,8 @@ TK_INLINE vec power_by_shortcut(vec x, real n) {
 }
 
 TK_INLINE bool is_plain_power(vec x, vec y) {
-    return !has_shortcut(y) && !any_outside(x, smallest_normal, largest_real) &&
-           !vec_any(is_larger(y, largest_power));
+    return !any_outside(x, smallest_normal, largest_real) &&
+           !vec_any(is_larger(y, largest_power) | lanes_with_shortcuts(y));
 }
 
 /* Out of line, since it is long and has three callers. */
@@ -278,7 +283,18 @@ static __attribute__((noinline)) void raise_to(vec *base, const vec *exponent) {
         result = vec_flip_signs(result, vec_sign_bits(x) & is_odd) +
                  vec_sqrt(vec_select(has_no_root, x, vec_splat(-(real)0)));
     }
-    *base = vec_any(is_special) ? mended(result, is_special, pow, *base, *exponent) : result;
+    if (vec_any(is_special))
+        result = mended(result, is_special, pow, *base, *exponent);
+    vec_bits left = lanes_with_shortcuts(*exponent);
+    for (int lane = 0; vec_any(left); lane++) {
+        if (!left[lane])
+            continue;
+        const real n = (*exponent)[lane];
+        const vec_bits same = (vec_bits)(*exponent == n);
+        result = vec_select(same, power_by_shortcut(vec_one_for(~same, *base), n), result);
+        left &= ~same;
+    }
+    *base = result;
 }
 
 TK_INLINE vec vec_pow(vec x, vec y) {
@@ -302,11 +318,10 @@ typedef double vec_in_double __attribute__((vector_size(VEC_REALS * sizeof(doubl
 
 /* The same for a float of any size, by Payne and Hanek's method. Its product with each part of
  * 2 / pi is exact in double, and whole turns are dropped from each. k is left as by `rounder`. */
-static __attribute__((noinline, unused)) void reduce_large_angle(const vec *size, vec *k, fine *r) {
+TK_INLINE fine reduced_large_angle(vec size, bool is_huge, vec *k) {
     enum { PARTS = sizeof two_over_pi_parts / sizeof *two_over_pi_parts };
     const double to_whole = 0x1.8p52, to_fours = 4 * to_whole;
-    const bool is_huge = vec_any(is_larger(*size, (real)0x1p26));
-    const vec_in_double x = __builtin_convertvector(*size, vec_in_double);
+    const vec_in_double x = __builtin_convertvector(size, vec_in_double);
     vec_in_double quarters = {0}, rest = {0};
     for (int i = 0; i < (is_huge ? PARTS : 4); i++) {
         vec_in_double term = x * two_over_pi_parts[i];
@@ -320,8 +335,25 @@ static __attribute__((noinline, unused)) void reduce_large_angle(const vec *size
     quarters -= quarters + to_fours - to_fours;
     *k = __builtin_convertvector(quarters, vec) + rounder;
     rest *= M_PI_2;
-    r->high = __builtin_convertvector(rest, vec);
-    r->low = __builtin_convertvector(rest - __builtin_convertvector(r->high, vec_in_double), vec);
+    const vec high = __builtin_convertvector(rest, vec);
+    return (fine){
+        high, __builtin_convertvector(rest - __builtin_convertvector(high, vec_in_double), vec)};
+}
+
+/* Replaces k and r in the lanes where `size` is not 0. Huge angles take more work than large ones.
+ */
+static __attribute__((noinline, unused)) void reduce_large_angles(const vec *size, vec *k,
+                                                                  fine *r) {
+    const vec_bits huge = is_larger(*size, (real)0x1p26);
+    for (int is_huge = 0; is_huge < 2; is_huge++) {
+        const vec_bits lanes = is_huge ? huge : ~huge & (vec_bits)(*size != 0);
+        if (!vec_any(lanes))
+            continue;
+        vec quarters;
+        const fine rest = reduced_large_angle(vec_where(lanes, *size), is_huge, &quarters);
+        *k = vec_select(lanes, quarters, *k);
+        *r = (fine){vec_select(lanes, rest.high, r->high), vec_select(lanes, rest.low, r->low)};
+    }
 }
 
 /* Either result may be NULL. */
@@ -330,19 +362,18 @@ TK_INLINE void vec_sincos(vec x, vec *sine, vec *cosine) {
     const vec_bits is_large = is_larger(x, BY_PRECISION(2e5, 1e12)),
                    doubtful = REAL_BYTES == 4 ? vec_is_not_finite(x) : is_large;
     const bool any_is_large = vec_any(is_large);
-    vec size = vec_abs(x), rounded;
-    fine r;
+    vec size = vec_abs(x);
     if (__builtin_expect(any_is_large, 0))
-        size = vec_without(doubtful, size);
+        size = vec_without(is_large, size);
+    vec rounded = vec_multiply_add(size, vec_splat((real)M_2_PI), vec_splat(rounder));
+    fine r = reduced_angle(size, rounded - rounder);
     if (__builtin_expect(any_is_large && REAL_BYTES == 4, 0)) {
-        vec k;
-        fine rest;
-        reduce_large_angle((const vec[]){size}, &k, &rest);
+        vec k = rounded;
+        fine rest = r;
+        reduce_large_angles((const vec[]){vec_without(doubtful | ~is_large, vec_abs(x))}, &k,
+                            &rest);
         rounded = k;
         r = rest;
-    } else {
-        rounded = vec_multiply_add(size, vec_splat((real)M_2_PI), vec_splat(rounder));
-        r = reduced_angle(size, rounded - rounder);
     }
     const vec z = r.high * r.high;
     const vec s = r.high + vec_multiply_add(r.high * z, POLYNOMIAL(z, sin_terms), r.low);

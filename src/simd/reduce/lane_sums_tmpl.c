@@ -7,9 +7,9 @@ enum { OUT = TK_LANE_OUTPUT, PARTS = TK_MOST_WORDS / VEC_WORDS };
 /* ---- One vector of a tile ---- */
 
 typedef struct terms {
+    picker pickers[TK_LANE_INPUTS];
     tk_term kind;
     bool is_plain; /* every input */
-    picker pickers[TK_LANE_INPUTS];
     ptrdiff_t steps[TK_LANE_INPUTS];
     const char *at[TK_LANE_INPUTS];
 } terms;
@@ -59,7 +59,7 @@ TK_INLINE vec sum_of(terms t, int64_t count) {
 TK_INLINE void sum_part_as(tk_lane_sums job, int part, char *out, ptrdiff_t out_step, picker stored,
                            tk_term kind, bool is_plain) {
     const tk_lane_tile_part *p = &job.tile->parts[part];
-    terms t = {kind, .is_plain = is_plain};
+    terms t = {.kind = kind, .is_plain = is_plain};
     TK_UNROLL
     for (int i = 0; i < inputs_of(kind); i++) {
         t.pickers[i] = (picker){(words)bytes_load((const char *)p->picks[i]),

@@ -191,12 +191,35 @@ TK_INLINE bool vec_any_not_finite(vec v) {
 #endif
 }
 
-TK_INLINE bool vec_any_nan(vec a, vec b, vec c, vec d) {
+/* A search for NaN in many vectors, with one branch at its end. */
 #ifdef VEC_HAS_MASKS
-    return reals_either_nan((bytes)a, (bytes)b) | reals_either_nan((bytes)c, (bytes)d);
+typedef uint16_t vec_nan_test;
 #else
-    return vec_any((vec_is_nan(a) | vec_is_nan(b)) | (vec_is_nan(c) | vec_is_nan(d)));
+typedef vec_bits vec_nan_test;
 #endif
+
+TK_INLINE vec_nan_test vec_no_nan(void) {
+    return (vec_nan_test){0};
+}
+
+TK_INLINE vec_nan_test vec_note_nan(vec_nan_test test, vec a, vec b) {
+#ifdef VEC_HAS_MASKS
+    return test | (vec_nan_test)reals_either_nan((bytes)a, (bytes)b);
+#else
+    return test | (vec_is_nan(a) | vec_is_nan(b));
+#endif
+}
+
+TK_INLINE bool vec_found_nan(vec_nan_test test) {
+#ifdef VEC_HAS_MASKS
+    return test != 0;
+#else
+    return vec_any(test);
+#endif
+}
+
+TK_INLINE bool vec_any_nan(vec a, vec b, vec c, vec d) {
+    return vec_found_nan(vec_note_nan(vec_note_nan(vec_no_nan(), a, b), c, d));
 }
 
 /* a b + c, rounded once where the ISA can. */

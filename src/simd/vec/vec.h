@@ -1,7 +1,8 @@
 /* The vocabulary of the *_tmpl.c files. CMake compiles each with TK_ISA_HEADER naming a file of
  * isa/, TK_TABLE naming the table to define and, for arithmetic, TK_REAL_BYTES.
  *
- * That file supplies `bytes`, a vector of VEC_BYTES made of 16-byte granules, and:
+ * That file supplies `bytes`, a vector of VEC_BYTES made of 16-byte granules, of which the CPU has
+ * VEC_REGISTERS, and:
  *     bytes_load_part                  the first `size` bytes (a multiple of 4), and zeros
  *     bytes_load_repeated              16 bytes, in every granule
  *     bytes_store_part                 its counterpart, if VEC_HAS_MASKS

@@ -72,7 +72,7 @@ tk_side tk_buffer_for(const tk_permutation *p, const tk_box *box) {
     tk_side buffer = {src->rank, src->rank, src->width, .whole = *box};
     int64_t step = buffer.width;
     for (int32_t axis = 0; axis < buffer.rank; axis++) {
-        buffer.order[axis] = (int8_t)axis;
+        buffer.order[axis] = (uint8_t)axis;
         buffer.step[axis] = step;
         step *= box->along[axis];
     }
@@ -245,6 +245,7 @@ static tk_box strip_of(const tk_permutation *p, const tk_box *box) {
         const int32_t axis = src->order[i];
         const int64_t length = src->whole.along[axis],
                       count = tk_ceil_div(length, box->along[axis]);
+        assert(count > 0);
         if (count > 1 && (dst_axes >> axis & 1))
             break;
         const int64_t boxes = tk_ceil_div(count, tk_ceil_div(count, room));

@@ -38,9 +38,9 @@ typedef struct tk_box {
 /* How an array lies in memory: src, dst, or a box in its buffer. */
 typedef struct tk_side {
     int32_t rank;
-    int32_t adjoining;              /* the axes at the start of `order` that leave no gap */
-    int64_t width;                  /* of an element */
-    int8_t order[TENSORK_MAX_RANK]; /* the axes, by the size of their steps */
+    int32_t adjoining;               /* the axes at the start of `order` that leave no gap */
+    int64_t width;                   /* of an element */
+    uint8_t order[TENSORK_MAX_RANK]; /* the axes, by the size of their steps */
     int64_t step[TENSORK_MAX_RANK];
     tk_box whole;
 } tk_side;

@@ -93,14 +93,14 @@ static void widen_elements(tk_nest *nest, int64_t widths[2]) {
 /* A broadcast axis counts as the slowest. */
 static bool is_faster(const void *a, const void *b, const void *steps) {
     const int64_t *step = steps;
-    return (uint64_t)tk_abs(step[*(const int8_t *)a]) - 1 <
-           (uint64_t)tk_abs(step[*(const int8_t *)b]) - 1;
+    return (uint64_t)tk_abs(step[*(const uint8_t *)a]) - 1 <
+           (uint64_t)tk_abs(step[*(const uint8_t *)b]) - 1;
 }
 
 static tk_side side_of(const tk_nest *nest, int operand, int64_t width) {
     tk_side side = {.rank = nest->rank, .width = width};
     for (int32_t axis = 0; axis < side.rank; axis++) {
-        side.order[axis] = (int8_t)axis;
+        side.order[axis] = (uint8_t)axis;
         side.step[axis] = nest->axes[axis].step[operand];
         side.whole.along[axis] = nest->axes[axis].length;
     }

@@ -48,38 +48,22 @@ tensork_status tk_try_lanes(tk_lane_planning with, tk_loop_plan *plan, const tk_
     return tk_plan_lanes(with.machine, &request, with.arena, with.function, &plan->lanes);
 }
 
-static tensork_status plan_copy(tk_lane_planning with, tk_loop_plan *plan, int32_t index) {
-    tk_loop_operand *operand = &plan->operands[index];
-    const bool is_input = index < plan->inputs;
-    const int own = is_input ? 0 : 1, buffer = 1 - own;
-    tk_nest block = {.operands = 2};
-    tk_lane_request request = {&block, with.machine->simd->real[plan->is_double].lanes->copy,
-                               .is_one_block = true};
-    request.widths[own] = tk_width(operand->dtype);
-    request.widths[buffer] = tk_width(operand->kernel_dtype);
-    int64_t step = request.widths[buffer];
-    for (; block.rank <= plan->row_axis; block.rank++) {
-        const tk_axis *whole = &plan->nest.axes[block.rank];
-        tk_axis *axis = &block.axes[block.rank];
-        axis->length = block.rank == plan->row_axis ? plan->block_rows : whole->length;
-        axis->step[own] = whole->step[index];
-        axis->step[buffer] = step;
-        step *= axis->length;
-        if (!is_input && whole->step[index] <= 0)
-            return TENSORK_OK;
-    }
-    return tk_plan_lanes(with.machine, &request, with.arena, with.function, &operand->copy);
-}
-
 tensork_status tk_plan_lane_copies(tk_lane_planning with, tk_loop_plan *plan) {
     if (!plan->is_joined || plan->block_rows < 2 || plan->block_columns < plan->nest.axes->length)
         return TENSORK_OK;
     for (int32_t i = 0; i < plan->count; i++) {
-        const tk_loop_operand *operand = &plan->operands[i];
+        tk_loop_operand *operand = &plan->operands[i];
+        const tk_block_copy copy = {&plan->nest,
+                                    i,
+                                    plan->row_axis,
+                                    plan->block_rows,
+                                    operand->dtype,
+                                    operand->kernel_dtype,
+                                    .fills = i < plan->inputs};
         if (operand->route == TK_STAGED && !operand->repeats && !operand->may_stream &&
             tk_needs_no_conversion(operand->dtype, operand->kernel_dtype,
                                    i < plan->inputs && operand->both_parts))
-            TK_TRY(plan_copy(with, plan, i));
+            TK_TRY(tk_plan_block_copy(with, &copy, &operand->copy));
     }
     return TENSORK_OK;
 }

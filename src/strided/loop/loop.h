@@ -64,9 +64,8 @@ typedef struct tk_loop {
      * kernel sees an input v as (v, v), to scale both parts, and the two parts of its gradient are
      * added. Without the bit, v is the complex number (v, 0). */
     uint32_t both_parts;
-    /* For TK_FUNCTION. It takes complex numbers whole, for the operands in `complex_operands`, or
+    /* For a function. It takes complex numbers whole, for the operands in `complex_operands`, or
      * part by part if the loop is_complex. */
-    int32_t function;
     tk_block_fn function_kernel;
     uint32_t complex_operands;
     /* For TK_IDENTITY. Without a reducer, terms are added to the output's own values. */

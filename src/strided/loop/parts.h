@@ -20,12 +20,6 @@ typedef struct tk_slab {
 
 /* ---- by_lanes.c ---- */
 
-typedef struct tk_lane_planning {
-    const tk_machine *machine;
-    tk_arena *arena;
-    const char *function;
-} tk_lane_planning;
-
 /* Lanes convert nothing, but a real can stand for both parts of a complex number. */
 static inline bool tk_needs_no_conversion(tensork_dtype dtype, tensork_dtype working,
                                           bool both_parts) {

@@ -133,7 +133,7 @@ static tensork_dtype first_half_dtype(const tk_loop *loop) {
     for (int32_t i = 0; i < loop->count; i++)
         if (loop->arrays[i] && tk_is_half(loop->arrays[i]->dtype))
             return loop->is_double || loop->is_complex || tk_only_sums(loop->formula) ||
-                           loop->formula == TK_FUNCTION
+                           tk_is_function(loop->formula)
                        ? 0
                        : loop->arrays[i]->dtype;
     return 0;
@@ -163,7 +163,7 @@ static void route_operands(const tk_machine *machine, tk_loop_plan *plan, const 
     plan->block.fetches_far = input_bytes > machine->caches.shared_bytes / 2;
     for (tk_loop_operand *out = plan->operands + loop->inputs; out < plan->operands + loop->count;
          out++)
-        out->may_stream = ((out->route == TK_DIRECT && loop->formula != TK_FUNCTION) ||
+        out->may_stream = ((out->route == TK_DIRECT && !tk_is_function(loop->formula)) ||
                            out->route == TK_STAGED) &&
                           tk_should_stream(&machine->caches, output_bytes, input_bytes);
 }
@@ -316,10 +316,10 @@ tensork_status tk_plan_loop(const tk_machine *machine, tk_loop_plan *plan, const
     memset(plan, 0, offsetof(tk_loop_plan, nest));
     const tk_real_kernels *kernels = &machine->simd->real[loop->is_double];
     plan->formula = loop->formula;
-    plan->kernel = loop->formula == TK_IDENTITY   ? NULL
-                   : loop->formula == TK_FUNCTION ? loop->function_kernel
-                   : loop->formula == TK_DOT      ? kernels->sums->dot
-                                                  : kernels->formulas->run[loop->formula];
+    plan->kernel = loop->formula == TK_IDENTITY    ? NULL
+                   : tk_is_function(loop->formula) ? loop->function_kernel
+                   : loop->formula == TK_DOT       ? kernels->sums->dot
+                                                   : kernels->formulas->run[loop->formula];
     plan->inputs = loop->inputs;
     plan->count = loop->count;
     plan->is_double = loop->is_double;
@@ -331,10 +331,10 @@ tensork_status tk_plan_loop(const tk_machine *machine, tk_loop_plan *plan, const
     plan->reducer = loop->reducer
                         ? *loop->reducer
                         : tk_sum_reducer(machine->simd, loop->is_double || loop->formula == TK_DOT);
-    plan->reducer.may_round |= loop->formula < TK_FORMULA_KERNELS;
+    plan->reducer.may_round |= tk_is_arithmetic(loop->formula);
     plan->added_terms =
-        loop->formula < TK_FORMULA_KERNELS ? tk_max(loop->terms_in_turn, TK_PAIRWISE_LEAF) : 1;
-    plan->block.function = loop->function;
+        tk_is_arithmetic(loop->formula) ? tk_max(loop->terms_in_turn, TK_PAIRWISE_LEAF) : 1;
+    plan->block.formula = (int32_t)loop->formula;
     plan->block.inputs = loop->inputs;
     order_axes(plan, loop);
     TK_TRY(tk_try_lanes(with, plan, loop));
