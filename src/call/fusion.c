@@ -266,6 +266,11 @@ static void describe_chain(const tk_action *action, tk_text *text) {
 }
 
 tensork_status tk_add_chain(tk_call *call, const tk_fusion *fusion, const tk_location *locations) {
+    bool has_effect = false;
+    for (int32_t i = 0; i < fusion->chain.array_count; i++)
+        has_effect |= tk_is_stored(&fusion->chain.arrays[i]);
+    if (!has_effect)
+        return TENSORK_OK;
     chain_action added = {.action = {.run = run_chain, .describe = describe_chain}};
     const tk_chain_plan *plan = &added.plan;
     TK_TRY(tk_plan_chain((tk_lane_planning){call->machine, &call->plan->arena, call->function},

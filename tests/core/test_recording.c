@@ -151,7 +151,7 @@ static void a_temporary_cannot_be_stretched_or_listed(void **state) {
     expect_ok(tensork_record_begin(NULL));
     for (int i = 0; i < 40; i++) {
         t = temporary_of(NULL, (int64_t)(PTRDIFF_MAX / 4) - i);
-        (void)tensork_fill(NULL, 0, TENSORK_REF(tensork_view_slice(&t, 0, -2, INT64_MAX, 1)));
+        (void)tensork_arange(NULL, 0, 1, TENSORK_REF(tensork_view_slice(&t, 0, -2, INT64_MAX, 1)));
     }
     expect_end(NULL, TENSORK_ERR_MEMORY);
 }

@@ -13,6 +13,8 @@ typedef struct tile {
     int vectors;
 } tile;
 
+enum { GROUP = 4 }; /* vectors that share one test for special values */
+
 TK_INLINE char *address_in(tile t, tk_tile_address operand) {
     return t.slots[operand.slot] + (ptrdiff_t)operand.offset * TK_OFFSET_UNIT +
            t.position * operand.width;
@@ -25,11 +27,16 @@ TK_INLINE const double *scalars_of(tile t, const tk_instruction *instruction) {
 
 /* ---- From memory to memory ---- */
 
-static void apply_formula(const tk_program *program, const tk_instruction *instruction, tile t) {
+/* To vectors [begin, end) of the tile at that position. */
+static __attribute__((noinline)) void apply_formula(const tk_program *program,
+                                                    const tk_instruction *instruction,
+                                                    char *const *slots, int64_t position, int begin,
+                                                    int end) {
+    const tile t = {slots, position, end};
     const char *kinds = tk_formula_operands[instruction->formula];
     vec numbers[TK_MOST_INPUTS][2];
     tk_vectors all;
-    all.count = instruction->is_by_parts ? 2 * t.vectors : t.vectors;
+    all.count = instruction->is_by_parts ? 2 * (end - begin) : end - begin;
     all.scalars = scalars_of(t, instruction);
     all.wants_second = instruction->wants_second;
     for (int i = 0; kinds[i]; i++) {
@@ -42,6 +49,7 @@ static void apply_formula(const tk_program *program, const tk_instruction *instr
             all.at[i] = (char *)numbers[i];
             all.steps[i] = 0;
         }
+        all.at[i] += begin * all.steps[i];
     }
     program->functions->apply((tk_formula)instruction->formula, &all);
 }
@@ -59,7 +67,7 @@ static __attribute__((noinline)) void run_in_memory(const tk_program *program,
     else if (instruction->code == TK_STREAM)
         program->simd->move->stream(address_in(t, dst), address_in(t, src), count * dst.width);
     else
-        apply_formula(program, instruction, t);
+        apply_formula(program, instruction, slots, position, 0, vectors);
 }
 
 /* ---- On the register ---- */
@@ -70,6 +78,11 @@ TK_INLINE void maximum_without_nan(values *v) {
 
 TK_INLINE void minimum_without_nan(values *v) {
     v->out.re = vec_min(v->x.re, v->y.re);
+}
+
+TK_INLINE void lerp_from_x(const vec *in, const vec *scalars, vec *out) {
+    (void)scalars;
+    out[0] = in[0] - (-(real)0 - in[2]) * (in[1] - in[0]);
 }
 
 /* A row of TK_REGISTER_FORMS, and the addresses of its operands. */
@@ -94,43 +107,59 @@ TK_INLINE number input_of(const form *m, const vec *r, int input, int index) {
     }
 }
 
-TK_INLINE bool has_nan(const form *m, const vec *r, int vectors) {
+TK_INLINE bool has_nan(number (*group)[TK_MAX_OPERANDS], int count, bool y_is_number) {
     vec_nan_test test = vec_no_nan();
     TK_UNROLL
-    for (int i = 0; i < vectors; i++) {
-        if (m->sources[1] != 'N')
-            test = vec_note_nan(test, input_of(m, r, 0, i).re, input_of(m, r, 1, i).re);
+    for (int i = 0; i < count; i++) {
+        if (!y_is_number)
+            test = vec_note_nan(test, group[i][0].re, group[i][1].re);
         else if (i % 2 == 0)
-            test = vec_note_nan(test, r[i], r[i + 1 < vectors ? i + 1 : i]);
+            test = vec_note_nan(test, group[i][0].re, group[i + 1 < count ? i + 1 : i][0].re);
     }
-    if (m->sources[1] == 'N')
-        test = vec_note_nan(test, m->numbers[1], m->numbers[1]);
     return vec_found_nan(test);
 }
 
-/* A difference times 0 is NaN unless it is finite. Two sums take turns, to hide their latency. */
-TK_INLINE bool has_wild_difference(const form *m, const vec *r, int vectors) {
-    vec sums[2] = {{0}};
+/* A difference times 0 is NaN unless it is finite. */
+TK_INLINE bool has_wild_difference(number (*group)[TK_MAX_OPERANDS], int count) {
+    vec sum = group[0][1].re - group[0][0].re;
     TK_UNROLL
-    for (int i = 0; i < vectors; i++)
-        sums[i % 2] = vec_multiply_add(input_of(m, r, 1, i).re - input_of(m, r, 0, i).re, (vec){0},
-                                       sums[i % 2]);
-    return vec_any_not_finite(sums[0] + sums[1]);
+    for (int i = 1; i < count; i++)
+        sum = vec_multiply_add(group[i][1].re - group[i][0].re, (vec){0}, sum);
+    return vec_any_not_finite(sum);
 }
 
-/* Three formulas have a quick form for ordinary values, and so first test the whole tile. */
-TK_INLINE bool needs_care(form *m, const vec *r, int vectors) {
-    if (m->name != TK_LERP && m->name != TK_MAX && m->name != TK_MIN)
-        return false;
-    const bool found =
-        m->name == TK_LERP ? has_wild_difference(m, r, vectors) : has_nan(m, r, vectors);
-    /* Or the compiler would try to keep all that the test loaded, and run out of registers. */
-    TK_HIDE_VALUES(m->at[0], m->at[1]);
-    return found;
+/* Three formulas have a quick form that is right only for ordinary values. */
+TK_INLINE bool needs_care(const form *m, number (*group)[TK_MAX_OPERANDS], int count) {
+    if (m->name == TK_LERP)
+        return has_wild_difference(group, count);
+    return (m->name == TK_MAX || m->name == TK_MIN) && has_nan(group, count, m->sources[1] == 'N');
 }
 
-/* Returns false, with nothing changed, if the values need the formula's full form. */
-TK_INLINE bool run_form(form m, const tk_instruction *instruction, tile t, vec *r) {
+/* Returns how many vectors it has done. The rest need the formula's full form. */
+TK_INLINE int run_groups(const form *m, const vec scalars[2], int vectors, vec *r) {
+    const int count = vectors < GROUP ? vectors : GROUP;
+    TK_UNROLL
+    for (int first = 0; first < vectors; first += count) {
+        number group[GROUP][TK_MAX_OPERANDS];
+        TK_UNROLL
+        for (int i = 0; i < count * m->f.inputs; i++)
+            group[i / m->f.inputs][i % m->f.inputs] =
+                input_of(m, r, i % m->f.inputs, first + i / m->f.inputs);
+        if (__builtin_expect(needs_care(m, group, count), false))
+            return first;
+        TK_UNROLL
+        for (int i = 0; i < count; i++) {
+            evaluate(m->f, group[i], scalars, false);
+            if (m->f.kinds[m->f.inputs] == 'c')
+                store_number(vector_in(m, m->f.inputs, first + i), 'c', group[i][m->f.inputs]);
+            else
+                r[first + i] = group[i][m->f.inputs].re;
+        }
+    }
+    return vectors;
+}
+
+TK_INLINE int run_form(form m, const tk_instruction *instruction, tile t, vec *r) {
     TK_UNROLL
     for (int i = 0; i < m.f.count; i++) {
         if (i < m.f.inputs ? m.sources[i] != 'R' : m.f.kinds[i] == 'c')
@@ -138,23 +167,18 @@ TK_INLINE bool run_form(form m, const tk_instruction *instruction, tile t, vec *
         if (i < m.f.inputs && m.sources[i] == 'N')
             m.numbers[i] = vec_splat(*(const real *)m.at[i]);
     }
-    if (__builtin_expect(needs_care(&m, r, t.vectors), false))
-        return false;
     const double *numbers = scalars_of(t, instruction);
     const vec scalars[2] = {vec_splat((real)numbers[0]), vec_splat((real)numbers[1])};
-    TK_UNROLL
-    for (int i = 0; i < t.vectors; i++) {
-        number operands[TK_MAX_OPERANDS];
-        TK_UNROLL
-        for (int input = 0; input < m.f.inputs; input++)
-            operands[input] = input_of(&m, r, input, i);
-        evaluate(m.f, operands, scalars, false);
-        if (m.f.kinds[m.f.inputs] == 'c')
-            store_number(vector_in(&m, m.f.inputs, i), 'c', operands[m.f.inputs]);
-        else
-            r[i] = operands[m.f.inputs].re;
+    if ((m.name == TK_MAX || m.name == TK_MIN) && m.sources[1] == 'N' &&
+        isnan(*(const real *)m.at[1]))
+        return 0;
+    /* Running averages have one small weight, so all their lanes start from the same end. */
+    if (m.name == TK_LERP && m.sources[2] == 'N' && t.vectors > NARROW &&
+        *(const real *)m.at[2] < (real)0.5) {
+        m.f.arithmetic = lerp_from_x;
+        return run_groups(&m, scalars, t.vectors, r);
     }
-    return true;
+    return run_groups(&m, scalars, t.vectors, r);
 }
 
 TK_INLINE void load_register(vec *r, const char *src, int vectors) {
@@ -188,28 +212,27 @@ TK_INLINE void fetch_tile(tile t, tk_tile_address operand) {
         return run_form((form){name, #from, .f = FORMULA_OF(ins, outs, c_function)}, instruction,  \
                         t, r);
 
-/* Returns false if a quick form would not do. */
-TK_INLINE bool run_instruction(const tk_program *program, const tk_instruction *instruction, tile t,
-                               vec *r) {
+/* Returns how many vectors it has done, as run_groups does. */
+TK_INLINE int run_instruction(const tk_program *program, const tk_instruction *instruction, tile t,
+                              vec *r) {
+    const tk_tile_address *first = instruction->operands;
     switch ((tk_code)instruction->code) {
         TK_REGISTER_FORMS(FORM_CASE)
-    case TK_LOAD: load_register(r, address_in(t, instruction->operands[0]), t.vectors); return true;
-    case TK_STORE:
-        store_register(address_in(t, instruction->operands[0]), r, t.vectors);
-        return true;
-    case TK_FETCH: fetch_tile(t, instruction->operands[0]); return true;
+    case TK_LOAD: load_register(r, address_in(t, *first), t.vectors); break;
     case TK_SPLAT:
-        fill_register(r, vec_splat(*(const real *)address_in(t, instruction->operands[0])),
-                      t.vectors);
-        return true;
+        fill_register(r, vec_splat(*(const real *)address_in(t, *first)), t.vectors);
+        break;
+    case TK_STORE: store_register(address_in(t, *first), r, t.vectors); break;
+    case TK_FETCH: fetch_tile(t, *first); break;
     case TK_APPLY:
     case TK_CONVERT:
     case TK_STREAM:
         run_in_memory(program, instruction, t.slots, t.position, t.vectors);
         fill_register(r, (vec){0}, t.vectors); /* so that the call need not preserve it */
-        return true;
+        break;
     default: __builtin_unreachable();
     }
+    return t.vectors;
 }
 
 /* Does as many whole tiles as fit, and returns where they end. */
@@ -219,10 +242,11 @@ TK_INLINE int64_t run_tiles(const tk_program *program, tile t, int64_t end) {
     for (const int64_t length = (int64_t)t.vectors * VEC_REALS; t.position + length <= end;
          t.position += length) {
         for (const tk_instruction *next = program->instructions; next->code != TK_END; next++) {
-            if (run_instruction(program, next, t, r))
+            const int done = run_instruction(program, next, t, r);
+            if (__builtin_expect(done == t.vectors, true))
                 continue;
             store_register(t.slots[TK_TILES_SLOT], r, t.vectors);
-            run_in_memory(program, next, t.slots, t.position, t.vectors);
+            apply_formula(program, next, t.slots, t.position, done, t.vectors);
             load_register(r, t.slots[TK_TILES_SLOT], t.vectors);
         }
     }

@@ -17,14 +17,13 @@ static tk_lane_fn kernel_for(const tk_lane_kernels *kernels, tk_formula formula)
     }
 }
 
-/* The plain kernels are the fastest on one row of adjacent elements, and on a few short ones. */
+/* The plain kernels are the fastest on a few rows of adjacent elements. */
 static bool suits_plain_kernels(const tk_nest *nest, int64_t width) {
     const bool is_short = tk_nest_count(nest, 0) < SHORTEST_HELD_ROW;
     for (int32_t i = 0; i < nest->operands; i++)
         if (nest->axes->step[i] != width && !(nest->axes->step[i] == 0 && is_short))
             return false;
-    return tk_nest_count(nest, 2) == 1 &&
-           tk_nest_count(nest, 1) <= (is_short ? MOST_PLAIN_ROWS : 1);
+    return tk_nest_count(nest, 2) == 1 && tk_nest_count(nest, 1) <= MOST_PLAIN_ROWS;
 }
 
 tensork_status tk_try_lanes(tk_lane_planning with, tk_loop_plan *plan, const tk_loop *loop) {
