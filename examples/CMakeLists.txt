@@ -65,8 +65,10 @@ if(TENSORK_FFMPEG_FOUND)
   target_link_libraries(recording PUBLIC tensork::tensork PkgConfig::TENSORK_FFMPEG m)
   add_executable(reverb reverb.c reverberator.c)
   target_link_libraries(reverb PRIVATE recording)
+  add_executable(denoise denoise.c denoiser.c)
+  target_link_libraries(denoise PRIVATE recording)
 else()
-  message(STATUS "The logmel and reverb examples are left out: they need the libraries of FFmpeg 5.1 or later "
+  message(STATUS "The denoise, logmel and reverb examples are left out: they need the libraries of FFmpeg 5.1 or later "
                  "(Debian and Ubuntu: libavformat-dev libavcodec-dev libswresample-dev)")
 endif()
 if(TENSORK_FFMPEG_FOUND AND TENSORK_PIXBUF_FOUND)

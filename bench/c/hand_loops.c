@@ -1,5 +1,7 @@
 #include "hand_loops.h"
 
+#include <math.h>
+
 /* ---- Broadcast lerp ---- */
 
 /* `moving` has a bit for each input that changes along a row. Each caller passes a constant, so the
@@ -44,4 +46,52 @@ static void broadcast_lerp(void *arg) {
     lerp_from_axis(nest, nest->rank - 1, nest->out, nest->in);
 }
 
-const hand_loops HAND_LOOPS = {.broadcast_lerp = broadcast_lerp};
+/* ---- Chains, each as one loop ---- */
+
+static inline void wiener_loop(const float *restrict power, float *restrict smoothed,
+                               float *restrict noise, const float *restrict clean,
+                               float *restrict gain, int64_t count) {
+    for (int64_t i = 0; i < count; i++) {
+        smoothed[i] += 0.1F * (power[i] - smoothed[i]);
+        noise[i] = fmaxf(fminf(1.01F * noise[i], smoothed[i]), 1e-3F);
+        const float signal = 0.98F * clean[i] + 0.02F * fmaxf(power[i] - noise[i], 0);
+        gain[i] = fmaxf(signal / (signal + noise[i]), 0.1F);
+    }
+}
+
+static inline void adam_loop(const float *restrict gradient, float *restrict mean,
+                             float *restrict squares, float *restrict weights,
+                             float *restrict average, int64_t count) {
+    for (int64_t i = 0; i < count; i++) {
+        mean[i] += 0.1F * (gradient[i] - mean[i]);
+        squares[i] += 0.001F * (gradient[i] * gradient[i] - squares[i]);
+        weights[i] = 0.999F * weights[i] - 0.001F * mean[i] / (sqrtf(squares[i]) + 1e-8F);
+        average[i] += 0.001F * (weights[i] - average[i]);
+    }
+}
+
+static void wiener(void *arg) {
+    const chain_arrays *x = arg;
+    wiener_loop(x->of[A], x->of[B], x->of[C], x->of[D], x->of[E], x->count);
+}
+
+static void adam(void *arg) {
+    const chain_arrays *x = arg;
+    adam_loop(x->of[A], x->of[B], x->of[C], x->of[D], x->of[E], x->count);
+}
+
+static void cross(void *arg) {
+    const chain_arrays x = *(const chain_arrays *)arg;
+    float *restrict out = x.of[E];
+    for (int64_t i = 0; i < x.count; i++)
+        out[i] = x.of[A][i] * x.of[B][i] - x.of[C][i] * x.of[D][i];
+}
+
+static void affine(void *arg) {
+    const chain_arrays x = *(const chain_arrays *)arg;
+    float *restrict out = x.of[E];
+    for (int64_t i = 0; i < x.count; i++)
+        out[i] = x.of[A][i] * x.of[B][i] + x.of[C][i];
+}
+
+const hand_loops HAND_LOOPS = {{wiener, adam, cross, affine}, broadcast_lerp};

@@ -17,7 +17,16 @@ typedef struct lerp_nest {
     lerp_axis axes[TENSORK_MAX_RANK]; /* innermost first */
 } lerp_nest;
 
+enum { WIENER, ADAM, CROSS, AFFINE, CHAINS };
+enum { A, B, C, D, E, CHAIN_ARRAYS };
+
+typedef struct chain_arrays {
+    float *of[CHAIN_ARRAYS];
+    int64_t count;
+} chain_arrays;
+
 typedef struct hand_loops {
+    void (*chains[CHAINS])(void *arrays);
     void (*broadcast_lerp)(void *nest);
 } hand_loops;
 

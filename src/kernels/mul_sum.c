@@ -49,6 +49,34 @@ static tensork_status try_as_matrices(tk_call *call, tk_loop *loop, int32_t outp
     return tk_add_action(call, &self.action, tk_nest_end(&self.plan.batch) - (char *)&self);
 }
 
+/* ---- Few terms for each result ---- */
+
+enum { FEW_TERMS = 8, MANY_USES = 8, LONG_ROW = 32 };
+
+/* With few terms, storing the results takes most of the time, so vectors must lie along the
+ * result's rows. A factor that lies otherwise, and is used many times, is first copied to lie like
+ * that. */
+static tensork_status lay_out_along_result(tk_call *call, tk_loop *loop, int32_t factor,
+                                           tk_shaped *copy) {
+    const tk_array *result = loop->arrays[RESULT], *own = loop->arrays[factor];
+    const int64_t products = tk_count(loop->shape->rank, loop->shape->dims);
+    int32_t row = result->rank - 1;
+    while (row >= 0 &&
+           (result->dims[row] < LONG_ROW || tk_step(result, row) != tk_width(result->dtype)))
+        row--;
+    const int32_t own_row = row - (result->rank - own->rank);
+    if (own_row < 0 || products / tk_count(result->rank, result->dims) > FEW_TERMS ||
+        products / tk_count(own->rank, own->dims) < MANY_USES || tk_step(own, own_row) == 0 ||
+        tk_step(own, own_row) == tk_width(own->dtype))
+        return TENSORK_OK;
+    loop->arrays[factor] = tk_reserve_like(call, copy, own, own->dtype);
+    /* The axes after the row go outermost. Those before it may continue it, as in the result. */
+    for (int32_t axis = own->rank - 1; axis > own_row; axis--)
+        copy->strides[axis] *= tk_count(own_row + 1, own->dims);
+    (void)tk_dense_strides(own_row + 1, copy->dims, copy->strides);
+    return tk_add_move(call, &copy->array, own);
+}
+
 /* ---- The kernels ---- */
 
 static tensork_status check_call(const tk_call *call, tk_loop *loop, tk_shaped *common,
@@ -82,6 +110,9 @@ static tensork_status plan_mul_sum(tk_call *call) {
         TK_TRY(try_as_matrices(call, &loop, DY, RESULT, X));
         return loop.arrays[DX] || loop.arrays[DY] ? tk_add_product(call, &loop) : TENSORK_OK;
     }
+    tk_shaped copies[2];
+    for (int32_t factor = X; factor <= Y; factor++)
+        TK_TRY(lay_out_along_result(call, &loop, factor, &copies[factor]));
     TK_TRY(try_as_matrices(call, &loop, RESULT, X, Y));
     return loop.arrays[RESULT] ? tk_add_product(call, &loop) : TENSORK_OK;
 }

@@ -65,6 +65,10 @@ typedef struct tk_box_kernels tk_box_kernels; /* in copy/boxes.h */
 
 enum { TK_CONVERSION_STEP = 64 };
 
+typedef struct tk_bounds {
+    int64_t least, most;
+} tk_bounds;
+
 typedef struct tk_convert_kernels {
     /* Between two real dtypes, by the rules in tensork/copy.h, for whole TK_CONVERSION_STEPs. A
      * half converts only to and from float32. */
@@ -74,6 +78,8 @@ typedef struct tk_convert_kernels {
      * bit set. Rounding that to a half then gives what rounding the original would. */
     void (*to_odd_floats)(void *restrict dst, const void *restrict src, tensork_dtype from,
                           int64_t steps);
+    /* Of 0 and some int32 or int64 values. */
+    tk_bounds (*bounds_of)(const void *src, bool is_wide, int64_t steps);
 } tk_convert_kernels;
 
 /* ---- Elementwise formulas, in float or double ---- */

@@ -58,7 +58,8 @@ static bool find_axes(tk_matrix_plan *plan, const tk_array *shape, const tk_arra
             tk_nest_move_axis(&plan->terms, plan->terms.rank - 1, 0);
     }
     bool is_stack = nest->rank > 0 && nest->axes->length >= LONG_BATCH &&
-                    tk_min(plan->rows.length, plan->columns.length) <= NARROW_MATRIX;
+                    tk_min(tk_min(plan->rows.length, plan->columns.length),
+                           tk_nest_count(&plan->terms, 0)) <= NARROW_MATRIX;
     for (int i = 0; is_stack && i < TK_PRODUCT_OPERANDS; i++)
         is_stack = nest->axes->step[i] == 0 || nest->axes->step[i] == tk_width(arrays[i]->dtype);
     return plan->terms.rank > 0 && !is_stack;

@@ -16,7 +16,22 @@ static tensork_dtype random_dtype(bool has_parts) {
     return has_parts ? TENSORK_COMPLEX64 + one_in(3) : random_signal_dtype();
 }
 
+/* Long dense signals with many taps for each result, which go by dot products where they lie. */
+static problem random_decimation(void) {
+    problem p = {random_between(1, 3), .down = random_between(4, 40)};
+    const tensork_dtype dtype = (tensork_dtype)random_between(TENSORK_FLOAT32, TENSORK_COMPLEX128);
+    const int64_t n = random_between(3000, 15000), m = p.up * random_between(64, 150) + one_in(2),
+                  channels = is_complex(dtype) ? 1 : random_between(1, 2);
+    p.start = random_between(0, m);
+    p.x = dense_tensor(dtype, SHAPE(n, channels));
+    p.out = dense_tensor(dtype, SHAPE((n * p.up + m) / p.down, channels));
+    p.taps = scattered_tensor(is_double(dtype) ? TENSORK_FLOAT64 : TENSORK_FLOAT32, SHAPE(m));
+    return p;
+}
+
 static problem random_problem(void) {
+    if (one_in(25))
+        return random_decimation();
     const double rates = one_in(20) ? 1 << 24 : one_in(4) ? 500 : 6;
     problem p = {random_up_to(rates), random_up_to(rates)};
     shape s = random_shape(4, one_in(3) ? 300 : 12);

@@ -111,11 +111,36 @@ static void a_staged_factor_is_broadcast_along_the_sum(void **state) {
     release_all(&x, &y, &out);
 }
 
+/* out[n][m][pixel] is the sum over a few channels of x[n][pixel] y[m][pixel]. */
+static void every_pair_of_pictures(void **state) {
+    for (int round = 0; round < rounds(40); round++) {
+        start_case(round);
+        const tensork_dtype dtype =
+            (tensork_dtype)random_between(TENSORK_FLOAT32, TENSORK_COMPLEX128);
+        const int64_t n = random_between(6, 12), m = random_between(6, 12),
+                      rows = random_between(1, 3), columns = random_between(30, 50),
+                      channels = random_between(2, 9), pixels = rows * columns;
+        tensork_tensor x = dense_tensor(dtype, SHAPE(n, 1, rows, columns, channels)),
+                       y = scattered_tensor(dtype, SHAPE(m, rows, columns, channels)),
+                       out = dense_tensor(dtype, SHAPE(n, m, rows, columns));
+        expect_ok(tensork_mul_sum(random_context(), &x, &y, TENSORK_AXES(4), &out));
+        for (int64_t at = 0; at < n * m * pixels; at += 13) {
+            value sum = 0;
+            for (int64_t c = 0; c < channels; c++)
+                sum += get(&x, (at / pixels / m * pixels + at % pixels) * channels + c) *
+                       get(&y, at % (m * pixels) * channels + c);
+            expect_close(get(&out, at), sum, 32 * epsilon_of(dtype));
+        }
+        release_all(&x, &y, &out);
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(long_sums_are_as_accurate_as_pairwise_ones),
         cmocka_unit_test(threads_never_change_a_result),
         cmocka_unit_test(spectra_times_filters),
+        cmocka_unit_test(every_pair_of_pictures),
         cmocka_unit_test(empty_sums_and_wrong_shapes),
         cmocka_unit_test(a_staged_factor_is_broadcast_along_the_sum),
     };

@@ -1,4 +1,5 @@
 /* The edges of take. The model test has its layouts and dtypes. */
+#include "support/heap.h"
 #include "support/model.h"
 
 static void a_bad_index_is_refused_before_any_write(void **state) {
@@ -89,6 +90,65 @@ static void many_repeats_add_up_accurately(void **state) {
     }
 }
 
+/* A sanitizer sees any word that reaches past the source, which has no room to spare. */
+static void pixels_are_taken_without_touching_their_neighbours(void **state) {
+    for (int round = 0; round < rounds(200); round++) {
+        start_case(round);
+        const int64_t lines = random_between(1, 3), limit = random_between(1, 40),
+                      width = random_between(1, 17), count = random_between(60, 200);
+        uint8_t *bytes = allocate((size_t)(lines * limit * width));
+        const tensork_tensor x = tensork_wrap(bytes, (size_t)(lines * limit * width), TENSORK_UINT8,
+                                              TENSORK_DIMS(lines, limit, width), NULL);
+        tensork_tensor out = dense_tensor(TENSORK_UINT8, SHAPE(lines, count, width)),
+                       indices =
+                           dense_tensor(one_in(2) ? TENSORK_INT32 : TENSORK_INT64, SHAPE(count));
+        randomise(&x);
+        for (int64_t i = 0; i < count; i++)
+            set(&indices, i, (double)random_between(round % 2 ? -limit : 0, limit - 1));
+        char *before = snapshot(&out);
+        expect_ok(tensork_take(random_context(), &x, 1, &indices, &out));
+        expect_only_elements_changed(&out, before);
+        for (int64_t at = 0; at < lines * count * width; at++) {
+            const int64_t position = ((int64_t)get(&indices, at / width % count) + limit) % limit;
+            assert_int_equal((int)get(&out, at),
+                             bytes[(at / width / count * limit + position) * width + at % width]);
+        }
+        release_all(&out, &indices);
+        free(bytes);
+    }
+}
+
+static void a_gradient_into_a_large_table_needs_scratch_only_for_its_rows(void **state) {
+    for (int round = 0; round < rounds(24); round++) {
+        start_case(round);
+        const tensork_dtype dtype =
+            (tensork_dtype)random_between(TENSORK_FLOAT16, TENSORK_COMPLEX128);
+        const int64_t items = random_between(1, 2), limit = random_between(8000, 12000),
+                      width = random_between(1, 5), count = random_between(1, 40);
+        tensork_tensor dout = scattered_tensor(dtype, SHAPE(items, count, width)),
+                       dx = scattered_tensor(dtype, SHAPE(items, limit, width)),
+                       indices = scattered_tensor(TENSORK_INT32, SHAPE(count));
+        for (int64_t i = 0; i < count; i++)
+            set(&indices, i,
+                (double)(one_in(2) ? random_between(-3, 2) : random_between(-limit, limit - 1)));
+        value *expected = allocate((size_t)(items * limit * width) * sizeof *expected);
+        for (int64_t at = 0; at < items * count * width; at++) {
+            const int64_t position = ((int64_t)get(&indices, at / width % count) + limit) % limit;
+            expected[(at / width / count * limit + position) * width + at % width] +=
+                get(&dout, at);
+        }
+        heap h = {0};
+        tensork_context *ctx = context_with_threads_on(&h, 1);
+        expect_ok(tensork_take_grad(ctx, &dout, 1, &indices, &dx));
+        assert_true(h.peak_bytes < 60000);
+        check_values(&dx, expected, items * limit * width, 8 * epsilon_of(dtype), __FILE__,
+                     __LINE__);
+        tensork_context_destroy(ctx);
+        free(expected);
+        release_all(&dout, &dx, &indices);
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_bad_index_is_refused_before_any_write),
@@ -96,6 +156,8 @@ int main(void) {
         cmocka_unit_test(long_lines_are_taken_with_indices_of_either_sign),
         cmocka_unit_test(the_indices_may_be_the_output),
         cmocka_unit_test(many_repeats_add_up_accurately),
+        cmocka_unit_test(pixels_are_taken_without_touching_their_neighbours),
+        cmocka_unit_test(a_gradient_into_a_large_table_needs_scratch_only_for_its_rows),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -218,7 +218,21 @@ static void finish(const variant *v) {
     }
 }
 
-_Static_assert(KERNELS_IN(tk_convert_kernels) == 2 && KERNELS_IN(tk_sum_kernels) == 5,
+static void bounds(const variant *v) {
+    const tensork_dtype dtype = one_in(2) ? TENSORK_INT32 : TENSORK_INT64;
+    const int64_t steps = random_between(0, 3), count = steps * TK_CONVERSION_STEP;
+    const char *numbers = fenced(count * width_of(dtype), dtype);
+    long double least = 0, most = 0;
+    for (int64_t i = 0; i < count; i++) {
+        least = fminl(least, decode(numbers + i * width_of(dtype), dtype));
+        most = fmaxl(most, decode(numbers + i * width_of(dtype), dtype));
+    }
+    remember_fenced();
+    const tk_bounds found = v->simd->convert->bounds_of(numbers, dtype == TENSORK_INT64, steps);
+    assert_true((long double)found.least == least && (long double)found.most == most);
+}
+
+_Static_assert(KERNELS_IN(tk_convert_kernels) == 3 && KERNELS_IN(tk_sum_kernels) == 5,
                "a kernel lacks a check");
 
 static void matrix_product(const variant *v) {
@@ -258,6 +272,7 @@ static void matrix_product(const variant *v) {
 const kernel_check arithmetic_checks[] = {{"matrix product", matrix_product},
                                           {"convert", convert},
                                           {"to_odd_floats", to_odd_floats},
+                                          {"bounds", bounds},
                                           {"formulas", formulas},
                                           {"fold", fold},
                                           {"finish", finish},

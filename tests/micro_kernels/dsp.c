@@ -68,6 +68,23 @@ static void weighted_sums(const variant *v) {
     }
 }
 
+static void dots(const variant *v) {
+    const int64_t channels = random_between(1, 2), reals = channels * random_between(0, 40),
+                  count = random_between(1, 20), lanes = v->simd->vector_bytes / v->real_bytes;
+    const tk_rows dst = fenced_rows(v, count, channels, channels * random_between(1, 2)),
+                  src = fenced_rows(v, count, reals + lanes, channels * random_between(0, 9)),
+                  weights = fenced_rows(v, 1, reals, 0);
+    remember_fenced();
+    kernels_of(v)->dots(&(tk_dots){dst.first, src.first, weights.first, dst.pitch, src.pitch, reals,
+                                   channels, count});
+    for (int64_t i = 0; i < count * channels; i++) {
+        double sum = 0;
+        for (int64_t j = i % channels; j < reals; j += channels)
+            sum += old_real(v, weights, 0, j) * old_real(v, src, i / channels, j);
+        want_value(at(v, dst, i / channels, i % channels), v->real, sum, 100 * v->epsilon);
+    }
+}
+
 /* The two points of a step on a line, and then the two parts of its pair. */
 static void addresses_of(const variant *v, const tk_mixing *job, int64_t step, int64_t line,
                          char *addresses[2][2]) {
@@ -227,11 +244,12 @@ static void reflections(const variant *v) {
                    2 * v->epsilon);
 }
 
-_Static_assert(KERNELS_IN(tk_dsp_kernels) == 3 && KERNELS_IN(tk_cosine_kernels) == 7,
+_Static_assert(KERNELS_IN(tk_dsp_kernels) == 4 && KERNELS_IN(tk_cosine_kernels) == 7,
                "a kernel lacks a check");
 
 const kernel_check dsp_checks[] = {{"windows", windows},
                                    {"weighted sums", weighted_sums},
+                                   {"dots", dots},
                                    {"column matrices", column_matrices},
                                    {"mixings", mixings},
                                    {"reorder, rotate and cross", row_steps},

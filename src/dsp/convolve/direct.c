@@ -54,10 +54,31 @@ static void fetch_taps(const section *s) {
     }
 }
 
+/* The same for dots. Row r has every up-th of the reversed taps from the r-th on, once for each
+ * channel. */
+static void fetch_taps_by_phase(const section *s) {
+    const tk_direct_sums *p = s->plan;
+    const int64_t up = p->c.up, step = -p->axes[TK_FIRST_AXIS].of.step[TK_FILTER],
+                  channels = p->axes[TK_CHANNELS].results, whole = p->taps / up,
+                  rest = p->taps % up;
+    tk_nest_side filter = s->operands[TK_FILTER];
+    filter.first -= (p->taps - 1) * step;
+    tk_span spans[] = {{0, channels, channels, 0, p->width},
+                       {0, whole, whole, whole > 1 ? up * step : 0, channels * p->width},
+                       {0, up, up, step, p->phase_reals * p->width}};
+    tk_fetch_section(s->simd, in_scratch(s, s->taps), p->tap_reals * p->width, filter, spans, 3);
+    if (rest == 0)
+        return;
+    filter.first += whole * up * step;
+    spans[1] = (tk_span){0, rest, rest, step, p->phase_reals * p->width};
+    tk_fetch_section(s->simd, in_scratch(s, s->taps + whole * channels * p->width), 0, filter,
+                     spans, 2);
+}
+
 /* A tap's sign stands in for it, rather than 0, which would make NaN of an infinite sample. */
 static void set_non_finite_taps_apart(section *s) {
     const tk_direct_sums *p = s->plan;
-    const int64_t reals = p->taps * p->tap_length;
+    const int64_t reals = p->tap_reals;
     s->has_non_finite_taps = tk_take_census(s->taps, reals, p->c.is_double).non_finite > 0;
     if (!s->has_non_finite_taps)
         return;
@@ -115,37 +136,67 @@ static void fetch_segment(const section *s, bool as_ones) {
         sort(s, s->segment, p->sample_phases, p->sample_run, false);
 }
 
-/* Narrows the sum to the taps of one phase, and of those to the ones that meet the signal. */
-static void pick_taps(const section *s, int64_t phase, int64_t segment_start,
-                      tk_weighted_sum *sum) {
+/* The terms of the first result of a phase: those whose samples are in the segment and the signal.
+ */
+typedef struct picked_taps {
+    int64_t count;
+    int64_t row, skipped; /* the first is reversed tap `row + skipped up` */
+    int64_t sample;       /* the first one's place in the segment */
+} picked_taps;
+
+static picked_taps pick_taps(const section *s, int64_t phase, int64_t segment_start) {
     const tk_direct_sums *p = s->plan;
     const tk_convolved_axis *a = &p->axes[TK_FIRST_AXIS].of;
     const int64_t up = p->c.up, time = a->start + (s->starts[TK_FIRST_AXIS] + phase) * p->c.down,
                   newest = floor_div(time, up), last_tap = p->taps - 1 - (time - newest * up),
                   oldest = last_tap < 0 ? newest + 1 : newest - last_tap / up,
-                  first = tk_max(oldest, segment_start);
-    sum->terms = tk_max(tk_min(newest, a->length[TK_SIGNAL] - 1) - first + 1, 0);
-    if (sum->terms == 0)
-        return;
-    sum->weights += last_tap % up * p->width + (first - oldest) * sum->weight_step;
-    sum->offsets += first - segment_start;
+                  first = tk_max(oldest, segment_start),
+                  count = tk_min(newest, a->length[TK_SIGNAL] - 1) - first + 1;
+    return count > 0 ? (picked_taps){count, last_tap % up, first - oldest, first - segment_start}
+                     : (picked_taps){0};
+}
+
+static void take_dots(const section *s, const char *taps, const char *segment, char *results) {
+    const tk_direct_sums *p = s->plan;
+    const tk_section_axis *a = &p->axes[TK_FIRST_AXIS];
+    const tk_dsp_kernels *kernels = tk_dsp_kernels_for(s->simd, p->c.is_double);
+    const int64_t segment_start = first_sample(s), channels = a->pitch, pixel = channels * p->width;
+    tk_dots dots = {.dst_step = p->dot_phases * pixel,
+                    .src_step = p->dot_hop * pixel,
+                    .channels = channels,
+                    .count = a->results / p->dot_phases};
+    for (int64_t phase = 0; phase < p->dot_phases; phase++) {
+        const picked_taps picked = pick_taps(s, phase, segment_start);
+        dots.dst = results + phase * pixel;
+        dots.src = segment + picked.sample * pixel;
+        dots.weights = taps + picked.row * p->phase_reals * p->width + picked.skipped * pixel;
+        dots.reals = picked.count * channels;
+        kernels->dots(&dots);
+    }
 }
 
 static void sum_phases(const section *s, const char *taps, char *results) {
     const tk_direct_sums *p = s->plan;
+    if (p->takes_dots) {
+        memset(results, 0, (size_t)(p->run * p->width)); /* the run is longer than the results */
+        take_dots(s, taps, s->segment, results);
+        return;
+    }
     const int64_t segment_start = p->picks_taps ? first_sample(s) : 0;
     for (int64_t phase = 0; phase < p->result_phases; phase++) {
-        tk_weighted_sum sum = {.dst = results + phase * p->run * p->width,
-                               .src = s->segment,
-                               .offsets = p->offsets,
-                               .weights = taps,
-                               .weight_step = p->c.up * p->tap_length * p->width,
-                               .period = p->tap_length > 1 ? p->axes[TK_CHANNELS].results : 0,
-                               .terms = p->taps,
-                               .count = p->run};
-        if (p->picks_taps)
-            pick_taps(s, phase, segment_start, &sum);
-        tk_dsp_kernels_for(s->simd, p->c.is_double)->weighted_sum(&sum);
+        const picked_taps picked =
+            p->picks_taps ? pick_taps(s, phase, segment_start) : (picked_taps){.count = p->taps};
+        const int64_t weight_step = p->c.up * p->tap_length * p->width;
+        tk_dsp_kernels_for(s->simd, p->c.is_double)
+            ->weighted_sum(&(tk_weighted_sum){
+                .dst = results + phase * p->run * p->width,
+                .src = s->segment,
+                .offsets = p->offsets + picked.sample,
+                .weights = taps + picked.row * p->width + picked.skipped * weight_step,
+                .weight_step = weight_step,
+                .period = p->tap_length > 1 ? p->axes[TK_CHANNELS].results : 0,
+                .terms = picked.count,
+                .count = p->run});
     }
 }
 
@@ -186,6 +237,31 @@ static void store_results(const section *s) {
                      in_scratch(s, is_sorted ? s->unsorted : s->results), spans, p->rank);
 }
 
+/* The address of elements [first, first + count) of an operand, if they all exist and lie as they
+ * would in scratch; or NULL. */
+static char *in_place(const section *s, int operand, int64_t first, int64_t count) {
+    const tk_direct_sums *p = s->plan;
+    const tk_section_axis *a = &p->axes[TK_FIRST_AXIS];
+    const bool is_alike = s->operands[operand].dtype == in_scratch(s, NULL).dtype &&
+                          a->of.step[operand] == a->pitch * p->width &&
+                          (a->pitch == 1 || p->axes[TK_CHANNELS].of.step[operand] == p->width);
+    return is_alike && first >= 0 && first + count <= a->of.length[operand]
+               ? s->operands[operand].first + first * a->of.step[operand]
+               : NULL;
+}
+
+/* Dots need no copy of a section that is far from the ends. */
+static bool take_dots_in_place(const section *s) {
+    const tk_section_axis *a = &s->plan->axes[TK_FIRST_AXIS];
+    const char *segment =
+        in_place(s, TK_SIGNAL, first_sample(s), a->samples + TK_CACHE_LINE / s->plan->width);
+    char *results = in_place(s, TK_RESULT, s->starts[TK_FIRST_AXIS], a->results);
+    if (!segment || !results || s->has_non_finite_taps)
+        return false;
+    take_dots(s, s->taps, segment, results);
+    return true;
+}
+
 static void run_sections(void *arg, int64_t begin, int64_t end, int32_t worker) {
     const job *j = arg;
     const tk_direct_sums *p = j->plan;
@@ -213,10 +289,12 @@ static void run_sections(void *arg, int64_t begin, int64_t end, int32_t worker) 
         const char *filter =
             s.operands[TK_FILTER].first + s.starts[TK_CHANNELS] * p->axes->of.step[TK_FILTER];
         if (filter != held_filter || (p->tap_length > 1 && p->axes->sections > 1)) {
-            fetch_taps(&s);
+            (p->takes_dots ? fetch_taps_by_phase : fetch_taps)(&s);
             set_non_finite_taps_apart(&s);
         }
         held_filter = filter;
+        if (p->takes_dots && take_dots_in_place(&s))
+            continue;
         fetch_segment(&s, false);
         sum_phases(&s, s.taps, s.results);
         if (s.has_non_finite_taps)

@@ -12,6 +12,8 @@ enum {
     ROW_BYTES = 2 * TK_KIB, /* of a section that has several */
     LARGEST_SORTED_BYTES = 512 * TK_KIB,
     SHORTEST_RUN_VECTORS = 4,
+    SHORTEST_DOT_BYTES = 256,
+    DOTS_AT_ONCE = 8,
     MOST_TAPS = 1024, /* beyond this, transforms always win */
     SECTION_CYCLES = 700,
     PHASE_CYCLES = 32
@@ -35,7 +37,17 @@ static void take_parts_as_items(tk_convolution *c) {
     c->is_complex = false;
 }
 
-static void list_axes(tk_direct_sums *p) {
+/* A dot product must fill enough vectors to repay adding up their lanes. The alternative is poor
+ * where a period of the pattern is too long for a section to hold several. */
+static bool suits_dots(const tk_direct_sums *p, int64_t lanes) {
+    const int64_t channels = p->axes[TK_CHANNELS].of.length[TK_RESULT],
+                  common = tk_gcd(p->c.up, p->c.down), period = tk_max(p->c.up, p->c.down) / common;
+    return has_rates(&p->c) && channels <= 2 &&
+           (period * SHORTEST_RUN_VECTORS * lanes * p->width > LARGEST_SORTED_BYTES ||
+            (p->c.down > p->c.up && p->taps / p->c.up * channels * p->width >= SHORTEST_DOT_BYTES));
+}
+
+static void list_axes(tk_direct_sums *p, int64_t lanes) {
     if (p->c.is_complex)
         take_parts_as_items(&p->c);
     tk_nest *items = &p->items;
@@ -53,7 +65,8 @@ static void list_axes(tk_direct_sums *p) {
         p->axes[p->rank++].of = p->c.axes[i];
         p->taps = tk_size_mul(p->taps, p->c.axes[i].length[TK_FILTER]);
     }
-    if (items->rank > 0 && items->axes->step[TK_FILTER] == 0)
+    p->takes_dots = suits_dots(p, lanes);
+    if (!p->takes_dots && items->rank > 0 && items->axes->step[TK_FILTER] == 0)
         p->axes[p->rank++] = from_batch(tk_nest_remove_axis(items, 0));
 }
 
@@ -79,9 +92,13 @@ static void cut_first_axis(tk_direct_sums *p, int64_t room, int64_t lanes) {
         is_signal_short
             ? signal / p->sample_phases
             : tk_max(room / tk_max(up / common, down / common), 2 * reach / p->sample_phases);
+    const int64_t fewest_periods =
+        p->takes_dots ? DOTS_AT_ONCE : tk_ceil_div(SHORTEST_RUN_VECTORS * lanes, channels);
     int64_t periods =
-        section_of(tk_ceil_div(length, p->result_phases),
-                   tk_max(wanted_periods, tk_ceil_div(SHORTEST_RUN_VECTORS * lanes, channels)));
+        section_of(tk_ceil_div(length, p->result_phases), tk_max(wanted_periods, fewest_periods));
+    if (p->takes_dots)
+        periods = tk_ceil_div(periods, DOTS_AT_ONCE) * DOTS_AT_ONCE;
+    periods = tk_min(periods, tk_ceil_div(length, p->result_phases));
     p->advance = (periods - 1) * p->sample_phases;
     const bool is_too_long_to_sort = periods * tk_max(up, down) / common * channels * p->width >
                                      LARGEST_SORTED_BYTES + 4 * reach * channels * p->width,
@@ -96,6 +113,11 @@ static void cut_first_axis(tk_direct_sums *p, int64_t room, int64_t lanes) {
     int64_t samples = reach + tk_ceil_div((a->results - 1) * down, up) + 1;
     if (p->picks_taps)
         samples = tk_min(samples, signal + 2 * p->advance);
+    if (p->takes_dots) {
+        p->dot_phases = p->result_phases;
+        p->dot_hop = p->sample_phases;
+        p->result_phases = p->sample_phases = 1;
+    }
     a->samples = tk_ceil_div(samples, p->sample_phases) * p->sample_phases;
 }
 
@@ -129,18 +151,21 @@ static void cut_into_sections(tk_direct_sums *p, int64_t lanes) {
 
 static void describe(const tk_action *action, tk_text *text) {
     const tk_direct_sums *p = (const tk_direct_sums *)action;
-    tk_print(text, "direct sums of %" PRId64 " taps, in %" PRId64 " sections", p->taps,
-             p->sections);
+    tk_print(text, "%s of %" PRId64 " taps, in %" PRId64 " sections",
+             p->takes_dots ? "dot products" : "direct sums", p->taps, p->sections);
 }
 
 static void lay_out(tk_direct_sums *p, const tk_simd *simd, const tk_convolution *c) {
     *p = (tk_direct_sums){{.run = tk_run_direct_sums, .describe = describe},
                           .c = *c,
                           .width = c->is_double ? sizeof(double) : sizeof(float)};
-    list_axes(p);
+    list_axes(p, simd->vector_bytes / p->width);
     cut_into_sections(p, simd->vector_bytes / p->width);
     p->tap_length =
         p->axes->of.step[TK_FILTER] != 0 ? p->axes->results + TK_WEIGHED_BYTES / p->width : 1;
+    p->phase_reals = tk_ceil_div(p->taps, c->up) * p->axes[TK_CHANNELS].results;
+    p->tap_reals = p->takes_dots ? tk_size_mul(tk_min(c->up, p->taps), p->phase_reals)
+                                 : tk_size_mul(p->taps, p->tap_length);
 }
 
 double tk_cost_of_direct_sums(const tk_simd *simd, const tk_convolution *c) {
@@ -187,13 +212,14 @@ tensork_status tk_add_direct_sums(tk_call *call, const tk_convolution *c) {
     lay_out(&p, call->machine->simd, c);
     if (tk_max(p.sample_run, p.taps) > TK_LONGEST_LINE / TK_MIB * TK_KIB)
         return TK_FAIL(TENSORK_ERR_MEMORY, call->function, "cannot allocate room for so many taps");
-    if (!(p.offsets = new_offsets(call, &p)))
+    if (!p.takes_dots && !(p.offsets = new_offsets(call, &p)))
         return TENSORK_ERR_MEMORY;
     const int64_t room = tk_max(p.run, p.sample_run) * p.width;
-    p.tap_bytes = tk_aligned_size(p.taps * p.tap_length * p.width);
+    p.tap_bytes = tk_aligned_size(p.tap_reals * p.width);
     p.segment_bytes = tk_aligned_size(p.sample_phases * p.sample_run * p.width) + TK_CACHE_LINE;
     p.result_bytes = tk_aligned_size((p.result_phases - 1) * p.run * p.width + room);
-    const bool sorts = has_rates(c) && p.axes[TK_FIRST_AXIS].results > p.result_phases;
+    const bool sorts =
+        has_rates(c) && !p.takes_dots && p.axes[TK_FIRST_AXIS].results > p.result_phases;
     p.unsorted_bytes = sorts ? tk_aligned_size(tk_max(p.result_phases, p.sample_phases) * room) : 0;
     p.worker_bytes = 3 * p.tap_bytes + p.segment_bytes + 4 * p.result_bytes + p.unsorted_bytes;
     const int64_t work =

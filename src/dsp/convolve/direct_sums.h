@@ -10,7 +10,10 @@
  *
  *     up 2, down 3    samples   a b c d e f g h i      phases   a d g . .    results   A C E . .
  *                     results   A  B  C  D  E  F                b e h . .              B D F . .
- *                                                               c f i . . */
+ *                                                               c f i . .
+ *
+ * That is the polyphase form. Where each result has many taps, sorting costs more than it saves,
+ * and each result is a *dot* product of adjacent samples with the taps of its phase instead. */
 #ifndef TK_DSP_CONVOLVE_DIRECT_SUMS_H
 #define TK_DSP_CONVOLVE_DIRECT_SUMS_H
 
@@ -41,6 +44,11 @@ typedef struct tk_direct_sums {
         *offsets;    /* in bytes: of each tap's samples, or if it picks taps, of each sample */
     bool picks_taps; /* each phase of a section meets only some of the taps */
     int64_t advance; /* how far a run moves along the signal, from end to end */
+    /* For dots, which sort nothing, so that the two numbers of phases above are 1. */
+    bool takes_dots;
+    int64_t dot_phases, dot_hop; /* the results and the samples in a period */
+    int64_t phase_reals;         /* the length of each phase's row of taps */
+    int64_t tap_reals;           /* in all */
     int64_t segment_bytes, result_bytes, tap_bytes, unsorted_bytes, worker_bytes;
 } tk_direct_sums;
 

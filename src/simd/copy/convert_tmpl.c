@@ -265,4 +265,24 @@ static void to_odd_floats(void *restrict dst, const void *restrict src, tensork_
     }
 }
 
-const tk_convert_kernels TK_TABLE = {.convert = convert, .to_odd_floats = to_odd_floats};
+/* The compiler vectorises both loops. */
+static tk_bounds bounds_of(const void *src, bool is_wide, int64_t steps) {
+    const int64_t count = steps * TK_CONVERSION_STEP;
+    if (is_wide) {
+        int64_t least = 0, most = 0;
+        for (const int64_t *at = src, *end = at + count; at < end; at++) {
+            least = *at < least ? *at : least;
+            most = *at > most ? *at : most;
+        }
+        return (tk_bounds){least, most};
+    }
+    int32_t least = 0, most = 0;
+    for (const int32_t *at = src, *end = at + count; at < end; at++) {
+        least = *at < least ? *at : least;
+        most = *at > most ? *at : most;
+    }
+    return (tk_bounds){least, most};
+}
+
+const tk_convert_kernels TK_TABLE = {
+    .convert = convert, .to_odd_floats = to_odd_floats, .bounds_of = bounds_of};

@@ -23,11 +23,23 @@ typedef struct tk_weighted_sum {
 
 enum { TK_WEIGHED_BYTES = 512 };
 
+/* `count` dot products of the same weights, each with its own stretch of src. Samples, weights and
+ * results have 1 or 2 channels, which are summed apart. It may read up to a vector past a stretch.
+ */
+typedef struct tk_dots {
+    char *dst;
+    const char *src, *weights;
+    int64_t dst_step, src_step;
+    int64_t reals; /* in each product, over all channels */
+    int64_t channels, count;
+} tk_dots;
+
 typedef struct tk_dsp_kernels {
     void (*window)(const tk_windowing *job);
     /* The same, but added to rows that may overlap. */
     void (*overlap_add)(const tk_windowing *job);
     void (*weighted_sum)(const tk_weighted_sum *job);
+    void (*dots)(const tk_dots *job);
 } tk_dsp_kernels;
 
 const tk_dsp_kernels *tk_dsp_kernels_for(const tk_simd *simd, bool is_double);

@@ -70,5 +70,75 @@ static void weighted_sum(const tk_weighted_sum *job) {
     job->period > 0 ? sum_as(*job, true) : sum_as(*job, false);
 }
 
+/* ---- Dot products ---- */
+
+#define EVERY_OTHER_PAIR(i, first) ((i) / 2 * 4 + (i) % 2 + 2 * (first))
+
+/* Adds neighbouring elements: first those of a, and then those of b. */
+TK_INLINE vec add_neighbours(vec a, vec b, int channels) {
+    return channels == 1
+               ? VEC_PICK(a, b, EVERY_OTHER, 0) + VEC_PICK(a, b, EVERY_OTHER, 1)
+               : VEC_PICK(a, b, EVERY_OTHER_PAIR, 0) + VEC_PICK(a, b, EVERY_OTHER_PAIR, 1);
+}
+
+/* Adds up the lanes of each vector, and leaves the totals side by side at the start of the list. */
+TK_INLINE void add_lanes(vec *sums, int count, int channels) {
+    TK_UNROLL
+    for (int round = 0; round < __builtin_ctz((unsigned)(VEC_REALS / channels)); round++) {
+        const int left = count >> round;
+        if (left <= 1)
+            sums[0] = add_neighbours(sums[0], sums[0], channels);
+        TK_UNROLL
+        for (int i = 0; i < left / 2; i++)
+            sums[i] = add_neighbours(sums[2 * i], sums[2 * i + 1], channels);
+    }
+}
+
+TK_INLINE void take_dots(const tk_dots *job, int64_t first, int count, int channels) {
+    vec sums[CHAINS] = {{0}};
+    const char *src = job->src + first * job->src_step;
+    int64_t at = 0;
+    for (; at + VEC_REALS <= job->reals; at += VEC_REALS) {
+        const vec weights = vec_load(job->weights + at * REAL_BYTES);
+        TK_UNROLL
+        for (int k = 0; k < count; k++)
+            sums[k] = vec_multiply_add(vec_load(src + k * job->src_step + at * REAL_BYTES), weights,
+                                       sums[k]);
+    }
+    const int64_t rest = (job->reals - at) * REAL_BYTES;
+    if (rest > 0) {
+        const vec weights = (vec)bytes_load_part(job->weights + at * REAL_BYTES, rest);
+        const vec_bits wanted = vec_first_lanes(job->reals - at);
+        TK_UNROLL
+        for (int k = 0; k < count; k++)
+            sums[k] = vec_multiply_add(
+                vec_where(wanted, vec_load(src + k * job->src_step + at * REAL_BYTES)), weights,
+                sums[k]);
+    }
+    add_lanes(sums, count, channels);
+    const int64_t width = channels * REAL_BYTES;
+    char totals[CHAINS * VEC_BYTES];
+    TK_UNROLL
+    for (int i = 0; i < (count * width + VEC_BYTES - 1) / VEC_BYTES; i++)
+        vec_store(totals + i * VEC_BYTES, sums[i]);
+    if (job->dst_step == width)
+        memcpy(job->dst + first * width, totals, (size_t)(count * width));
+    else
+        for (int k = 0; k < count; k++)
+            memcpy(job->dst + (first + k) * job->dst_step, totals + k * width, (size_t)width);
+}
+
+TK_INLINE void dots_as(tk_dots job, int channels) {
+    int64_t first = 0;
+    for (; first + CHAINS <= job.count; first += CHAINS)
+        take_dots(&job, first, CHAINS, channels);
+    for (; first < job.count; first++)
+        take_dots(&job, first, 1, channels);
+}
+
+static void dots(const tk_dots *job) {
+    job->channels == 1 ? dots_as(*job, 1) : dots_as(*job, 2);
+}
+
 const tk_dsp_kernels TK_TABLE = {
-    .window = window, .overlap_add = overlap_add, .weighted_sum = weighted_sum};
+    .window = window, .overlap_add = overlap_add, .weighted_sum = weighted_sum, .dots = dots};

@@ -44,6 +44,7 @@ typedef struct tk_lane_sums {
     const tk_lane_tile *tile;
     char *data[TK_LANE_OPERANDS];
     int64_t terms, count;
+    bool prefetches;
     ptrdiff_t term_steps[TK_LANE_INPUTS], steps[TK_LANE_OPERANDS];
 } tk_lane_sums;
 

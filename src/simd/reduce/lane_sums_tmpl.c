@@ -3,75 +3,117 @@
 #include "simd/vec/lanes.h"
 
 enum { OUT = TK_LANE_OUTPUT, PARTS = TK_MOST_WORDS / VEC_WORDS };
+enum { MOST_IN_TURN = 16 }; /* terms; more are split into partial sums */
 
 /* ---- One vector of a tile ---- */
 
-typedef struct terms {
+/* How the terms are made. */
+typedef struct recipe {
     picker pickers[TK_LANE_INPUTS];
     tk_term kind;
-    bool is_plain; /* every input */
-    ptrdiff_t steps[TK_LANE_INPUTS];
-    const char *at[TK_LANE_INPUTS];
-} terms;
+    int plain_inputs; /* the first few need no picking */
+    bool prefetches;  /* since some CPUs do not for masked loads */
+} recipe;
 
-TK_INLINE int inputs_of(tk_term kind) {
-    return kind == TK_A_TIMES_B_LESS_C ? 3 : 2;
+/* An address or a step for each input. */
+typedef struct triple {
+    uintptr_t a, b, c;
+} triple;
+
+TK_INLINE triple triple_of(const ptrdiff_t *steps) {
+    return (triple){(uintptr_t)steps[0], (uintptr_t)steps[1], (uintptr_t)steps[2]};
 }
 
-TK_INLINE vec next_term(terms *t) {
-    vec in[TK_LANE_INPUTS];
-    TK_UNROLL
-    for (int i = 0; i < inputs_of(t->kind); i++) {
-        in[i] = t->is_plain ? vec_load(t->at[i]) : vec_load_picked(t->at[i], t->pickers[i]);
-        t->at[i] = (const char *)((uintptr_t)t->at[i] + (uintptr_t)t->steps[i]);
-    }
-    switch (t->kind) {
-    case TK_A_TIMES_B: return in[0] * in[1];
-    case TK_A_TIMES_REST_OF_B: return in[0] * (1 - in[1]);
-    case TK_A_TIMES_B_LESS_C: return in[0] * (in[1] - in[2]);
-    case TK_COMPLEX_A_TIMES_B: return vec_complex_multiply(in[0], in[1]);
-    default: return vec_complex_multiply(in[0], vec_conjugate(in[1]));
+TK_INLINE triple ahead(triple at, triple step, int64_t count) {
+    const uintptr_t n = (uintptr_t)count;
+    return (triple){at.a + n * step.a, at.b + n * step.b, at.c + n * step.c};
+}
+
+TK_INLINE vec load_input(const recipe *r, int input, uintptr_t at) {
+    if (input < r->plain_inputs)
+        return vec_opaque(vec_load((const char *)at)); /* or gcc loads it again for each use */
+    if (r->prefetches)
+        tk_prefetch_stream(at);
+    return vec_load_picked((const char *)at, r->pickers[input]);
+}
+
+TK_INLINE vec term_at(const recipe *r, triple at) {
+    const vec a = load_input(r, 0, at.a), b = load_input(r, 1, at.b);
+    switch (r->kind) {
+    case TK_A_TIMES_B: return a * b;
+    case TK_A_TIMES_REST_OF_B: return a * (1 - b);
+    case TK_A_TIMES_B_LESS_C: return a * (b - load_input(r, 2, at.c));
+    case TK_COMPLEX_A_TIMES_B: return vec_complex_multiply(a, b);
+    default: return vec_complex_multiply(a, vec_conjugate(b));
     }
 }
 
-/* Partial sums take the terms in turn, so that no addition waits for the last. */
-TK_INLINE vec sum_of(terms t, int64_t count) {
-    vec sums[TK_PARTIAL_SUMS] = {next_term(&t)};
-    if (count < TK_PARTIAL_SUMS) {
-        while (--count > 0)
-            sums[0] += next_term(&t);
-        return sums[0];
-    }
+/* Four sums run at once, so that no addition waits for the last. They start `across` apart. Adding
+ * to -0 changes nothing, not even the sign of a zero. */
+TK_INLINE void add_four_sums(const recipe *r, triple at, triple across, triple along,
+                             int64_t length, vec *sums) {
     TK_UNROLL
-    for (int i = 1; i < TK_PARTIAL_SUMS; i++)
-        sums[i] = next_term(&t);
-    for (count -= TK_PARTIAL_SUMS; count >= TK_PARTIAL_SUMS; count -= TK_PARTIAL_SUMS) {
+    for (int i = 0; i < TK_PARTIAL_SUMS; i++)
+        sums[i] = vec_splat(-(real)0);
+    for (; length > 0; length--, at = ahead(at, along, 1)) {
         TK_UNROLL
         for (int i = 0; i < TK_PARTIAL_SUMS; i++)
-            sums[i] += next_term(&t);
+            sums[i] += term_at(r, ahead(at, across, i));
     }
-    vec total = (sums[0] + sums[1]) + (sums[2] + sums[3]);
-    for (; count > 0; count--)
-        total += next_term(&t);
-    return total;
+}
+
+#ifndef VEC_HAS_MASKS
+static __attribute__((noinline)) void store_short_sum(char *dst, const vec *sum, int64_t size) {
+    bytes_store_part(dst, (bytes)*sum, size);
+}
+#endif
+
+TK_INLINE void store_sum(char *dst, vec sum, picker stored) {
+#ifdef VEC_HAS_MASKS
+    words_store_where(dst, (bytes)sum, stored.written);
+#else
+    if (stored.is_plain)
+        vec_store(dst, sum);
+    else
+        store_short_sum(dst, (const vec[]){sum}, stored.span_bytes);
+#endif
 }
 
 TK_INLINE void sum_part_as(tk_lane_sums job, int part, char *out, ptrdiff_t out_step, picker stored,
-                           tk_term kind, bool is_plain) {
+                           tk_term kind, int plain_inputs) {
     const tk_lane_tile_part *p = &job.tile->parts[part];
-    terms t = {.kind = kind, .is_plain = is_plain};
+    recipe r = {.kind = kind, .plain_inputs = plain_inputs, .prefetches = job.prefetches};
+    ptrdiff_t firsts[TK_LANE_INPUTS];
     TK_UNROLL
-    for (int i = 0; i < inputs_of(kind); i++) {
-        t.pickers[i] = (picker){(words)bytes_load((const char *)p->picks[i]),
+    for (int i = 0; i < TK_LANE_INPUTS; i++) {
+        r.pickers[i] = (picker){(words)bytes_load((const char *)p->picks[i]),
                                 p->spans[i] * WORD_BYTES, .is_plain = p->is_plain[i]};
-        t.steps[i] = job.term_steps[i];
-        job.data[i] += p->starts[i] * WORD_BYTES;
+        firsts[i] = (ptrdiff_t)(job.data[i] + p->starts[i] * WORD_BYTES);
     }
-    for (int64_t n = 0; n < job.count; n++) {
-        TK_UNROLL
-        for (int i = 0; i < inputs_of(kind); i++)
-            t.at[i] = job.data[i] + n * job.steps[i];
-        vec_store_picked(out + n * out_step, sum_of(t, job.terms), stored, false, stored.is_plain);
+    const triple first = triple_of(firsts), across = triple_of(job.steps),
+                 along = triple_of(job.term_steps);
+    /* The four are either neighbouring short sums, or the parts of one long sum. */
+    const bool is_long = job.terms > MOST_IN_TURN;
+    const triple between = is_long ? along : across,
+                 stride = ahead((triple){0}, along, is_long ? TK_PARTIAL_SUMS : 1);
+    for (int64_t n = 0; n < job.count;) {
+        const bool are_neighbours = !is_long && n + TK_PARTIAL_SUMS <= job.count;
+        const int64_t rounds = are_neighbours ? job.terms
+                               : is_long      ? job.terms / TK_PARTIAL_SUMS
+                                              : 0;
+        const triple at = ahead(first, across, n);
+        vec sums[TK_PARTIAL_SUMS];
+        add_four_sums(&r, at, between, stride, rounds, sums);
+        if (are_neighbours) {
+            TK_UNROLL
+            for (int i = 0; i < TK_PARTIAL_SUMS; i++)
+                store_sum(out + n++ * out_step, sums[i], stored);
+            continue;
+        }
+        vec total = (sums[0] + sums[1]) + (sums[2] + sums[3]);
+        for (int64_t done = rounds * TK_PARTIAL_SUMS; done < job.terms; done++)
+            total += term_at(&r, ahead(at, along, done));
+        store_sum(out + n++ * out_step, total, stored);
     }
 }
 
@@ -79,9 +121,11 @@ TK_INLINE void sum_part_of_kind(const tk_lane_sums *job, int part, char *out, pt
                                 picker stored, tk_term kind) {
     const bool *is_plain = job->tile->parts[part].is_plain;
     if (is_plain[0] && is_plain[1] && is_plain[2])
-        sum_part_as(*job, part, out, out_step, stored, kind, true);
+        sum_part_as(*job, part, out, out_step, stored, kind, TK_LANE_INPUTS);
+    else if (is_plain[0] && kind == TK_A_TIMES_B)
+        sum_part_as(*job, part, out, out_step, stored, kind, 1);
     else
-        sum_part_as(*job, part, out, out_step, stored, kind, false);
+        sum_part_as(*job, part, out, out_step, stored, kind, 0);
 }
 
 /* For storing the first of a vector's words. */

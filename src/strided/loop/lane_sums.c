@@ -25,6 +25,7 @@ struct tk_lane_sum_plan {
     tk_term term;
     int32_t operands[TK_LANE_OPERANDS]; /* the loop's */
     int32_t item_axes;
+    bool prefetches;
     int64_t most_terms; /* in one call of the kernel */
 };
 
@@ -250,6 +251,9 @@ tensork_status tk_try_lane_sums(tk_lane_planning with, tk_loop_plan *plan, const
         tk_fill_lanes(&lanes, &dense, widths,
                       tk_width(tk_floating_dtype(loop->is_double, loop->is_complex)), TILE_BYTES);
     s.items = lanes.items;
+    s.prefetches =
+        tk_max(tk_stored_bytes(loop->arrays[p->factors[0]]),
+               tk_stored_bytes(loop->arrays[p->factors[1]])) > with.machine->caches.private_bytes;
     const int32_t real_words = loop->is_double ? 2 : 1,
                   last_items = (int32_t)(dense.axes[s.item_axes].length % s.items);
     const bool is_direct = needs_no_accumulators(&s, &plan->nest, &dense),
@@ -361,7 +365,12 @@ static void walk_tiles(const tk_slab *slab, int64_t start, int64_t count, int32_
     for (int i = 0; i < TK_LANE_OPERANDS; i++)
         firsts[i] = slab->first[s->operands[i]] +
                     start * slab->nest.axes[s->item_axes].step[s->operands[i]];
-    walk w = {slab, s, .job = {s->term, .tile = s->tiles[items < s->items]}};
+    walk w;
+    w.slab = slab;
+    w.s = s;
+    w.job.term = s->term;
+    w.job.tile = s->tiles[items < s->items];
+    w.job.prefetches = s->prefetches;
     w.along_terms = take_summed_axis(&tiles);
     w.along_sums = take_fast_axis(&tiles);
     for (int i = 0; i < TK_LANE_OPERANDS; i++) {

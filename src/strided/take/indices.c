@@ -1,0 +1,28 @@
+#include "strided/take/indices.h"
+
+#include <inttypes.h>
+
+static bool is_in_range(const tk_indices *list, int64_t index) {
+    return index >= -list->limit && index < list->limit;
+}
+
+tensork_status tk_check_indices(const tk_simd *simd, const tk_indices *list, const char *first,
+                                const char *function, bool *has_negative) {
+    const int64_t width = list->is_wide ? sizeof(int64_t) : sizeof(int32_t);
+    int64_t checked = list->step == width ? list->count - list->count % TK_CONVERSION_STEP : 0;
+    const tk_bounds bounds =
+        simd->convert->bounds_of(first, list->is_wide, checked / TK_CONVERSION_STEP);
+    if (!is_in_range(list, bounds.least) || !is_in_range(list, bounds.most))
+        checked = 0; /* to find the first that is not */
+    *has_negative = bounds.least < 0;
+    for (int64_t i = checked; i < list->count; i++) {
+        const int64_t index = tk_index_at(list, first, i);
+        if (!is_in_range(list, index))
+            return TK_FAIL(TENSORK_ERR_ARGUMENT, function,
+                           "indices[%" PRId64 "] is %" PRId64 ", expected at least %" PRId64
+                           " and below %" PRId64,
+                           i, index, -list->limit, list->limit);
+        *has_negative |= index < 0;
+    }
+    return TENSORK_OK;
+}
