@@ -27,7 +27,7 @@ void tk_note_loop(const tk_call *call, const tk_loop *loop) {
     if (!call->candidate || loop->formula == TK_IDENTITY ||
         operand_with(call, loop->shape) == TK_ABSENT_OPERAND)
         return;
-    tk_candidate candidate = {.link = {loop->formula, (int8_t)loop->inputs, (int8_t)loop->count,
+    tk_candidate candidate = {.link = {loop->formula, (uint8_t)loop->inputs, (uint8_t)loop->count,
                                        .is_by_parts = loop->is_complex,
                                        .both_parts = (uint8_t)loop->both_parts}};
     for (int32_t i = 0; i < loop->count; i++) {

@@ -7,21 +7,24 @@ enum { STACK_BYTES = 4 * TK_KIB }; /* of scratch: so little is not worth finding
 
 /* ---- Running any plan ---- */
 
-static tensork_status run(const tensork_plan *self, void *const *arrays, char *scratch) {
+static tensork_status run(const tensork_plan *self, int32_t count, void *const *arrays,
+                          char *scratch) {
     tk_bindings bindings;
     bindings.machine = &self->plan.machine;
     bindings.bases[TK_FIXED] = 0;
     bindings.bases[TK_SCRATCH] = (uintptr_t)(scratch ? scratch : tk_empty_scratch);
-    for (int32_t i = 0; i < self->rules.array_count; i++)
+    for (int32_t i = 0; i < count; i++)
         bindings.bases[TK_FIRST_OPERAND + i] = (uintptr_t)arrays[i];
     return tk_run_actions(self->plan.actions, &bindings);
 }
 
-static __attribute__((noinline)) tensork_status
-run_on_own_scratch(const tensork_plan *self, const char *function, void *const *arrays) {
+static __attribute__((noinline)) tensork_status run_on_own_scratch(const tensork_plan *self,
+                                                                   const char *function,
+                                                                   int32_t count,
+                                                                   void *const *arrays) {
     _Alignas(TK_CACHE_LINE) char on_stack[STACK_BYTES];
     if (self->plan.scratch_bytes <= STACK_BYTES)
-        return run(self, arrays, on_stack);
+        return run(self, count, arrays, on_stack);
     /* The context itself stays free, since a scheduler may run other jobs on this thread. */
     tensork_context *ctx = NULL;
     TK_TRY(tk_enter(&ctx, function));
@@ -31,7 +34,7 @@ run_on_own_scratch(const tensork_plan *self, const char *function, void *const *
     tensork_status status =
         tk_grow_scratch(&scratch, &ctx->allocator, function, self->plan.scratch_bytes);
     if (status == TENSORK_OK)
-        status = run(self, arrays, scratch.memory);
+        status = run(self, count, arrays, scratch.memory);
     tk_free_scratch(&ctx->scratch_to_lend, &ctx->allocator); /* what such a job left */
     ctx->scratch_to_lend = scratch;
     return status;
@@ -52,8 +55,9 @@ static tensork_status check_and_run(const tensork_plan *self, const char *functi
     if ((uintptr_t)scratch % TK_CACHE_LINE != 0)
         return TK_FAIL(TENSORK_ERR_LAYOUT, function,
                        "scratch is at %p, expected it aligned to %d bytes", scratch, TK_CACHE_LINE);
-    return scratch || self->plan.scratch_bytes == 0 ? run(self, arrays, scratch)
-                                                    : run_on_own_scratch(self, function, arrays);
+    return scratch || self->plan.scratch_bytes == 0
+               ? run(self, narrays, arrays, scratch)
+               : run_on_own_scratch(self, function, narrays, arrays);
 }
 
 tensork_status tensork_plan_run_arrays(const tensork_plan *plan, int32_t narrays,
@@ -66,8 +70,7 @@ tensork_status tensork_plan_run_arrays(const tensork_plan *plan, int32_t narrays
 static const char run_name[] = "tensork_plan_run";
 
 static tensork_status run_on_two(const void *self, const char *x, char *out, char *scratch) {
-    assert(((const tensork_plan *)self)->rules.array_count == 2);
-    return run(self, (void *[]){(void *)x, out}, scratch);
+    return run(self, 2, (void *[]){(void *)x, out}, scratch);
 }
 
 void tk_speed_up_runs(tensork_plan *self) {
@@ -96,7 +99,7 @@ check_and_run_on_two(const tensork_plan *self, const void *x, void *out, void *s
 
 static __attribute__((noinline)) tensork_status run_two_on_own_scratch(const tensork_plan *self,
                                                                        const void *x, void *out) {
-    return run_on_own_scratch(self, run_name, (void *[]){(void *)x, out});
+    return run_on_own_scratch(self, run_name, 2, (void *[]){(void *)x, out});
 }
 
 tensork_status tensork_plan_run(const tensork_plan *plan, const void *x, void *out, void *scratch) {

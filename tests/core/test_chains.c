@@ -129,8 +129,8 @@ typedef enum kind {
 typedef struct call {
     kind kind;
     int32_t unary_op, binary_op;
-    double numbers[2];
     int operands[MOST_OPERANDS];
+    double numbers[2];
 } call;
 
 static tensork_status make_call(tensork_context *ctx, const call *c, const tensork_tensor *views) {

@@ -20,6 +20,7 @@ typedef struct formula {
     function_fn function;
 } formula;
 
+// NOLINTBEGIN(bugprone-macro-parentheses): the strings are joined
 #define FORMULA_OF(ins, outs, c_function)                                                          \
     ((formula){ins outs, sizeof(ins) - 1, sizeof(ins outs) - 1,                                    \
                _Generic(&(c_function), arithmetic_fn                                               \
@@ -28,6 +29,7 @@ typedef struct formula {
                _Generic(&(c_function), function_fn                                                 \
                         : c_function, default                                                      \
                         : NULL)})
+// NOLINTEND(bugprone-macro-parentheses)
 
 TK_INLINE number load_number(const char *at, char kind) {
     number n = {vec_load(at), {0}};

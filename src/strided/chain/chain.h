@@ -24,7 +24,7 @@ enum { TK_ABSENT_OPERAND = -1, TK_LINK_NUMBER = -2 };
 
 typedef struct tk_link {
     tk_formula formula; /* TK_IDENTITY for a copy, which may convert */
-    int8_t inputs, count;
+    uint8_t inputs, count;
     int8_t arrays[TK_MAX_OPERANDS];
     bool is_by_parts;   /* a real formula takes complex operands, part by part */
     uint8_t both_parts; /* as in a tk_loop */

@@ -70,6 +70,7 @@ static void give_home(emitter *e, tk_value *value) {
 }
 
 static void free_tile_if_done(emitter *e, const tk_value *value) {
+    assert(e->tile_units > 0);
     if (value->has_home && value->home.slot == TK_TILES_SLOT && value->last_use <= e->step)
         e->busy_tiles &= ~(UINT64_C(1) << value->home.offset / e->tile_units);
 }

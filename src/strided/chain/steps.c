@@ -64,7 +64,8 @@ static int16_t prepared_input(lister *l, const tk_link *link, int input, bool mu
     const int8_t array = link->arrays[input];
     if (array == TK_ABSENT_OPERAND)
         return add_number(l, 0);
-    int16_t value = array == TK_LINK_NUMBER ? add_number(l, link->number) : l->current[array];
+    int16_t value =
+        (int16_t)(array == TK_LINK_NUMBER ? add_number(l, link->number) : l->current[array]);
     const bool is_complex = tk_is_complex(dtype_of(l, value)),
                fills_both = link->both_parts >> input & 1;
     value = converted(l, value, working_dtype(l, is_complex));
@@ -84,9 +85,10 @@ static void assign(lister *l, int8_t array, int16_t value) {
 static void add_copy(lister *l, const tk_link *link) {
     const tensork_dtype dtype = l->chain->arrays[link->arrays[1]].dtype;
     const int32_t steps_before = l->steps->count;
-    const int16_t value = prepared_input(l, link, 0, tk_is_complex(dtype));
-    const bool is_unchanged = l->steps->count == steps_before && dtype_of(l, value) == dtype;
-    assign(l, link->arrays[1], is_unchanged ? add_unary_step(l, TK_COPY, value, dtype) : value);
+    int16_t value = prepared_input(l, link, 0, tk_is_complex(dtype));
+    if (l->steps->count == steps_before && dtype_of(l, value) == dtype)
+        value = add_unary_step(l, TK_COPY, value, dtype);
+    assign(l, link->arrays[1], value);
 }
 
 static bool is_real_array(const lister *l, int8_t array) {

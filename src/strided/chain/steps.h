@@ -25,7 +25,7 @@ typedef struct tk_value {
 
 typedef struct tk_chain_step {
     tk_formula formula; /* TK_IDENTITY for a conversion */
-    int8_t inputs, count;
+    uint8_t inputs, count;
     bool is_by_parts, wants_second;
     uint16_t scalars; /* their place among the constants */
     int16_t values[TK_MAX_OPERANDS];

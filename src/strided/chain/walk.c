@@ -74,11 +74,10 @@ static void run_blocks(void *arg, int64_t begin, int64_t end, int32_t worker) {
     const tk_chain_plan *plan = j->plan;
     const tk_axis *cut = &plan->nest.axes[plan->cut_axis];
     share buffered[TK_MOST_CHAINED_ARRAYS];
+    memset(buffered, 0, (size_t)plan->array_slots * sizeof *buffered);
     bool streams = false;
-    for (int32_t i = 0; i < plan->array_slots; i++) {
-        buffered[i] = (share){0};
+    for (int32_t i = 0; i < plan->array_slots; i++)
         streams |= plan->slots[i].streams;
-    }
     assert(j->blocks_along > 0);
     tk_cursor outer;
     tk_cursor_start(&outer, &plan->nest, plan->cut_axis + 1,

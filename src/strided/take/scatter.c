@@ -17,19 +17,18 @@ typedef struct job {
 static void scatter_part(const job *j, int64_t item, int64_t first, int64_t count) {
     const tk_scatter_plan p = *j->plan;
     const int64_t start = item * p.indices.limit * p.reals + first;
-    double *sums = j->sums,
-           *errors = p.is_double ? sums + p.items * p.indices.limit * p.reals : NULL;
+    double *sums = j->sums, *errors = sums + p.items * p.indices.limit * p.reals;
     for (int64_t i = 0; i < p.indices.count; i++) {
         const int64_t from = (item * p.indices.count + i) * p.reals + first,
                       to = start + tk_position_at(&p.indices, j->indices, i) * p.reals;
-        if (errors)
+        if (p.is_double)
             for (int64_t k = 0; k < count; k++)
                 tk_two_sum(&sums[to + k], &errors[to + k], ((const double *)j->terms)[from + k]);
         else
             for (int64_t k = 0; k < count; k++)
                 sums[to + k] += ((const float *)j->terms)[from + k];
     }
-    if (!errors)
+    if (!p.is_double)
         return;
     for (int64_t row = 0; row < p.indices.limit; row++)
         for (int64_t at = start + row * p.reals, end = at + count; at < end; at++)
