@@ -51,6 +51,19 @@ endif()
 # Shows that every suite runs and gets right results. No time is asserted.
 add_test(NAME bench_toy COMMAND bench all --toy --json toy.json)
 
+# This one has the core's objects in it, and stands between them to see every way that is proposed.
+if(CMAKE_SYSTEM_NAME STREQUAL Linux)
+  list(TRANSFORM engine_sources PREPEND ../ OUTPUT_VARIABLE planner_sources)
+  add_executable(bench_planner planner/main.c planner/ways.c planner/fit.c
+    $<TARGET_OBJECTS:tensork_micro_kernels> $<TARGET_OBJECTS:tensork_core> ${planner_sources}
+    ../src/fft/fftw/absent.c ../src/os/no_threads.c)
+  tensork_set_compile_options(bench_planner)
+  target_compile_definitions(bench_planner PRIVATE TK_WITH_FFTW=0 TK_WITH_THREADS=0)
+  target_link_options(bench_planner PRIVATE LINKER:--wrap=tk_build,--wrap=tk_offer)
+  target_link_libraries(bench_planner PRIVATE m Threads::Threads ${CMAKE_DL_LIBS})
+  add_test(NAME bench_planner_toy COMMAND bench_planner fit 40)
+endif()
+
 if(TENSORK_WITH_MPI AND TENSORK_WITH_FFTW)
   find_library(TENSORK_FFTWF_MPI fftw3f_mpi)
 endif()

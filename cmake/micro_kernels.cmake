@@ -45,7 +45,8 @@ function(tensork_add_isa isa)
   endforeach()
   foreach(template math/formulas math/lanes math/functions math/programs reduce/lane_sums
                    reduce/sums reduce/reducers reduce/products
-                   fft/butterflies fft/columns fft/rows fft/short_lines fft/levels dsp/dsp dsp/cosine)
+                   fft/butterflies fft/columns fft/rows fft/short_lines fft/levels fft/split
+                   fft/primes dsp/dsp dsp/cosine)
     cmake_path(GET template FILENAME name)
     tensork_instantiate(simd/${template} ${name}_${isa}_float ${settings} TK_REAL_BYTES=4)
     tensork_instantiate(simd/${template} ${name}_${isa}_double ${settings} TK_REAL_BYTES=8)

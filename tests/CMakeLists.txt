@@ -34,7 +34,7 @@ foreach(path core/abi core/tensor core/views core/model core/kept_plans core/one
              core/recording core/recorded_sequences core/chains core/dft_cache
              core/descriptors core/allocation kernels/copy kernels/arithmetic kernels/functions
              kernels/reduce kernels/mul_sum kernels/take
-             fft/fft fft/fft_shapes dsp/stft dsp/convolve dsp/upfirdn dsp/dct io/dlpack io/npy
+             fft/fft fft/fft_lines fft/fft_shapes dsp/stft dsp/convolve dsp/upfirdn dsp/dct io/dlpack io/npy
              io/format host/platform)
   tensork_add_test(${path})
 endforeach()

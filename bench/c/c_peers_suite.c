@@ -186,11 +186,13 @@ void bench_c_peers(const settings *s) {
     static bench_case cases[MOST_CASES];
     const int count = read_cases(s, BENCH_SHAPES "/c_peers.tsv", cases);
     for (const bench_case *c = cases; c < cases + count; c += s->is_toy ? 9 : 1) {
-        const bool is_single = c->rank == 1 && c->dims[0] <= LONGEST_SINGLE;
+        const bool is_awkward = c->rank == 1 && !is_7_smooth(c->dims[0]),
+                   is_single = c->rank == 1 && c->dims[0] <= LONGEST_SINGLE && !is_awkward;
         const bench_case drawn = random_line(s, c->dtype);
         for (int32_t kind = TENSORK_FFT_C2C; kind <= TENSORK_FFT_C2R; kind++) {
             bench_transform(s, c, kind,
                             is_single      ? "single, by plan"
+                            : is_awkward   ? "awkward length, by plan"
                             : c->rank == 1 ? "large"
                             : c->naxes > 1 ? "several axes"
                                            : "batch");

@@ -25,7 +25,7 @@ typedef struct bench_case {
     int32_t axes[TENSORK_MAX_RANK];
 } bench_case;
 
-enum { MOST_CASES = 128 };
+enum { MOST_CASES = 192 };
 int read_cases(const settings *s, const char *table, bench_case cases[MOST_CASES]);
 
 /* Ends the program if the condition is false: a wrong result is never timed. */

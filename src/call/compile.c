@@ -185,7 +185,8 @@ static tensork_status add_all(compiler *c, int32_t narrays, const tensork_tensor
 
 tensork_status tk_compile(tensork_context *ctx, const tk_notes *notes, int32_t narrays,
                           const tensork_tensor *const *arrays, tensork_plan **result) {
-    tk_arena arena = {.allocator = ctx->allocator}, passing = arena;
+    tk_first_room room;
+    tk_arena arena = {.allocator = ctx->allocator}, passing = tk_arena_in(&room, ctx->allocator);
     tensork_plan *self = tk_arena_take(&arena, ctx->function, sizeof *self);
     if (!self)
         return TENSORK_ERR_MEMORY;

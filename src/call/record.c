@@ -156,7 +156,8 @@ static tensork_status prepare(tensork_context *ctx, const tk_kernel *kernel,
     if (!result)
         return TK_FAIL(TENSORK_ERR_ARGUMENT, kernel->name, "result is NULL");
     TK_TRY(tk_enter(&call.ctx, kernel->name));
-    tk_notes notes = {.arena.allocator = call.ctx->allocator};
+    tk_first_room room;
+    tk_notes notes = {.arena = tk_arena_in(&room, call.ctx->allocator)};
     const tensork_status status = compile_one_call(&call, &notes, result);
     tk_leave(call.ctx);
     tk_free_notes(&notes);

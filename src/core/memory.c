@@ -40,7 +40,7 @@ void tk_deallocate(const tk_allocator *allocator, void *memory, int64_t bytes) {
 
 /* An arena grows by a share of its size, so a large one makes few requests and wastes little. */
 enum {
-    SMALLEST_ALLOCATION = 2 * TK_KIB,
+    SMALLEST_ALLOCATION = TK_KIB,
     GROWTH_SHARE = 8,
     LARGEST_GROWTH = 64 * TK_KIB,
     HEADER_BYTES = TK_CACHE_LINE
@@ -53,7 +53,7 @@ typedef struct tk_allocation {
 
 void *tk_arena_take(tk_arena *arena, const char *function, int64_t bytes) {
     bytes = tk_aligned_size(bytes);
-    if (!arena->newest || bytes > arena->room_bytes) {
+    if (!arena->room || bytes > arena->room_bytes) {
         const int64_t size =
             tk_max(tk_size_add(bytes, HEADER_BYTES),
                    tk_clamp(arena->bytes / GROWTH_SHARE, SMALLEST_ALLOCATION, LARGEST_GROWTH));

@@ -25,6 +25,15 @@ typedef struct tk_arena {
     int64_t room_bytes, bytes; /* the second in all */
 } tk_arena;
 
+/* For an arena that ends with the function that has this on its stack: it is used up first. */
+typedef struct tk_first_room {
+    _Alignas(TK_CACHE_LINE) char bytes[TK_KIB];
+} tk_first_room;
+
+static inline tk_arena tk_arena_in(tk_first_room *room, tk_allocator allocator) {
+    return (tk_arena){allocator, .room = room->bytes, .room_bytes = sizeof room->bytes};
+}
+
 void *tk_arena_take(tk_arena *arena, const char *function, int64_t bytes);
 /* It takes a copy, since an arena often lies in its own memory. */
 void tk_arena_free(tk_arena arena);

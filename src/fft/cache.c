@@ -36,23 +36,18 @@ static tensork_status make_dft(tensork_context *ctx, const tk_dft_order *order,
     const dft_order *wanted = (const dft_order *)order;
     const dft_key *key = order->key;
     TK_TRY(check_that_a_line_fits(ctx, key));
-    tk_planner *planner = tk_allocate(&ctx->allocator, ctx->function, sizeof *planner);
-    if (!planner)
-        return TENSORK_ERR_MEMORY;
     const tk_dft *whole = NULL;
-    memset(planner, 0, sizeof *planner);
-    planner->ctx = ctx;
-    planner->engine = key->engine;
-    planner->methods = tk_methods_for(planner, key->length);
-    planner->next_part = &whole;
-    planner->is_double = key->is_double;
-    planner->width = key->is_double ? 2 * sizeof(double) : 2 * sizeof(float);
-    planner->holdings = holdings;
-    *content = wanted->recipe.build ? wanted->recipe.build(planner, wanted->spec, key->recipe)
-                                    : tk_build(planner, wanted->spec);
-    const tensork_status status = planner->status;
-    tk_deallocate(&ctx->allocator, planner, sizeof *planner);
-    return status;
+    tk_planner planner = {.ctx = ctx,
+                          .engine = key->engine,
+                          .prices = tk_prices_by_isa,
+                          .next_part = &whole,
+                          .is_double = key->is_double,
+                          .width = key->is_double ? 2 * sizeof(double) : 2 * sizeof(float),
+                          .holdings = holdings};
+    planner.methods = tk_methods_for(&planner, key->length);
+    *content = wanted->recipe.build ? wanted->recipe.build(&planner, wanted->spec, key->recipe)
+                                    : tk_build(&planner, wanted->spec);
+    return planner.status;
 }
 
 tensork_status tk_get_dft(tk_call *call, tk_dft_spec spec, bool is_double, tk_recipe recipe,

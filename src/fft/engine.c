@@ -4,28 +4,17 @@
 #include "fft/fftw/methods.h"
 #include "fft/methods/methods.h"
 
-/* For AUTO, FFTW's rows lead the built-in list. */
+/* For AUTO, FFTW's rows lead the built-in list. Methods that stand on others come last, since a low
+ * cost from the rest spares them their search. */
 static const tk_method *const builtin[] = {
 #if TK_WITH_FFTW
     &tk_fftw_rows,
 #endif
-    &tk_mixed_radix,
-    &tk_rader,
-    &tk_even_columns,
-    &tk_odd_columns,
-    &tk_real_rader,
-    &tk_transposed_rows,
-    &tk_short_rows,
-    &tk_headed_rows,
-    &tk_matrix_rows,
-    &tk_held_rows,
-    &tk_butterfly_rows,
-    &tk_leveled_rows,
-    &tk_odd_rows,
-    &tk_halved_rows,
-    &tk_bluestein,
-    &tk_four_step,
-    NULL};
+    &tk_held_rows,       &tk_butterfly_rows,     &tk_matrix_rows,   &tk_folded_rows,
+    &tk_split_rows,      &tk_leveled_rows,       &tk_tiled_rows,    &tk_rader_rows,
+    &tk_short_rows,      &tk_mixed_radix,        &tk_rader_columns, &tk_even_columns,
+    &tk_odd_columns,     &tk_real_rader_columns, &tk_halved_rows,   &tk_bluestein,
+    &tk_transposed_rows, &tk_odd_rows,           &tk_four_step,     NULL};
 
 const tk_method *const *tk_methods_for(const tk_planner *planner, int64_t length) {
 #if TK_WITH_FFTW

@@ -3,8 +3,6 @@
 #include <inttypes.h>
 #include <math.h>
 
-enum { LONGEST_ON_NARROWER_VECTORS = 512 };
-
 /* ---- Choosing ---- */
 
 tk_dft_spec tk_spec_of_rows(const tk_simd *simd, tk_form form, int64_t length, int64_t lines) {
@@ -18,50 +16,63 @@ static bool same_spec(tk_dft_spec a, tk_dft_spec b) {
     return a.length == b.length && a.simd == b.simd && a.form == b.form && a.lines == b.lines;
 }
 
-static tk_choice best_proposal(tk_planner *planner, tk_dft_spec spec) {
-    tk_choice best = {.simd = spec.simd, .cost = INFINITY};
-    for (const tk_method *const *method = planner->methods; *method; method++) {
-        const double before = best.cost;
-        (*method)->propose(planner, spec, &best);
-        best.method = best.cost < before ? *method : best.method;
-    }
-    /* A few short rows may not fill wide vectors. */
-    if (!tk_is_rows(spec.form) || spec.length > LONGEST_ON_NARROWER_VECTORS || !spec.simd->below)
-        return best;
+/* A row may leave lanes of wide vectors empty, or lack a head for them. Narrower vectors are
+ * searched too, unless even a row that suited those well would cost more there. */
+static bool may_suit_narrower_vectors(const tk_planner *planner, tk_dft_spec spec, double cost) {
+    const double fewest_operations =
+        1.75; /* for each vector and halving, twiddle factors included */
+    const int64_t wide = spec.simd->vector_bytes,
+                  points = spec.length >> (spec.form == TK_REAL_ROWS);
     spec.simd = spec.simd->below;
-    const tk_choice narrower = tk_choose(planner, spec);
-    return narrower.cost < best.cost ? narrower : best;
+    if (!tk_is_rows(spec.form) || !spec.simd || spec.simd->vector_bytes == wide)
+        return false;
+    const double untangling =
+        spec.form == TK_REAL_ROWS ? tk_sweep_cost(planner, spec, points, TK_UNTANGLING) : 0;
+    return untangling + fewest_operations * log2((double)tk_max(points, 1)) *
+                            tk_sweep_cost(planner, spec, points, TK_LEVEL_OPERATION) <
+               cost &&
+           spec.length <= TK_LONGEST_COLUMNS;
 }
 
-/* Proposals share most of their parts, so choices are remembered. */
-tk_choice tk_choose(tk_planner *planner, tk_dft_spec spec) {
+static tk_choice best_proposal(tk_planner *planner, tk_dft_spec spec, double bound) {
+    tk_choice best = {.simd = spec.simd, .cost = bound};
+    for (;; spec.simd = spec.simd->below) {
+        for (const tk_method *const *method = planner->methods; *method; method++) {
+            const double before = best.cost;
+            (*method)->propose(planner, spec, &best);
+            if (best.cost < before) {
+                best.method = *method;
+                best.simd = spec.simd;
+            }
+        }
+        if (!may_suit_narrower_vectors(planner, spec, best.cost))
+            return best;
+    }
+}
+
+/* Proposals share most of their parts, so choices are remembered. So is a search that found nothing
+ * below its bound: it has no method, and that bound as its cost. */
+static tk_choice choose_below(tk_planner *planner, tk_dft_spec spec, double bound) {
     const uint64_t mixed = ((uint64_t)spec.length * 64 + spec.form * 8 + (uint64_t)spec.simd->isa) *
                            UINT64_C(0x9e3779b97f4a7c15);
-    const uint64_t slot = (mixed >> 48) % TK_REMEMBERED_CHOICES;
-    if (!same_spec(planner->choices[slot].spec, spec)) {
-        const tk_choice choice = best_proposal(planner, spec);
-        planner->choices[slot].spec = spec;
-        planner->choices[slot].choice = choice;
+    tk_remembered_choice *slot = &planner->choices[(mixed >> 48) % TK_REMEMBERED_CHOICES];
+    if (!same_spec(slot->spec, spec) || (!slot->choice.method && slot->choice.cost < bound)) {
+        const tk_choice choice = best_proposal(planner, spec, bound); /* which may use the slot */
+        *slot = (tk_remembered_choice){spec, choice};
     }
-    return planner->choices[slot].choice;
+    return slot->choice;
 }
 
-/* ---- Costs ---- */
-
-/* No CPU so far does a 64-byte vector as quickly as a narrower one. */
-double tk_sweep_cost(const tk_planner *planner, tk_dft_spec spec, int64_t points, double cycles) {
-    const double slowness = spec.simd->vector_bytes > 32 ? 1.3 : 1;
-    return (double)points * cycles * slowness / (double)tk_lanes(planner, spec);
+tk_choice tk_choose(tk_planner *planner, tk_dft_spec spec) {
+    return choose_below(planner, spec, INFINITY);
 }
 
-double tk_cache_cost(const tk_planner *planner, int64_t points, int64_t bytes) {
-    enum { FIRST_LEVEL = 32 * TK_KIB, SECOND_LEVEL = 640 * TK_KIB };
-    const double cycles_per_byte = bytes <= FIRST_LEVEL ? 0 : bytes <= SECOND_LEVEL ? 0.04 : 0.15;
-    return (double)(points * planner->width) * cycles_per_byte;
-}
-
-double tk_waste(int64_t count, int64_t group) {
-    return (double)((count + group - 1) & -group) / (double)count;
+double tk_cost_with(tk_planner *planner, const tk_choice *best, double own_cost, double times,
+                    tk_dft_spec part) {
+    if (own_cost >= best->cost)
+        return INFINITY;
+    const tk_choice choice = choose_below(planner, part, (best->cost - own_cost) / times);
+    return choice.method ? own_cost + times * choice.cost : INFINITY;
 }
 
 /* ---- Lengths ---- */
@@ -75,10 +86,17 @@ int64_t tk_without_factors_to(int64_t n, int64_t largest) {
     return n <= largest ? 1 : n;
 }
 
-/* FFTW sums by the definition up to this prime, and we keep to its accuracy. */
+int64_t tk_largest_prime_of(int64_t n, int64_t limit) {
+    int64_t largest = n % 2 ? 1 : 2;
+    n >>= __builtin_ctzll((unsigned long long)n);
+    for (int64_t factor = 3; factor <= limit && factor * factor <= n; factor += 2)
+        for (; n % factor == 0; n /= factor)
+            largest = factor;
+    return tk_max(n, largest);
+}
+
 bool tk_has_large_primes(int64_t n) {
-    enum { LARGEST_SMALL_PRIME = 173 };
-    return tk_without_factors_to(n, TK_LARGEST_RADIX) > LARGEST_SMALL_PRIME;
+    return tk_without_factors_to(n, TK_LARGEST_RADIX) > TK_LONGEST_FOLDED;
 }
 
 int64_t tk_padded_length(int64_t needed, int index) {
@@ -145,10 +163,35 @@ tk_rows tk_new_twiddle_rows(tk_planner *planner, int64_t rows, int64_t count, in
 }
 
 const char *tk_new_untangling_factors(tk_planner *planner, int64_t n) {
+    enum { BATCH = 128 };
     char *factors = tk_new_table(planner, n / 4 + 1);
-    for (int64_t k = 1; factors && k <= n / 4; k++)
-        tk_put(planner, factors, k - 1, tk_untangling_factor(k, n));
+    for (int64_t done = 0; factors && done < n / 4; done += BATCH) {
+        const int32_t count = (int32_t)tk_min(BATCH, n / 4 - done);
+        tk_complex roots[BATCH];
+        tk_list_roots(roots, done + 1, count, n);
+        for (int32_t i = 0; i < count; i++)
+            tk_put(planner, factors, done + i, tk_times_minus_i(roots[i]));
+    }
     return factors;
+}
+
+static int64_t bytes_of_roots(int64_t n) {
+    return tk_count_distinct_roots(n) * (int64_t)sizeof(tk_complex);
+}
+
+tk_complex *tk_borrow_roots(tk_planner *planner, int64_t n) {
+    tk_complex *roots = bytes_of_roots(n) <= (int64_t)sizeof planner->few_roots
+                            ? planner->few_roots
+                            : tk_borrow(planner, bytes_of_roots(n));
+    if (planner->status != TENSORK_OK)
+        return NULL;
+    tk_list_distinct_roots(roots, n);
+    return roots;
+}
+
+void tk_return_roots(tk_planner *planner, tk_complex *roots, int64_t n) {
+    if (roots != planner->few_roots)
+        tk_deallocate(&planner->ctx->allocator, roots, bytes_of_roots(n));
 }
 
 const tk_dft *tk_build_by(tk_planner *planner, const tk_method *method, tk_dft_spec spec,

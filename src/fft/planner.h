@@ -7,6 +7,7 @@
 
 #include "call/call.h"
 #include "fft/dft.h"
+#include "fft/prices.h"
 #include "fft/roots.h"
 
 enum {
@@ -45,27 +46,32 @@ typedef struct tk_choice {
 
 struct tk_method {
     const char *name;
-    /* Calls tk_offer for each way. */
+    /* Calls tk_offer for each way. It may skip those that cannot cost less than the best so far. */
     void (*propose)(tk_planner *planner, tk_dft_spec spec, tk_choice *best);
     /* Returns NULL after setting the planner's status. */
     const tk_dft *(*build)(tk_planner *planner, tk_dft_spec spec, int64_t parameter);
+    bool is_one_kernel; /* its DFTs have line kernels */
 };
 
-enum { TK_REMEMBERED_CHOICES = 512 };
+typedef struct tk_remembered_choice {
+    tk_dft_spec spec;
+    tk_choice choice;
+} tk_remembered_choice;
+
+enum { TK_REMEMBERED_CHOICES = 128, TK_FEW_ROOTS = 1024 / 8 + 1 };
 
 struct tk_planner {
     tensork_context *ctx;
     int32_t engine;
     const tk_method *const *methods; /* ends with NULL */
+    const tk_prices *prices;         /* for each ISA */
     const tk_dft **next_part;        /* of the DFT that is being built */
     bool is_double;
     int64_t width; /* of a complex number */
     tk_holdings *holdings;
     tensork_status status;
-    struct {
-        tk_dft_spec spec;
-        tk_choice choice;
-    } choices[TK_REMEMBERED_CHOICES];
+    tk_remembered_choice choices[TK_REMEMBERED_CHOICES];
+    tk_complex few_roots[TK_FEW_ROOTS]; /* spares short lengths an allocation */
 };
 
 /* In cache.c. The DFT serves both signs and, if it is real, both ways. */
@@ -80,12 +86,12 @@ static inline double tk_cost(tk_planner *planner, tk_dft_spec spec) {
     return tk_choose(planner, spec).cost;
 }
 
-static inline void tk_offer(tk_choice *best, int64_t parameter, double cost) {
-    if (cost < best->cost) {
-        best->parameter = parameter;
-        best->cost = cost;
-    }
-}
+/* The cost of a way that does some work of its own, and runs `part` that many times. It is infinite
+ * if the way cannot beat `best`, which spares most of the search for the part. */
+double tk_cost_with(tk_planner *planner, const tk_choice *best, double own_cost, double times,
+                    tk_dft_spec part);
+
+void tk_offer(tk_choice *best, int64_t parameter, double cost);
 
 /* Another transform on the same ISA. Rows are taken one at a time. */
 static inline tk_dft_spec tk_part_of(tk_dft_spec spec, tk_form form, int64_t length) {
@@ -97,15 +103,46 @@ static inline int64_t tk_lanes(const tk_planner *planner, tk_dft_spec spec) {
     return spec.simd->vector_bytes >> (planner->is_double ? 4 : 3);
 }
 
-/* Of going once over some complex points, at `cycles` for each vector of AVX2. */
-double tk_sweep_cost(const tk_planner *planner, tk_dft_spec spec, int64_t points, double cycles);
-/* What each such sweep costs more, if it is part of work on `bytes` of memory. */
-double tk_cache_cost(const tk_planner *planner, int64_t points, int64_t bytes);
+static inline double tk_price(const tk_planner *planner, tk_dft_spec spec, tk_work work) {
+    return planner->prices[spec.simd->isa].cycles[work];
+}
+
+/* How many vectors some complex points fill. */
+static inline double tk_vectors_in(const tk_planner *planner, tk_dft_spec spec, int64_t points) {
+    return (double)points / (double)tk_lanes(planner, spec);
+}
+
+/* Of taking some complex points through one kind of step. */
+static inline double tk_sweep_cost(const tk_planner *planner, tk_dft_spec spec, int64_t points,
+                                   tk_work step) {
+    return tk_vectors_in(planner, spec, points) * tk_price(planner, spec, step);
+}
+
+/* What each such step costs more, if it is part of work on `bytes` of memory. */
+double tk_cache_cost(const tk_planner *planner, tk_dft_spec spec, int64_t points, int64_t bytes);
+/* For each vector, of transposing squares of `side` elements in registers. */
+double tk_shuffling_cost(const tk_planner *planner, tk_dft_spec spec, int64_t side);
+/* Of moving some points between rows and columns, one way. */
+double tk_transposing_cost(const tk_planner *planner, tk_dft_spec spec, int64_t points);
+/* Of untangling a real row of even length. */
+double tk_untangling_cost(const tk_planner *planner, tk_dft_spec spec);
+/* For each line, of starting a method that runs `inner_jobs` of other DFTs. */
+double tk_job_cost(const tk_planner *planner, tk_dft_spec spec, int64_t inner_jobs);
+/* Of a product with a matrix whose rows have that many vectors. */
+double tk_matrix_cost(const tk_planner *planner, tk_dft_spec spec, int64_t terms, int64_t vectors);
 /* By how much rounding `count` up to whole groups multiplies the work. */
 double tk_waste(int64_t count, int64_t group);
 
 /* What is left of n without its prime factors up to `largest`. */
 int64_t tk_without_factors_to(int64_t n, int64_t largest);
+
+/* The largest prime factor of n, or any larger number than `limit` if that factor is. */
+int64_t tk_largest_prime_of(int64_t n, int64_t limit);
+
+/* For a and b below the modulus. */
+static inline int64_t tk_add_modulo(int64_t a, int64_t b, int64_t modulus) {
+    return a + b < modulus ? a + b : a + b - modulus;
+}
 
 /* Whether n needs Bluestein's algorithm. Other lengths have methods with a smaller error. */
 bool tk_has_large_primes(int64_t n);
@@ -145,16 +182,36 @@ static inline void tk_put(const tk_planner *planner, char *table, int64_t index,
     }
 }
 
+static inline tk_complex tk_get(const tk_planner *planner, const char *table, int64_t index) {
+    if (planner->is_double)
+        return (tk_complex){((const double *)table)[2 * index],
+                            ((const double *)table)[2 * index + 1]};
+    return (tk_complex){((const float *)table)[2 * index], ((const float *)table)[2 * index + 1]};
+}
+
+/* As tk_put, in a table that has the real parts of `lanes` numbers and then their imaginary parts.
+ */
+static inline void tk_put_split(const tk_planner *planner, char *table, int64_t lanes,
+                                int64_t index, tk_complex z) {
+    const int64_t at = index + (index & -lanes);
+    if (planner->is_double) {
+        ((double *)table)[at] = z.re;
+        ((double *)table)[at + lanes] = z.im;
+    } else {
+        ((float *)table)[at] = (float)z.re;
+        ((float *)table)[at + lanes] = (float)z.im;
+    }
+}
+
 /* Row j holds the roots of order n to the powers 0, j step, 2 j step and so on, all below n. */
 tk_rows tk_new_twiddle_rows(tk_planner *planner, int64_t rows, int64_t count, int64_t step,
                             int64_t n);
 
-static inline tk_complex tk_untangling_factor(int64_t k, int64_t n) {
-    const tk_complex root = tk_root(k, n);
-    return (tk_complex){root.im, -root.re};
-}
+/* What tk_list_distinct_roots gives, for use while building. One such list is lent at a time. */
+tk_complex *tk_borrow_roots(tk_planner *planner, int64_t n);
+void tk_return_roots(tk_planner *planner, tk_complex *roots, int64_t n);
 
-/* Those for k from 1 to n / 4. */
+/* -i exp(-2 pi i k / n), for k from 1 to n / 4. */
 const char *tk_new_untangling_factors(tk_planner *planner, int64_t n);
 
 /* Rows from a DFT of columns, or the other way round. */

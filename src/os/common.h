@@ -60,6 +60,8 @@
 #define TK_HIDE_VECTOR(v) __asm__ volatile("" : "+v"(v))
 #elif defined(__aarch64__)
 #define TK_HIDE_VECTOR(v) __asm__ volatile("" : "+w"(v))
+#elif defined(__wasm__)
+#define TK_HIDE_VECTOR(v) (void)(v) /* it has no flags */
 #else
 #define TK_HIDE_VECTOR(v) __asm__ volatile("" : "+m"(v))
 #endif

@@ -156,8 +156,8 @@ static void every_length_to_1024(void **state) {
             check_length(n);
 }
 
-/* Large radices, Rader's algorithm, Bluestein's in one row and in many, and the four-step algorithm
- * on even, odd and ragged matrices. */
+/* Large radices, Rader's algorithm, Bluestein's in one row and in many, tiled levels, and the
+ * four-step algorithm on odd and ragged matrices. */
 static void long_lines(void **state) {
     static const int lengths[] = {1153,  16807, 16 * 1031, 16384,     127 * 127, 2 * 8209,
                                   12289, 32805, 15 * 2203, 181 * 191, 100003,    1 << 18};

@@ -76,7 +76,7 @@ static const tk_dft *build_matrix(tk_planner *planner, tk_dft_spec spec, int64_t
     return &self->dft;
 }
 
-static const tk_method by_matrix = {"cosine matrix", NULL, build_matrix};
+static const tk_method by_matrix = {.name = "cosine matrix", .build = build_matrix};
 
 /* ---- Rows as columns ---- */
 
@@ -89,22 +89,25 @@ static const tk_dft *build_transposed(tk_planner *planner, tk_dft_spec spec, int
                              tk_build_cosine(planner, columns_of(spec), tk_cosine_in(parameter)));
 }
 
-static const tk_method transposed = {"transposed", NULL, build_transposed};
+static const tk_method transposed = {.name = "transposed", .build = build_transposed};
 
 static double cost_as_columns(tk_planner *planner, tk_dft_spec spec, tk_cosine c) {
     const int64_t n = spec.length, pairs = (n + 1) / 2, group = 2 * tk_lanes(planner, spec);
     if (tk_core_of(c, n).length >= TK_LONGEST_COLUMNS)
         return INFINITY;
-    const double moving = n >= group ? tk_sweep_cost(planner, spec, pairs, 5) * tk_waste(n, group)
-                                     : (n <= TK_MAX_CHANNELS ? 1 : 4) * (double)n;
+    /* The copy engine has shuffles for the shortest rows. */
+    const double moving =
+        n >= group ? 2 * tk_transposing_cost(planner, spec, pairs)
+                   : (n <= TK_MAX_CHANNELS ? 1 : 4) * (double)n * tk_price(planner, spec, TK_POINT);
     const double transform = n <= TK_LARGEST_COLUMN_MATRIX
-                                 ? tk_sweep_cost(planner, spec, pairs, 0.6 * (double)n + 1)
+                                 ? tk_sweep_cost(planner, spec, pairs * n, TK_LARGE_TERM) +
+                                       tk_sweep_cost(planner, spec, pairs, TK_COLUMN_VECTOR)
                                  : tk_cost(planner, tk_mixed_core(planner, columns_of(spec), c)) +
-                                       tk_sweep_cost(planner, spec, pairs, 5);
+                                       2 * tk_sweep_cost(planner, spec, pairs, TK_UNTANGLING);
     return (transform + moving +
-            4 * tk_cache_cost(planner, pairs, 3 * pairs * group * planner->width)) *
+            4 * tk_cache_cost(planner, spec, pairs, 3 * pairs * group * planner->width)) *
                tk_waste(spec.lines, group) +
-           100.0 / spec.lines;
+           tk_job_cost(planner, spec, 1);
 }
 
 /* ---- Choosing ---- */
@@ -119,13 +122,16 @@ static void offer_rows(tk_planner *planner, tk_dft_spec spec, tk_cosine c, tk_ch
                   vectors = vectors_in(planner, spec);
     offer(best, &transposed, spec, cost_as_columns(planner, spec, c));
     if (n <= LONGEST_MATRIX_ROW && vectors <= TK_MOST_MATRIX_VECTORS)
-        offer(best, &by_matrix, spec,
-              tk_sweep_cost(planner, spec, n * lanes, 0.8 * (double)vectors + 0.4) + 14);
+        offer(best, &by_matrix, spec, tk_matrix_cost(planner, spec, n, vectors));
+    /* Each line has a step before its DFT and one after. Those of an odd type 4 go point by point.
+     */
+    const double steps = c.type == 4 && n % 2
+                             ? 4 * (double)n * tk_price(planner, spec, TK_POINT)
+                             : 2 * tk_sweep_cost(planner, spec, n / 2 + 2 * lanes, TK_UNTANGLING);
     if (n > TK_LARGEST_COLUMN_MATRIX && n >= 4 * lanes)
         offer(best, &tk_cosine_rows, spec,
-              tk_cost(planner, tk_core_rows(c, spec)) + 100.0 / spec.lines + 50 +
-                  (c.type == 4 && n % 2 ? 5 * (double)n
-                                        : tk_sweep_cost(planner, spec, n / 2 + 2 * lanes, 5)));
+              tk_cost(planner, tk_core_rows(c, spec)) + tk_job_cost(planner, spec, 1) +
+                  tk_price(planner, spec, TK_REAL_ENDS) + steps);
 }
 
 static tk_choice choose(tk_planner *planner, tk_dft_spec spec, tk_cosine c) {

@@ -65,4 +65,4 @@ static const tk_dft *build(tk_planner *planner, tk_dft_spec spec, int64_t parame
     return &self->dft;
 }
 
-const tk_method tk_mixed_cosine = {"mixed cosine", NULL, build};
+const tk_method tk_mixed_cosine = {.name = "mixed cosine", .build = build};

@@ -162,7 +162,7 @@ static const tk_dft *build(tk_planner *planner, tk_dft_spec spec, int64_t parame
     return &self->dft;
 }
 
-const tk_method tk_cosine_rows = {"cosine", NULL, build};
+const tk_method tk_cosine_rows = {.name = "cosine", .build = build};
 
 /* ---- Type 1 of odd length, without doubling it ----
  *
@@ -214,4 +214,4 @@ static const tk_dft *build_halves(tk_planner *planner, tk_dft_spec spec, int64_t
     return &self->dft;
 }
 
-const tk_method tk_cosine_halves = {"cosine halves", NULL, build_halves};
+const tk_method tk_cosine_halves = {.name = "cosine halves", .build = build_halves};

@@ -55,16 +55,19 @@ static bool is_grouped(tk_dft_spec spec) {
     return spec.length <= LONGEST_GROUPED && spec.lines == TK_MANY_LINES;
 }
 
-/* FFTW's estimated plans are quickest for powers of two, and use no vectors where few twos are
- * left. */
 static void propose(tk_planner *planner, tk_dft_spec spec, tk_choice *best) {
     const int64_t n = spec.length;
     if (spec.form != TK_COMPLEX_ROWS || n * planner->width > LONGEST_BYTES ||
         tk_without_factors_to(n, TK_LARGEST_FFTW_FACTOR) > 1)
         return;
     const bool is_quick = (n & (n - 1)) == 0 || (n <= LONGEST_UNROLLED && is_grouped(spec));
-    const double cycles = is_quick ? 0.045 * (double)planner->width : n % 4 == 0 ? 0.7 : 1.25;
-    tk_offer(best, 0, cycles * (double)n * log2((double)n + 1) + (is_grouped(spec) ? 5 : 40));
+    const tk_work work = is_quick     ? TK_FFTW_QUICK_POINT
+                         : n % 4 == 0 ? TK_FFTW_VECTOR_POINT
+                                      : TK_FFTW_SCALAR_POINT;
+    const int64_t points = is_quick ? n << planner->is_double : n;
+    tk_offer(best, 0,
+             tk_price(planner, spec, work) * (double)points * log2((double)n + 1) +
+                 tk_price(planner, spec, TK_JOB) / (is_grouped(spec) ? TK_MANY_LINES : 1));
 }
 
 static void release(tk_resource *resource) {
@@ -111,4 +114,4 @@ static const tk_dft *build(tk_planner *planner, tk_dft_spec spec, int64_t unused
     return planner->status == TENSORK_OK ? &self->dft : NULL;
 }
 
-const tk_method tk_fftw_rows = {"FFTW", propose, build};
+const tk_method tk_fftw_rows = {.name = "FFTW", .propose = propose, .build = build};

@@ -213,13 +213,17 @@ static void propose(tk_planner *planner, tk_dft_spec spec, tk_choice *best) {
         /* Memory counts too, where there is much of it. */
         if (padded - needed > needed / (height > 1 ? 7 : 2))
             continue;
-        double cost =
-            2 * (double)height * tk_cost(planner, tk_part_of(spec, TK_COMPLEX_ROWS, breadth)) +
-            tk_sweep_cost(planner, spec, padded, height > 1 ? 11 : 5) +
-            3 * tk_cache_cost(planner, padded, 3 * padded * planner->width) + 200;
+        /* It multiplies by the chirp twice and by the filter once, and a matrix by two tables each
+         * way. */
+        const int64_t swept = n + padded + (height > 1 ? 5 : 1) * padded;
+        double cost = tk_sweep_cost(planner, spec, swept, TK_SWEEP) +
+                      3 * tk_cache_cost(planner, spec, padded, 3 * padded * planner->width) +
+                      tk_price(planner, spec, TK_JOB) + 2 * tk_price(planner, spec, TK_INNER_JOB);
         if (height > 1)
-            cost += 2 * (double)breadth *
-                    tk_cost(planner, tk_part_of(spec, TK_COMPLEX_COLUMNS, height));
+            cost = tk_cost_with(planner, best, cost, 2 * (double)breadth,
+                                tk_part_of(spec, TK_COMPLEX_COLUMNS, height));
+        cost = tk_cost_with(planner, best, cost, 2 * (double)height,
+                            tk_part_of(spec, TK_COMPLEX_ROWS, breadth));
         tk_offer(best, padded, cost);
     }
 }
@@ -292,4 +296,4 @@ static const tk_dft *build(tk_planner *planner, tk_dft_spec spec, int64_t padded
     return transform_filter(planner, self, padded);
 }
 
-const tk_method tk_bluestein = {"Bluestein", propose, build};
+const tk_method tk_bluestein = {.name = "Bluestein", .propose = propose, .build = build};

@@ -39,11 +39,12 @@ static void propose(tk_planner *planner, tk_dft_spec spec, tk_choice *best) {
     const int64_t count = spec.length / 2, sweeps = spec.form == TK_REAL_COLUMNS ? 2 : 1;
     if ((spec.form != TK_REAL_COLUMNS && spec.form != TK_PAIRED_COLUMNS) || spec.length % 2 != 0)
         return;
+    const double own =
+        tk_sweep_cost(planner, spec, count, TK_UNTANGLING) +
+        (double)(sweeps - 1) * tk_sweep_cost(planner, spec, count, TK_SWEEP) +
+        (double)sweeps * tk_cache_cost(planner, spec, count, 2 * count * spec.simd->vector_bytes);
     tk_offer(best, 0,
-             tk_cost(planner, tk_part_of(spec, TK_COMPLEX_COLUMNS, count)) +
-                 (double)sweeps *
-                     (tk_sweep_cost(planner, spec, count, 2.2) +
-                      tk_cache_cost(planner, count, 2 * count * spec.simd->vector_bytes)));
+             tk_cost_with(planner, best, own, 1, tk_part_of(spec, TK_COMPLEX_COLUMNS, count)));
 }
 
 static const tk_dft *build(tk_planner *planner, tk_dft_spec spec, int64_t unused) {
@@ -61,4 +62,4 @@ static const tk_dft *build(tk_planner *planner, tk_dft_spec spec, int64_t unused
     return &self->dft;
 }
 
-const tk_method tk_even_columns = {"even columns", propose, build};
+const tk_method tk_even_columns = {.name = "even columns", .propose = propose, .build = build};

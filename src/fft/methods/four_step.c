@@ -180,18 +180,25 @@ static void offer(tk_planner *planner, tk_dft_spec spec, int64_t height, int64_t
     if (breadth < lanes << has_real_rows || bins < lanes || tk_min(height, breadth) == 1)
         return;
     const int64_t points = bins * breadth;
-    const double first = tk_cost(planner, first_of(spec, height)) * (double)breadth *
-                         tk_waste(breadth, lanes << has_real_rows);
-    const double second = tk_cost(planner, tk_part_of(spec, TK_COMPLEX_COLUMNS, breadth)) *
-                          (double)bins * tk_waste(bins, lanes);
-    const double between = tk_sweep_cost(planner, spec, points, has_real_rows ? 16 : 9) *
-                           tk_waste(bins, lanes) * tk_waste(breadth, lanes);
-    /* Tiles of long columns leave the cache, so a square is best. */
-    const double unevenness = fabs(log2(1.5 * (double)height / (double)breadth));
+    /* Real rows have bins to mirror, too. */
+    const double between =
+        (tk_transposing_cost(planner, spec, points) +
+         tk_sweep_cost(planner, spec, points, TK_TWIST) +
+         (has_real_rows ? tk_sweep_cost(planner, spec, points, TK_MIRRORING) : 0)) *
+        tk_waste(bins, lanes) * tk_waste(breadth, lanes);
+    /* Each half reads one array and writes another. */
+    const double strided = points * planner->width > TK_FIRST_LEVEL_BYTES
+                               ? tk_sweep_cost(planner, spec, points, TK_STRIDED_VECTOR)
+                               : 0;
+    const double own = between + strided +
+                       4 * tk_cache_cost(planner, spec, points, 3 * points * planner->width) +
+                       tk_price(planner, spec, TK_JOB) + 4 * tk_price(planner, spec, TK_INNER_JOB);
+    const double with_first = tk_cost_with(
+        planner, best, own, (double)breadth * tk_waste(breadth, lanes << has_real_rows),
+        first_of(spec, height));
     tk_offer(best, height,
-             (first + second + between + 300 +
-              2 * tk_cache_cost(planner, points, 5 * points * planner->width)) *
-                 (1 + 0.015 * unevenness));
+             tk_cost_with(planner, best, with_first, (double)bins * tk_waste(bins, lanes),
+                          tk_part_of(spec, TK_COMPLEX_COLUMNS, breadth)));
 }
 
 static void propose(tk_planner *planner, tk_dft_spec spec, tk_choice *best) {
@@ -242,4 +249,4 @@ static const tk_dft *build(tk_planner *planner, tk_dft_spec spec, int64_t height
     return self->by_tile.first ? &self->dft : NULL;
 }
 
-const tk_method tk_four_step = {"four-step", propose, build};
+const tk_method tk_four_step = {.name = "four-step", .propose = propose, .build = build};

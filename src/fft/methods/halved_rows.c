@@ -56,11 +56,11 @@ static tk_dft_spec pairs_of(tk_dft_spec spec) {
 static void propose(tk_planner *planner, tk_dft_spec spec, tk_choice *best) {
     if (spec.form != TK_REAL_ROWS || spec.length % 2 != 0)
         return;
-    const int64_t lanes = tk_lanes(planner, spec), bins = spec.length / 4;
-    const int64_t points = 2 * (bins < lanes ? 2 * bins * lanes : bins + lanes / 2);
-    tk_offer(best, 0,
-             tk_cost(planner, pairs_of(spec)) + tk_sweep_cost(planner, spec, points, 3.5) + 25 +
-                 70.0 / spec.lines);
+    const int64_t points = spec.length / 2;
+    const double own = tk_untangling_cost(planner, spec) +
+                       tk_cache_cost(planner, spec, points, 2 * points * planner->width) +
+                       tk_job_cost(planner, spec, 1);
+    tk_offer(best, 0, tk_cost_with(planner, best, own, 1, pairs_of(spec)));
 }
 
 static const tk_dft *build(tk_planner *planner, tk_dft_spec spec, int64_t unused) {
@@ -79,4 +79,4 @@ static const tk_dft *build(tk_planner *planner, tk_dft_spec spec, int64_t unused
     return &self->dft;
 }
 
-const tk_method tk_halved_rows = {"halved", propose, build};
+const tk_method tk_halved_rows = {.name = "halved", .propose = propose, .build = build};

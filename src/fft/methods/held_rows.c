@@ -15,15 +15,18 @@ static void propose(tk_planner *planner, tk_dft_spec spec, tk_choice *best) {
     if (!tk_is_rows(spec.form) || count > TK_MOST_HELD_VECTORS ||
         !kernels_for(planner, spec, count)[0])
         return;
-    const double cycles =
-        tk_butterfly_cycles(count) - 1.7 +
-        (tk_butterfly_cycles(lanes) - 2 + 0.1 * (double)lanes) * tk_waste(count, lanes) +
-        (spec.form == TK_REAL_ROWS ? 2.2 + 5.0 / (double)count : 0);
-    tk_offer(best, count, tk_sweep_cost(planner, spec, count * lanes, cycles));
+    const double squares = (double)tk_ceil_div(count, lanes);
+    const double each =
+        tk_price(planner, spec, TK_HELD_VECTOR) +
+        (spec.form == TK_REAL_ROWS ? tk_price(planner, spec, TK_HELD_UNTANGLING) : 0);
+    tk_offer(best, count,
+             tk_butterfly_cost(planner, spec, count, TK_HELD_OPERATION) + (double)count * each +
+                 squares * (tk_butterfly_cost(planner, spec, lanes, TK_HELD_OPERATION) +
+                            (double)lanes * tk_shuffling_cost(planner, spec, lanes)));
 }
 
 static const tk_dft *build(tk_planner *planner, tk_dft_spec spec, int64_t count) {
-    const int64_t lanes = tk_lanes(planner, spec), points = count * lanes;
+    const int64_t lanes = tk_lanes(planner, spec);
     const bool is_real = spec.form == TK_REAL_ROWS;
     char *twiddles = tk_new_factors(planner, lanes, count - 1),
          *untangling = is_real ? tk_new_factors(planner, lanes, (count + 1) / 2) : NULL;
@@ -32,15 +35,23 @@ static const tk_dft *build(tk_planner *planner, tk_dft_spec spec, int64_t count)
                         (tk_line_tables){.twiddles = twiddles, .untangling = untangling}, is_real);
     if (!self)
         return NULL;
+    tk_complex *roots = tk_borrow_roots(planner, spec.length);
+    if (!roots)
+        return NULL;
     for (int64_t q = 1; q < count; q++)
-        tk_put_roots(planner, twiddles, lanes, q - 1, 0, q, points);
-    for (int64_t i = 0; is_real && 2 * i < count; i++) /* -i is a quarter of a turn */
-        tk_put_roots(planner, untangling, lanes, i, 2 * i * lanes + points, 2, 4 * points);
+        for (int64_t lane = 0; lane < lanes; lane++)
+            tk_put_factor(planner, twiddles, lanes, (q - 1) * lanes + lane,
+                          tk_root_from(roots, q * lane << is_real, spec.length));
+    for (int64_t k = 0; is_real && k < (count + 1) / 2 * lanes; k++)
+        tk_put_factor(planner, untangling, lanes, k,
+                      tk_times_minus_i(tk_root_from(roots, k, spec.length)));
+    tk_return_roots(planner, roots, spec.length);
     memcpy(self->radices, (uint8_t[]){(uint8_t)count, (uint8_t)lanes}, 2);
     return self;
 }
 
-const tk_method tk_held_rows = {"in registers", propose, build};
+const tk_method tk_held_rows = {
+    .name = "in registers", .propose = propose, .build = build, .is_one_kernel = true};
 
 /* ---- Or it is a single butterfly, in one lane ---- */
 
@@ -55,7 +66,10 @@ static void propose_butterfly(tk_planner *planner, tk_dft_spec spec, tk_choice *
     if (tk_is_rows(spec.form) && radix << is_real == spec.length &&
         radix <= TK_LARGEST_UNROLLED_RADIX &&
         butterfly_kernels_for(planner, spec)[is_real ? TK_R2C : TK_C2C])
-        tk_offer(best, radix, (double)radix * (tk_butterfly_cycles(radix) - 2.3 + 1.3 * is_real));
+        tk_offer(best, radix,
+                 tk_butterfly_cost(planner, spec, radix, TK_LONE_OPERATION) +
+                     (double)radix * (tk_price(planner, spec, TK_LONE_POINT) +
+                                      (is_real ? tk_price(planner, spec, TK_HELD_UNTANGLING) : 0)));
 }
 
 static const tk_dft *build_butterfly(tk_planner *planner, tk_dft_spec spec, int64_t unused) {
@@ -66,4 +80,7 @@ static const tk_dft *build_butterfly(tk_planner *planner, tk_dft_spec spec, int6
                            (tk_line_tables){.untangling = untangling}, is_real);
 }
 
-const tk_method tk_butterfly_rows = {"one butterfly", propose_butterfly, build_butterfly};
+const tk_method tk_butterfly_rows = {.name = "one butterfly",
+                                     .propose = propose_butterfly,
+                                     .build = build_butterfly,
+                                     .is_one_kernel = true};

@@ -63,12 +63,3 @@ tk_dft *tk_new_line_dft(tk_planner *planner, tk_dft_spec spec, const tk_line_fn 
 char *tk_new_factors(tk_planner *planner, int64_t lanes, int64_t vectors) {
     return tk_new_table(planner, 2 * lanes * vectors);
 }
-
-void tk_put_roots(const tk_planner *planner, char *factors, int64_t lanes, int64_t vector,
-                  int64_t first, int64_t step, int64_t n) {
-    for (int64_t lane = 0; lane < lanes; lane++, first += first + step < n ? step : step - n) {
-        const tk_complex z = tk_root(first, n);
-        tk_put(planner, factors, 2 * vector * lanes + lane, (tk_complex){z.re, z.re});
-        tk_put(planner, factors, (2 * vector + 1) * lanes + lane, (tk_complex){z.im, z.im});
-    }
-}

@@ -11,15 +11,18 @@ static int64_t vectors_of(const tk_planner *planner, tk_dft_spec spec, tk_line_k
     return tk_ceil_div(results_of(kind, spec.length), 2 * tk_lanes(planner, spec));
 }
 
+double tk_matrix_cost(const tk_planner *planner, tk_dft_spec spec, int64_t terms, int64_t vectors) {
+    return (double)terms * ((double)vectors * tk_price(planner, spec, TK_MATRIX_TERM) +
+                            tk_price(planner, spec, TK_MATRIX_ROW)) +
+           tk_price(planner, spec, TK_MATRIX_ENDS);
+}
+
 static void propose(tk_planner *planner, tk_dft_spec spec, tk_choice *best) {
     const bool is_complex = spec.form == TK_COMPLEX_ROWS;
     const int64_t vectors = vectors_of(planner, spec, is_complex ? TK_C2C : TK_R2C),
                   terms = spec.length << is_complex;
     if (tk_is_rows(spec.form) && terms <= LONGEST && vectors <= TK_MOST_MATRIX_VECTORS)
-        tk_offer(best, 0,
-                 tk_sweep_cost(planner, spec, terms * tk_lanes(planner, spec),
-                               0.62 * (double)vectors + 0.4) +
-                     4);
+        tk_offer(best, 0, tk_matrix_cost(planner, spec, terms, vectors));
 }
 
 typedef struct definition {
@@ -77,4 +80,5 @@ static const tk_dft *build(tk_planner *planner, tk_dft_spec spec, int64_t unused
     return tk_new_line_dft(planner, spec, kernels, tables, false);
 }
 
-const tk_method tk_matrix_rows = {"matrix", propose, build};
+const tk_method tk_matrix_rows = {
+    .name = "matrix", .propose = propose, .build = build, .is_one_kernel = true};

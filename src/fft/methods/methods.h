@@ -4,17 +4,29 @@
 
 #include "fft/planner.h"
 
-extern const tk_method tk_mixed_radix, tk_rader, tk_even_columns, tk_odd_columns, tk_real_rader;
-extern const tk_method tk_matrix_rows, tk_butterfly_rows, tk_held_rows, tk_leveled_rows,
-    tk_short_rows, tk_transposed_rows, tk_headed_rows;
+extern const tk_method tk_mixed_radix, tk_rader_columns, tk_even_columns, tk_odd_columns,
+    tk_real_rader_columns;
+extern const tk_method tk_matrix_rows, tk_butterfly_rows, tk_held_rows, tk_folded_rows,
+    tk_leveled_rows, tk_split_rows, tk_tiled_rows, tk_rader_rows, tk_short_rows, tk_transposed_rows;
 
 /* ---- Shared by those whose rows are all one kernel ---- */
 
 /* Room for vectors of factors, as in simd/fft/lines.h. */
 char *tk_new_factors(tk_planner *planner, int64_t lanes, int64_t vectors);
-/* Fills one with the roots of order n to the powers `first`, first + step and so on. */
-void tk_put_roots(const tk_planner *planner, char *factors, int64_t lanes, int64_t vector,
-                  int64_t first, int64_t step, int64_t n);
+
+/* Sets factor `index` of such a table, which is lane index % lanes of vector index / lanes. */
+static inline void tk_put_factor(const tk_planner *planner, char *factors, int64_t lanes,
+                                 int64_t index, tk_complex z) {
+    const int64_t at = index + (index & -lanes);
+    tk_put(planner, factors, at, (tk_complex){z.re, z.re});
+    tk_put(planner, factors, at + lanes, (tk_complex){z.im, z.im});
+}
+
+/* Whether there is a folded transform of that length, on the spec's vectors; what it costs; and its
+ * table. */
+bool tk_can_fold(const tk_planner *planner, tk_dft_spec spec, int64_t length);
+double tk_folded_cost(const tk_planner *planner, tk_dft_spec spec, int64_t length, bool is_real);
+const char *tk_new_folded_table(tk_planner *planner, tk_dft_spec spec, int64_t length);
 
 /* ---- Shared by those that use butterflies ---- */
 
@@ -25,8 +37,16 @@ static inline int64_t tk_largest_unrolled(tk_dft_spec spec) {
     return tk_fft_kernels_for(spec.simd, false).butterflies->largest_unrolled;
 }
 
-/* Cycles for each vector that butterflies take, with twiddle factors. */
-double tk_butterfly_cycles(int64_t radix);
+/* Of one vector of unrolled butterflies, in the loop that has that kind of `operation`. It leaves
+ * out their loads, stores and twiddle factors. */
+double tk_butterfly_cost(const tk_planner *planner, tk_dft_spec spec, int64_t radix,
+                         tk_work operation);
+/* The same for an odd radix that is not unrolled. */
+double tk_large_butterfly_cost(const tk_planner *planner, tk_dft_spec spec, int64_t radix);
+
+/* What each vector of a row costs more, if the legs of its butterflies evict each other. */
+double tk_collision_cost(const tk_planner *planner, tk_dft_spec spec, int64_t radix,
+                         int64_t leg_bytes);
 
 /* The `roots` of tk_butterflies. */
 const char *tk_new_butterfly_roots(tk_planner *planner, int64_t radix);

@@ -147,7 +147,7 @@ static void propose(tk_planner *planner, tk_dft_spec spec, tk_choice *best) {
     if (spec.form != TK_COMPLEX_COLUMNS)
         return;
     if (n == 1)
-        tk_offer(best, 1, tk_sweep_cost(planner, spec, 1, 1));
+        tk_offer(best, 1, tk_sweep_cost(planner, spec, 1, TK_COLUMN_VECTOR));
     const int64_t unrolled = tk_largest_unrolled(spec);
     for (int64_t radix = 1; (radix = tk_next_radix(n, radix, unrolled));) {
         const int64_t rest = n / radix;
@@ -155,13 +155,17 @@ static void propose(tk_planner *planner, tk_dft_spec spec, tk_choice *best) {
          * narrow vectors have yet to finish. */
         const bool evicts = radix > CACHE_WAYS && rest % (ROWS_PER_WAY / 4) == 0 &&
                             spec.simd->vector_bytes < TK_CACHE_LINE;
-        const double cycles = tk_butterfly_cycles(radix) - (rest == 1) + evicts;
-        tk_offer(best, radix,
-                 tk_sweep_cost(planner, spec, n, cycles) +
-                     tk_cache_cost(planner, n, n * 2 * spec.simd->vector_bytes) +
-                     (rest == 1
-                          ? 0
-                          : (double)radix * tk_cost(planner, tk_part_of(spec, spec.form, rest))));
+        const double butterfly = radix <= unrolled
+                                     ? tk_butterfly_cost(planner, spec, radix, TK_COLUMN_OPERATION)
+                                     : tk_large_butterfly_cost(planner, spec, radix);
+        double cost = tk_vectors_in(planner, spec, rest) * butterfly +
+                      tk_sweep_cost(planner, spec, n, TK_COLUMN_VECTOR) +
+                      (evicts ? tk_sweep_cost(planner, spec, n, TK_COLLISION) : 0) +
+                      tk_cache_cost(planner, spec, n, n * 2 * spec.simd->vector_bytes);
+        if (rest > 1)
+            cost =
+                tk_cost_with(planner, best, cost, (double)radix, tk_part_of(spec, spec.form, rest));
+        tk_offer(best, radix, cost);
     }
 }
 
@@ -201,4 +205,4 @@ static const tk_dft *build(tk_planner *planner, tk_dft_spec spec, int64_t first_
     return planner->status == TENSORK_OK ? &self->dft : NULL;
 }
 
-const tk_method tk_mixed_radix = {"columns", propose, build};
+const tk_method tk_mixed_radix = {.name = "columns", .propose = propose, .build = build};

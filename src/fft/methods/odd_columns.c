@@ -97,18 +97,25 @@ static void propose(tk_planner *planner, tk_dft_spec spec, tk_choice *best) {
     if (spec.form != TK_REAL_COLUMNS || n % 2 == 0 || n > LONGEST)
         return;
     if (n == 1)
-        tk_offer(best, 1, 1);
+        tk_offer(best, 1, tk_sweep_cost(planner, spec, 1, TK_SWEEP));
     const int64_t unrolled = tk_largest_unrolled(spec);
     for (int64_t radix = 1; (radix = tk_next_radix(n, radix, unrolled));) {
         const int64_t rest = n / radix, bands = radix / 2;
-        const double cycles =
-            radix <= LARGEST_SMALL_RADIX ? tk_butterfly_cycles(radix) + 2 : 8 + 0.3 * (double)radix;
-        double cost = tk_sweep_cost(planner, spec, points + 10, cycles) +
-                      2 * tk_cache_cost(planner, points, 2 * n * spec.simd->vector_bytes);
-        if (rest > 1)
-            cost += tk_cost(planner, tk_part_of(spec, TK_REAL_COLUMNS, rest)) +
-                    (double)bands * (tk_cost(planner, tk_part_of(spec, TK_COMPLEX_COLUMNS, rest)) +
-                                     tk_sweep_cost(planner, spec, 1, 30));
+        /* A vector of reals has twice the lines, and each call is shared by those. */
+        const double butterfly = radix <= LARGEST_SMALL_RADIX
+                                     ? tk_butterfly_cost(planner, spec, radix, TK_COLUMN_OPERATION)
+                                     : tk_large_butterfly_cost(planner, spec, radix),
+                     per_line = tk_vectors_in(planner, spec, 1) / 2;
+        const double calls = rest > 1 ? (double)(bands + 3) : 1;
+        double cost = per_line * ((double)rest * butterfly +
+                                  calls * tk_price(planner, spec, TK_COLUMN_CALL)) +
+                      tk_sweep_cost(planner, spec, points, TK_REAL_COLUMN_VECTOR) +
+                      2 * tk_cache_cost(planner, spec, points, 2 * n * spec.simd->vector_bytes);
+        if (rest > 1) {
+            cost = tk_cost_with(planner, best, cost, 1, tk_part_of(spec, TK_REAL_COLUMNS, rest));
+            cost = tk_cost_with(planner, best, cost, (double)bands,
+                                tk_part_of(spec, TK_COMPLEX_COLUMNS, rest));
+        }
         tk_offer(best, radix, cost);
     }
 }
@@ -144,4 +151,4 @@ static const tk_dft *build(tk_planner *planner, tk_dft_spec spec, int64_t radix)
     return &self->odd.dft;
 }
 
-const tk_method tk_odd_columns = {"odd columns", propose, build};
+const tk_method tk_odd_columns = {.name = "odd columns", .propose = propose, .build = build};

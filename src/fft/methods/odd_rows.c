@@ -53,10 +53,11 @@ static tk_dft_spec as_complex(tk_dft_spec spec) {
 }
 
 static void propose(tk_planner *planner, tk_dft_spec spec, tk_choice *best) {
-    if (spec.form == TK_REAL_ROWS && spec.length % 2 == 1)
-        tk_offer(best, 0,
-                 tk_cost(planner, as_complex(spec)) + tk_sweep_cost(planner, spec, spec.length, 5) +
-                     40 + 30);
+    if (spec.form != TK_REAL_ROWS || spec.length % 2 == 0)
+        return;
+    const double own =
+        2 * tk_sweep_cost(planner, spec, spec.length, TK_SWEEP) + tk_job_cost(planner, spec, 1);
+    tk_offer(best, 0, tk_cost_with(planner, best, own, 1, as_complex(spec)));
 }
 
 static const tk_dft *build(tk_planner *planner, tk_dft_spec spec, int64_t unused) {
@@ -73,4 +74,4 @@ static const tk_dft *build(tk_planner *planner, tk_dft_spec spec, int64_t unused
     return &self->dft;
 }
 
-const tk_method tk_odd_rows = {"as complex", propose, build};
+const tk_method tk_odd_rows = {.name = "as complex", .propose = propose, .build = build};

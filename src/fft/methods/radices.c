@@ -15,10 +15,40 @@ int64_t tk_next_radix(int64_t n, int64_t radix, int64_t largest_unrolled) {
     return 0;
 }
 
-double tk_butterfly_cycles(int64_t radix) {
-    static const double measured[TK_LARGEST_UNROLLED_RADIX + 1] = {
-        0, 2, 2.8, 3, 2.9, 3.6, 3.4, 4.2, 3.4, 4.8, 4.3, 5.7, 4, 6.7, 5.3, 5.3, 4.7};
-    return radix <= TK_LARGEST_UNROLLED_RADIX ? measured[radix] : 3 + 0.3 * (double)radix;
+double tk_butterfly_cost(const tk_planner *planner, tk_dft_spec spec, int64_t radix,
+                         tk_work operation) {
+    /* The instructions in simd/fft/butterfly.h, on interleaved parts. */
+    static const int16_t operations[TK_LARGEST_HEAD + 1] = {
+        [2] = 2,   [3] = 7,    [4] = 9,    [5] = 20,   [6] = 20,   [7] = 36,  [8] = 29,
+        [9] = 55,  [10] = 50,  [11] = 80,  [12] = 55,  [13] = 108, [14] = 86, [15] = 95,
+        [16] = 79, [20] = 125, [21] = 157, [25] = 248, [27] = 276};
+    enum { TEMPORARIES = 4 };
+    const int64_t vectors = (operation == TK_SPLIT_OPERATION ? 2 * radix : radix) + TEMPORARIES;
+    const double spills = (double)tk_max(vectors - planner->prices[spec.simd->isa].registers, 0);
+    const bool is_in_loop = operation != TK_LONE_OPERATION && operation != TK_HELD_OPERATION;
+    const double overhead = spills * tk_price(planner, spec, TK_SPILL) +
+                            (is_in_loop ? tk_price(planner, spec, TK_BUTTERFLY_TURN) : 0);
+    /* One split butterfly does the work of two vectors. */
+    return operations[radix] * tk_price(planner, spec, operation) +
+           (operation == TK_SPLIT_OPERATION ? overhead / 2 : overhead);
+}
+
+/* Addresses a page apart share a cache set. Vectors narrower than a cache line suffer at shorter
+ * distances too, since they come back to each line. */
+double tk_collision_cost(const tk_planner *planner, tk_dft_spec spec, int64_t radix,
+                         int64_t leg_bytes) {
+    enum { CACHE_WAYS = 8 };
+    const int64_t period = spec.simd->vector_bytes < TK_CACHE_LINE ? TK_PAGE / 8 : TK_PAGE / 2;
+    if (radix <= CACHE_WAYS || (leg_bytes & (period - 1)) != 0)
+        return 0;
+    return tk_price(planner, spec, TK_COLLISION) +
+           (leg_bytes % TK_PAGE == 0 ? tk_price(planner, spec, TK_FULL_COLLISION) : 0);
+}
+
+double tk_large_butterfly_cost(const tk_planner *planner, tk_dft_spec spec, int64_t radix) {
+    const int64_t pairs = radix / 2, bins = tk_ceil_div(pairs, TK_BINS_AT_ONCE) * TK_BINS_AT_ONCE;
+    return (double)(2 * pairs * bins) * tk_price(planner, spec, TK_LARGE_TERM) +
+           (double)radix * tk_price(planner, spec, TK_LARGE_LEG);
 }
 
 const char *tk_new_butterfly_roots(tk_planner *planner, int64_t radix) {

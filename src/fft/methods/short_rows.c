@@ -20,10 +20,12 @@ static void propose(tk_planner *planner, tk_dft_spec spec, tk_choice *best) {
     if (spec.form != TK_COMPLEX_ROWS || n < lanes || n > tk_largest_unrolled(spec) ||
         spec.simd->vector_bytes > TK_WIDEST_FOR_SHORT_ROWS)
         return;
-    const double cycles = tk_butterfly_cycles(n) - 2 + tk_waste(n, lanes);
+    const double group =
+        tk_butterfly_cost(planner, spec, n, TK_COLUMN_OPERATION) +
+        (double)(tk_ceil_div(n, lanes) * lanes) *
+            (tk_price(planner, spec, TK_HELD_VECTOR) + 2 * tk_shuffling_cost(planner, spec, lanes));
     tk_offer(best, 0,
-             tk_sweep_cost(planner, spec, n, cycles) * tk_waste(spec.lines, lanes) +
-                 20.0 / spec.lines);
+             group / (double)lanes * tk_waste(spec.lines, lanes) + tk_job_cost(planner, spec, 0));
 }
 
 static const tk_dft *build(tk_planner *planner, tk_dft_spec spec, int64_t unused) {
@@ -35,4 +37,4 @@ static const tk_dft *build(tk_planner *planner, tk_dft_spec spec, int64_t unused
     return self;
 }
 
-const tk_method tk_short_rows = {"short rows", propose, build};
+const tk_method tk_short_rows = {.name = "short rows", .propose = propose, .build = build};

@@ -105,15 +105,13 @@ static void propose_rows(tk_planner *planner, tk_dft_spec spec, tk_choice *best)
     const int64_t lanes = tk_lanes(planner, spec),
                   group = lanes << (columns.form == TK_REAL_COLUMNS);
     const int64_t points = spec.form == TK_REAL_ROWS ? spec.length / 2 + 1 : spec.length;
-    /* Rows shorter than a vector are slower to move. */
-    const double moving = points < lanes ? 2.5 * (double)(spec.length + points)
-                                         : tk_sweep_cost(planner, spec, points, lanes > 4 ? 5 : 4) *
-                                               tk_waste(points, lanes);
-    tk_offer(best, 0,
-             (tk_cost(planner, columns) + moving +
-              2 * tk_cache_cost(planner, points, 3 * points * group * planner->width)) *
-                     tk_waste(spec.lines, group) +
-                 100.0 / spec.lines);
+    const double waste = tk_waste(spec.lines, group),
+                 own = 2 * waste *
+                           (tk_transposing_cost(planner, spec, points) +
+                            tk_cache_cost(planner, spec, points,
+                                          3 * points * group * planner->width)) +
+                       tk_job_cost(planner, spec, 1);
+    tk_offer(best, 0, tk_cost_with(planner, best, own, waste, columns));
 }
 
 static const tk_dft *build_rows(tk_planner *planner, tk_dft_spec spec, int64_t unused) {
@@ -121,7 +119,8 @@ static const tk_dft *build_rows(tk_planner *planner, tk_dft_spec spec, int64_t u
     return tk_new_transposed(planner, spec, tk_build(planner, columns_of(spec)));
 }
 
-const tk_method tk_transposed_rows = {"transposed", propose_rows, build_rows};
+const tk_method tk_transposed_rows = {
+    .name = "transposed", .propose = propose_rows, .build = build_rows};
 
 /* ---- FFTW gets columns as rows ---- */
 
@@ -134,7 +133,8 @@ static tk_dft_spec rows_of(tk_dft_spec spec) {
 static void propose_columns(tk_planner *planner, tk_dft_spec spec, tk_choice *best) {
     if (spec.form == TK_COMPLEX_COLUMNS || spec.form == TK_REAL_COLUMNS)
         tk_offer(best, 0,
-                 tk_cost(planner, rows_of(spec)) + tk_sweep_cost(planner, spec, spec.length, 8));
+                 tk_cost(planner, rows_of(spec)) +
+                     2 * tk_transposing_cost(planner, spec, spec.length));
 }
 
 static const tk_dft *build_columns(tk_planner *planner, tk_dft_spec spec, int64_t unused) {
@@ -142,4 +142,5 @@ static const tk_dft *build_columns(tk_planner *planner, tk_dft_spec spec, int64_
     return tk_new_transposed(planner, spec, tk_build(planner, rows_of(spec)));
 }
 
-const tk_method tk_transposed_columns = {"transposed", propose_columns, build_columns};
+const tk_method tk_transposed_columns = {
+    .name = "transposed", .propose = propose_columns, .build = build_columns};

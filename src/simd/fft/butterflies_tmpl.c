@@ -1,5 +1,5 @@
 /* The loops around the butterflies: over columns, over real columns, and along rows. */
-#include "simd/fft/butterfly.h"
+#include "simd/fft/large_radix.h"
 #include "simd/fft/legs.h"
 
 /* ---- Unrolled radices ---- */
@@ -109,65 +109,36 @@ enum { LARGEST_UNROLLED = 10 };
 enum { LARGEST_UNROLLED = TK_LARGEST_UNROLLED_RADIX };
 #endif
 
-/* ---- Any odd radix, by the definition ----
- *
- * Points j and -j of a real line make a pair of their sum and their difference. Multiplying that by
- * (cos, sin), part by part, gives their share of a complex bin. A vector of reals makes two vectors
- * of such pairs, which share each root that is loaded. */
+/* ---- Any odd radix ---- */
 
-enum { MOST_TERMS = TK_LARGEST_RADIX / 2 + 1 };
-
-typedef struct two_vectors {
-    vec first, second;
-} two_vectors;
-
-TK_INLINE void sum_bins(const two_vectors *terms, int64_t pairs, const real *roots, int bins,
-                        two_vectors *results) {
-    TK_UNROLL
-    for (int k = 0; k < bins; k++)
-        results[k] = terms[0];
-    for (int64_t j = 1; j <= pairs; j++, roots += 2 * TK_BINS_AT_ONCE) {
-        TK_UNROLL
-        for (int k = 0; k < bins; k++) {
-            const vec root = vec_load_pair(roots + 2 * k);
-            results[k].first = vec_multiply_add(root, terms[j].first, results[k].first);
-            results[k].second = vec_multiply_add(root, terms[j].second, results[k].second);
-        }
-    }
-}
-
-/* A complex line is two real ones: its real parts and its imaginary parts. */
 TK_INLINE void large_butterfly(const tk_butterflies *job, const char *src, char *dst,
                                const real *twiddles, two_vectors *terms) {
     const int64_t radix = job->radix, pairs = radix / 2, in = job->src.leg, out = job->dst.leg;
     const vec scale = vec_splat((real)job->scale), turn = turn_of(job->sign);
     vec total = vec_load(src);
-    terms[0] = (two_vectors){total, (vec){0}};
-    vec_exchange_parts(&terms[0].first, &terms[0].second);
+    terms[0] = term_of(total, (vec){0});
     for (int64_t j = 1; j <= pairs; j++) {
         const vec a = vec_load(src + j * in), b = vec_load(src + (radix - j) * in);
-        terms[j] = (two_vectors){a + b, vec_swap_parts(a - b)};
-        total += terms[j].first;
-        vec_exchange_parts(&terms[j].first, &terms[j].second);
+        terms[j] = term_of(a + b, a - b);
+        total += a + b;
     }
     vec_store(dst, twiddles ? total : total * scale);
 
     for (int64_t done = 0; done < pairs; done += TK_BINS_AT_ONCE) {
-        two_vectors bins[TK_BINS_AT_ONCE];
+        two_vectors sums[TK_BINS_AT_ONCE];
         tk_look_ahead(job->ahead, 2 * pairs * VEC_BYTES);
-        sum_bins(terms, pairs, (const real *)job->roots + 2 * done * pairs, TK_BINS_AT_ONCE, bins);
+        sum_bins(terms, pairs, (const real *)job->roots + 2 * done * pairs, TK_BINS_AT_ONCE, sums);
         TK_UNROLL
         for (int64_t i = 0; i < TK_BINS_AT_ONCE; i++) {
             const int64_t k = done + i + 1, mirror = radix - k;
             if (k > pairs)
                 break;
-            vec plus, minus;
-            vec_exchange_parts(&bins[i].first, &bins[i].second);
-            add_and_subtract(bins[i].first, turn, bins[i].second, &plus, &minus);
-            vec_store(dst + k * out,
-                      twiddles ? vec_multiply_by(plus, twiddles + 2 * k - 2) : plus * scale);
+            const two_vectors bins = opposite_bins(sums[i], turn);
+            vec_store(dst + k * out, twiddles ? vec_multiply_by(bins.first, twiddles + 2 * k - 2)
+                                              : bins.first * scale);
             vec_store(dst + mirror * out,
-                      twiddles ? vec_multiply_by(minus, twiddles + 2 * mirror - 2) : minus * scale);
+                      twiddles ? vec_multiply_by(bins.second, twiddles + 2 * mirror - 2)
+                               : bins.second * scale);
         }
     }
 }

@@ -1,5 +1,10 @@
-/* Transforms of a few points, held in registers. Each vector carries one point of VEC_PAIRS
- * separate transforms. The radix must be a constant, so that loops unroll and roots fold. */
+/* Butterflies, which FFTW calls codelets: transforms of a few points, held in registers. Each lane
+ * works on a transform of its own. The radix must be a constant, so that loops unroll and roots
+ * fold.
+ *
+ * One set serves two layouts. An *interleaved* vector holds pairs of a real and an imaginary part,
+ * as memory does. In the *split* layout, one vector has the real parts and another the imaginary
+ * ones, so that multiplying by i needs no shuffle. */
 #ifndef TK_SIMD_FFT_BUTTERFLY_H
 #define TK_SIMD_FFT_BUTTERFLY_H
 
@@ -8,20 +13,64 @@
 
 enum { LARGEST_RADIX = TK_LARGEST_HEAD, LARGEST_ODD_PAIRS = 6 };
 
-/* Multiplying by i, with the transform's sign, swaps the parts and then applies these signs. */
+/* One point of each lane's transform. If it is interleaved, `re` has the pairs, and the compiler
+ * drops all work on `im`. */
+typedef struct point {
+    vec re, im;
+} point;
+
+/* How to multiply by i, with the transform's sign. A split transform is always a forward one. */
+typedef struct rotation {
+    vec signs; /* for interleaved parts, once they are swapped */
+    bool is_split;
+} rotation;
+
 TK_INLINE vec turn_of(int32_t sign) {
     return vec_pair((real)-sign, (real)sign);
 }
 
-/* *plus = a + factor b and *minus = a - factor b. */
-TK_INLINE void add_and_subtract(vec a, vec factor, vec b, vec *plus, vec *minus) {
-    *plus = vec_multiply_add(factor, b, a);
-    *minus = vec_multiply_add(-factor, b, a);
+TK_INLINE point sum_of(point a, point b) {
+    return (point){a.re + b.re, a.im + b.im};
 }
 
-/* *plus = a + i b and *minus = a - i b. */
-TK_INLINE void cross(vec a, vec b, vec turn, vec *plus, vec *minus) {
-    add_and_subtract(a, turn, vec_swap_parts(b), plus, minus);
+TK_INLINE point difference_of(point a, point b) {
+    return (point){a.re - b.re, a.im - b.im};
+}
+
+/* a + factor b */
+TK_INLINE point plus_times(point a, real factor, point b) {
+    return (point){vec_multiply_add(vec_splat(factor), b.re, a.re),
+                   vec_multiply_add(vec_splat(factor), b.im, a.im)};
+}
+
+/* *plus = a + factor b and *minus = a - factor b. Without FMA, they share the product. */
+TK_INLINE void add_and_subtract(vec a, vec factor, vec b, vec *plus, vec *minus) {
+    *plus = vec_multiply_add(factor, b, a);
+#ifdef VEC_LACKS_FMA
+    *minus = a - factor * b;
+#else
+    *minus = vec_multiply_add(-factor, b, a);
+#endif
+}
+
+TK_INLINE void plus_and_minus(point a, real factor, point b, point *plus, point *minus) {
+    add_and_subtract(a.re, vec_splat(factor), b.re, &plus->re, &minus->re);
+    add_and_subtract(a.im, vec_splat(factor), b.im, &plus->im, &minus->im);
+}
+
+/* *plus = a + i factor b and *minus = a - i factor b. */
+TK_INLINE void cross(point a, real factor, point b, rotation by, point *plus, point *minus) {
+    if (!by.is_split) {
+        add_and_subtract(a.re, factor == 1 ? by.signs : by.signs * factor, vec_swap_parts(b.re),
+                         &plus->re, &minus->re);
+        plus->im = minus->im = (vec){0};
+    } else if (factor == 1) {
+        *plus = (point){a.re + b.im, a.im - b.re};
+        *minus = (point){a.re - b.im, a.im + b.re};
+    } else {
+        add_and_subtract(a.re, vec_splat(factor), b.im, &plus->re, &minus->re);
+        add_and_subtract(a.im, vec_splat(factor), b.re, &minus->im, &plus->im);
+    }
 }
 
 /* ---- Powers of two ---- */
@@ -30,64 +79,66 @@ static const real cos_eighth = (real)0.70710678118654752440;
 static const real cos_sixteenth = (real)0.92387953251128675613;
 static const real tan_sixteenth = (real)0.41421356237309504880;
 
-TK_INLINE void butterfly_2(vec *x) {
-    const vec first = x[0];
-    x[0] = first + x[1];
-    x[1] = first - x[1];
+TK_INLINE void butterfly_2(point *x) {
+    const point sum = sum_of(x[0], x[1]);
+    x[1] = difference_of(x[0], x[1]);
+    x[0] = sum;
 }
 
-TK_INLINE void butterfly_4(vec *x, vec turn) {
-    const vec even = x[0] + x[2], odd = x[1] + x[3];
-    cross(x[0] - x[2], x[1] - x[3], turn, &x[1], &x[3]);
-    x[0] = even + odd;
-    x[2] = even - odd;
+TK_INLINE void butterfly_4(point *x, rotation by) {
+    const point even = sum_of(x[0], x[2]), odd = sum_of(x[1], x[3]);
+    cross(difference_of(x[0], x[2]), 1, difference_of(x[1], x[3]), by, &x[1], &x[3]);
+    x[0] = sum_of(even, odd);
+    x[2] = difference_of(even, odd);
 }
 
 /* Opposite points' sums give the even bins, by a transform of half the length. Their differences
  * give the odd ones, as a part made of cosines and a part made of sines. */
-TK_INLINE void butterfly_8(vec *x, vec turn) {
-    vec sums[4], d[4], cosines[2], sines[2];
+TK_INLINE void butterfly_8(point *x, rotation by) {
+    point sums[4], d[4], cosines[2], sines[2];
     TK_UNROLL
     for (int j = 0; j < 4; j++) {
-        sums[j] = x[j] + x[j + 4];
-        d[j] = x[j] - x[j + 4];
+        sums[j] = sum_of(x[j], x[j + 4]);
+        d[j] = difference_of(x[j], x[j + 4]);
     }
-    add_and_subtract(d[0], vec_splat(cos_eighth), d[1] - d[3], &cosines[0], &cosines[1]);
-    add_and_subtract(d[2], vec_splat(cos_eighth), d[1] + d[3], &sines[0], &sines[1]);
-    cross(cosines[0], sines[0], turn, &x[1], &x[7]);
-    cross(cosines[1], sines[1], turn, &x[5], &x[3]);
-    butterfly_4(sums, turn);
+    plus_and_minus(d[0], cos_eighth, difference_of(d[1], d[3]), &cosines[0], &cosines[1]);
+    plus_and_minus(d[2], cos_eighth, sum_of(d[1], d[3]), &sines[0], &sines[1]);
+    cross(cosines[0], 1, sines[0], by, &x[1], &x[7]);
+    cross(cosines[1], 1, sines[1], by, &x[5], &x[3]);
+    butterfly_4(sums, by);
     TK_UNROLL
     for (int k = 0; k < 4; k++)
         x[2 * k] = sums[k];
 }
 
 /* parts[k] is the sum over j of terms[j] cos(2 pi j (2 k + 1) / 16). */
-TK_INLINE void odd_sixteenths(const vec terms[4], vec parts[4]) {
-    const vec tangent = vec_splat(tan_sixteenth), cosine = vec_splat(cos_sixteenth);
-    vec plus, minus;
-    add_and_subtract(terms[0], vec_splat(cos_eighth), terms[2], &plus, &minus);
-    add_and_subtract(plus, cosine, vec_multiply_add(tangent, terms[3], terms[1]), &parts[0],
-                     &parts[3]);
-    add_and_subtract(minus, cosine, vec_multiply_add(-tangent, terms[1], terms[3]), &parts[2],
-                     &parts[1]);
+TK_INLINE void odd_sixteenths(const point terms[4], point parts[4]) {
+    point plus, minus;
+    plus_and_minus(terms[0], cos_eighth, terms[2], &plus, &minus);
+    plus_and_minus(plus, cos_sixteenth, plus_times(terms[1], tan_sixteenth, terms[3]), &parts[0],
+                   &parts[3]);
+    plus_and_minus(minus, cos_sixteenth, plus_times(terms[3], -tan_sixteenth, terms[1]), &parts[2],
+                   &parts[1]);
 }
 
-TK_INLINE void butterfly_16(vec *x, vec turn) {
-    vec sums[8], d[8], cosines[4], sines[4];
+TK_INLINE void butterfly_16(point *x, rotation by) {
+    point sums[8], d[8], cosines[4], sines[4];
     TK_UNROLL
     for (int j = 0; j < 8; j++) {
-        sums[j] = x[j] + x[j + 8];
-        d[j] = x[j] - x[j + 8];
+        sums[j] = sum_of(x[j], x[j + 8]);
+        d[j] = difference_of(x[j], x[j + 8]);
     }
-    odd_sixteenths((vec[]){d[0], d[1] - d[7], d[2] - d[6], d[3] - d[5]}, cosines);
-    odd_sixteenths((vec[]){d[4], d[3] + d[5], d[2] + d[6], d[1] + d[7]}, sines);
+    odd_sixteenths((point[]){d[0], difference_of(d[1], d[7]), difference_of(d[2], d[6]),
+                             difference_of(d[3], d[5])},
+                   cosines);
+    odd_sixteenths((point[]){d[4], sum_of(d[3], d[5]), sum_of(d[2], d[6]), sum_of(d[1], d[7])},
+                   sines);
     TK_UNROLL
     for (int k = 0; k < 4; k++) {
         const int bin = k % 2 ? 15 - 2 * k : 2 * k + 1;
-        cross(cosines[k], sines[k], turn, &x[bin], &x[16 - bin]);
+        cross(cosines[k], 1, sines[k], by, &x[bin], &x[16 - bin]);
     }
-    butterfly_8(sums, turn);
+    butterfly_8(sums, by);
     TK_UNROLL
     for (int k = 0; k < 8; k++)
         x[2 * k] = sums[k];
@@ -134,94 +185,120 @@ TK_INLINE real odd_sine(int k, int radix) {
                                 : -odd_roots[radix / 2 - 1][radix - k][1]);
 }
 
-/* By the definition, with points j and -j taken together. */
-TK_INLINE void butterfly_odd(vec *x, int radix, vec turn) {
-    const vec first = x[0];
-    vec sums[LARGEST_ODD_PAIRS + 1], turned[LARGEST_ODD_PAIRS + 1];
+/* By the definition, with points j and -j taken together. Factoring the constants would save radix
+ * 5 two operations, but their rounding errors would then add up to a fifth more error in long
+ * lines. */
+TK_INLINE void butterfly_odd(point *x, int radix, rotation by) {
+    const point first = {x[0].re, x[0].im};
+    point sums[LARGEST_ODD_PAIRS + 1], differences[LARGEST_ODD_PAIRS + 1];
     TK_UNROLL
     for (int j = 1; j <= radix / 2; j++) {
-        sums[j] = x[j] + x[radix - j];
-        turned[j] = vec_swap_parts(x[j] - x[radix - j]);
-        x[0] += sums[j];
+        sums[j] = sum_of(x[j], x[radix - j]);
+        differences[j] = difference_of(x[j], x[radix - j]);
+        x[0] = sum_of(x[0], sums[j]);
     }
     TK_UNROLL
     for (int k = 1; k <= radix / 2; k++) {
-        vec cosines = first, sines = turned[1];
+        const real leading = radix > 3 ? odd_sine(k, radix) : 1;
+        point cosines = first, sines = {differences[1].re * leading, differences[1].im * leading};
         TK_UNROLL
         for (int j = 1; j <= radix / 2; j++) {
-            cosines = vec_multiply_add(vec_splat(odd_cosine(j * k, radix)), sums[j], cosines);
-            if (j == 1 && radix > 3)
-                sines *= odd_sine(k, radix);
-            else if (j > 1 && j * k % radix != 0)
-                sines = vec_multiply_add(vec_splat(odd_sine(j * k, radix)), turned[j], sines);
+            cosines = plus_times(cosines, odd_cosine(j * k, radix), sums[j]);
+            if (j > 1 && j * k % radix != 0)
+                sines = plus_times(sines, odd_sine(j * k, radix), differences[j]);
         }
-        add_and_subtract(cosines, radix > 3 ? turn : turn * odd_sine(1, 3), sines, &x[k],
-                         &x[radix - k]);
+        cross(cosines, radix > 3 ? 1 : odd_sine(1, 3), sines, by, &x[k], &x[radix - k]);
     }
 }
 
 /* ---- Any radix ---- */
 
-TK_INLINE void butterfly_of_one_prime(vec *x, int radix, vec turn) {
+TK_INLINE void butterfly_of_one_prime(point *x, int radix, rotation by) {
     switch (radix) {
     case 1: break;
     case 2: butterfly_2(x); break;
-    case 4: butterfly_4(x, turn); break;
-    case 8: butterfly_8(x, turn); break;
-    case 16: butterfly_16(x, turn); break;
-    default: butterfly_odd(x, radix, turn);
+    case 4: butterfly_4(x, by); break;
+    case 8: butterfly_8(x, by); break;
+    case 16: butterfly_16(x, by); break;
+    default: butterfly_odd(x, radix, by);
     }
 }
 
 /* Good and Thomas's prime-factor algorithm: coprime a and b need no twiddle factors. */
-TK_INLINE void butterfly_of_coprimes(vec *x, int a, int b, vec turn) {
-    vec grid[LARGEST_RADIX], column[LARGEST_RADIX];
+TK_INLINE void butterfly_of_coprimes(point *x, int a, int b, rotation by) {
+    point grid[LARGEST_RADIX], column[LARGEST_RADIX];
     TK_UNROLL
     for (int j = 0; j < b; j++) {
         TK_UNROLL
         for (int i = 0; i < a; i++)
             column[i] = x[(i * b + j * a) % (a * b)];
-        butterfly_of_one_prime(column, a, turn);
+        butterfly_of_one_prime(column, a, by);
         TK_UNROLL
         for (int i = 0; i < a; i++)
             grid[i * b + j] = column[i];
     }
     TK_UNROLL
     for (int i = 0; i < a; i++)
-        butterfly_of_one_prime(&grid[i * b], b, turn);
+        butterfly_of_one_prime(&grid[i * b], b, by);
     TK_UNROLL
     for (int k = 0; k < a * b; k++)
         x[k] = grid[k % a * b + k % b];
 }
 
-TK_INLINE void butterfly(vec *x, int radix, vec turn) {
-    const int twos = radix & -radix, coprime = radix == 15 || radix == 21 ? 3 : twos;
-    if (coprime == 1 || coprime == radix)
-        butterfly_of_one_prime(x, radix, turn);
-    else
-        butterfly_of_coprimes(x, coprime, radix / coprime, turn);
-}
-
-/* Cooley and Tukey's algorithm, for a and b that share a factor. `roots` has the powers of the root
- * of order a b. */
-TK_INLINE void butterfly_of_two_levels(vec *x, int a, int b, vec turn, const real *roots) {
-    vec grid[LARGEST_RADIX], column[LARGEST_RADIX];
+/* Cooley and Tukey's algorithm, for a and b that share a factor, and interleaved points. `roots`
+ * has the powers of the root of order a b. */
+TK_INLINE void butterfly_of_two_levels(point *x, int a, int b, rotation by, const real *roots) {
+    point grid[LARGEST_RADIX], column[LARGEST_RADIX];
     TK_UNROLL
     for (int j = 0; j < b; j++) {
         TK_UNROLL
         for (int i = 0; i < a; i++)
             column[i] = x[i * b + j];
-        butterfly_of_one_prime(column, a, turn);
+        butterfly_of_one_prime(column, a, by);
         TK_UNROLL
         for (int i = 0; i < a; i++)
-            grid[i * b + j] = i * j > 0 ? vec_multiply_by(column[i], roots + 2 * i * j) : column[i];
+            grid[i * b + j] = (point){
+                .re = i * j > 0 ? vec_multiply_by(column[i].re, roots + 2 * i * j) : column[i].re};
     }
     TK_UNROLL
     for (int i = 0; i < a; i++)
-        butterfly_of_one_prime(&grid[i * b], b, turn);
+        butterfly_of_one_prime(&grid[i * b], b, by);
     TK_UNROLL
     for (int k = 0; k < a * b; k++)
         x[k] = grid[k % a * b + k / a];
+}
+
+/* Only 25 and 27 need `roots`. */
+TK_INLINE void butterfly_of_points(point *x, int radix, rotation by, const real *roots) {
+    const int twos = radix & -radix, coprime = radix == 15 || radix == 21 ? 3 : twos;
+    if (radix == 25)
+        butterfly_of_two_levels(x, 5, 5, by, roots);
+    else if (radix == 27)
+        butterfly_of_two_levels(x, 3, 9, by, roots);
+    else if (coprime == 1 || coprime == radix)
+        butterfly_of_one_prime(x, radix, by);
+    else
+        butterfly_of_coprimes(x, coprime, radix / coprime, by);
+}
+
+TK_INLINE void split_butterfly(point *x, int radix) {
+    butterfly_of_points(x, radix, (rotation){.is_split = true}, NULL);
+}
+
+TK_INLINE void butterfly_with_roots(vec *x, int radix, vec turn, const real *roots) {
+    point points[LARGEST_RADIX];
+    TK_UNROLL
+    for (int q = 0; q < radix; q++)
+        points[q] = (point){.re = x[q]};
+    butterfly_of_points(points, radix, (rotation){.signs = turn}, roots);
+    TK_UNROLL
+    for (int q = 0; q < radix; q++)
+        x[q] = points[q].re;
+}
+
+/* On interleaved vectors, for a radix of up to 21. */
+TK_INLINE void butterfly(vec *x, int radix, vec turn) {
+    butterfly_with_roots(x, radix, turn, NULL);
 }
 
 #endif

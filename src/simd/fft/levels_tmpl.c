@@ -1,6 +1,6 @@
 /* Rows by decimation in time. See lines.h. */
-#include "simd/fft/butterfly.h"
-#include "simd/fft/legs.h"
+#include "simd/fft/large_radix.h"
+#include "simd/fft/levels.h"
 #include "simd/fft/untangle.h"
 
 /* A last level can store part of a vector only where that costs nothing. */
@@ -11,24 +11,6 @@ enum { STORES_PARTS = false, SMALLEST_HEAD = VEC_PAIRS };
 #endif
 
 /* ---- Levels ---- */
-
-/* Fetches as much as one vector of butterflies takes, unless *ahead is 0. */
-TK_INLINE void fetch_share(uintptr_t *ahead, int radix) {
-    if (__builtin_expect(*ahead == 0, 1))
-        return;
-    TK_UNROLL
-    for (int at = 0; at < radix * VEC_BYTES; at += TK_CACHE_LINE)
-        tk_prefetch_far(*ahead + (uintptr_t)at);
-    *ahead += (uintptr_t)radix * VEC_BYTES;
-}
-
-TK_INLINE void head_butterfly(vec *x, int radix, const tk_level *head) {
-    if (radix == 25 || radix == 27)
-        butterfly_of_two_levels(x, radix == 25 ? 5 : 3, radix == 25 ? 5 : 9, turn_of(-1),
-                                (const real *)head->twiddles);
-    else
-        butterfly(x, radix, turn_of(-1));
-}
 
 /* Lane i goes to offsets[i * stride]. Spare lanes go first, since they share a real one's. */
 TK_INLINE void store_transposed(char *dst, const int32_t *offsets, int stride, const vec *x,
@@ -77,7 +59,7 @@ TK_INLINE void run_head(const tk_level *level, const char *src, char *dst, bool 
             for (int q = 0; q < radix; q++)
                 x[q] = vec_opaque(vec_conjugate(x[q]));
         }
-        head_butterfly(x, radix, level);
+        butterfly_with_roots(x, radix, turn_of(-1), (const real *)level->twiddles);
         if (is_real)
             separate_and_store(dst, offsets, x, radix);
         else
@@ -132,6 +114,57 @@ TK_INLINE void run_level(const tk_level *level, const char *src, char *dst, cons
     } while (src < end);
 }
 
+TK_INLINE void store_bin(const tk_level *level, char *dst, vec bin, const void *scale) {
+    if (!scale)
+        vec_store(dst, bin);
+    else if (STORES_PARTS)
+        bytes_store_part(dst, (bytes)(bin * vec_load_pair(scale)), level->stored_bytes);
+    else
+        vec_store(dst, bin * vec_load_pair(scale));
+}
+
+TK_INLINE void large_butterfly(const tk_level *level, const char *src, char *dst,
+                               const char *twiddles, const void *scale) {
+    const int64_t radix = level->radix, pairs = radix / 2, in = level->leg,
+                  out = scale ? level->dst_leg : in;
+    two_vectors terms[MOST_TERMS];
+    vec total = vec_load(src);
+    terms[0] = term_of(total, (vec){0});
+    for (int64_t j = 1; j <= pairs; j++) {
+        const vec a = twiddled(vec_load(src + j * in), twiddles + (j - 1) * TWIDDLE_BYTES),
+                  b = twiddled(vec_load(src + (radix - j) * in),
+                               twiddles + (radix - j - 1) * TWIDDLE_BYTES);
+        terms[j] = term_of(a + b, a - b);
+        total += a + b;
+    }
+    store_bin(level, dst, total, scale);
+    for (int64_t done = 0; done < pairs; done += TK_BINS_AT_ONCE) {
+        two_vectors sums[TK_BINS_AT_ONCE];
+        sum_bins(terms, pairs, (const real *)level->roots + 2 * done * pairs, TK_BINS_AT_ONCE,
+                 sums);
+        TK_UNROLL
+        for (int64_t i = 0; i < TK_BINS_AT_ONCE; i++) {
+            const int64_t k = done + i + 1;
+            if (k > pairs)
+                break;
+            const two_vectors bins = opposite_bins(sums[i], turn_of(-1));
+            store_bin(level, dst + k * out, bins.first, scale);
+            store_bin(level, dst + (radix - k) * out, bins.second, scale);
+        }
+    }
+}
+
+/* It has so much work for each byte that it fetches nothing. */
+static void large_level(const tk_level *given, const char *src, char *dst, const void *scale,
+                        uintptr_t ahead) {
+    (void)ahead;
+    const tk_level level = *given;
+    for (int64_t start = 0; start < level.bytes; start += level.radix * level.leg)
+        for (int64_t i = 0, at = start; at < start + level.span; i++, at += VEC_BYTES)
+            large_butterfly(&level, src + at, dst + (scale ? level.offsets[i] : at),
+                            level.twiddles + i * (level.radix - 1) * TWIDDLE_BYTES, scale);
+}
+
 #define DEFINE_HEAD(name, radix, is_real)                                                          \
     static void name(const tk_level *level, const char *src, char *dst, bool conjugates,           \
                      uintptr_t ahead) {                                                            \
@@ -150,11 +183,11 @@ TK_INLINE void run_level(const tk_level *level, const char *src, char *dst, cons
 #define FEW_HEADS(F) F(2) F(3) F(4) F(5) F(6) F(7) F(8)
 #if defined(VEC_LACKS_FMA)
 #define HEADS FEW_HEADS
-#define RADICES(F) FEW_HEADS(F) F(11) F(13)
+#define RADICES FEW_HEADS
 #define REAL_HEADS(F) F(3) F(5) F(7)
 #else
-#define USUAL_HEADS(F) FEW_HEADS(F) F(9) F(10) F(12) F(15) F(16)
-#define RADICES(F) USUAL_HEADS(F) F(11) F(13) F(14)
+#define USUAL_HEADS(F) FEW_HEADS(F) F(9) F(10) F(11) F(12) F(13) F(15) F(16)
+#define RADICES(F) USUAL_HEADS(F) F(14)
 #if VEC_BYTES == 64
 #define HEADS(F) USUAL_HEADS(F) F(20) F(21) F(25) F(27)
 #define REAL_HEADS(F) F(7) F(15) F(21) F(25) F(27)
@@ -170,39 +203,17 @@ RADICES(LEVEL)
 
 /* ---- Lines ---- */
 
-static void run_levels_to(const tk_level *first, const tk_level *level, char *work);
-
-/* What fits the cache goes through one level after another. The rest goes a leg at a time. */
-TK_INLINE void run_levels_below(const tk_level *first, const tk_level *level, char *work) {
-    if (__builtin_expect(first->bytes == level->bytes, 1)) {
-        for (; first < level; first++)
-            first->run(first, work, work, NULL, 0);
-    } else {
-        for (int64_t at = 0; at < level->bytes; at += level->leg)
-            run_levels_to(first, level - 1, work + at);
-    }
-}
-
-static void run_levels_to(const tk_level *first, const tk_level *level, char *work) {
-    run_levels_below(first, level, work);
-    level->run(level, work, work, NULL, 0);
-}
-
 TK_INLINE void transform(const tk_line_job *job, const char *src, char *dst, char *work,
                          const uintptr_t ahead[2]) {
     static const real ones[] = {1, 1};
     const tk_level *head = job->tables.levels, *last = job->tables.last_level;
     head->run_head(head, src, work, job->conjugates, ahead[0]);
-    run_levels_below(head + 1, last, work);
+    tk_run_levels_below(head + 1, last, work);
     last->run(last, work, dst,
               job->scales                  ? (const void *)&job->scale
               : last->leg != last->dst_leg ? ones
                                            : NULL,
               ahead[1]);
-}
-
-TK_INLINE uintptr_t ahead_of(const char *line, uintptr_t distance) {
-    return distance ? (uintptr_t)line + distance : 0;
 }
 
 TK_INLINE tensork_status by_levels(const tk_line_job *job, const char *src, char *dst,
@@ -269,7 +280,7 @@ static void transform_odd(const tk_line_job *job, const char *src, char *dst, ch
                           const uintptr_t ahead[2]) {
     const tk_level *head = job->tables.levels, *last = job->tables.last_level;
     head->run_head(head, src, work, false, ahead[0]);
-    run_levels_below(head + 1, last, work);
+    tk_run_levels_below(head + 1, last, work);
     last->run(last, work, work, NULL, ahead[1]);
     unfold(job, work, dst, scale);
 }
@@ -309,8 +320,6 @@ static tensork_status odd_c2r(const void *job, const char *src, char *dst, char 
 #define REAL_HEAD_ENTRY(radix) [radix] = (radix) / 2 + 1 >= VEC_PAIRS ? real_head_##radix : NULL,
 #define LEVEL_ENTRY(radix) [radix] = level_##radix,
 
-const tk_level_kernels TK_TABLE = {{HEADS(HEAD_ENTRY)},
-                                   {REAL_HEADS(REAL_HEAD_ENTRY)},
-                                   {RADICES(LEVEL_ENTRY)},
-                                   {c2c, r2c, c2r},
-                                   {NULL, odd_r2c, odd_c2r}};
+const tk_level_kernels TK_TABLE = {{HEADS(HEAD_ENTRY)},    {REAL_HEADS(REAL_HEAD_ENTRY)},
+                                   {RADICES(LEVEL_ENTRY)}, large_level,
+                                   {c2c, r2c, c2r},        {NULL, odd_r2c, odd_c2r}};

@@ -72,12 +72,15 @@ TK_INLINE vec vec_splat(real value) {
     return vec_pair(value, value);
 }
 
+/* gcc would take a memcpy of 16 bytes for an integer, and may keep that in general registers. */
+typedef vec vec_in_memory __attribute__((aligned(1), may_alias));
+
 TK_INLINE vec vec_load(const void *src) {
-    return (vec)bytes_load(src);
+    return *(const vec_in_memory *)src;
 }
 
 TK_INLINE void vec_store(void *dst, vec v) {
-    bytes_store(dst, (bytes)v);
+    *(vec_in_memory *)dst = v;
 }
 
 /* One complex number, in every pair. */

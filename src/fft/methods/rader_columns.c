@@ -1,18 +1,9 @@
-/* Rader's algorithm, for columns of a prime length p. Take the points after the first in the order
- * of the powers of a generator g, and the bins in the opposite order. Then the transform is a
- * cyclic convolution of length p - 1, which may be padded to one with smaller factors.
+/* Rader's algorithm for columns; see rader.h. The convolution may be padded to a length with
+ * smaller factors.
  *
  * Real columns take the Hartley transform in the same way. That convolution is real, so it is done
  * on points in pairs, at half the length. */
-#include "fft/methods/methods.h"
-
-enum {
-    /* The inner length has no larger prime factor, so Rader's algorithm never nests. Nesting would
-     * add up its errors. */
-    LARGEST_PLAIN_FACTOR = 31,
-    SMALLEST_PRIME = 53, /* below it, one butterfly is as fast and more accurate */
-    LARGEST_PRIME = 1 << 16
-};
+#include "fft/methods/rader.h"
 
 /* Works in rows of scratch: one for point 0, and then those that it transforms. */
 typedef struct convolution {
@@ -92,24 +83,19 @@ static void find_real_bins(const tk_odd_dft *odd, const tk_dft_job *job) {
 /* ---- Planning ---- */
 
 static void propose_lengths(tk_planner *planner, tk_dft_spec spec, int64_t count, tk_choice *best) {
-    const int64_t p = spec.length;
-    /* Without fused operations, it is accurate enough only where there is no other way. */
-    const int64_t smallest =
-        spec.simd->isa == TENSORK_ISA_PORTABLE ? TK_LARGEST_RADIX + 1 : SMALLEST_PRIME;
-    if (p < smallest || p > LARGEST_PRIME || p % 2 == 0)
+    if (!tk_suits_rader(spec))
         return;
-    for (int32_t factor = 3; factor * factor <= p; factor += 2)
-        if ((int32_t)p % factor == 0)
-            return;
     for (int i = -1; i < TK_PADDED_LENGTHS; i++) {
         const int64_t length = i < 0 ? count : tk_padded_length(2 * count, i);
-        if (length > 3 * count || tk_without_factors_to(length, LARGEST_PLAIN_FACTOR) > 1)
+        if (length > 3 * count || tk_without_factors_to(length, TK_LARGEST_RADER_FACTOR) > 1)
             continue;
+        const int64_t swept = (spec.form == TK_REAL_COLUMNS ? 4 : 2) * count + length;
+        const double own =
+            tk_sweep_cost(planner, spec, swept, TK_SWEEP) +
+            tk_sweep_cost(planner, spec, 5, TK_COLUMN_CALL) +
+            4 * tk_cache_cost(planner, spec, length, 4 * length * spec.simd->vector_bytes);
         tk_offer(best, length,
-                 2 * tk_cost(planner, tk_part_of(spec, TK_COMPLEX_COLUMNS, length)) +
-                     tk_sweep_cost(planner, spec, count, count < p - 1 ? 7 : 4) +
-                     tk_sweep_cost(planner, spec, length + 40, 2) +
-                     4 * tk_cache_cost(planner, length, 4 * length * spec.simd->vector_bytes));
+                 tk_cost_with(planner, best, own, 2, tk_part_of(spec, TK_COMPLEX_COLUMNS, length)));
     }
 }
 
@@ -123,26 +109,14 @@ static void propose_real(tk_planner *planner, tk_dft_spec spec, tk_choice *best)
         propose_lengths(planner, spec, spec.length / 2, best);
 }
 
-/* Lists g^t for t below p - 1. A number is a generator if none of those but the first is 1. */
-static void list_powers(int32_t *powers, uint32_t p) {
-    powers[0] = 1;
-    for (uint32_t g = 2, t = 0; t < p - 1; g++)
-        for (t = 1; t < p - 1 && (powers[t] = (int32_t)((uint32_t)powers[t - 1] * g % p)) != 1;)
-            t++;
-}
-
-static int64_t inverse_power(const int32_t *powers, int64_t p, int64_t t) {
-    return powers[t == 0 ? 0 : p - 1 - t];
-}
-
 /* The root for bin g^-t, at distance t in a convolution that wraps round at `period`. */
 static tk_complex root_at(const int32_t *powers, int64_t p, int64_t t, int64_t period) {
     t += t < 0 ? period : 0;
     if (t >= p - 1)
         t -= period - (p - 1);
     else
-        return tk_root(inverse_power(powers, p, t), p);
-    return t > 0 ? tk_root(inverse_power(powers, p, t), p) : (tk_complex){0, 0};
+        return tk_root(tk_inverse_power(powers, p, t), p);
+    return t > 0 ? tk_root(tk_inverse_power(powers, p, t), p) : (tk_complex){0, 0};
 }
 
 /* Replaces the numbers of a table by their scaled transform, which is taken as one column. */
@@ -176,7 +150,7 @@ static convolution new_convolution(tk_planner *planner, tk_dft_spec spec, int64_
     c.points = tk_keep(planner, (spec.length + 1) * (int64_t)sizeof *c.points);
     if (c.points) {
         c.points[0] = c.points[1] = 0;
-        list_powers(c.points + parts, (uint32_t)spec.length);
+        tk_list_powers(c.points + parts, spec.length);
     }
     return c;
 }
@@ -198,10 +172,15 @@ static const tk_dft *build_complex(tk_planner *planner, tk_dft_spec spec, int64_
     const int32_t *powers = c.points + 1;
     bins[0] = 0;
     for (int32_t t = 0; t < p - 1; t++)
-        bins[inverse_power(powers, p, t)] = 1 + t;
+        bins[tk_inverse_power(powers, p, t)] = 1 + t;
     for (int64_t t = 0; t < length; t++)
         tk_put(planner, c.filter, t, root_at(powers, p, t, length));
-    return transform_table(planner, c.dft, c.filter, 1 / (double)length) ? &self->dft : NULL;
+    const bool is_padded = length > p - 1;
+    if (!transform_table(planner, c.dft, c.filter, is_padded ? 1 / (double)length : 1))
+        return NULL;
+    if (!is_padded)
+        tk_polish_filter(planner, c.filter, p);
+    return &self->dft;
 }
 
 static double hartley_root_at(const int32_t *powers, int64_t p, int64_t t, int64_t period) {
@@ -223,7 +202,7 @@ static const tk_dft *build_real(tk_planner *planner, tk_dft_spec spec, int64_t l
     const int32_t *powers = c.points + 2;
     tk_assign_bin(&self->odd, 0, 0);
     for (int64_t t = 0; t < p / 2; t++)
-        tk_assign_bin(&self->odd, inverse_power(powers, p, t), 1 + t);
+        tk_assign_bin(&self->odd, tk_inverse_power(powers, p, t), 1 + t);
     double before = hartley_root_at(powers, p, -1, 2 * length);
     for (int64_t t = 0; t < length; t++) {
         const double even = hartley_root_at(powers, p, 2 * t, 2 * length),
@@ -239,5 +218,7 @@ static const tk_dft *build_real(tk_planner *planner, tk_dft_spec spec, int64_t l
                : NULL;
 }
 
-const tk_method tk_rader = {"Rader", propose_complex, build_complex};
-const tk_method tk_real_rader = {"real Rader", propose_real, build_real};
+const tk_method tk_rader_columns = {
+    .name = "Rader columns", .propose = propose_complex, .build = build_complex};
+const tk_method tk_real_rader_columns = {
+    .name = "real Rader columns", .propose = propose_real, .build = build_real};
