@@ -134,6 +134,10 @@ typedef struct tk_repeat {
     int64_t rounds;
     int32_t count;
     tk_rebinding rebindings[TK_MAX_OPERANDS];
+    /* With more than one worker, rounds run at the same time. Their actions must then be planned
+     * for one thread and never fail. Each worker has `worker_bytes` of the scratch to itself. */
+    int32_t workers;
+    int64_t worker_bytes;
 } tk_repeat;
 
 /* The actions that are added between these two are repeated. The first returns the plan's own copy,

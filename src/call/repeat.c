@@ -9,18 +9,38 @@ typedef struct repeat_action {
     tk_repeat repeat;
 } repeat_action;
 
-static tensork_status run_repeat(const tk_action *action, const tk_bindings *outer) {
-    const repeat_action *self = (const repeat_action *)action;
+static tensork_status run_rounds(const repeat_action *self, const tk_bindings *outer,
+                                 int64_t first_round, int64_t end_round) {
     const tk_rebinding *begin = self->repeat.rebindings, *end = begin + self->repeat.count;
     tk_bindings inner = *outer;
     uintptr_t *operands = inner.bases + TK_FIRST_OPERAND;
-    for (const tk_rebinding *moved = begin; moved < end; moved++)
-        operands[moved->operand] = (uintptr_t)tk_address(outer, moved->first);
-    for (int64_t round = 0; round < self->repeat.rounds; round++) {
-        TK_TRY(tk_run_actions(self->body, &inner));
+    for (int64_t round = first_round; round < end_round; round++) {
         for (const tk_rebinding *moved = begin; moved < end; moved++)
-            operands[moved->operand] += (uintptr_t)moved->step;
+            operands[moved->operand] =
+                (uintptr_t)tk_address(outer, moved->first) + (uintptr_t)(round * moved->step);
+        TK_TRY(tk_run_actions(self->body, &inner));
     }
+    return TENSORK_OK;
+}
+
+typedef struct parallel_run {
+    const repeat_action *action;
+    const tk_bindings *bindings;
+} parallel_run;
+
+static void run_on_worker(void *arg, int64_t first_round, int64_t end_round, int32_t worker) {
+    const parallel_run *run = arg;
+    tk_bindings own = *run->bindings;
+    own.bases[TK_SCRATCH] += (uintptr_t)(worker * run->action->repeat.worker_bytes);
+    (void)run_rounds(run->action, &own, first_round, end_round);
+}
+
+static tensork_status run_repeat(const tk_action *action, const tk_bindings *bindings) {
+    const repeat_action *self = (const repeat_action *)action;
+    if (self->repeat.workers <= 1)
+        return run_rounds(self, bindings, 0, self->repeat.rounds);
+    tk_parallel_for(bindings->machine, self->repeat.workers, self->repeat.rounds, run_on_worker,
+                    &(parallel_run){self, bindings});
     return TENSORK_OK;
 }
 

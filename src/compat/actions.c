@@ -56,15 +56,18 @@ static tensork_status run_parts(const tk_action *action, const tk_bindings *bind
     const parts_action *self = (const parts_action *)action;
     char *real_parts = tk_address(bindings, self->array.real_parts),
          *imaginary_parts = tk_address(bindings, self->array.imaginary_parts);
-    const tk_channels job = {.packed = tk_address(bindings, self->array.numbers),
-                             .planes = real_parts,
-                             .plane_step =
-                                 (intptr_t)((uintptr_t)imaginary_parts - (uintptr_t)real_parts),
-                             .count = self->array.count,
-                             .width = self->array.is_double ? 8 : 4,
-                             .channels = 2,
-                             .wanted = 2};
-    (self->joins ? tk_interleave : tk_deinterleave)(bindings->machine->simd, &job);
+    tk_channels job = {.packed = tk_address(bindings, self->array.numbers),
+                       .planes = real_parts,
+                       .plane_step = (intptr_t)((uintptr_t)imaginary_parts - (uintptr_t)real_parts),
+                       .count = self->array.columns,
+                       .width = self->array.is_double ? 8 : 4,
+                       .channels = 2,
+                       .wanted = 2};
+    for (int64_t row = 0; row < self->array.rows; row++) {
+        job.planes = real_parts + row * self->array.row_step;
+        (self->joins ? tk_interleave : tk_deinterleave)(bindings->machine->simd, &job);
+        job.packed += 2 * job.count * job.width;
+    }
     return TENSORK_OK;
 }
 

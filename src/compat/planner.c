@@ -9,6 +9,10 @@
 #include <math.h>
 #include <stdlib.h>
 
+/* Programs often plan, run and destroy the same problem over and over, so the tables of destroyed
+ * plans are kept. But nothing in FFTW's API shows that memory, so it must stay small. */
+enum { KEPT_TABLE_BYTES = 12 * TK_MIB };
+
 typedef struct planner {
     tensork_context *ctx; /* lets plans share their tables; under the planning lock */
     atomic_int extra_threads;
@@ -28,6 +32,7 @@ typedef struct extent {
 struct tk_compat_plan {
     uintptr_t mark;       /* TK_COMPAT_PLAN_MARK */
     tk_shortcut shortcut; /* of the planned program, if it has one and needs no scratch */
+    tk_compat_program *planned;
     uintptr_t alignment_mask;
     extent in, out;
     void *arrays[TK_COMPAT_ARRAYS];
@@ -123,6 +128,14 @@ static tk_compat_problem split_form_of(const tk_compat_problem *problem) {
     return split;
 }
 
+static tensork_status prepare_context(planner *self, int threads) {
+    if (!self->ctx)
+        TK_TRY(tensork_context_create(NULL, NULL, NULL, &self->ctx));
+    TK_TRY(tensork_context_set(self->ctx, TENSORK_OPT_PLAN_BYTES, KEPT_TABLE_BYTES));
+    TK_TRY(tensork_context_set(self->ctx, TENSORK_OPT_THREADS, threads));
+    return tensork_context_set_scheduler(self->ctx, self->loop ? run_in_callers_loop : NULL, self);
+}
+
 static tk_compat_program *program_for(tk_compat_plan *plan, storage stored,
                                       tk_compat_placement placement) {
     tk_compat_program *_Atomic *program = &plan->programs[stored][placement];
@@ -132,11 +145,7 @@ static tk_compat_program *program_for(tk_compat_plan *plan, storage stored,
         stored == planned_storage(plan) ? plan->problem : split_form_of(&plan->problem);
     planner *self = &planners[problem.transform.is_double];
     tk_lock_planning();
-    if (!*program &&
-        (self->ctx || tensork_context_create(NULL, NULL, NULL, &self->ctx) == TENSORK_OK) &&
-        tensork_context_set(self->ctx, TENSORK_OPT_THREADS, plan->threads) == TENSORK_OK &&
-        tensork_context_set_scheduler(self->ctx, self->loop ? run_in_callers_loop : NULL, self) ==
-            TENSORK_OK)
+    if (!*program && prepare_context(self, plan->threads) == TENSORK_OK)
         *program = tk_compat_build(self->ctx, &problem, placement);
     tk_unlock_planning();
     return *program;
@@ -163,7 +172,7 @@ static tk_compat_placement placement_of(void *const *arrays, extent in, extent o
     for (int32_t i = TK_COMPAT_IN; i < TK_COMPAT_OUT; i++)
         for (int32_t o = TK_COMPAT_OUT; o < TK_COMPAT_ARRAYS; o++)
             if (arrays_meet(arrays[i], in, arrays[o], out))
-                return TK_COMPAT_TANGLED;
+                return TK_COMPAT_OVERLAPPING;
     return TK_COMPAT_APART;
 }
 
@@ -187,7 +196,8 @@ tk_compat_plan *tk_compat_make_plan(const tk_compat_problem *problem, void *cons
     plan->out = out;
     plan->alignment_mask = (problem->transform.is_double ? sizeof(double) : sizeof(float)) - 1;
     plan->threads = tk_compat_threads(problem->transform.is_double);
-    const tk_compat_program *program = program_for(plan, planned_storage(plan), placement);
+    const tk_compat_program *program = plan->planned =
+        program_for(plan, planned_storage(plan), placement);
     if (!program || !tk_compat_remember(problem, placement == TK_COMPAT_IN_PLACE)) {
         tk_compat_destroy(plan);
         return NULL;
@@ -206,9 +216,11 @@ tk_compat_plan *tk_compat_copy(tk_compat_plan *plan) {
 void tk_compat_destroy(tk_compat_plan *plan) {
     if (!plan || --plan->references > 0)
         return;
+    tk_lock_planning();
     for (int stored = 0; stored < STORAGES; stored++)
         for (int placement = 0; placement < TK_COMPAT_PLACEMENTS; placement++)
             tk_compat_free_program(plan->programs[stored][placement]);
+    tk_unlock_planning();
     free(plan);
 }
 
@@ -239,12 +251,13 @@ static void run_program(tk_compat_plan *plan, storage stored, void *const *array
         return;
     check_arrays(plan, stored, arrays);
     tk_compat_program *program = program_for(plan, stored,
-                                             plan->placement == TK_COMPAT_TANGLED
-                                                 ? TK_COMPAT_TANGLED
+                                             plan->placement == TK_COMPAT_OVERLAPPING
+                                                 ? TK_COMPAT_OVERLAPPING
                                                  : placement_of(arrays, plan->in, plan->out));
     if (!program)
         give_up("there is no memory to plan for arrays that lie otherwise than the planned ones");
-    tk_compat_run(program, arrays);
+    tk_compat_run(program, arrays[TK_COMPAT_IN], arrays[TK_COMPAT_IN_IMAGINARY],
+                  arrays[TK_COMPAT_OUT], arrays[TK_COMPAT_OUT_IMAGINARY]);
 }
 
 /* Where the imaginary parts of an interleaved array start, or NULL if that side is real. */
@@ -281,9 +294,9 @@ static __attribute__((noinline)) void run_interleaved(tk_compat_plan *plan, void
                                       : (void *[]){in, in_imaginary, out, out_imaginary});
 }
 
-/* A program for tangled arrays copies through scratch, so it has no shortcut. */
-static bool suits_shortcut(const tk_compat_plan *plan, const void *in, const void *out) {
-    if (!plan->shortcut.run || !is_usable(plan, in))
+/* The usual run: on interleaved arrays that lie to each other as the planned ones did. */
+static bool suits_planned_program(const tk_compat_plan *plan, const void *in, const void *out) {
+    if (!is_usable(plan, in))
         return false;
     return plan->placement == TK_COMPAT_IN_PLACE
                ? in == out
@@ -291,8 +304,11 @@ static bool suits_shortcut(const tk_compat_plan *plan, const void *in, const voi
 }
 
 void tk_compat_execute(tk_compat_plan *plan, void *in, void *out) {
-    if (suits_shortcut(plan, in, out))
+    const bool is_usual = suits_planned_program(plan, in, out);
+    if (is_usual && plan->shortcut.run)
         (void)plan->shortcut.run(plan->shortcut.job, in, out, NULL);
+    else if (is_usual && planned_storage(plan) == INTERLEAVED)
+        tk_compat_run(plan->planned, in, NULL, out, NULL);
     else
         run_interleaved(plan, in, out);
 }
@@ -324,11 +340,10 @@ static void describe(const tk_compat_program *program, tk_text *text) {
 }
 
 char *tk_compat_describe(const tk_compat_plan *plan) {
-    const tk_compat_program *program = plan->programs[planned_storage(plan)][plan->placement];
     tk_text text = tk_start_text(NULL, 0);
-    describe(program, &text);
+    describe(plan->planned, &text);
     text = tk_start_text(malloc(text.length + 1), text.length + 1);
-    describe(program, &text);
+    describe(plan->planned, &text);
     return text.buffer;
 }
 

@@ -25,6 +25,14 @@ enum {
     TK_COMPAT_ARRAYS
 };
 
+/* How the output lies to the input. A program for overlapping arrays serves any. */
+typedef enum tk_compat_placement {
+    TK_COMPAT_APART,
+    TK_COMPAT_IN_PLACE, /* they start at one address, but their layouts may differ */
+    TK_COMPAT_OVERLAPPING,
+    TK_COMPAT_PLACEMENTS
+} tk_compat_placement;
+
 typedef struct tk_compat_transform {
     tk_compat_kind kind;
     bool is_double, is_inverse, is_split;
@@ -40,6 +48,7 @@ typedef struct tk_compat_axis {
 typedef struct tk_compat_problem {
     tk_compat_transform transform;
     bool is_empty;
+    bool keeps_input;         /* out of place */
     int32_t batch_rank, rank; /* the second counts all axes */
     tk_compat_axis axes[TK_COMPAT_MOST_AXES];
 } tk_compat_problem;
@@ -50,6 +59,10 @@ static inline bool tk_compat_is_complex(tk_compat_transform t, bool is_output) {
 
 static inline bool tk_compat_halves(tk_compat_transform t) {
     return t.kind == TK_COMPAT_R2C || t.kind == TK_COMPAT_C2R;
+}
+
+static inline bool tk_compat_is_split(const tk_compat_problem *p, int32_t array) {
+    return p->transform.is_split && tk_compat_is_complex(p->transform, array >= TK_COMPAT_OUT);
 }
 
 #endif

@@ -38,6 +38,7 @@ static void *finish(tk_compat_problem *p, const tk_compat_request *r) {
     if (tk_compat_halves(p->transform) && p->rank == p->batch_rank &&
         !append(p, (tk_compat_axis){.length = 1}))
         return NULL;
+    p->keeps_input = p->transform.kind != TK_COMPAT_C2R || (r->flags & FFTW_PRESERVE_INPUT);
     return tk_compat_make_plan(p, r->arrays, r->flags);
 }
 

@@ -81,3 +81,26 @@ bool tk_compat_interleaves(const tk_compat_view *view, tk_compat_axis_set axes) 
     }
     return false;
 }
+
+bool tk_compat_lines_coincide(const tk_compat_problem *problem) {
+    const tk_compat_view in = tk_compat_view_of(problem, TK_COMPAT_IN),
+                         out = tk_compat_view_of(problem, TK_COMPAT_OUT);
+    for (int32_t axis = 0; axis < problem->rank; axis++) {
+        if (tk_compat_halves(problem->transform) && axis == problem->rank - 1) {
+            if (in.strides[axis] != 1 || out.strides[axis] != 1)
+                return false;
+        } else if (in.dims[axis] > 1 &&
+                   tk_compat_step_of(&in, axis) != tk_compat_step_of(&out, axis)) {
+            return false;
+        }
+    }
+    const tk_compat_axis_set all = tk_compat_axes_below(problem->rank);
+    return !tk_compat_interleaves(&in, all) && !tk_compat_interleaves(&out, all);
+}
+
+/* An input whose strides interleave may hold one element at several indices. */
+bool tk_compat_may_spoil_input(const tk_compat_problem *problem, tk_compat_placement placement) {
+    const tk_compat_view in = tk_compat_view_of(problem, TK_COMPAT_IN);
+    return (placement == TK_COMPAT_IN_PLACE || !problem->keeps_input) &&
+           !tk_compat_interleaves(&in, tk_compat_axes_below(problem->rank));
+}

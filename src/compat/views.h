@@ -35,6 +35,12 @@ int64_t tk_compat_reach(const tk_compat_view *view, tk_compat_axis_set axes, boo
 /* Whether some stride is within the reach of the smaller ones, which no tensor's output may be. */
 bool tk_compat_interleaves(const tk_compat_view *view, tk_compat_axis_set axes);
 
+/* Whether, in place, each line of the output lies over that line of the input and over no other. */
+bool tk_compat_lines_coincide(const tk_compat_problem *problem);
+
+/* Whether a run may use the input as working memory. */
+bool tk_compat_may_spoil_input(const tk_compat_problem *problem, tk_compat_placement placement);
+
 static inline tk_compat_axis_set tk_compat_axes_below(int32_t end) {
     return (UINT64_C(1) << end) - 1;
 }

@@ -1,10 +1,9 @@
 #include "fft/pass.h"
 
-#include "strided/copy/plane.h"
-
 enum {
     ROW_TILE_BYTES = 16 * TK_KIB,
-    SHORT_RUN = 8 /* lines: fewer than this are not worth following through memory */
+    LONGEST_TURNED = 512, /* of lines that are columns on one side only, and are taken so */
+    SHORT_RUN = 8         /* lines: fewer than this are not worth following through memory */
 };
 
 /* ---- Planning ---- */
@@ -21,6 +20,10 @@ static tk_pass_side side_of(const tk_array *array, int32_t axis, tensork_dtype d
 
 static bool is_strided(const tk_pass_side *side) {
     return side->step != tk_width(side->dtype);
+}
+
+static bool is_columns(const tk_pass_side *side) {
+    return is_strided(side) && side->line_step == tk_width(side->dtype);
 }
 
 /* A tile takes neighbouring lines. Where only a few short ones are neighbours, it takes them along
@@ -57,11 +60,36 @@ static tk_dft_spec spec_of(const tk_simd *widest, const tk_pass *pass, int64_t l
     const int64_t bytes =
         lines * tk_min(tk_width(pass->src.dft_dtype), tk_width(pass->dst.dft_dtype));
     const bool is_short = length < (lines <= 3 ? 32 : 128);
-    if (is_strided(&pass->src) && is_strided(&pass->dst) && length <= longest && lines > 1)
+    const bool suits_columns =
+        (is_strided(&pass->src) && is_strided(&pass->dst)) ||
+        ((is_columns(&pass->src) || is_columns(&pass->dst)) && length <= LONGEST_TURNED);
+    if (suits_columns && length <= longest && lines > 1)
         for (const tk_simd *simd = widest; simd && (simd == widest || is_short); simd = simd->below)
             if (bytes >= simd->vector_bytes)
                 return (tk_dft_spec){length, simd, as_columns[complex_sides], 1};
     return tk_spec_of_rows(widest, as_rows[complex_sides], length, lines);
+}
+
+/* Short strided lines can be transformed one by one, where they lie. That beats filling vectors
+ * with them if they are few, or if both sides would be copied a point of 16 bytes at a time. */
+static bool suits_any_step(const tk_pass *pass) {
+    const tk_pass_side *src = &pass->src, *dst = &pass->dst;
+    if (!tk_is_as_dft_has_it(src) || !tk_is_as_dft_has_it(dst) || src->dtype != dst->dtype ||
+        !tk_is_complex(src->dtype) || !(is_strided(src) || is_strided(dst)))
+        return false;
+    return pass->lines.axes[0].length < SHORT_RUN ||
+           (src->dtype == TENSORK_COMPLEX128 && !is_columns(src) && !is_columns(dst));
+}
+
+static tensork_status choose_dft(tk_call *call, tk_pass *pass, const tk_fft_problem *problem,
+                                 int64_t length) {
+    tk_dft_spec spec = spec_of(call->machine->simd, pass, length);
+    tk_recipe recipe = problem->recipe;
+    if (suits_any_step(pass) && (call->is_public || call->ctx->engine != TENSORK_ENGINE_FFTW)) {
+        recipe = tk_recipe_for_any_step(&spec, problem->is_double);
+        pass->takes_any_step = recipe.build != NULL;
+    }
+    return tk_get_dft(call, spec, problem->is_double, recipe, &pass->dft);
 }
 
 static int64_t line_bytes(const tk_pass_side *side) {
@@ -81,27 +109,30 @@ static tk_tiles tiles_of_rows(const tk_pass *pass, int32_t workers) {
 }
 
 /* Returns the bytes of the side's tile. */
-static int64_t plan_staging(const tk_pass *pass, tk_pass_side *side) {
+static int64_t plan_side(const tk_simd *simd, const tk_pass *pass, tk_pass_side *side) {
+    if (pass->takes_any_step) {
+        side->pitch = side->line_step;
+        return 0;
+    }
     const bool is_rows = tk_is_rows(pass->dft->form);
-    const int64_t width = tk_width(side->dft_dtype);
-    side->is_staged = side->dtype != side->dft_dtype || side->length != side->dft_length ||
-                      (is_rows ? side->step : side->line_step) != width;
-    side->tile_pitch = is_rows
-                           ? tk_padded_pitch(tk_max(line_bytes(&pass->src), line_bytes(&pass->dst)))
-                           : tk_aligned_size(pass->tiles.most_lines * width);
-    return side->is_staged
-               ? side->tile_pitch * (is_rows ? pass->tiles.most_lines : side->dft_length)
-               : 0;
+    const int64_t tile_pitch =
+        is_rows ? tk_padded_pitch(tk_max(line_bytes(&pass->src), line_bytes(&pass->dst)))
+                : tk_aligned_size(pass->tiles.most_lines * tk_width(side->dft_dtype));
+    tk_plan_staging(simd, side, side == &pass->src, is_rows, tile_pitch,
+                    tk_lines_in_tile(&pass->tiles, 0));
+    if (!side->is_staged)
+        return 0;
+    return tile_pitch * (is_rows ? pass->tiles.most_lines : side->dft_length);
 }
 
-static void plan_tiles(tk_pass *pass, int32_t workers) {
+static void plan_tiles(const tk_simd *simd, tk_pass *pass, int32_t workers) {
     const tk_dft *dft = pass->dft;
     const bool is_rows = tk_is_rows(dft->form);
     pass->tiles = is_rows ? tiles_of_rows(pass, workers)
                           : tk_tiles_of_columns(dft, pass->lines.axes[0].length);
     pass->tile_count = pass->tiles.count * tk_nest_count(&pass->lines, 1);
-    const int64_t src_bytes = plan_staging(pass, &pass->src),
-                  dst_bytes = plan_staging(pass, &pass->dst);
+    const int64_t src_bytes = plan_side(simd, pass, &pass->src),
+                  dst_bytes = plan_side(simd, pass, &pass->dst);
     pass->dst.tile_offset = dft->form == TK_REAL_COLUMNS ? src_bytes : 0;
     pass->staging_bytes = tk_max(src_bytes, pass->dst.tile_offset + dst_bytes);
 
@@ -112,6 +143,31 @@ static void plan_tiles(tk_pass *pass, int32_t workers) {
     pass->worker_bytes =
         pass->staging_bytes + (is_rows ? tk_dft_bytes(dft, pass->tiles.lines, pass->job.workers)
                                        : tk_tile_bytes(dft, &pass->tiles));
+}
+
+/* A line kernel on the arrays themselves fetches ahead by itself. Any other DFT gets a lookahead.
+ */
+static void plan_fetching(tk_pass *pass, bool is_cold) {
+    const bool fetches = is_cold && pass->tile_count > 1 && !pass->takes_any_step &&
+                         pass->tiles.lines * line_bytes(&pass->src) <= TK_LARGEST_LOOKAHEAD;
+    pass->job.is_cold = fetches && pass->dft->line_kernels && pass->staging_bytes == 0;
+    pass->looks_ahead = fetches && !pass->job.is_cold;
+}
+
+static void plan_line_kernel(tk_pass *pass) {
+    /* With nothing to stage and no one to share with, a tile may as well have all the lines. */
+    if (pass->dft->line_kernels && pass->staging_bytes == 0 && pass->workers == 1) {
+        const int64_t all = pass->tiles.all_lines;
+        pass->tiles = (tk_tiles){1, all, all, all};
+        pass->tile_count = tk_nest_count(&pass->lines, 1);
+    }
+    pass->job.src.pitch = pass->src.pitch;
+    pass->job.dst.pitch = pass->dst.pitch;
+    pass->job.lines = tk_lines_in_tile(&pass->tiles, 0);
+    if (pass->dft->line_kernels)
+        pass->line_kernel = tk_line_job_of(pass->dft, &pass->job, &pass->line_job);
+    pass->line_job.src_step = pass->takes_any_step ? pass->src.step : pass->dft->width;
+    pass->line_job.dst_step = pass->takes_any_step ? pass->dst.step : pass->dft->width;
 }
 
 /* The pass along the halved axis is the real one, and applies the scale. All others are complex. So
@@ -135,30 +191,16 @@ tensork_status tk_pass_plan(tk_call *call, tk_pass *pass, const tk_fft_problem *
                         kind == TENSORK_FFT_R2C ? bins : n);
     pass->axis = axis->axis;
     list_lines(pass, src, dst, axis->axis);
-    TK_TRY(tk_get_dft(call, spec_of(call->machine->simd, pass, n), problem->is_double,
-                      problem->recipe, &pass->dft));
-    plan_tiles(pass, workers);
-    is_cold &=
-        pass->tiles.lines * line_bytes(&pass->src) <= TK_LARGEST_LOOKAHEAD && pass->tile_count > 1;
-    pass->job.is_cold =
-        is_cold && pass->dft->line_kernels && !pass->src.is_staged && !pass->dst.is_staged;
-    pass->looks_ahead = is_cold && !pass->job.is_cold;
+    TK_TRY(choose_dft(call, pass, problem, n));
+    plan_tiles(call->machine->simd, pass, workers);
+    plan_fetching(pass, is_cold);
+    plan_line_kernel(pass);
     return TENSORK_OK;
 }
 
-tk_line_fn tk_pass_as_one_call(const tk_pass *pass, tk_line_job *line_job) {
-    if (pass->lines.rank > 1 || pass->workers > 1 || pass->looks_ahead || pass->src.is_staged ||
-        pass->dst.is_staged)
-        return NULL;
-    tk_dft_job job = pass->job;
-    job.lines = pass->tiles.all_lines;
-    job.src.pitch = pass->src.line_step;
-    job.dst.pitch = pass->dst.line_step;
-    return tk_line_job_of(pass->dft, &job, line_job);
-}
-
 void tk_describe_pass(const tk_pass *pass, tk_text *text) {
-    tk_print(text, "axis %d, %s%s: ", pass->axis, tk_is_rows(pass->dft->form) ? "rows" : "columns",
+    const char *form = tk_is_rows(pass->dft->form) ? "rows" : "columns";
+    tk_print(text, "axis %d, %s%s: ", pass->axis, pass->takes_any_step ? "strided lines" : form,
              pass->src.is_staged || pass->dst.is_staged ? " through scratch" : "");
     tk_describe_dft(pass->dft, text);
 }
@@ -172,51 +214,48 @@ typedef struct pass_job {
     tk_lookahead *ahead; /* of the phase, if there is one worker */
 } pass_job;
 
-/* In these planes, each row is a line. */
-static tk_plane plane_in_array(const tk_pass_side *side, char *first) {
-    return (tk_plane){first, side->line_step, side->step, side->dtype};
-}
-
-static tk_plane plane_in_tile(const tk_pass_side *side, bool is_rows, char *memory) {
-    const int64_t width = tk_width(side->dft_dtype);
-    return (tk_plane){memory + side->tile_offset, is_rows ? side->tile_pitch : width,
-                      is_rows ? width : side->tile_pitch,
-                      tk_is_complex(side->dtype) ? side->dft_dtype
-                                                 : tk_part_dtype(side->dft_dtype)};
-}
-
-static tk_rows rows_of(const tk_pass_side *side, bool is_rows, char *first, char *memory) {
-    return side->is_staged ? (tk_rows){memory + side->tile_offset, side->tile_pitch}
-                           : (tk_rows){first, is_rows ? side->line_step : side->step};
-}
-
-static void stage_in(const tk_simd *simd, const tk_pass_side *side, bool is_rows, char *src,
-                     int64_t lines, char *memory) {
-    const tk_plane tile = plane_in_tile(side, is_rows, memory);
-    tk_move_plane(simd, tile, plane_in_array(side, src), lines, side->length, false);
-    const int64_t padding = (side->dft_length - side->length) * tile.step;
-    for (int64_t line = 0; padding > 0 && line < (is_rows ? lines : 1); line++)
-        memset(tk_plane_at(tile, line, side->length).first, 0, (size_t)padding);
+/* Copies a tile of lines from the source array to scratch, or from there to the target. */
+TK_INLINE void stage(const pass_job *j, const tk_pass_side *side, char *dst, const char *src,
+                     int64_t lines) {
+    const tk_pass *pass = j->pass;
+    if (!side->copy_grid) {
+        (side == &pass->src ? tk_move_to_tile : tk_move_from_tile)(
+            j->machine->simd, side, tk_is_rows(pass->dft->form), dst, src, lines);
+    } else if (lines == pass->job.lines) {
+        side->copy_grid(&side->grid, dst, src);
+    } else {
+        tk_grid grid = side->grid;
+        *(side->has_line_rows ? &grid.rows : &grid.columns) = lines;
+        side->copy_grid(&grid, dst, src);
+    }
 }
 
 static void run_tile(const pass_job *j, char *dst, char *src, int64_t lines, char *memory,
                      tk_lookahead *ahead) {
     const tk_pass *pass = j->pass;
     const tk_dft *dft = pass->dft;
-    const bool is_rows = tk_is_rows(dft->form);
-    tk_dft_job job = pass->job;
-    job.dst = rows_of(&pass->dst, is_rows, dst, memory);
-    job.src = rows_of(&pass->src, is_rows, src, memory);
-    job.lines = lines;
-    job.machine = j->machine;
-    job.ahead = ahead;
-    job.memory = memory + pass->staging_bytes;
+    char *from = pass->src.is_staged ? memory + pass->src.tile_offset : src,
+         *to = pass->dst.is_staged ? memory + pass->dst.tile_offset : dst;
     if (pass->src.is_staged)
-        stage_in(j->machine->simd, &pass->src, is_rows, src, lines, memory);
-    (is_rows ? dft->run : tk_run_tile)(dft, &job);
+        stage(j, &pass->src, from, src, lines);
+    if (pass->line_kernel && lines == pass->job.lines && ahead->steps <= 0) {
+        (void)pass->line_kernel(&pass->line_job, from, to, memory + pass->staging_bytes);
+    } else if (pass->takes_any_step) {
+        tk_line_job job = pass->line_job;
+        job.lines = lines;
+        (void)pass->line_kernel(&job, from, to, NULL);
+    } else {
+        tk_dft_job job = pass->job;
+        job.dst.first = to;
+        job.src.first = from;
+        job.lines = lines;
+        job.machine = j->machine;
+        job.ahead = ahead;
+        job.memory = memory + pass->staging_bytes;
+        (tk_is_rows(dft->form) ? dft->run : tk_run_tile)(dft, &job);
+    }
     if (pass->dst.is_staged)
-        tk_move_plane(j->machine->simd, plane_in_array(&pass->dst, dst),
-                      plane_in_tile(&pass->dst, is_rows, memory), lines, pass->dst.length, false);
+        stage(j, &pass->dst, dst, to, lines);
 }
 
 static tk_region region_of(const tk_pass_side *side, const char *first, int64_t lines) {
@@ -268,6 +307,33 @@ void tk_pass_run(const tk_machine *machine, const tk_pass *pass, char *dst, char
     pass_job j = {machine, pass, dst, src, memory, ahead};
     if (pass->tile_count == 1)
         run_tile(&j, dst, src, pass->tiles.all_lines, memory, ahead);
+    else if (pass->workers == 1)
+        run_tiles(&j, 0, pass->tile_count, 0);
     else
         tk_parallel_for(machine, pass->workers, pass->tile_count, run_tiles, &j);
+}
+
+/* A pass of one tile, whose DFT is a line kernel, and whose staging needs no general move. */
+static tensork_status run_staged_kernel(const void *arg, const char *src, char *dst, char *memory) {
+    const tk_pass *pass = arg;
+    char *tile = memory; /* for both sides, since the lines are rows */
+    if (pass->src.is_staged)
+        pass->src.copy_grid(&pass->src.grid, tile, src);
+    (void)pass->line_kernel(&pass->line_job, pass->src.is_staged ? tile : src,
+                            pass->dst.is_staged ? tile : dst, memory + pass->staging_bytes);
+    if (pass->dst.is_staged)
+        pass->dst.copy_grid(&pass->dst.grid, dst, tile);
+    return TENSORK_OK;
+}
+
+static bool needs_general_move(const tk_pass_side *side) {
+    return side->is_staged && !side->copy_grid;
+}
+
+tk_shortcut tk_shortcut_of_pass(const tk_pass *pass) {
+    if (pass->tile_count > 1 || !pass->line_kernel || needs_general_move(&pass->src) ||
+        needs_general_move(&pass->dst))
+        return (tk_shortcut){0};
+    return pass->staging_bytes > 0 ? (tk_shortcut){run_staged_kernel, pass}
+                                   : (tk_shortcut){pass->line_kernel, &pass->line_job};
 }

@@ -1,21 +1,12 @@
 /* A pass transforms every line of an array along one axis, a tile of lines at a time, as rows or as
- * columns. A side that lies neither way, or is padded, cropped or of half precision, is staged: it
- * goes through a tile in scratch. */
+ * columns. */
 #ifndef TK_FFT_PASS_H
 #define TK_FFT_PASS_H
 
 #include "fft/problem.h"
+#include "fft/staging.h"
 #include "fft/tiles.h"
 #include "strided/nest.h"
-
-typedef struct tk_pass_side {
-    tensork_dtype dtype;
-    int64_t length, step, line_step; /* of the array's lines */
-    tensork_dtype dft_dtype;
-    int64_t dft_length;
-    bool is_staged;
-    int64_t tile_offset, tile_pitch;
-} tk_pass_side;
 
 typedef struct tk_pass {
     const struct tk_pass *next; /* these three are its schedule's */
@@ -23,6 +14,10 @@ typedef struct tk_pass {
     int32_t axis;
     const tk_dft *dft;
     tk_dft_job job; /* all of it that is the same in each call */
+    /* If this is not NULL, it stands in for the DFT on a tile of the usual number of lines. */
+    tk_line_fn line_kernel;
+    tk_line_job line_job;
+    bool takes_any_step; /* that kernel does, and then it serves every tile */
     tk_pass_side src, dst;
     tk_tiles tiles;     /* along the first axis of `lines` */
     int64_t tile_count; /* in all */
@@ -42,8 +37,8 @@ static inline int64_t tk_pass_bytes(const tk_pass *pass) {
     return pass->workers * pass->worker_bytes;
 }
 
-/* Returns the kernel, if the whole pass is one call of it. */
-tk_line_fn tk_pass_as_one_call(const tk_pass *pass, tk_line_job *line_job);
+/* A function that runs a pass of one worker with less ado than tk_pass_run, if there is one. */
+tk_shortcut tk_shortcut_of_pass(const tk_pass *pass);
 
 void tk_describe_pass(const tk_pass *pass, tk_text *text);
 

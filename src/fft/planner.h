@@ -78,6 +78,10 @@ struct tk_planner {
 tensork_status tk_get_dft(tk_call *call, tk_dft_spec spec, bool is_double, tk_recipe recipe,
                           const tk_dft **dft);
 
+/* For a complex DFT whose line kernel takes points at any step, if there is one of the spec's
+ * length. It then sets the rest of the spec. Otherwise the recipe is all zero. */
+tk_recipe tk_recipe_for_any_step(tk_dft_spec *spec, bool is_double);
+
 /* ---- For proposing ---- */
 
 tk_choice tk_choose(tk_planner *planner, tk_dft_spec spec);

@@ -24,7 +24,7 @@ typedef struct draft {
     int32_t rank, workers;
     bool is_cold; /* too large to be found in the cache */
     tk_fft_axis order[TENSORK_MAX_RANK];
-    int32_t by_stride[TENSORK_MAX_RANK]; /* the output's axes, innermost first */
+    int32_t by_stride[TENSORK_MAX_RANK]; /* the axes, innermost first */
     int64_t largest[TENSORK_MAX_RANK];   /* the shape that holds every intermediate result */
     int64_t work_strides[TENSORK_MAX_RANK];
 } draft;
@@ -45,10 +45,13 @@ static bool has_smaller_step(const void *a, const void *b, const void *array) {
            tk_abs(tk_step(array, *(const int32_t *)b));
 }
 
+/* The passes follow the layout of the array in which most of them will work. */
 static void sort_axes(draft *d) {
+    const bool works_in_input = d->problem->kind == TENSORK_FFT_C2R && d->problem->may_spoil_input;
     for (int32_t i = 0; i < d->rank; i++)
         d->by_stride[i] = d->rank - 1 - i;
-    tk_sort(d->by_stride, d->rank, sizeof *d->by_stride, has_smaller_step, &d->arrays[TK_FFT_OUT]);
+    tk_sort(d->by_stride, d->rank, sizeof *d->by_stride, has_smaller_step,
+            &d->arrays[works_in_input ? TK_FFT_IN : TK_FFT_OUT]);
 }
 
 /* The real side meets the halved axis. The others go from the inside out, or for C2R the reverse,

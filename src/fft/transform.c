@@ -53,18 +53,17 @@ static void describe_line(const tk_action *action, tk_text *text) {
 static tensork_status add_schedule(tk_call *call, const schedule_action *self) {
     const tk_phase *phase = self->schedule.phases;
     const bool is_one_pass = !phase->next && !phase->passes->next && phase->chunks.rank == 0;
-    tk_line_job job;
-    const tk_line_fn kernel = is_one_pass ? tk_pass_as_one_call(phase->passes, &job) : NULL;
-    if (!kernel)
+    const tk_shortcut shortcut =
+        is_one_pass ? tk_shortcut_of_pass(phase->passes) : (tk_shortcut){0};
+    if (!shortcut.run)
         return tk_add_action(call, &self->action, sizeof *self);
     const line_action line = {{{.run = tk_run_shortcut, .describe = describe_line},
                                self->in,
                                self->out,
                                self->scratch,
-                               {kernel, tk_plan_copy(call, &job, sizeof job)}},
+                               shortcut},
                               phase->passes};
-    return line.base.shortcut.job ? tk_add_action(call, &line.base.action, sizeof line)
-                                  : TENSORK_ERR_MEMORY;
+    return tk_add_action(call, &line.base.action, sizeof line);
 }
 
 tensork_status tk_add_fft(tk_call *call, const tk_fft_problem *problem, const tk_array *in,

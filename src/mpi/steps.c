@@ -157,10 +157,10 @@ static tensork_status add_equal_chunks(const builder *b, const tk_exchange_step 
     const tk_array whole = array_of(&b->current);
     const int64_t axis_step = tk_step(&whole, chunks->axis);
     const tk_repeat loop = {
-        count,
-        2,
-        {{TK_CHUNK_SOURCE, tk_past(whole.first, start * axis_step), length * axis_step},
-         {TK_CHUNK_START, {TK_FIXED, start}, length}}};
+        count, 2,
+        .rebindings = {
+            {TK_CHUNK_SOURCE, tk_past(whole.first, start * axis_step), length * axis_step},
+            {TK_CHUNK_START, {TK_FIXED, start}, length}}};
     tk_repeat *repeat = tk_core()->begin_repeat(b->call, &loop);
     if (!repeat)
         return TENSORK_ERR_MEMORY;

@@ -41,6 +41,15 @@ typedef struct tk_gather {
     int64_t width; /* any; vector tiles serve 1, 2, 4, 8 and 16 when columns are adjacent */
 } tk_gather;
 
+/* A copy of rows x columns elements that may lie at any steps, which are in bytes. */
+typedef struct tk_grid {
+    int64_t rows, columns;
+    int64_t dst_row_step, dst_step;
+    int64_t src_row_step, src_step;
+} tk_grid;
+
+typedef void (*tk_grid_fn)(const tk_grid *grid, char *dst, const char *src);
+
 typedef struct tk_move_kernels {
     void (*gather)(const tk_gather *job);
     /* NULL if the ISA has no lookup. It converts by the rules in tensork/copy.h, and returns how
@@ -48,6 +57,7 @@ typedef struct tk_move_kernels {
     int64_t (*convert_picture)(const tk_picture *job);
     void (*copy_strided)(char *dst, int64_t dst_step, const char *src, int64_t src_step,
                          int64_t count, int64_t width);
+    tk_grid_fn copy_grid[3]; /* for elements of 4, 8 and 16 bytes */
     /* A copy whose whole cache lines bypass the cache, by streaming (non-temporal) stores. */
     void (*stream)(char *dst, const char *src, int64_t size);
     /* Must follow streaming stores before another thread reads them. */

@@ -318,6 +318,68 @@ static void long_batches_and_many_axes(void **state) {
     }
 }
 
+/* Rows of several fields that interleave, in place: point j of field f is at j fields + f. */
+static void interleave_fields(problem *p) {
+    const int64_t fields = p->axes[p->rank].n;
+    lay_out_in_place(p);
+    for (int side = IN; side <= OUT; side++) {
+        for (int axis = 0; axis < p->rank; axis++)
+            *stride_of(p, side, axis) *= fields;
+        *stride_of(p, side, p->rank) = 1;
+    }
+}
+
+/* These are large enough to be cut into stages and chunks, with a shorter chunk at the end. */
+static void problems_in_pieces(void **state) {
+    static const int64_t lengths[][2] = {{0, 0}, {30, 60}, {190, 230}, {33, 47}};
+    for (int round = 0; is_ours && round < rounds(40); round++) {
+        start_case(round);
+        problem p = random_problem(1, 0);
+        for (int axis = 0; axis < p.rank; axis++) {
+            p.axes[axis].n = random_between(lengths[p.rank][0], lengths[p.rank][1]);
+            p.kinds[axis] = one_in(4) ? p.kinds[axis] : (fftw_r2r_kind)random_between(0, FFTW_DHT);
+        }
+        p.batch_rank = 1;
+        p.axes[p.rank].n = p.rank == 1 ? random_between(1500, 3000) : random_between(1, 2);
+        p.is_split = p.kind != R2R && p.sign == (p.kind == C2R ? 1 : -1) && round % 3 != 0;
+        p.is_in_place = one_in(2);
+        choose_strides(&p, IN);
+        choose_strides(&p, OUT);
+        if (p.is_in_place && !one_in(4))
+            (p.is_split ? lay_out_in_place : interleave_fields)(&p);
+        allocate_arrays(&p);
+        DO(&p, plan_with_nthreads, (int)random_between(1, 3));
+        void *plan = plan_guru(&p);
+        DO(&p, plan_with_nthreads, 1);
+        check_run(&p, plan);
+        DO(&p, destroy_plan, plan);
+        free_arrays(&p);
+    }
+}
+
+static void only_a_c2r_may_spoil_its_input_and_only_if_allowed(void **state) {
+    enum { N = 96, REALS = N * N, NUMBERS = N * (N / 2 + 1) };
+    double *signal = fftw_alloc_real(REALS);
+    fftw_complex *bins = fftw_alloc_complex(NUMBERS), *copy = fftw_alloc_complex(NUMBERS);
+    for (int i = 0; i < REALS; i++)
+        signal[i] = i % 7;
+    fftw_plan forward = fftw_plan_dft_r2c_2d(N, N, signal, bins, flags),
+              back = fftw_plan_dft_c2r_2d(N, N, bins, signal, flags | FFTW_PRESERVE_INPUT);
+    fftw_execute(forward);
+    for (int i = 0; i < REALS; i++)
+        assert_true(signal[i] == i % 7);
+    memcpy(copy, bins, NUMBERS * sizeof *bins);
+    assert_true(back || !is_ours);
+    if (back)
+        fftw_execute(back);
+    assert_memory_equal(copy, bins, NUMBERS * sizeof *bins);
+    fftw_destroy_plan(forward);
+    fftw_destroy_plan(back);
+    fftw_free(signal);
+    fftw_free(bins);
+    fftw_free(copy);
+}
+
 /* Gives the problem the strides that the advanced interface means by its arguments. */
 static void embed(problem *p, int side, const int *lengths, int stride, int *distance) {
     *distance = stride;
@@ -544,6 +606,8 @@ int main(int argc, char **argv) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(any_layout),
         cmocka_unit_test(long_batches_and_many_axes),
+        cmocka_unit_test(problems_in_pieces),
+        cmocka_unit_test(only_a_c2r_may_spoil_its_input_and_only_if_allowed),
         cmocka_unit_test(the_simpler_interfaces),
         cmocka_unit_test(arrays_placed_otherwise_than_planned),
         cmocka_unit_test(arrays_stored_otherwise_than_planned),

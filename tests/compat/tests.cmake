@@ -12,6 +12,9 @@ tensork_add_compat_test(fftw3_wisdom test_wisdom.c tensork::fftw3)
 if(CMAKE_SYSTEM_NAME STREQUAL Linux AND BUILD_SHARED_LIBS)
   tensork_add_compat_test(fftw3_threads test_threads.c tensork::fftw3)
   tensork_add_compat_test(fftw3_process test_process.c tensork::fftw3)
+  if(NOT CMAKE_C_FLAGS MATCHES "-fsanitize") # which keeps an allocator of its own
+    tensork_add_compat_test(fftw3_memory test_memory.c tensork::fftw3)
+  endif()
   add_test(NAME fftw3_exports COMMAND ${CMAKE_COMMAND} -DNM=${CMAKE_NM}
            -DLIBRARY=$<TARGET_FILE:tensork_fftw3> -P ${CMAKE_CURRENT_LIST_DIR}/check_exports.cmake)
 endif()

@@ -43,8 +43,8 @@ static line random_line(int64_t n, bool is_real) {
     value *roots = allocate((size_t)n * sizeof *roots);
     for (int64_t k = 0; k < n; k++) {
         roots[k] = cexp(-2 * acos(-1) * I * (double)k / (double)n);
-        l.points[k] =
-            make_value(random_between(-999, 999), is_real ? 0 : random_between(-999, 999));
+        l.points[k] = make_value((double)random_between(-999, 999),
+                                 is_real ? 0 : (double)random_between(-999, 999));
     }
     textbook_fft(l.points, l.bins, n, 1, roots);
     free(roots);

@@ -109,6 +109,21 @@ static void copy_strided(const variant *v) {
         want_copy(dst + i * dst_step, src + i * src_step, width);
 }
 
+static void copy_grid(const variant *v) {
+    const int64_t width = INT64_C(4) << random_between(0, 2), rows = random_between(1, 5),
+                  columns = random_between(1, 40);
+    const int64_t dst_step = width * (one_in(3) ? 2 : 1), src_step = width * random_between(1, 9);
+    const tk_grid grid = {rows, columns, columns * dst_step + width, dst_step, width, src_step};
+    char *dst = fenced_bytes((rows - 1) * grid.dst_row_step + (columns - 1) * dst_step + width),
+         *src = fenced_bytes(rows * width + (columns - 1) * src_step);
+    remember_fenced();
+    v->simd->move->copy_grid[width / 8](&grid, dst, src);
+    for (int64_t row = 0; row < rows; row++)
+        for (int64_t i = 0; i < columns; i++)
+            want_copy(dst + row * grid.dst_row_step + i * dst_step,
+                      src + row * width + i * src_step, width);
+}
+
 static void stream(const variant *v) {
     const int64_t bytes = random_between(1, 400);
     char *dst = fenced_bytes(bytes), *src = fenced_bytes(bytes);
@@ -119,7 +134,7 @@ static void stream(const variant *v) {
 }
 
 /* test_permutations runs the kernels for boxes between guard pages, on the lists that they need. */
-_Static_assert(KERNELS_IN(tk_move_kernels) + KERNELS_IN(tk_channel_kernels) == 7,
+_Static_assert(KERNELS_IN(tk_move_kernels) + KERNELS_IN(tk_channel_kernels) == 10,
                "a kernel lacks a check");
 
 const kernel_check move_checks[] = {{"gather", gather},
@@ -127,5 +142,6 @@ const kernel_check move_checks[] = {{"gather", gather},
                                     {"deinterleave", deinterleave},
                                     {"convert_picture", convert_picture},
                                     {"copy_strided", copy_strided},
+                                    {"copy_grid", copy_grid},
                                     {"stream and fence", stream},
                                     {0}};

@@ -63,13 +63,18 @@ static const tk_line_fn *butterfly_kernels_for(const tk_planner *planner, tk_dft
 static void propose_butterfly(tk_planner *planner, tk_dft_spec spec, tk_choice *best) {
     const bool is_real = spec.form == TK_REAL_ROWS;
     const int64_t radix = spec.length >> is_real;
-    if (tk_is_rows(spec.form) && radix << is_real == spec.length &&
-        radix <= TK_LARGEST_UNROLLED_RADIX &&
-        butterfly_kernels_for(planner, spec)[is_real ? TK_R2C : TK_C2C])
-        tk_offer(best, radix,
-                 tk_butterfly_cost(planner, spec, radix, TK_LONE_OPERATION) +
-                     (double)radix * (tk_price(planner, spec, TK_LONE_POINT) +
-                                      (is_real ? tk_price(planner, spec, TK_HELD_UNTANGLING) : 0)));
+    if (!tk_is_rows(spec.form) || radix << is_real != spec.length ||
+        radix > TK_LONGEST_LONE_BUTTERFLY ||
+        !butterfly_kernels_for(planner, spec)[is_real ? TK_R2C : TK_C2C])
+        return;
+    const int64_t most =
+        tk_fft_kernels_for(spec.simd, planner->is_double).short_lines->lines_in_one_butterfly;
+    const double lines_at_once = is_real ? 1 : (double)tk_min(spec.lines, most),
+                 each_point = tk_price(planner, spec, TK_LONE_POINT) +
+                              (is_real ? tk_price(planner, spec, TK_HELD_UNTANGLING) : 0);
+    tk_offer(best, radix,
+             tk_butterfly_cost(planner, spec, radix, TK_LONE_OPERATION) / lines_at_once +
+                 (double)radix * each_point);
 }
 
 static const tk_dft *build_butterfly(tk_planner *planner, tk_dft_spec spec, int64_t unused) {
@@ -84,3 +89,19 @@ const tk_method tk_butterfly_rows = {.name = "one butterfly",
                                      .propose = propose_butterfly,
                                      .build = build_butterfly,
                                      .is_one_kernel = true};
+
+static const tk_dft *build_for_any_step(tk_planner *planner, tk_dft_spec spec, int64_t unused) {
+    return tk_build_by(planner, &tk_butterfly_rows, spec, unused);
+}
+
+tk_recipe tk_recipe_for_any_step(tk_dft_spec *spec, bool is_double) {
+    for (const tk_simd *simd = spec->simd; simd && spec->length <= TK_LONGEST_LONE_BUTTERFLY;
+         simd = simd->below) {
+        if (tk_fft_kernels_for(simd, is_double)
+                .short_lines->by_one_butterfly[spec->length][TK_C2C]) {
+            *spec = (tk_dft_spec){spec->length, simd, TK_COMPLEX_ROWS, 1};
+            return (tk_recipe){build_for_any_step, 1};
+        }
+    }
+    return (tk_recipe){0};
+}

@@ -82,7 +82,8 @@ static tk_level new_head(tk_planner *planner, const tk_layout *l, const tk_fft_k
         head.run_head = is_odd ? kernels->primes->folded_real_head : kernels->primes->folded_head;
         head.twiddles = tk_new_folded_table(planner, l->spec, radix);
     } else if (radix > TK_LARGEST_UNROLLED_RADIX) {
-        head.twiddles = tk_rows_from(tk_new_twiddle_rows(planner, 2, radix, 1, radix), 1).first;
+        const tk_rows powers = tk_new_twiddle_rows(planner, 2, radix, 1, radix);
+        head.twiddles = powers.first ? tk_rows_from(powers, 1).first : NULL;
     }
     return head;
 }

@@ -23,6 +23,8 @@ tk_line_fn tk_line_job_of(const tk_dft *dft, const tk_dft_job *job, tk_line_job 
                               .lines = job->lines,
                               .src_pitch = job->src.pitch,
                               .dst_pitch = job->dst.pitch,
+                              .src_step = dft->width,
+                              .dst_step = dft->width,
                               .src_ahead = (uintptr_t)(lines_ahead * job->src.pitch),
                               .dst_ahead = (uintptr_t)(lines_ahead * job->dst.pitch),
                               .scale = pair_of(dft, scale, -sign * scale),

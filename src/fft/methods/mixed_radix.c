@@ -125,11 +125,13 @@ static void run(const tk_dft *dft, const tk_dft_job *job) {
     w.memory = job->memory + (dft->length + w.self->levels->radix) * w.butterflies.row_bytes;
     const level *first = w.self->levels;
     const int64_t row_bytes = w.butterflies.row_bytes;
-    const bands whole = {.rows = job->src, .count = 1, .dst = job->dst};
     if (first->count == 1) {
-        finish(&w, first, &whole);
+        w.butterflies.src = (tk_legs){job->src.first, job->src.pitch, 0, 0};
+        w.butterflies.dst = (tk_legs){job->dst.first, job->dst.pitch, 0, 0};
+        run_level(&w, first, 1, 1);
         return;
     }
+    const bands whole = {.rows = job->src, .count = 1, .dst = job->dst};
     /* A spare row after each band keeps the legs in different cache sets. */
     bands parts = parts_of(&whole, first);
     parts.rows = (tk_rows){job->memory, row_bytes};

@@ -153,9 +153,10 @@ static void run_ranges(void *arg, int64_t begin, int64_t end, int32_t worker) {
     const tiled_rows *self = line->self;
     const tk_level *level = line->level;
     const bool is_last = level == self->last;
+    const int64_t ranges = ranges_in(level);
+    assert(ranges > 0);
     for (int64_t i = begin; i < end; i++) {
-        const int64_t skipped = i % ranges_in(level) * RANGE_BYTES,
-                      at = i / ranges_in(level) * level->bytes + skipped,
+        const int64_t skipped = i % ranges * RANGE_BYTES, at = i / ranges * level->bytes + skipped,
                       factor_bytes = skipped * (level->radix - 1);
         tk_level range = *level;
         range.span = tk_min(RANGE_BYTES, level->span - skipped);

@@ -110,8 +110,8 @@ typedef struct tk_column_kernels {
     /* From `count` bins, found as by pick or in order, to the 2 count - 1 real values of the
      * Hartley transform: re - sign im at k, and re + sign im at -k. Bin 0 has dc_nyquist_scale. */
     void (*hartley)(const tk_sweep *job);
-    /* The middle of Rader's algorithm; see rader.c. dst is a spectrum, which is filtered in place,
-     * and src is the row of point 0, which becomes bin 0. */
+    /* The middle of Rader's algorithm; see fft/methods/rader.h. dst is a spectrum, which is
+     * filtered in place, and src is the row of point 0, which becomes bin 0. */
     void (*filter)(const tk_sweep *job);
     void (*filter_pairs)(const tk_sweep *job);
     /* From 2 count Hartley values, in pairs, to the bin that each of the first half makes with its

@@ -12,6 +12,7 @@
 enum {
     TK_LARGEST_UNROLLED_RADIX = 16, /* every radix up to here has code of its own */
     TK_LARGEST_HEAD = 27,           /* and so do a few more, as heads */
+    TK_LONGEST_LONE_BUTTERFLY = 20,
     TK_LARGEST_SPLIT_RADIX = 10,
     TK_LARGEST_SPLIT_PRIME = 7,
     TK_LONGEST_FOLDED =
@@ -38,6 +39,7 @@ typedef struct tk_line_tables {
 typedef struct tk_line_job {
     tk_line_tables tables;
     int64_t lines, src_pitch, dst_pitch;
+    int64_t src_step, dst_step;     /* between points; only a lone c2c butterfly heeds them */
     uintptr_t src_ahead, dst_ahead; /* from each line to one that it should fetch; or 0 */
     /* (s, s) and (s, -s), or for a positive sign the other way round. From a real line of even
      * length, and not by a matrix, s is half the scale. */
@@ -61,12 +63,13 @@ typedef struct tk_short_line_kernels {
     tk_line_fn in_registers[TK_MOST_HELD_VECTORS + 1][TK_LINE_KINDS];
     /* By the number of points, which are then one butterfly; NULL for some. `untangling` is plain
      * pairs, and starts at 1. */
-    tk_line_fn by_one_butterfly[TK_LARGEST_UNROLLED_RADIX + 1][TK_LINE_KINDS];
+    tk_line_fn by_one_butterfly[TK_LONGEST_LONE_BUTTERFLY + 1][TK_LINE_KINDS];
     /* By the number of vectors in a result. The matrix has a row of that many for each real of the
      * input, less those that are ignored. A last vector that is not the first slides back. For
      * c2c the length counts reals, so that it serves any real matrix. For c2r, the matrix is
      * `untangling`. */
     tk_line_fn by_matrix[TK_MOST_MATRIX_VECTORS + 1][TK_LINE_KINDS];
+    int64_t lines_in_one_butterfly; /* that the second kind takes at once, for c2c */
 } tk_short_line_kernels;
 
 /* ---- Longer lines, by decimation in time ----

@@ -153,8 +153,8 @@ TK_INLINE void untangle_points(vec *x, int radix, const tk_line_job *job, bool t
     }
 }
 
-TK_INLINE void butterfly_line(const tk_line_job *job, const char *src, char *dst, int radix,
-                              tk_line_kind kind) {
+TK_INLINE void real_butterfly_line(const tk_line_job *job, const char *src, char *dst, int radix,
+                                   tk_line_kind kind) {
     vec x[LARGEST_RADIX];
     real first[2];
     if (kind == TK_C2R)
@@ -165,16 +165,47 @@ TK_INLINE void butterfly_line(const tk_line_job *job, const char *src, char *dst
                                         : vec_load_pair((const real *)src + 2 * q);
     if (kind == TK_C2R)
         untangle_points(x, radix, job, true);
-    butterfly(x, radix, kind == TK_C2C && job->conjugates ? turn_of(1) : turn_of(-1));
+    butterfly(x, radix, turn_of(-1));
     if (kind == TK_R2C) {
         untangle_points(x, radix, job, false);
         untangle_dc_and_nyquist(job, (char *)(real[]){x[0][0], x[0][1]}, dst, false);
     }
-    const vec scale = vec_splat(kind == TK_C2C ? *(const real *)&job->scale : 1);
     TK_UNROLL
-    for (int q = kind == TK_R2C; q < radix; q++) {
-        const vec result = kind == TK_C2C ? x[q] * scale : x[q];
+    for (int q = kind == TK_R2C ? 1 : 0; q < radix; q++) {
+        const vec result = x[q];
         memcpy(dst + q * PAIR_BYTES, &result, PAIR_BYTES);
+    }
+}
+
+/* Where a vector is two points of 16 bytes, each half can take a line of its own. */
+enum { LINES_IN_ONE_BUTTERFLY = VEC_BYTES == 32 && PAIR_BYTES == 16 ? 2 : 1 };
+
+#define HALF_OF_EACH(i, unused) ((i) < VEC_REALS / 2 ? (i) : VEC_REALS + (i))
+
+/* Takes one line or two. Each point is loaded and stored by itself, so they may lie at any step. */
+TK_INLINE void complex_butterfly_lines(const tk_line_job *job, const char *src, char *dst,
+                                       int radix, int64_t lines) {
+    vec x[LARGEST_RADIX];
+    leg_walk walk = walk_of(job->src_step), next = walk;
+    walk.at = (char *)src;
+    next.at = lines > 1 ? walk.at + job->src_pitch : NULL;
+    TK_UNROLL
+    for (int q = 0; q < radix; q++) {
+        x[q] = vec_load_pair((const real *)next_leg(&walk, q));
+        if (lines > 1)
+            x[q] = VEC_PICK(x[q], vec_load_pair((const real *)next_leg(&next, q)), HALF_OF_EACH, 0);
+    }
+    butterfly(x, radix, job->conjugates ? turn_of(1) : turn_of(-1));
+    const vec scale = vec_splat(*(const real *)&job->scale);
+    next = walk = walk_of(job->dst_step);
+    walk.at = dst;
+    next.at = lines > 1 ? dst + job->dst_pitch : NULL;
+    TK_UNROLL
+    for (int q = 0; q < radix; q++) {
+        const vec result = x[q] * scale;
+        memcpy(next_leg(&walk, q), &result, PAIR_BYTES);
+        if (lines > 1)
+            memcpy(next_leg(&next, q), (const char *)&result + VEC_BYTES / 2, VEC_BYTES / 2);
     }
 }
 
@@ -232,19 +263,26 @@ typedef enum technique { HELD, ONE_BUTTERFLY, MATRIX } technique;
 
 TK_INLINE tensork_status run_lines(const tk_line_job *job, const char *src, char *dst, int count,
                                    tk_line_kind kind, technique way) {
-    for (int64_t left = job->lines;; src += job->src_pitch, dst += job->dst_pitch) {
-        if (way == ONE_BUTTERFLY)
-            butterfly_line(job, src, dst, count, kind);
+    const int64_t at_once = way == ONE_BUTTERFLY && kind == TK_C2C ? LINES_IN_ONE_BUTTERFLY : 1;
+    for (int64_t left = job->lines;;
+         src += at_once * job->src_pitch, dst += at_once * job->dst_pitch) {
+        if (at_once > 1 && left > 1)
+            complex_butterfly_lines(job, src, dst, count, at_once);
+        else if (way == ONE_BUTTERFLY && kind == TK_C2C)
+            complex_butterfly_lines(job, src, dst, count, 1);
+        else if (way == ONE_BUTTERFLY)
+            real_butterfly_line(job, src, dst, count, kind);
         else if (way == MATRIX)
             matrix_line(job, (const real *)src, (real *)dst, count, kind);
         else if (kind == TK_C2C)
             complex_line(job, src, dst, count);
         else
             (kind == TK_R2C ? from_real_line : to_real_line)(job, src, dst, count);
-        if (__builtin_expect(--left == 0, 1))
+        left -= at_once;
+        if (__builtin_expect(left <= 0, 1))
             return TENSORK_OK;
-        for (int at = 0;
-             job->dst_ahead && at < count * (way == ONE_BUTTERFLY ? PAIR_BYTES : VEC_BYTES);
+        for (int at = 0; job->dst_ahead &&
+                         at < count * (way == ONE_BUTTERFLY ? at_once * PAIR_BYTES : VEC_BYTES);
              at += TK_CACHE_LINE) {
             tk_prefetch_far((uintptr_t)src + job->src_ahead + (uintptr_t)at);
             tk_prefetch_far((uintptr_t)dst + job->dst_ahead + (uintptr_t)at);
@@ -268,26 +306,27 @@ TK_INLINE tensork_status run_lines(const tk_line_job *job, const char *src, char
 #else
 #define LONGER_LINES(F)                                                                            \
     ALL(F, HELD, 4)                                                                                \
-    ALL(F, HELD, 6)                                                                                \
-    ALL(F, HELD, 8) ALL(F, HELD, 10) ALL(F, HELD, 12) ALL(F, HELD, 15) ALL(F, HELD, 16)
+    ALL(F, HELD, 5) ALL(F, HELD, 6) ALL(F, HELD, 8) ALL(F, HELD, 10) ALL(F, HELD, 12)              \
+        ALL(F, HELD, 15) ALL(F, HELD, 16)
 #if VEC_BYTES == 64
 #define HELD_LINES LONGER_LINES
 #else
-#define HELD_LINES(F) ALL(F, HELD, 2) ALL(F, HELD, 3) ALL(F, HELD, 5) LONGER_LINES(F)
+#define HELD_LINES(F) ALL(F, HELD, 2) ALL(F, HELD, 3) LONGER_LINES(F)
 #endif
 #endif
 #if defined(VEC_LACKS_FMA) || VEC_BYTES == 64
 #define BUTTERFLY_LINES(F) F(ONE_BUTTERFLY, 3, C2C)
 #else
+#define COMPLEX_BUTTERFLIES(F, a, b, c)                                                            \
+    F(ONE_BUTTERFLY, a, C2C) F(ONE_BUTTERFLY, b, C2C) F(ONE_BUTTERFLY, c, C2C)
 #define BUTTERFLY_LINES(F)                                                                         \
-    F(ONE_BUTTERFLY, 3, C2C)                                                                       \
-    F(ONE_BUTTERFLY, 5, C2C)                                                                       \
-    F(ONE_BUTTERFLY, 6, C2C)                                                                       \
+    COMPLEX_BUTTERFLIES(F, 3, 4, 5)                                                                \
+    COMPLEX_BUTTERFLIES(F, 6, 8, 11)                                                               \
+    COMPLEX_BUTTERFLIES(F, 12, 13, 16)                                                             \
+    COMPLEX_BUTTERFLIES(F, 2, 18, 20)                                                              \
     ALL(F, ONE_BUTTERFLY, 7)                                                                       \
     ALL(F, ONE_BUTTERFLY, 9)                                                                       \
-    ALL(F, ONE_BUTTERFLY, 10)                                                                      \
-    F(ONE_BUTTERFLY, 11, C2C)                                                                      \
-    F(ONE_BUTTERFLY, 13, C2C) ALL(F, ONE_BUTTERFLY, 14) ALL(F, ONE_BUTTERFLY, 15)
+    ALL(F, ONE_BUTTERFLY, 10) ALL(F, ONE_BUTTERFLY, 14) ALL(F, ONE_BUTTERFLY, 15)
 #endif
 #define MATRIX_LINES(F)                                                                            \
     ALL(F, MATRIX, 1)                                                                              \
@@ -300,4 +339,4 @@ BUTTERFLY_LINES(DEFINE)
 MATRIX_LINES(DEFINE)
 
 const tk_short_line_kernels TK_TABLE = {
-    {HELD_LINES(ENTRY)}, {BUTTERFLY_LINES(ENTRY)}, {MATRIX_LINES(ENTRY)}};
+    {HELD_LINES(ENTRY)}, {BUTTERFLY_LINES(ENTRY)}, {MATRIX_LINES(ENTRY)}, LINES_IN_ONE_BUTTERFLY};

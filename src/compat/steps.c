@@ -1,22 +1,19 @@
-/* Works out the plan of a program. */
+#include "compat/steps.h"
+
 #include "compat/actions.h"
-#include "compat/program.h"
 #include "dsp/dct/dct.h"
 #include "fft/transform.h"
-#include "os/system.h"
 
-#include <stdlib.h>
 #include <tensork/dsp.h>
-
-enum { CHUNK_BYTES = 128 * TK_KIB, SMALLEST_CHUNK_BYTES = 2 * TK_KIB };
 
 /* Within the loops round one operation, these operands are its source and its target. */
 enum { LOOPED_SRC = TK_COMPAT_ARRAYS, LOOPED_DST };
 
 typedef struct builder {
-    tk_call call;
-    tk_compat_problem problem; /* of one chunk */
-    bool is_in_place;
+    tk_call *call;
+    const tk_compat_problem *problem;
+    bool is_in_place;     /* each line of the output lies over that line of the input */
+    bool may_spoil_input; /* it may hold what lies between the passes of a c2r */
 } builder;
 
 /* ---- One operation ---- */
@@ -69,21 +66,21 @@ static bool coincide(const builder *b, const tk_compat_view *src, const tk_compa
 static tensork_status add_to_arrays(builder *b, operation op, tk_compat_axis_set kept,
                                     const tk_array *in, const tk_array *out, bool may_spoil_input) {
     if (op.code == 0)
-        return tk_add_move(&b->call, out, in);
+        return tk_add_move(b->call, out, in);
     tensork_fft_opts opts = {.direction = op.is_inverse ? TENSORK_FFT_INVERSE : TENSORK_FFT_FORWARD,
                              .norm = op.is_inverse ? TENSORK_NORM_FORWARD : TENSORK_NORM_BACKWARD};
-    for (int32_t axis = 0; axis < b->problem.rank; axis++)
+    for (int32_t axis = 0; axis < b->problem->rank; axis++)
         if (op.axes >> axis & 1)
             opts.axes[opts.naxes++] = __builtin_popcountll(kept & tk_compat_axes_below(axis));
     const bool is_cosine = op.code >= TENSORK_DCT1;
     tk_fft_problem problem;
-    TK_TRY(tk_fft_describe(b->call.function, is_cosine ? TENSORK_FFT_C2C : op.code, in->rank,
+    TK_TRY(tk_fft_describe(b->call->function, is_cosine ? TENSORK_FFT_C2C : op.code, in->rank,
                            in->dims, out->dims, &opts, &problem, (int64_t[TENSORK_MAX_RANK]){0}));
     if (is_cosine)
-        TK_TRY(tk_make_cosine_problem(b->call.function, op.code, opts.norm, false, &problem));
-    problem.is_double = b->problem.transform.is_double;
-    problem.may_spoil_input = may_spoil_input && problem.kind != TENSORK_FFT_C2C;
-    return tk_add_fft(&b->call, &problem, in, out);
+        TK_TRY(tk_make_cosine_problem(b->call->function, op.code, opts.norm, false, &problem));
+    problem.is_double = b->problem->transform.is_double;
+    problem.may_spoil_input = may_spoil_input && problem.kind == TENSORK_FFT_C2R;
+    return tk_add_fft(b->call, &problem, in, out);
 }
 
 static tensork_status add_operation(builder *b, operation op, const tk_compat_view *src,
@@ -96,20 +93,21 @@ static tensork_status add_operation(builder *b, operation op, const tk_compat_vi
     for (int32_t axis = 0; axis < dst->rank; axis++) {
         if (kept >> axis & 1)
             continue;
-        const tk_repeat loop = {dst->dims[axis],
-                                2,
-                                {{LOOPED_SRC, in.array.first, tk_compat_step_of(src, axis)},
-                                 {LOOPED_DST, out.array.first, tk_compat_step_of(dst, axis)}}};
-        tk_repeat *repeat = tk_begin_repeat(&b->call, &loop);
+        const tk_repeat loop = {
+            dst->dims[axis], 2,
+            .rebindings = {{LOOPED_SRC, in.array.first, tk_compat_step_of(src, axis)},
+                           {LOOPED_DST, out.array.first, tk_compat_step_of(dst, axis)}}};
+        tk_repeat *repeat = tk_begin_repeat(b->call, &loop);
         if (!repeat)
             return TENSORK_ERR_MEMORY;
         outermost = outermost ? outermost : repeat;
         in.array.first = tk_operand(LOOPED_SRC);
         out.array.first = tk_operand(LOOPED_DST);
     }
-    TK_TRY(add_to_arrays(b, op, kept, &in.array, &out.array, coincide(b, src, dst)));
+    TK_TRY(add_to_arrays(b, op, kept, &in.array, &out.array,
+                         b->may_spoil_input || src->array == TK_COMPAT_WORK));
     if (outermost)
-        tk_end_repeat(&b->call, outermost);
+        tk_end_repeat(b->call, outermost);
     return TENSORK_OK;
 }
 
@@ -121,8 +119,8 @@ static tensork_status add_copy(builder *b, const tk_compat_view *src, const tk_c
 
 static tk_compat_view new_work(builder *b, const tk_compat_view *like, bool is_complex) {
     tk_compat_view work =
-        tk_compat_dense_like(like, tk_floating_dtype(b->problem.transform.is_double, is_complex));
-    work.offset = tk_reserve(&b->call, tk_compat_dense_bytes(&work)).offset;
+        tk_compat_dense_like(like, tk_floating_dtype(b->problem->transform.is_double, is_complex));
+    work.offset = tk_reserve(b->call, tk_compat_dense_bytes(&work)).offset;
     return work;
 }
 
@@ -167,7 +165,7 @@ static tensork_status add_reordering(builder *b, const tk_compat_view *line,
 
 static tensork_status add_halfcomplex(builder *b, int32_t axis, const tk_compat_view *src,
                                       const tk_compat_view *dst) {
-    const int64_t kind = b->problem.axes[axis].r2r_kind, reserved = b->call.reserved[0];
+    const int64_t kind = b->problem->axes[axis].r2r_kind, reserved = b->call->reserved[0];
     const tk_compat_axis_set axes = UINT64_C(1) << axis;
     tk_compat_view bins = *dst;
     bins.dims[axis] = bins.dims[axis] / 2 + 1;
@@ -178,11 +176,11 @@ static tensork_status add_halfcomplex(builder *b, int32_t axis, const tk_compat_
     } else {
         TK_TRY(add_operation(b, (operation){TENSORK_FFT_R2C, axes, false}, src, &bins));
         if (kind == FFTW_DHT)
-            TK_TRY(tk_compat_add_hartley(&b->call, location_of(&bins), elements_in(&bins),
-                                         b->problem.transform.is_double));
+            TK_TRY(tk_compat_add_hartley(b->call, location_of(&bins), elements_in(&bins),
+                                         b->problem->transform.is_double));
         TK_TRY(add_reordering(b, dst, &bins, axis, false));
     }
-    b->call.reserved[0] = reserved; /* the next axis may use the bins' memory */
+    b->call->reserved[0] = reserved; /* the next axis may use the bins' memory */
     return TENSORK_OK;
 }
 
@@ -192,9 +190,9 @@ static tensork_status add_r2r(builder *b, const tk_compat_view *src, const tk_co
         [FFTW_REDFT11] = TENSORK_DCT4, [FFTW_RODFT00] = TENSORK_DST1, [FFTW_RODFT10] = TENSORK_DST2,
         [FFTW_RODFT01] = TENSORK_DST3, [FFTW_RODFT11] = TENSORK_DST4};
     tk_compat_axis_set of_kind[FFTW_RODFT11 + 1] = {0};
-    for (int32_t axis = b->problem.batch_rank; axis < b->problem.rank; axis++) {
-        of_kind[b->problem.axes[axis].r2r_kind] |= UINT64_C(1) << axis;
-        if (b->problem.axes[axis].r2r_kind <= FFTW_DHT) {
+    for (int32_t axis = b->problem->batch_rank; axis < b->problem->rank; axis++) {
+        of_kind[b->problem->axes[axis].r2r_kind] |= UINT64_C(1) << axis;
+        if (b->problem->axes[axis].r2r_kind <= FFTW_DHT) {
             TK_TRY(add_halfcomplex(b, axis, src, dst));
             src = dst;
         }
@@ -206,7 +204,7 @@ static tensork_status add_r2r(builder *b, const tk_compat_view *src, const tk_co
 
 static tensork_status add_transform(builder *b, const tk_compat_view *src,
                                     const tk_compat_view *dst) {
-    const tk_compat_problem *p = &b->problem;
+    const tk_compat_problem *p = b->problem;
     const tk_compat_axis_set all = tk_compat_axes_below(p->rank) &
                                    ~tk_compat_axes_below(p->batch_rank),
                              last = last_of(all);
@@ -226,139 +224,90 @@ static tensork_status add_transform(builder *b, const tk_compat_view *src,
 
 /* ---- Staging ---- */
 
-static bool is_split(const tk_compat_problem *p, int32_t array) {
-    return p->transform.is_split && tk_compat_is_complex(p->transform, array == TK_COMPAT_OUT);
+/* The elements that follow one another at these two strides, in the two views. */
+static int64_t elements_in_step(const tk_compat_view *a, int64_t a_stride, const tk_compat_view *b,
+                                int64_t b_stride) {
+    int64_t count = 1;
+    for (int32_t round = 0; round < a->rank; round++)
+        for (int32_t axis = 0; axis < a->rank; axis++)
+            if (a->strides[axis] == count * a_stride && b->strides[axis] == count * b_stride)
+                count *= a->dims[axis];
+    return count;
 }
 
-/* Between one side of the problem and its copy in scratch. */
-static tensork_status add_staging(builder *b, int32_t array, const tk_compat_view *work) {
-    const bool has_parts = is_split(&b->problem, array);
-    const tk_compat_view real_parts = tk_compat_view_of(&b->problem, array);
-    bool is_dense = true;
-    for (int32_t axis = 0; axis < work->rank; axis++)
-        is_dense &= work->dims[axis] == 1 || work->strides[axis] == real_parts.strides[axis];
-    if (has_parts && is_dense && b->call.machine->workers == 1) {
-        const tk_compat_split_array split = {
-            location_of(&real_parts), tk_operand(tk_compat_operand_for(array + 1)),
-            location_of(work), elements_in(work), b->problem.transform.is_double};
-        return tk_compat_add_parts(&b->call, &split, array == TK_COMPAT_IN);
+/* Describes a split array as rows of adjacent reals, if it is that and they are long enough. */
+static bool find_rows(const tk_compat_view *parts, const tk_compat_view *work,
+                      tk_compat_split_array *split) {
+    enum { SHORTEST_ROW = 16 };
+    split->columns = elements_in_step(work, 1, parts, 1);
+    split->rows = 1;
+    for (int32_t axis = 0; axis < work->rank; axis++) {
+        if (work->dims[axis] > 1 && work->strides[axis] == split->columns) {
+            split->rows = elements_in_step(work, split->columns, parts, parts->strides[axis]);
+            split->row_step = tk_compat_step_of(parts, axis);
+        }
     }
-    for (int part = 0; part <= has_parts; part++) {
-        const tk_compat_view own = tk_compat_view_of(&b->problem, array + part),
+    return split->rows * split->columns == elements_in(work) &&
+           (split->rows == 1 || split->columns >= SHORTEST_ROW);
+}
+
+/* Copies the input to its work array, or the output from its. */
+static tensork_status add_staging(builder *b, int32_t array, const tk_compat_view *work) {
+    const bool has_parts = tk_compat_is_split(b->problem, array);
+    const tk_compat_view real_parts = tk_compat_view_of(b->problem, array);
+    tk_compat_split_array split = {location_of(&real_parts),
+                                   tk_operand(tk_compat_operand_for(array + 1)), location_of(work),
+                                   .is_double = b->problem->transform.is_double};
+    if (has_parts && tk_workers_for(b->call->machine, tk_compat_dense_bytes(work)) == 1 &&
+        find_rows(&real_parts, work, &split))
+        return tk_compat_add_parts(b->call, &split, array == TK_COMPAT_IN);
+    for (int part = 0; part < (has_parts ? 2 : 1); part++) {
+        const tk_compat_view own = tk_compat_view_of(b->problem, array + part),
                              copy = has_parts ? tk_compat_part_of(work, part) : *work;
         TK_TRY(array == TK_COMPAT_IN ? add_copy(b, &own, &copy) : add_copy(b, &copy, &own));
     }
     return TENSORK_OK;
 }
 
-/* Whether each line of the output lies over the same line of the input, and over no other. */
-static bool lines_coincide(const tk_compat_problem *p) {
-    const tk_compat_view in = tk_compat_view_of(p, TK_COMPAT_IN),
-                         out = tk_compat_view_of(p, TK_COMPAT_OUT);
-    for (int32_t axis = 0; axis < p->rank; axis++)
-        if (tk_compat_halves(p->transform) && axis == p->rank - 1
-                ? in.strides[axis] != 1 || out.strides[axis] != 1
-                : in.dims[axis] > 1 &&
-                      tk_compat_step_of(&in, axis) != tk_compat_step_of(&out, axis))
-            return false;
-    const tk_compat_axis_set all = tk_compat_axes_below(p->rank);
-    return !tk_compat_interleaves(&in, all) && !tk_compat_interleaves(&out, all);
+static bool stages_output(const tk_compat_problem *p) {
+    const tk_compat_view out = tk_compat_view_of(p, TK_COMPAT_OUT);
+    return tk_compat_is_split(p, TK_COMPAT_OUT) ||
+           tk_compat_interleaves(&out, tk_compat_axes_below(p->rank));
 }
 
-static tensork_status add_all_steps(builder *b, bool is_tangled) {
-    const tk_compat_problem *p = &b->problem;
-    const tk_compat_transform t = p->transform;
+static bool stages_input(const tk_compat_problem *p, tk_compat_placement placement) {
+    const bool is_overwritten_early =
+        placement == TK_COMPAT_OVERLAPPING ||
+        (placement == TK_COMPAT_IN_PLACE && !tk_compat_lines_coincide(p));
+    return tk_compat_is_split(p, TK_COMPAT_IN) || (is_overwritten_early && !stages_output(p)) ||
+           (p->transform.kind == TK_COMPAT_C2R && p->rank - p->batch_rank > TENSORK_MAX_RANK);
+}
+
+bool tk_compat_needs_work_array(const tk_compat_problem *p, tk_compat_placement placement) {
+    for (int32_t axis = p->batch_rank; axis < p->rank; axis++)
+        if (p->transform.kind == TK_COMPAT_R2R && p->axes[axis].r2r_kind <= FFTW_DHT)
+            return true;
+    return stages_input(p, placement) || stages_output(p);
+}
+
+tensork_status tk_compat_add_steps(tk_call *call, const tk_compat_problem *p,
+                                   tk_compat_placement placement) {
+    builder b = {call, p, placement == TK_COMPAT_IN_PLACE && tk_compat_lines_coincide(p),
+                 tk_compat_may_spoil_input(p, placement)};
+    const int64_t reserved = call->reserved[0];
     tk_compat_view src = tk_compat_view_of(p, TK_COMPAT_IN),
                    dst = tk_compat_view_of(p, TK_COMPAT_OUT);
-    const bool stages_output =
-        is_split(p, TK_COMPAT_OUT) || tk_compat_interleaves(&dst, tk_compat_axes_below(p->rank));
-    const bool stages_input =
-        is_split(p, TK_COMPAT_IN) || (is_tangled && !stages_output) ||
-        (t.kind == TK_COMPAT_C2R && p->rank - p->batch_rank > TENSORK_MAX_RANK);
-    if (stages_input) {
-        src = new_work(b, &src, tk_compat_is_complex(t, false));
-        TK_TRY(add_staging(b, TK_COMPAT_IN, &src));
+    if (stages_input(p, placement)) {
+        src = new_work(&b, &src, tk_compat_is_complex(p->transform, false));
+        TK_TRY(add_staging(&b, TK_COMPAT_IN, &src));
     }
-    if (stages_output)
-        dst = stages_input && !tk_compat_halves(t)
-                  ? src
-                  : new_work(b, &dst, tk_compat_is_complex(t, true));
-    TK_TRY(add_transform(b, &src, &dst));
-    return stages_output ? add_staging(b, TK_COMPAT_OUT, &dst) : TENSORK_OK;
-}
-
-/* ---- Chunks ---- */
-
-static bool needs_work_array(const tk_compat_problem *p) {
-    bool needs = p->transform.is_split;
-    for (int32_t axis = p->batch_rank; axis < p->rank; axis++)
-        needs |= p->transform.kind == TK_COMPAT_R2R && p->axes[axis].r2r_kind <= FFTW_DHT;
-    return needs;
-}
-
-/* Cuts the outermost axis into equal parts whose work arrays stay in the cache, if it is one of the
- * batch's and has such parts. All that is added later is repeated for each. */
-static tensork_status cut_into_chunks(builder *b) {
-    const tk_compat_view in = tk_compat_view_of(&b->problem, TK_COMPAT_IN),
-                         out = tk_compat_view_of(&b->problem, TK_COMPAT_OUT);
-    int32_t axis = 0;
-    for (int32_t other = 1; other < out.rank; other++)
-        axis = tk_abs(out.strides[other]) > tk_abs(out.strides[axis]) ? other : axis;
-    if (axis >= b->problem.batch_rank)
-        return TENSORK_OK;
-    const int64_t length = out.dims[axis], item_bytes = tk_compat_dense_bytes(&out) / length;
-    int64_t items = tk_clamp(CHUNK_BYTES / item_bytes, 1, length);
-    while (length % items != 0)
-        items--;
-    if (items * item_bytes < SMALLEST_CHUNK_BYTES || items == length)
-        return TENSORK_OK;
-    b->problem.axes[axis].length = items;
-    tk_repeat chunks = {.rounds = length / items};
-    for (int32_t array = 0; array < TK_COMPAT_ARRAYS; array++) {
-        const int32_t operand = tk_compat_operand_for(array);
-        chunks.rebindings[chunks.count++] =
-            (tk_rebinding){operand, tk_operand(operand),
-                           items * tk_compat_step_of(array < TK_COMPAT_OUT ? &in : &out, axis)};
+    if (stages_output(p)) {
+        const bool shares_work = src.array == TK_COMPAT_WORK && !tk_compat_halves(p->transform);
+        dst = shares_work ? src : new_work(&b, &dst, tk_compat_is_complex(p->transform, true));
     }
-    return tk_begin_repeat(&b->call, &chunks) ? TENSORK_OK : TENSORK_ERR_MEMORY;
-}
-
-/* ---- The whole ---- */
-
-static tensork_status add_problem(builder *b, tk_compat_placement placement) {
-    if (b->problem.is_empty)
-        return TENSORK_OK;
-    b->is_in_place = placement == TK_COMPAT_IN_PLACE && lines_coincide(&b->problem);
-    const bool is_tangled = placement != TK_COMPAT_APART && !b->is_in_place;
-    if (!is_tangled && b->call.machine->workers == 1 && needs_work_array(&b->problem))
-        TK_TRY(cut_into_chunks(b));
-    return add_all_steps(b, is_tangled);
-}
-
-static bool reserve_scratch(tk_compat_program *program) {
-    const int64_t bytes = program->plan.scratch_bytes;
-    if (bytes <= TK_COMPAT_STACK_BYTES)
-        return true;
-    if (bytes <= PTRDIFF_MAX)
-        program->scratches[0] = tk_system_allocate((size_t)bytes, TK_CACHE_LINE);
-    return program->scratches[0] != NULL;
-}
-
-tk_compat_program *tk_compat_build(tensork_context *ctx, const tk_compat_problem *problem,
-                                   tk_compat_placement placement) {
-    builder b = {{ctx, "fftw_execute", .is_public = true}, .problem = *problem};
-    tk_compat_program *program = calloc(1, sizeof *program);
-    if (!program || tk_enter(&ctx, b.call.function) != TENSORK_OK) {
-        free(program);
-        return NULL;
-    }
-    tk_start_plan(&b.call, &program->plan);
-    const tensork_status status = add_problem(&b, placement);
-    (void)tk_find_shortcut(&program->plan);
-    tk_enforce_bounds(ctx, &ctx->dfts);
-    tk_leave(ctx);
-    if (status == TENSORK_OK && reserve_scratch(program))
-        return program;
-    tk_compat_free_program(program);
-    return NULL;
+    TK_TRY(add_transform(&b, &src, &dst));
+    if (stages_output(p))
+        TK_TRY(add_staging(&b, TK_COMPAT_OUT, &dst));
+    call->reserved[0] = reserved;
+    return TENSORK_OK;
 }
