@@ -36,7 +36,8 @@ use_with_pkg_config() {
 
 try_prefix() {
     use_with_pkg_config "$1" "$2" tensork-blas gcc "$user/user.c"
-    use_with_pkg_config "$1" "$2" tensork-fftw3 gcc "$user/fftw_user.c"
+    use_with_pkg_config "$1" "$2" tensork-fftw3 gcc "$root/tests/compat/users/user.c"
+    bash "$root/tests/compat/unchanged_builds.sh" "$1/$2/tensork-fftw3"
     use_with_pkg_config "$1" "$2" tensork-mpi gcc -DWITH_MPI=1 "$user/optional.c"
     [[ $with_cuda == OFF ]] || use_with_pkg_config "$1" "$2" tensork-cuda gcc -DWITH_CUDA=1 "$user/optional.c"
     use_with_cmake -DCMAKE_PREFIX_PATH="$1" -DWITH_MPI=ON -DWITH_CUDA="$with_cuda"
@@ -54,9 +55,10 @@ check_shared() {
     install_as shared
     try_prefix "$outside/shared" lib
     [[ $(readelf -d "$outside/shared/lib/libtensork.so") == *"[libtensork.so.0]"* ]] || fail "the SONAME has changed"
-    gcc "$user/fftw_user.c" -lfftw3 -o "$outside/on-fftw"
+    gcc "$root/tests/compat/users/user.c" -lfftw3 -o "$outside/on-fftw"
     LD_LIBRARY_PATH=$outside/shared/lib/tensork-fftw3 "$outside/on-fftw"
-    [[ -z $(find "$outside/shared"/{lib,include} -maxdepth 1 -name 'libfftw*' -o -name fftw3.h) ]] || fail "it hides FFTW"
+    [[ -z $(find "$outside/shared"/{lib,lib/pkgconfig,lib/cmake,include} -maxdepth 1 \
+        -name 'libfftw*' -o -iname 'fftw3*') ]] || fail "it hides FFTW"
     ! readelf -d "$outside/shared/lib/libtensork_fftw3.so" | grep NEEDED | grep -vE 'lib[cm]\.so|ld-linux' ||
         fail "libtensork_fftw3 needs more than libc and libm"
     local header compiler strict=(-pedantic -Wall -Wextra -Werror) mpi

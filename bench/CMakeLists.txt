@@ -33,8 +33,9 @@ if(TENSORK_WITH_FFTW)
   target_link_libraries(bench PRIVATE tensork::private_fftw)
 endif()
 # A sanitizer objects to two libraries that define the same names.
-if(TENSORK_WITH_FFTW AND NOT TENSORK_STATIC_FFTW AND tensork_fftw3_links AND NOT CMAKE_C_FLAGS MATCHES "-fsanitize")
-  target_sources(bench PRIVATE c/fftw_api_suite.c)
+if(TENSORK_WITH_FFTW AND NOT TENSORK_STATIC_FFTW AND TENSORK_BUILD_FFTW3 AND BUILD_SHARED_LIBS
+   AND CMAKE_SYSTEM_NAME STREQUAL Linux AND NOT CMAKE_C_FLAGS MATCHES "-fsanitize")
+  target_sources(bench PRIVATE c/fftw_api_suite.c c/fftw_race.c)
   target_compile_definitions(bench PRIVATE BENCH_FFTW3_LIBRARY="$<TARGET_FILE:tensork_fftw3>")
   add_dependencies(bench tensork_fftw3)
 endif()

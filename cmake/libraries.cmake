@@ -101,21 +101,19 @@ if(TENSORK_BUILD_FFTW3)
     src/os/$<IF:${tensork_has_threads},pool,no_threads>.c
     src/os/loader.c ${compat_sources})
   target_compile_definitions(tensork_fftw3 PRIVATE TK_WITH_FFTW=0 TK_WITH_THREADS=${tensork_has_threads})
-  target_include_directories(tensork_fftw3 INTERFACE
-    $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include/tensork-fftw3>)
-endif()
-
-# A folder for LD_LIBRARY_PATH, in which FFTW's file names lead to our library.
-set(tensork_fftw3_links "")
-if(TENSORK_BUILD_FFTW3 AND BUILD_SHARED_LIBS AND CMAKE_SYSTEM_NAME STREQUAL Linux)
-  # Its functions that call each other must not reach FFTW's, where a process has both.
-  target_link_options(tensork_fftw3 PRIVATE LINKER:-Bsymbolic-functions)
-  file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/tensork-fftw3)
-  foreach(name 3 3f 3_threads 3f_threads 3_omp 3f_omp)
-    set(link ${PROJECT_BINARY_DIR}/tensork-fftw3/libfftw${name}.so.3)
-    file(CREATE_LINK ../libtensork_fftw3.so.0 ${link} SYMBOLIC)
-    list(APPEND tensork_fftw3_links ${link})
+  include(${CMAKE_CURRENT_LIST_DIR}/fortran_includes.cmake)
+  set(tensork_fftw3_includes ${PROJECT_BINARY_DIR}/include/tensork-fftw3)
+  foreach(header fftw3.h fftw3_functions.h)
+    configure_file(include/tensork-fftw3/${header} ${tensork_fftw3_includes}/${header} COPYONLY)
   endforeach()
+  tensork_write_fortran_includes(${tensork_fftw3_includes})
+  target_include_directories(tensork_fftw3 INTERFACE $<BUILD_INTERFACE:${tensork_fftw3_includes}>)
+  if(BUILD_SHARED_LIBS AND CMAKE_SYSTEM_NAME STREQUAL Linux)
+    # Its functions that call each other must not reach FFTW's, where a process has both.
+    target_link_options(tensork_fftw3 PRIVATE LINKER:-Bsymbolic-functions)
+  endif()
+  include(${CMAKE_CURRENT_LIST_DIR}/fftw3_prefix.cmake)
+  tensork_write_fftw3_prefix(${PROJECT_BINARY_DIR}/tensork-fftw3 ../include/tensork-fftw3)
 endif()
 
 if(TENSORK_WITH_BLAS)

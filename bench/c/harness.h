@@ -75,6 +75,7 @@ void bench_c_peers(const settings *s);
 void bench_bandwidth(const settings *s);
 void bench_fftw(const settings *s);
 void bench_fftw_api(const settings *s);
+void bench_fftw_programs(const settings *s);
 void bench_lines(const settings *s);
 void bench_audio(const settings *s);
 void bench_reverb(const settings *s);

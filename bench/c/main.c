@@ -22,6 +22,7 @@ static const struct {
 #endif
 #ifdef BENCH_FFTW3_LIBRARY
     {"fftw_api", bench_fftw_api},
+    {"fftw_programs", bench_fftw_programs},
 #endif
 #if BENCH_HAVE_OPENMP
     {"threads", bench_threads},

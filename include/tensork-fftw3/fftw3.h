@@ -18,77 +18,110 @@ extern "C" {
 #define FFTW_EXTERN extern
 #endif
 
+#if defined(_WIN32)
+#define FFTW_CDECL __cdecl
+#else
+#define FFTW_CDECL
+#endif
+
 #define FFTW_FORWARD (-1)
 #define FFTW_BACKWARD (+1)
 #define FFTW_NO_TIMELIMIT (-1.0)
 
-/* Of these, only the last has any effect here. */
+/* These two flags have an effect here. */
+#define FFTW_PRESERVE_INPUT 0x10U
+#define FFTW_WISDOM_ONLY 0x200000U
+
+/* These steer FFTW's search for a plan. We accept them, and search for none. */
 #define FFTW_MEASURE 0U
 #define FFTW_DESTROY_INPUT 0x1U
 #define FFTW_UNALIGNED 0x2U
 #define FFTW_CONSERVE_MEMORY 0x4U
 #define FFTW_EXHAUSTIVE 0x8U
-#define FFTW_PRESERVE_INPUT 0x10U
 #define FFTW_PATIENT 0x20U
 #define FFTW_ESTIMATE 0x40U
+#define FFTW_ESTIMATE_PATIENT 0x80U
+#define FFTW_BELIEVE_PCOST 0x100U
+#define FFTW_NO_DFT_R2HC 0x200U
+#define FFTW_NO_NONTHREADED 0x400U
+#define FFTW_NO_BUFFERING 0x800U
+#define FFTW_NO_INDIRECT_OP 0x1000U
+#define FFTW_ALLOW_LARGE_GENERIC 0x2000U
+#define FFTW_NO_RANK_SPLITS 0x4000U
+#define FFTW_NO_VRANK_SPLITS 0x8000U
+#define FFTW_NO_VRECURSE 0x10000U
 #define FFTW_NO_SIMD 0x20000U
-#define FFTW_WISDOM_ONLY 0x200000U
+#define FFTW_NO_SLOW 0x40000U
+#define FFTW_NO_FIXED_RADIX_LARGE_N 0x80000U
+#define FFTW_ALLOW_PRUNING 0x100000U
 
-typedef enum tensork_r2r_kind {
-    FFTW_R2HC,
-    FFTW_HC2R,
-    FFTW_DHT,
-    FFTW_REDFT00,
-    FFTW_REDFT01,
-    FFTW_REDFT10,
-    FFTW_REDFT11,
-    FFTW_RODFT00,
-    FFTW_RODFT01,
-    FFTW_RODFT10,
-    FFTW_RODFT11
-} fftw_r2r_kind,
-    fftwf_r2r_kind, fftwl_r2r_kind;
+/* The odd tags below are FFTW's. C++ puts a tag into the symbol of each function that takes the
+ * type, so objects that were compiled with either header link only if the tags agree. */
+enum fftw_r2r_kind_do_not_use_me {
+    FFTW_R2HC = 0,
+    FFTW_HC2R = 1,
+    FFTW_DHT = 2,
+    FFTW_REDFT00 = 3,
+    FFTW_REDFT01 = 4,
+    FFTW_REDFT10 = 5,
+    FFTW_REDFT11 = 6,
+    FFTW_RODFT00 = 7,
+    FFTW_RODFT01 = 8,
+    FFTW_RODFT10 = 9,
+    FFTW_RODFT11 = 10
+};
 
 /* An axis: its length, and its strides in the input and the output. */
-typedef struct tensork_iodim {
+struct fftw_iodim_do_not_use_me {
     int n, is, os;
-} fftw_iodim, fftwf_iodim, fftwl_iodim;
+};
 
-typedef struct tensork_iodim64 {
+struct fftw_iodim64_do_not_use_me {
     ptrdiff_t n, is, os;
-} fftw_iodim64, fftwf_iodim64, fftwl_iodim64;
+};
 
-/* A C program that has included complex.h gets C's own complex numbers. */
-#if defined(_Complex_I) && defined(complex) && defined(I) && !defined(FFTW_NO_Complex) &&          \
-    !defined(__cplusplus)
-typedef double _Complex fftw_complex;
-typedef float _Complex fftwf_complex;
-typedef long double _Complex fftwl_complex;
+typedef void(FFTW_CDECL *fftw_write_char_func_do_not_use_me)(char c, void *data);
+typedef int(FFTW_CDECL *fftw_read_char_func_do_not_use_me)(void *data);
+
+/* NOLINTBEGIN(bugprone-macro-parentheses): these macros take types and names */
+
+/* A program that has included complex.h gets C's own complex numbers. */
+#if defined(_Complex_I) && defined(complex) && defined(I) && !defined(FFTW_NO_Complex)
+#define TENSORK_FFTW_HAS_C_COMPLEX
+#define FFTW_DEFINE_COMPLEX(REAL, COMPLEX) typedef REAL _Complex COMPLEX
 #else
-typedef double fftw_complex[2];
-typedef float fftwf_complex[2];
-typedef long double fftwl_complex[2];
+#define FFTW_DEFINE_COMPLEX(REAL, COMPLEX) typedef REAL COMPLEX[2]
 #endif
 
-#define FFTW_MANGLE_DOUBLE(name) fftw_##name
-#define FFTW_MANGLE_FLOAT(name) fftwf_##name
-#define FFTW_MANGLE_LONG_DOUBLE(name) fftwl_##name
+#define FFTW_CONCAT(prefix, name) prefix##name
+#define FFTW_MANGLE_DOUBLE(name) FFTW_CONCAT(fftw_, name)
+#define FFTW_MANGLE_FLOAT(name) FFTW_CONCAT(fftwf_, name)
+#define FFTW_MANGLE_LONG_DOUBLE(name) FFTW_CONCAT(fftwl_, name)
+#define FFTW_MANGLE_QUAD(name) FFTW_CONCAT(fftwq_, name)
 
-#define FFTW3_NAME FFTW_MANGLE_DOUBLE
-#define FFTW3_REAL double
-#define FFTW3_COMPLEX fftw_complex
 #include "fftw3_functions.h"
 
-#define FFTW3_NAME FFTW_MANGLE_FLOAT
-#define FFTW3_REAL float
-#define FFTW3_COMPLEX fftwf_complex
-#include "fftw3_functions.h"
+FFTW_DEFINE_API(FFTW_MANGLE_DOUBLE, double, fftw_complex)
+FFTW_DEFINE_API(FFTW_MANGLE_FLOAT, float, fftwf_complex)
 
-/* A program that calls these must link FFTW's own libfftw3l too. */
-#define FFTW3_NAME FFTW_MANGLE_LONG_DOUBLE
-#define FFTW3_REAL long double
-#define FFTW3_COMPLEX fftwl_complex
-#include "fftw3_functions.h"
+/* A program that calls these must also link FFTW's own libfftw3l or libfftw3q. */
+FFTW_DEFINE_API(FFTW_MANGLE_LONG_DOUBLE, long double, fftwl_complex)
+#if defined(__SIZEOF_FLOAT128__) && (defined(__x86_64__) || defined(__i386__)) &&                  \
+    !defined(__CUDACC__) && !defined(__INTEL_COMPILER) && !defined(__PGI)
+#ifdef TENSORK_FFTW_HAS_C_COMPLEX
+/* gcc does not take `__float128 _Complex`, but it does take the machine mode of that type. */
+typedef _Complex float tensork_fftw_complex_quad __attribute__((mode(TC)));
+#pragma push_macro("FFTW_DEFINE_COMPLEX")
+#undef FFTW_DEFINE_COMPLEX
+#define FFTW_DEFINE_COMPLEX(REAL, COMPLEX) typedef tensork_fftw_complex_quad COMPLEX
+FFTW_DEFINE_API(FFTW_MANGLE_QUAD, __float128, fftwq_complex)
+#pragma pop_macro("FFTW_DEFINE_COMPLEX")
+#else
+FFTW_DEFINE_API(FFTW_MANGLE_QUAD, __float128, fftwq_complex)
+#endif
+#endif
+
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 #ifdef __cplusplus
 }

@@ -1,196 +1,194 @@
-/* The functions of one precision. Only fftw3.h includes this, once for each. */
-#define FFTW3_PLAN FFTW3_NAME(plan)
+/* FFTW_DEFINE_API declares FFTW's functions for one precision. Only fftw3.h includes this.
+ *
+ * NAME(x) is a name with that precision's prefix, and REAL and COMPLEX are its types. Parameters
+ * have the names that FFTW's manual gives them, since Fortran programs may pass them by name.
+ * cmake/fortran_includes.cmake reads the declarations. */
 
-typedef struct FFTW3_NAME(plan_s) * FFTW3_PLAN;
-typedef void (*FFTW3_NAME(write_char_func))(char c, void *data);
-typedef int (*FFTW3_NAME(read_char_func))(void *data);
+// clang-format off
+/* ---- Types and constants ---- */
 
-FFTW_EXTERN const char FFTW3_NAME(version)[], FFTW3_NAME(cc)[], FFTW3_NAME(codelet_optim)[];
+#define TENSORK_FFTW_TYPES(NAME, REAL, COMPLEX)                                                    \
+    FFTW_DEFINE_COMPLEX(REAL, COMPLEX);                                                            \
+    typedef struct NAME(plan_s) *NAME(plan);                                                       \
+    typedef fftw_write_char_func_do_not_use_me NAME(write_char_func);                              \
+    typedef fftw_read_char_func_do_not_use_me NAME(read_char_func);                                \
+    typedef enum fftw_r2r_kind_do_not_use_me NAME(r2r_kind);                                       \
+    typedef struct fftw_iodim_do_not_use_me NAME(iodim);                                           \
+    typedef struct fftw_iodim64_do_not_use_me NAME(iodim64);                                       \
+    FFTW_EXTERN const char NAME(version)[], NAME(cc)[], NAME(codelet_optim)[];
 
 /* ---- The basic interface ---- */
 
-FFTW_EXTERN FFTW3_PLAN FFTW3_NAME(plan_dft)(int rank, const int *n, FFTW3_COMPLEX *in,
-                                            FFTW3_COMPLEX *out, int sign, unsigned flags);
-FFTW_EXTERN FFTW3_PLAN FFTW3_NAME(plan_dft_1d)(int n0, FFTW3_COMPLEX *in, FFTW3_COMPLEX *out,
-                                               int sign, unsigned flags);
-FFTW_EXTERN FFTW3_PLAN FFTW3_NAME(plan_dft_2d)(int n0, int n1, FFTW3_COMPLEX *in,
-                                               FFTW3_COMPLEX *out, int sign, unsigned flags);
-FFTW_EXTERN FFTW3_PLAN FFTW3_NAME(plan_dft_3d)(int n0, int n1, int n2, FFTW3_COMPLEX *in,
-                                               FFTW3_COMPLEX *out, int sign, unsigned flags);
-FFTW_EXTERN FFTW3_PLAN FFTW3_NAME(plan_dft_r2c)(int rank, const int *n, FFTW3_REAL *in,
-                                                FFTW3_COMPLEX *out, unsigned flags);
-FFTW_EXTERN FFTW3_PLAN FFTW3_NAME(plan_dft_r2c_1d)(int n0, FFTW3_REAL *in, FFTW3_COMPLEX *out,
-                                                   unsigned flags);
-FFTW_EXTERN FFTW3_PLAN FFTW3_NAME(plan_dft_r2c_2d)(int n0, int n1, FFTW3_REAL *in,
-                                                   FFTW3_COMPLEX *out, unsigned flags);
-FFTW_EXTERN FFTW3_PLAN FFTW3_NAME(plan_dft_r2c_3d)(int n0, int n1, int n2, FFTW3_REAL *in,
-                                                   FFTW3_COMPLEX *out, unsigned flags);
-FFTW_EXTERN FFTW3_PLAN FFTW3_NAME(plan_dft_c2r)(int rank, const int *n, FFTW3_COMPLEX *in,
-                                                FFTW3_REAL *out, unsigned flags);
-FFTW_EXTERN FFTW3_PLAN FFTW3_NAME(plan_dft_c2r_1d)(int n0, FFTW3_COMPLEX *in, FFTW3_REAL *out,
-                                                   unsigned flags);
-FFTW_EXTERN FFTW3_PLAN FFTW3_NAME(plan_dft_c2r_2d)(int n0, int n1, FFTW3_COMPLEX *in,
-                                                   FFTW3_REAL *out, unsigned flags);
-FFTW_EXTERN FFTW3_PLAN FFTW3_NAME(plan_dft_c2r_3d)(int n0, int n1, int n2, FFTW3_COMPLEX *in,
-                                                   FFTW3_REAL *out, unsigned flags);
-FFTW_EXTERN FFTW3_PLAN FFTW3_NAME(plan_r2r)(int rank, const int *n, FFTW3_REAL *in, FFTW3_REAL *out,
-                                            const FFTW3_NAME(r2r_kind) * kinds, unsigned flags);
-FFTW_EXTERN FFTW3_PLAN FFTW3_NAME(plan_r2r_1d)(int n0, FFTW3_REAL *in, FFTW3_REAL *out,
-                                               FFTW3_NAME(r2r_kind) kind0, unsigned flags);
-FFTW_EXTERN FFTW3_PLAN FFTW3_NAME(plan_r2r_2d)(int n0, int n1, FFTW3_REAL *in, FFTW3_REAL *out,
-                                               FFTW3_NAME(r2r_kind) kind0,
-                                               FFTW3_NAME(r2r_kind) kind1, unsigned flags);
-FFTW_EXTERN FFTW3_PLAN FFTW3_NAME(plan_r2r_3d)(int n0, int n1, int n2, FFTW3_REAL *in,
-                                               FFTW3_REAL *out, FFTW3_NAME(r2r_kind) kind0,
-                                               FFTW3_NAME(r2r_kind) kind1,
-                                               FFTW3_NAME(r2r_kind) kind2, unsigned flags);
+#define TENSORK_FFTW_BASIC(NAME, REAL, COMPLEX)                                                    \
+    FFTW_EXTERN NAME(plan) NAME(plan_dft)(                                                         \
+        int rank, const int *n, COMPLEX *in, COMPLEX *out, int sign, unsigned flags);              \
+    FFTW_EXTERN NAME(plan) NAME(plan_dft_1d)(                                                      \
+        int n, COMPLEX *in, COMPLEX *out, int sign, unsigned flags);                               \
+    FFTW_EXTERN NAME(plan) NAME(plan_dft_2d)(                                                      \
+        int n0, int n1, COMPLEX *in, COMPLEX *out, int sign, unsigned flags);                      \
+    FFTW_EXTERN NAME(plan) NAME(plan_dft_3d)(                                                      \
+        int n0, int n1, int n2, COMPLEX *in, COMPLEX *out, int sign, unsigned flags);              \
+    FFTW_EXTERN NAME(plan) NAME(plan_dft_r2c)(                                                     \
+        int rank, const int *n, REAL *in, COMPLEX *out, unsigned flags);                           \
+    FFTW_EXTERN NAME(plan) NAME(plan_dft_r2c_1d)(int n, REAL *in, COMPLEX *out, unsigned flags);   \
+    FFTW_EXTERN NAME(plan) NAME(plan_dft_r2c_2d)(                                                  \
+        int n0, int n1, REAL *in, COMPLEX *out, unsigned flags);                                   \
+    FFTW_EXTERN NAME(plan) NAME(plan_dft_r2c_3d)(                                                  \
+        int n0, int n1, int n2, REAL *in, COMPLEX *out, unsigned flags);                           \
+    FFTW_EXTERN NAME(plan) NAME(plan_dft_c2r)(                                                     \
+        int rank, const int *n, COMPLEX *in, REAL *out, unsigned flags);                           \
+    FFTW_EXTERN NAME(plan) NAME(plan_dft_c2r_1d)(int n, COMPLEX *in, REAL *out, unsigned flags);   \
+    FFTW_EXTERN NAME(plan) NAME(plan_dft_c2r_2d)(                                                  \
+        int n0, int n1, COMPLEX *in, REAL *out, unsigned flags);                                   \
+    FFTW_EXTERN NAME(plan) NAME(plan_dft_c2r_3d)(                                                  \
+        int n0, int n1, int n2, COMPLEX *in, REAL *out, unsigned flags);                           \
+    FFTW_EXTERN NAME(plan) NAME(plan_r2r)(                                                         \
+        int rank, const int *n, REAL *in, REAL *out, const NAME(r2r_kind) *kind, unsigned flags);  \
+    FFTW_EXTERN NAME(plan) NAME(plan_r2r_1d)(                                                      \
+        int n, REAL *in, REAL *out, NAME(r2r_kind) kind, unsigned flags);                          \
+    FFTW_EXTERN NAME(plan) NAME(plan_r2r_2d)(                                                      \
+        int n0, int n1, REAL *in, REAL *out, NAME(r2r_kind) kind0, NAME(r2r_kind) kind1,           \
+        unsigned flags);                                                                           \
+    FFTW_EXTERN NAME(plan) NAME(plan_r2r_3d)(                                                      \
+        int n0, int n1, int n2, REAL *in, REAL *out, NAME(r2r_kind) kind0, NAME(r2r_kind) kind1,   \
+        NAME(r2r_kind) kind2, unsigned flags);
 
 /* ---- The advanced interface ---- */
 
-FFTW_EXTERN FFTW3_PLAN FFTW3_NAME(plan_many_dft)(int rank, const int *n, int howmany,
-                                                 FFTW3_COMPLEX *in, const int *inembed, int istride,
-                                                 int idist, FFTW3_COMPLEX *out, const int *onembed,
-                                                 int ostride, int odist, int sign, unsigned flags);
-FFTW_EXTERN FFTW3_PLAN FFTW3_NAME(plan_many_dft_r2c)(int rank, const int *n, int howmany,
-                                                     FFTW3_REAL *in, const int *inembed,
-                                                     int istride, int idist, FFTW3_COMPLEX *out,
-                                                     const int *onembed, int ostride, int odist,
-                                                     unsigned flags);
-FFTW_EXTERN FFTW3_PLAN FFTW3_NAME(plan_many_dft_c2r)(int rank, const int *n, int howmany,
-                                                     FFTW3_COMPLEX *in, const int *inembed,
-                                                     int istride, int idist, FFTW3_REAL *out,
-                                                     const int *onembed, int ostride, int odist,
-                                                     unsigned flags);
-FFTW_EXTERN FFTW3_PLAN FFTW3_NAME(plan_many_r2r)(int rank, const int *n, int howmany,
-                                                 FFTW3_REAL *in, const int *inembed, int istride,
-                                                 int idist, FFTW3_REAL *out, const int *onembed,
-                                                 int ostride, int odist,
-                                                 const FFTW3_NAME(r2r_kind) * kinds,
-                                                 unsigned flags);
+#define TENSORK_FFTW_ADVANCED(NAME, REAL, COMPLEX)                                                 \
+    FFTW_EXTERN NAME(plan) NAME(plan_many_dft)(                                                    \
+        int rank, const int *n, int howmany, COMPLEX *in, const int *inembed, int istride,         \
+        int idist, COMPLEX *out, const int *onembed, int ostride, int odist, int sign,             \
+        unsigned flags);                                                                           \
+    FFTW_EXTERN NAME(plan) NAME(plan_many_dft_r2c)(                                                \
+        int rank, const int *n, int howmany, REAL *in, const int *inembed, int istride,            \
+        int idist, COMPLEX *out, const int *onembed, int ostride, int odist, unsigned flags);      \
+    FFTW_EXTERN NAME(plan) NAME(plan_many_dft_c2r)(                                                \
+        int rank, const int *n, int howmany, COMPLEX *in, const int *inembed, int istride,         \
+        int idist, REAL *out, const int *onembed, int ostride, int odist, unsigned flags);         \
+    FFTW_EXTERN NAME(plan) NAME(plan_many_r2r)(                                                    \
+        int rank, const int *n, int howmany, REAL *in, const int *inembed, int istride,            \
+        int idist, REAL *out, const int *onembed, int ostride, int odist,                          \
+        const NAME(r2r_kind) *kind, unsigned flags);
 
 /* ---- The guru interface ---- */
 
-FFTW_EXTERN FFTW3_PLAN FFTW3_NAME(plan_guru_dft)(int rank, const FFTW3_NAME(iodim) * dims,
-                                                 int batch_rank, const FFTW3_NAME(iodim) * batch,
-                                                 FFTW3_COMPLEX *in, FFTW3_COMPLEX *out, int sign,
-                                                 unsigned flags);
-FFTW_EXTERN FFTW3_PLAN FFTW3_NAME(plan_guru_dft_r2c)(int rank, const FFTW3_NAME(iodim) * dims,
-                                                     int batch_rank,
-                                                     const FFTW3_NAME(iodim) * batch,
-                                                     FFTW3_REAL *in, FFTW3_COMPLEX *out,
-                                                     unsigned flags);
-FFTW_EXTERN FFTW3_PLAN FFTW3_NAME(plan_guru_dft_c2r)(int rank, const FFTW3_NAME(iodim) * dims,
-                                                     int batch_rank,
-                                                     const FFTW3_NAME(iodim) * batch,
-                                                     FFTW3_COMPLEX *in, FFTW3_REAL *out,
-                                                     unsigned flags);
-FFTW_EXTERN FFTW3_PLAN FFTW3_NAME(plan_guru_r2r)(int rank, const FFTW3_NAME(iodim) * dims,
-                                                 int batch_rank, const FFTW3_NAME(iodim) * batch,
-                                                 FFTW3_REAL *in, FFTW3_REAL *out,
-                                                 const FFTW3_NAME(r2r_kind) * kinds,
-                                                 unsigned flags);
-FFTW_EXTERN FFTW3_PLAN FFTW3_NAME(plan_guru_split_dft)(
-    int rank, const FFTW3_NAME(iodim) * dims, int batch_rank, const FFTW3_NAME(iodim) * batch,
-    FFTW3_REAL *ri, FFTW3_REAL *ii, FFTW3_REAL *ro, FFTW3_REAL *io, unsigned flags);
-FFTW_EXTERN FFTW3_PLAN FFTW3_NAME(plan_guru_split_dft_r2c)(int rank, const FFTW3_NAME(iodim) * dims,
-                                                           int batch_rank,
-                                                           const FFTW3_NAME(iodim) * batch,
-                                                           FFTW3_REAL *in, FFTW3_REAL *ro,
-                                                           FFTW3_REAL *io, unsigned flags);
-FFTW_EXTERN FFTW3_PLAN FFTW3_NAME(plan_guru_split_dft_c2r)(int rank, const FFTW3_NAME(iodim) * dims,
-                                                           int batch_rank,
-                                                           const FFTW3_NAME(iodim) * batch,
-                                                           FFTW3_REAL *ri, FFTW3_REAL *ii,
-                                                           FFTW3_REAL *out, unsigned flags);
-FFTW_EXTERN FFTW3_PLAN FFTW3_NAME(plan_guru64_dft)(int rank, const FFTW3_NAME(iodim64) * dims,
-                                                   int batch_rank,
-                                                   const FFTW3_NAME(iodim64) * batch,
-                                                   FFTW3_COMPLEX *in, FFTW3_COMPLEX *out, int sign,
-                                                   unsigned flags);
-FFTW_EXTERN FFTW3_PLAN FFTW3_NAME(plan_guru64_dft_r2c)(int rank, const FFTW3_NAME(iodim64) * dims,
-                                                       int batch_rank,
-                                                       const FFTW3_NAME(iodim64) * batch,
-                                                       FFTW3_REAL *in, FFTW3_COMPLEX *out,
-                                                       unsigned flags);
-FFTW_EXTERN FFTW3_PLAN FFTW3_NAME(plan_guru64_dft_c2r)(int rank, const FFTW3_NAME(iodim64) * dims,
-                                                       int batch_rank,
-                                                       const FFTW3_NAME(iodim64) * batch,
-                                                       FFTW3_COMPLEX *in, FFTW3_REAL *out,
-                                                       unsigned flags);
-FFTW_EXTERN FFTW3_PLAN FFTW3_NAME(plan_guru64_r2r)(
-    int rank, const FFTW3_NAME(iodim64) * dims, int batch_rank, const FFTW3_NAME(iodim64) * batch,
-    FFTW3_REAL *in, FFTW3_REAL *out, const FFTW3_NAME(r2r_kind) * kinds, unsigned flags);
-FFTW_EXTERN FFTW3_PLAN FFTW3_NAME(plan_guru64_split_dft)(
-    int rank, const FFTW3_NAME(iodim64) * dims, int batch_rank, const FFTW3_NAME(iodim64) * batch,
-    FFTW3_REAL *ri, FFTW3_REAL *ii, FFTW3_REAL *ro, FFTW3_REAL *io, unsigned flags);
-FFTW_EXTERN FFTW3_PLAN FFTW3_NAME(plan_guru64_split_dft_r2c)(
-    int rank, const FFTW3_NAME(iodim64) * dims, int batch_rank, const FFTW3_NAME(iodim64) * batch,
-    FFTW3_REAL *in, FFTW3_REAL *ro, FFTW3_REAL *io, unsigned flags);
-FFTW_EXTERN FFTW3_PLAN FFTW3_NAME(plan_guru64_split_dft_c2r)(
-    int rank, const FFTW3_NAME(iodim64) * dims, int batch_rank, const FFTW3_NAME(iodim64) * batch,
-    FFTW3_REAL *ri, FFTW3_REAL *ii, FFTW3_REAL *out, unsigned flags);
+#define TENSORK_FFTW_GURU(NAME, REAL, COMPLEX)                                                     \
+    FFTW_EXTERN NAME(plan) NAME(plan_guru_dft)(                                                    \
+        int rank, const NAME(iodim) *dims, int howmany_rank, const NAME(iodim) *howmany_dims,      \
+        COMPLEX *in, COMPLEX *out, int sign, unsigned flags);                                      \
+    FFTW_EXTERN NAME(plan) NAME(plan_guru_dft_r2c)(                                                \
+        int rank, const NAME(iodim) *dims, int howmany_rank, const NAME(iodim) *howmany_dims,      \
+        REAL *in, COMPLEX *out, unsigned flags);                                                   \
+    FFTW_EXTERN NAME(plan) NAME(plan_guru_dft_c2r)(                                                \
+        int rank, const NAME(iodim) *dims, int howmany_rank, const NAME(iodim) *howmany_dims,      \
+        COMPLEX *in, REAL *out, unsigned flags);                                                   \
+    FFTW_EXTERN NAME(plan) NAME(plan_guru_r2r)(                                                    \
+        int rank, const NAME(iodim) *dims, int howmany_rank, const NAME(iodim) *howmany_dims,      \
+        REAL *in, REAL *out, const NAME(r2r_kind) *kind, unsigned flags);                          \
+    FFTW_EXTERN NAME(plan) NAME(plan_guru_split_dft)(                                              \
+        int rank, const NAME(iodim) *dims, int howmany_rank, const NAME(iodim) *howmany_dims,      \
+        REAL *ri, REAL *ii, REAL *ro, REAL *io, unsigned flags);                                   \
+    FFTW_EXTERN NAME(plan) NAME(plan_guru_split_dft_r2c)(                                          \
+        int rank, const NAME(iodim) *dims, int howmany_rank, const NAME(iodim) *howmany_dims,      \
+        REAL *in, REAL *ro, REAL *io, unsigned flags);                                             \
+    FFTW_EXTERN NAME(plan) NAME(plan_guru_split_dft_c2r)(                                          \
+        int rank, const NAME(iodim) *dims, int howmany_rank, const NAME(iodim) *howmany_dims,      \
+        REAL *ri, REAL *ii, REAL *out, unsigned flags);                                            \
+    FFTW_EXTERN NAME(plan) NAME(plan_guru64_dft)(                                                  \
+        int rank, const NAME(iodim64) *dims, int howmany_rank, const NAME(iodim64) *howmany_dims,  \
+        COMPLEX *in, COMPLEX *out, int sign, unsigned flags);                                      \
+    FFTW_EXTERN NAME(plan) NAME(plan_guru64_dft_r2c)(                                              \
+        int rank, const NAME(iodim64) *dims, int howmany_rank, const NAME(iodim64) *howmany_dims,  \
+        REAL *in, COMPLEX *out, unsigned flags);                                                   \
+    FFTW_EXTERN NAME(plan) NAME(plan_guru64_dft_c2r)(                                              \
+        int rank, const NAME(iodim64) *dims, int howmany_rank, const NAME(iodim64) *howmany_dims,  \
+        COMPLEX *in, REAL *out, unsigned flags);                                                   \
+    FFTW_EXTERN NAME(plan) NAME(plan_guru64_r2r)(                                                  \
+        int rank, const NAME(iodim64) *dims, int howmany_rank, const NAME(iodim64) *howmany_dims,  \
+        REAL *in, REAL *out, const NAME(r2r_kind) *kind, unsigned flags);                          \
+    FFTW_EXTERN NAME(plan) NAME(plan_guru64_split_dft)(                                            \
+        int rank, const NAME(iodim64) *dims, int howmany_rank, const NAME(iodim64) *howmany_dims,  \
+        REAL *ri, REAL *ii, REAL *ro, REAL *io, unsigned flags);                                   \
+    FFTW_EXTERN NAME(plan) NAME(plan_guru64_split_dft_r2c)(                                        \
+        int rank, const NAME(iodim64) *dims, int howmany_rank, const NAME(iodim64) *howmany_dims,  \
+        REAL *in, REAL *ro, REAL *io, unsigned flags);                                             \
+    FFTW_EXTERN NAME(plan) NAME(plan_guru64_split_dft_c2r)(                                        \
+        int rank, const NAME(iodim64) *dims, int howmany_rank, const NAME(iodim64) *howmany_dims,  \
+        REAL *ri, REAL *ii, REAL *out, unsigned flags);
 
 /* ---- Executing ---- */
 
-FFTW_EXTERN void FFTW3_NAME(execute)(FFTW3_PLAN plan);
-FFTW_EXTERN void FFTW3_NAME(execute_dft)(FFTW3_PLAN plan, FFTW3_COMPLEX *in, FFTW3_COMPLEX *out);
-FFTW_EXTERN void FFTW3_NAME(execute_dft_r2c)(FFTW3_PLAN plan, FFTW3_REAL *in, FFTW3_COMPLEX *out);
-FFTW_EXTERN void FFTW3_NAME(execute_dft_c2r)(FFTW3_PLAN plan, FFTW3_COMPLEX *in, FFTW3_REAL *out);
-FFTW_EXTERN void FFTW3_NAME(execute_r2r)(FFTW3_PLAN plan, FFTW3_REAL *in, FFTW3_REAL *out);
-FFTW_EXTERN void FFTW3_NAME(execute_split_dft)(FFTW3_PLAN plan, FFTW3_REAL *ri, FFTW3_REAL *ii,
-                                               FFTW3_REAL *ro, FFTW3_REAL *io);
-FFTW_EXTERN void FFTW3_NAME(execute_split_dft_r2c)(FFTW3_PLAN plan, FFTW3_REAL *in, FFTW3_REAL *ro,
-                                                   FFTW3_REAL *io);
-FFTW_EXTERN void FFTW3_NAME(execute_split_dft_c2r)(FFTW3_PLAN plan, FFTW3_REAL *ri, FFTW3_REAL *ii,
-                                                   FFTW3_REAL *out);
+#define TENSORK_FFTW_EXECUTING(NAME, REAL, COMPLEX)                                                \
+    FFTW_EXTERN void NAME(execute)(NAME(plan) p);                                                  \
+    FFTW_EXTERN void NAME(execute_dft)(NAME(plan) p, COMPLEX *in, COMPLEX *out);                   \
+    FFTW_EXTERN void NAME(execute_dft_r2c)(NAME(plan) p, REAL *in, COMPLEX *out);                  \
+    FFTW_EXTERN void NAME(execute_dft_c2r)(NAME(plan) p, COMPLEX *in, REAL *out);                  \
+    FFTW_EXTERN void NAME(execute_r2r)(NAME(plan) p, REAL *in, REAL *out);                         \
+    FFTW_EXTERN void NAME(execute_split_dft)(                                                      \
+        NAME(plan) p, REAL *ri, REAL *ii, REAL *ro, REAL *io);                                     \
+    FFTW_EXTERN void NAME(execute_split_dft_r2c)(NAME(plan) p, REAL *in, REAL *ro, REAL *io);      \
+    FFTW_EXTERN void NAME(execute_split_dft_c2r)(NAME(plan) p, REAL *ri, REAL *ii, REAL *out);
 
 /* ---- Plans ---- */
 
-FFTW_EXTERN FFTW3_PLAN FFTW3_NAME(copy_plan)(FFTW3_PLAN plan);
-FFTW_EXTERN void FFTW3_NAME(destroy_plan)(FFTW3_PLAN plan);
-FFTW_EXTERN char *FFTW3_NAME(sprint_plan)(FFTW3_PLAN plan);
-FFTW_EXTERN void FFTW3_NAME(fprint_plan)(FFTW3_PLAN plan, FILE *file);
-FFTW_EXTERN void FFTW3_NAME(print_plan)(FFTW3_PLAN plan);
-FFTW_EXTERN double FFTW3_NAME(estimate_cost)(FFTW3_PLAN plan);
-FFTW_EXTERN double FFTW3_NAME(cost)(FFTW3_PLAN plan);
-FFTW_EXTERN void FFTW3_NAME(flops)(FFTW3_PLAN plan, double *add, double *mul, double *fused);
+#define TENSORK_FFTW_PLANS(NAME, REAL, COMPLEX)                                                    \
+    FFTW_EXTERN NAME(plan) NAME(copy_plan)(NAME(plan) p);                                          \
+    FFTW_EXTERN void NAME(destroy_plan)(NAME(plan) p);                                             \
+    FFTW_EXTERN char *NAME(sprint_plan)(NAME(plan) p);                                             \
+    FFTW_EXTERN void NAME(fprint_plan)(NAME(plan) p, FILE *output_file);                           \
+    FFTW_EXTERN void NAME(print_plan)(NAME(plan) p);                                               \
+    FFTW_EXTERN double NAME(estimate_cost)(NAME(plan) p);                                          \
+    FFTW_EXTERN double NAME(cost)(NAME(plan) p);                                                   \
+    FFTW_EXTERN void NAME(flops)(NAME(plan) p, double *add, double *mul, double *fmas);
 
 /* ---- The planner ---- */
 
-FFTW_EXTERN void FFTW3_NAME(cleanup)(void);
-FFTW_EXTERN void FFTW3_NAME(set_timelimit)(double seconds);
-FFTW_EXTERN int FFTW3_NAME(init_threads)(void);
-FFTW_EXTERN void FFTW3_NAME(cleanup_threads)(void);
-FFTW_EXTERN void FFTW3_NAME(plan_with_nthreads)(int count);
-FFTW_EXTERN int FFTW3_NAME(planner_nthreads)(void);
-FFTW_EXTERN void FFTW3_NAME(threads_set_callback)(void (*loop)(void *(*work)(char *), char *jobs,
-                                                               size_t job_size, int count,
-                                                               void *data),
-                                                  void *data);
-FFTW_EXTERN void FFTW3_NAME(make_planner_thread_safe)(void);
+#define TENSORK_FFTW_PLANNER(NAME, REAL, COMPLEX)                                                  \
+    FFTW_EXTERN void NAME(cleanup)(void);                                                          \
+    FFTW_EXTERN void NAME(set_timelimit)(double t);                                                \
+    FFTW_EXTERN int NAME(init_threads)(void);                                                      \
+    FFTW_EXTERN void NAME(cleanup_threads)(void);                                                  \
+    FFTW_EXTERN void NAME(plan_with_nthreads)(int nthreads);                                       \
+    FFTW_EXTERN int NAME(planner_nthreads)(void);                                                  \
+    FFTW_EXTERN void NAME(threads_set_callback)(                                                   \
+        void (*loop)(void *(*work)(char *), char *jobs, size_t job_size, int count, void *data),   \
+        void *data);                                                                               \
+    FFTW_EXTERN void NAME(make_planner_thread_safe)(void);
 
 /* ---- Wisdom ---- */
 
-FFTW_EXTERN void FFTW3_NAME(forget_wisdom)(void);
-FFTW_EXTERN char *FFTW3_NAME(export_wisdom_to_string)(void);
-FFTW_EXTERN void FFTW3_NAME(export_wisdom)(FFTW3_NAME(write_char_func) write_char, void *data);
-FFTW_EXTERN void FFTW3_NAME(export_wisdom_to_file)(FILE *file);
-FFTW_EXTERN int FFTW3_NAME(export_wisdom_to_filename)(const char *path);
-FFTW_EXTERN int FFTW3_NAME(import_wisdom)(FFTW3_NAME(read_char_func) read_char, void *data);
-FFTW_EXTERN int FFTW3_NAME(import_wisdom_from_string)(const char *text);
-FFTW_EXTERN int FFTW3_NAME(import_wisdom_from_file)(FILE *file);
-FFTW_EXTERN int FFTW3_NAME(import_wisdom_from_filename)(const char *path);
-FFTW_EXTERN int FFTW3_NAME(import_system_wisdom)(void);
+#define TENSORK_FFTW_WISDOM(NAME, REAL, COMPLEX)                                                   \
+    FFTW_EXTERN void NAME(forget_wisdom)(void);                                                    \
+    FFTW_EXTERN char *NAME(export_wisdom_to_string)(void);                                         \
+    FFTW_EXTERN void NAME(export_wisdom)(NAME(write_char_func) write_char, void *data);            \
+    FFTW_EXTERN void NAME(export_wisdom_to_file)(FILE *output_file);                               \
+    FFTW_EXTERN int NAME(export_wisdom_to_filename)(const char *filename);                         \
+    FFTW_EXTERN int NAME(import_wisdom)(NAME(read_char_func) read_char, void *data);               \
+    FFTW_EXTERN int NAME(import_wisdom_from_string)(const char *input_string);                     \
+    FFTW_EXTERN int NAME(import_wisdom_from_file)(FILE *input_file);                               \
+    FFTW_EXTERN int NAME(import_wisdom_from_filename)(const char *filename);                       \
+    FFTW_EXTERN int NAME(import_system_wisdom)(void);
 
 /* ---- Memory ---- */
 
-FFTW_EXTERN void *FFTW3_NAME(malloc)(size_t bytes);
-FFTW_EXTERN FFTW3_REAL *FFTW3_NAME(alloc_real)(size_t count);
-FFTW_EXTERN FFTW3_COMPLEX *FFTW3_NAME(alloc_complex)(size_t count);
-FFTW_EXTERN void FFTW3_NAME(free)(void *memory);
-FFTW_EXTERN int FFTW3_NAME(alignment_of)(FFTW3_REAL *address);
+#define TENSORK_FFTW_MEMORY(NAME, REAL, COMPLEX)                                                   \
+    FFTW_EXTERN void *NAME(malloc)(size_t n);                                                      \
+    FFTW_EXTERN REAL *NAME(alloc_real)(size_t n);                                                  \
+    FFTW_EXTERN COMPLEX *NAME(alloc_complex)(size_t n);                                            \
+    FFTW_EXTERN void NAME(free)(void *p);                                                          \
+    FFTW_EXTERN int NAME(alignment_of)(REAL *p);
 
-#undef FFTW3_NAME
-#undef FFTW3_REAL
-#undef FFTW3_COMPLEX
-#undef FFTW3_PLAN
+/* ---- All of them ---- */
+
+#define FFTW_DEFINE_API(NAME, REAL, COMPLEX)                                                       \
+    TENSORK_FFTW_TYPES(NAME, REAL, COMPLEX)                                                        \
+    TENSORK_FFTW_BASIC(NAME, REAL, COMPLEX)                                                        \
+    TENSORK_FFTW_ADVANCED(NAME, REAL, COMPLEX)                                                     \
+    TENSORK_FFTW_GURU(NAME, REAL, COMPLEX)                                                         \
+    TENSORK_FFTW_EXECUTING(NAME, REAL, COMPLEX)                                                    \
+    TENSORK_FFTW_PLANS(NAME, REAL, COMPLEX)                                                        \
+    TENSORK_FFTW_PLANNER(NAME, REAL, COMPLEX)                                                      \
+    TENSORK_FFTW_WISDOM(NAME, REAL, COMPLEX)                                                       \
+    TENSORK_FFTW_MEMORY(NAME, REAL, COMPLEX)
+// clang-format on

@@ -1,6 +1,6 @@
 /* The memory that FFTW's API holds beside the caller's arrays. Planning needs no arrays, so most of
  * these problems are only planned. */
-#include "support/check.h"
+#include "support/process.h"
 
 #undef I
 #include <fftw3.h>
@@ -47,36 +47,34 @@ static void destroyed_plans_leave_little(void **state) {
     expect_at_most(16 * MIB);
 }
 
-static fftw_plan plan_large_problem(int which, int64_t *array_bytes) {
+static const int array_mibs[] = {54, 48, 48, 128, 64, 256, 64};
+
+static fftw_plan plan_large_problem(int which) {
     const fftw_r2r_kind kind = FFTW_R2HC;
     const int cube[] = {128, 128, 128}, row = 64;
     const fftw_iodim square[] = {{2048, 2048, 2048}, {2048, 1, 1}};
     void *a = array_at(0), *b = array_at(1);
     const unsigned flags = FFTW_ESTIMATE;
-    *array_bytes = INT64_C(48) * MIB; /* none is smaller */
     switch (which) {
     case 0: return fftw_plan_dft_c2r_3d(192, 192, 192, a, b, flags);
     case 1: return fftw_plan_many_dft_r2c(3, cube, 3, a, NULL, 3, 1, a, NULL, 3, 1, flags);
     case 2: return fftw_plan_many_dft_c2r(3, cube, 3, a, NULL, 3, 1, a, NULL, 3, 1, flags);
     case 3: return fftw_plan_r2r_3d(256, 256, 256, a, a, kind, kind, kind, flags);
     case 4: return fftw_plan_guru_split_dft(2, square, 0, NULL, a, b, a, b, flags);
-    case 5:
-        *array_bytes = INT64_C(256) * MIB;
-        return fftw_plan_dft_1d(1 << 24, a, a, FFTW_FORWARD, flags);
+    case 5: return fftw_plan_dft_1d(1 << 24, a, a, FFTW_FORWARD, flags);
     default:
         return fftw_plan_many_r2r(1, &row, 131071, a, NULL, 1, row, a, NULL, 1, row, &kind, flags);
     }
 }
 
 static void large_problems_need_no_copy_on_any_number_of_threads(void **state) {
-    for (int i = 0; i < 7 * 3; i++) {
+    for (int i = 0; i < COUNT(array_mibs) * 3; i++) {
         start_case(i);
         start_counting();
         fftw_plan_with_nthreads((int[]){1, 4, 64}[i % 3]);
-        int64_t array_bytes = 0;
-        fftw_plan plan = plan_large_problem(i / 3, &array_bytes);
+        fftw_plan plan = plan_large_problem(i / 3);
         assert_non_null(plan);
-        expect_at_most(array_bytes / 4);
+        expect_at_most(array_mibs[i / 3] * MIB / 4);
         fftw_destroy_plan(plan);
     }
 }

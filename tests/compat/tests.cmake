@@ -10,6 +10,7 @@ tensork_add_compat_test(fftw3_plans test_plans.c tensork::fftw3)
 tensork_add_compat_test(fftw3_wisdom test_wisdom.c tensork::fftw3)
 
 if(CMAKE_SYSTEM_NAME STREQUAL Linux AND BUILD_SHARED_LIBS)
+  set(is_preloadable ON)
   tensork_add_compat_test(fftw3_threads test_threads.c tensork::fftw3)
   tensork_add_compat_test(fftw3_process test_process.c tensork::fftw3)
   if(NOT CMAKE_C_FLAGS MATCHES "-fsanitize") # which keeps an allocator of its own
@@ -21,7 +22,7 @@ endif()
 
 # The same program, built on the installed FFTW, must agree with the same oracle: by itself, and
 # when it is led to our library in each way. Each library must also read the other's wisdom.
-if(tensork_fftw3_links AND TENSORK_WITH_FFTW AND NOT TENSORK_STATIC_FFTW
+if(is_preloadable AND TENSORK_WITH_FFTW AND NOT TENSORK_STATIC_FFTW
    AND NOT CMAKE_CROSSCOMPILING AND NOT CMAKE_C_FLAGS MATCHES "-fsanitize")
   add_executable(test_fftw3_on_fftw compat/test_results.c)
   target_link_libraries(test_fftw3_on_fftw PRIVATE test_support tensork::private_fftw)
@@ -30,6 +31,8 @@ if(tensork_fftw3_links AND TENSORK_WITH_FFTW AND NOT TENSORK_STATIC_FFTW
            LD_PRELOAD=$<TARGET_FILE:tensork_fftw3> $<TARGET_FILE:test_fftw3_on_fftw>)
   add_test(NAME fftw3_by_links COMMAND ${CMAKE_COMMAND} -E env
            LD_LIBRARY_PATH=${PROJECT_BINARY_DIR}/tensork-fftw3 $<TARGET_FILE:test_fftw3_on_fftw>)
+  add_test(NAME fftw3_unchanged_builds COMMAND bash ${CMAKE_CURRENT_LIST_DIR}/unchanged_builds.sh
+           ${PROJECT_BINARY_DIR}/tensork-fftw3)
   target_compile_definitions(test_fftw3_wisdom PRIVATE TESTS_CAN_LOAD_FFTW)
   target_link_libraries(test_fftw3_wisdom PRIVATE ${CMAKE_DL_LIBS})
 

@@ -28,7 +28,7 @@ target_link_libraries(user PRIVATE tensork::tensork tensork::blas)
 enable_testing()
 add_test(NAME user COMMAND user)
 
-add_executable(fftw_user fftw_user.c)
+add_executable(fftw_user ../compat/users/user.c)
 target_link_libraries(fftw_user PRIVATE tensork::fftw3)
 add_test(NAME fftw_user COMMAND fftw_user)
 

@@ -1,7 +1,7 @@
 /* A program written for FFTW, which must find itself on libtensork. */
 #include <fftw3.h>
 
-#include "../compat/which_library.h"
+#include "../which_library.h"
 
 int main(void) {
     double x[4] = {1, 2, 3, 4};
