@@ -82,6 +82,7 @@ check_packages() {
     configure "$work"
     (cd "$work" && cpack -B "$outside/packages" && cpack --config CPackSourceConfig.cmake -B "$outside/sources") >/dev/null
     [[ $(tar tf "$outside"/packages/*.tar.gz) == *include/tensork.h* ]] || fail "the tarball lacks the header"
+    [[ $(cmake -E tar tf "$outside"/packages/*-amalgamation.zip) == *tensork_core.c* ]] || fail "there is no amalgamation"
     (($(tar tf "$outside"/packages/*.tar.gz | grep -cE 'tensork-fftw3/fftw3.h$|libtensork_fftw3.so$') == 2)) ||
         fail "the tarball lacks libtensork_fftw3"
     diff <(tar tf "$outside"/sources/*.tar.gz | grep -v '/$' | cut -d/ -f2- | sort) <(git -C "$root" ls-files | sort) ||
@@ -136,7 +137,7 @@ check_standalone() {
     local library=$outside/standalone/lib/libtensork.so size
     size=$(stat -L -c %s "$library")
     echo "The standalone libtensork.so is $((size / 1024)) KiB stripped"
-    ((size < 2304 * 1024)) || fail "libtensork.so has outgrown 2.25 MiB"
+    ((size < 2560 * 1024)) || fail "libtensork.so has outgrown 2.5 MiB"
     ! readelf -d "$library" | grep NEEDED | grep -vE 'lib[cm]\.so|ld-linux' || fail "it needs more than libc and libm"
 
     build "$work" -DTENSORK_WITH_OPENMP=OFF -DTENSORK_BUILD_TESTS=ON

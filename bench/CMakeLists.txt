@@ -52,6 +52,12 @@ endif()
 # Shows that every suite runs and gets right results. No time is asserted.
 add_test(NAME bench_toy COMMAND bench all --toy --json toy.json)
 
+if(CMAKE_SYSTEM_NAME STREQUAL Linux AND BUILD_SHARED_LIBS)
+  add_executable(bench_builds c/builds.c)
+  target_compile_definitions(bench_builds PRIVATE _GNU_SOURCE)
+  target_link_libraries(bench_builds PRIVATE harness)
+endif()
+
 # This one has the core's objects in it, and stands between them to see every way that is proposed.
 if(CMAKE_SYSTEM_NAME STREQUAL Linux)
   list(TRANSFORM engine_sources PREPEND ../ OUTPUT_VARIABLE planner_sources)

@@ -12,8 +12,12 @@ function(tensork_set_compile_options target)
     PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
     PRIVATE ${PROJECT_SOURCE_DIR}/src)
   target_compile_definitions(${target} PRIVATE ${tensork_definitions})
-  # A fused multiply-add that the source does not spell out would make results depend on the ISA.
-  tensork_spell_options(options ${tensork_options} -fno-fast-math -ffp-contract=off -fno-math-errno)
+  # The source refuses -ffast-math, which a parent project may have set for its own code. And with
+  # -ffp-contract=fast, clang would overrule the source.
+  tensork_spell_options(options ${tensork_options} -fno-fast-math -ffp-contract=off)
+  if(NOT MSVC) # so that a linker can drop what is not used
+    list(APPEND options -ffunction-sections -fdata-sections)
+  endif()
   target_compile_options(${target} PRIVATE ${tensork_warnings} ${options})
 endfunction()
 
@@ -34,7 +38,7 @@ function(tensork_add_library target exported_name)
     endif()
     # FFTW and the threads of the host keep pointers to our code and data, so dlclose must not unload it.
     # LINKER: would split the path at any comma.
-    target_link_options(${target} PRIVATE LINKER:-z,nodelete
+    target_link_options(${target} PRIVATE LINKER:-z,nodelete,--gc-sections
       "SHELL:-Xlinker \"--version-script=${PROJECT_SOURCE_DIR}/cmake/${exports}\"")
   elseif(BUILD_SHARED_LIBS AND tensork_system STREQUAL windows)
     set_target_properties(${target} PROPERTIES DEFINE_SYMBOL TK_BUILDING_DLL)
@@ -43,6 +47,17 @@ function(tensork_add_library target exported_name)
 endfunction()
 
 set(tensork_libraries "")
+
+# Our scripts set this to a folder with the amalgamation's objects, to run the tests on those.
+if(_TENSORK_OBJECTS)
+  file(GLOB objects ${_TENSORK_OBJECTS}/*.o)
+  tensork_add_library(tensork tensork ${objects})
+  add_library(tensork_micro_kernels STATIC ${objects})
+  set_target_properties(tensork tensork_micro_kernels PROPERTIES LINKER_LANGUAGE C)
+  set(tensork_threads pool)
+  return()
+endif()
+
 include(${CMAKE_CURRENT_LIST_DIR}/micro_kernels.cmake)
 
 set(tensork_has_threads 1)
@@ -60,9 +75,14 @@ add_library(tensork_core OBJECT src/os/caches.c src/os/files.c ${tensork_system_
 tensork_set_compile_options(tensork_core)
 target_compile_definitions(tensork_core PRIVATE TK_VERSION="${PROJECT_VERSION}"
   $<$<AND:$<BOOL:${BUILD_SHARED_LIBS}>,$<BOOL:${WIN32}>>:TK_BUILDING_DLL>)
-# Outside the templates, -O3 only adds size. A few plain loops there still need the vectoriser.
-target_compile_options(tensork_core PRIVATE $<$<CONFIG:Release>:-O2>
-  $<$<C_COMPILER_ID:GNU>:-ftree-vectorize -fvect-cost-model=cheap>)
+# -O3 would only add size.
+target_compile_options(tensork_core PRIVATE $<$<CONFIG:Release>:-O2>)
+# These run rarely, or wait for files, so their size counts for more than their speed.
+set(rare_sources ${core_sources} ${tensork_system_sources})
+list(FILTER rare_sources INCLUDE REGEX
+  "/io/|/os/|/chain/(steps|layout|program)|/call/(addresses|compile|fusion|record)|(_|loop/)plan\\.c|choice|windows|_tables|box_sizes")
+tensork_spell_options(options -Os)
+set_source_files_properties(${rare_sources} PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:${options}>)
 set(core $<TARGET_OBJECTS:tensork_micro_kernels> $<TARGET_OBJECTS:tensork_core> ${engine_sources})
 
 tensork_add_library(tensork tensork ${core})

@@ -1,10 +1,16 @@
-# CPack: a tarball, a source tarball and, on Debian's kin, a .deb.
+# CPack: a tarball, a source tarball, an archive of the amalgamation and, on Debian's kin, a .deb.
 set(CPACK_VERBATIM_VARIABLES ON)
 set(CPACK_GENERATOR TGZ)
 set(CPACK_SOURCE_GENERATOR TGZ)
 set(CPACK_PACKAGE_NAME libtensork)
 set(CPACK_RESOURCE_FILE_LICENSE ${PROJECT_SOURCE_DIR}/LICENSE)
 set(CPACK_STRIP_FILES ON)
+
+find_package(Python3 3.10 QUIET COMPONENTS Interpreter)
+if(Python3_FOUND)
+  configure_file(cmake/amalgamation_archive.cmake.in amalgamation_archive.cmake @ONLY)
+  set(CPACK_POST_BUILD_SCRIPTS ${PROJECT_BINARY_DIR}/amalgamation_archive.cmake)
+endif()
 
 # CPack matches whole paths, so the patterns must not see the folders above ours.
 string(REGEX REPLACE "[][\\^$.|?*+()]" "\\\\\\0" literal "${PROJECT_SOURCE_DIR};${PROJECT_BINARY_DIR}")

@@ -66,8 +66,8 @@ elseif(tensork_cpu STREQUAL i386)
   # The x87 unit keeps more bits than a float has, so its results would differ.
   set(tensork_options -msse2 -mfpmath=sse -Wno-psabi)
 elseif(WIN32 AND CMAKE_C_COMPILER_ID STREQUAL GNU)
-  # There gcc spills wide vectors as if the stack were aligned for them. This needs binutils 2.38.
-  # The warning is set off by MinGW's own isfinite.
+  # The source sees to unaligned moves too, but link-time optimisation would lose that. The option
+  # needs binutils 2.38. The warning is set off by MinGW's own isfinite.
   set(tensork_options -Wa,-muse-unaligned-vector-move -Wno-float-conversion)
 endif()
 

@@ -12,6 +12,9 @@
 /* These three serve the headers themselves. */
 #if defined(_WIN32) && defined(TK_BUILDING_DLL)
 #define TENSORK_API __declspec(dllexport)
+#elif defined(__GNUC__) && !defined(_WIN32) && defined(TENSORK_HIDE_SYMBOLS)
+#define TENSORK_API                                                                                \
+    __attribute__((visibility("hidden"))) /* for a plug-in that holds its own copy */
 #elif defined(__GNUC__) && !defined(_WIN32)
 #define TENSORK_API __attribute__((visibility("default")))
 #else

@@ -38,7 +38,7 @@ static int64_t worker_bytes(const gemms *p) {
 
 static void add_chunk(const tk_simd *simd, const gemms *p, char *sums, const char *chunk) {
     const int64_t parts = 1 + tk_is_complex(p->gemm.dtype);
-    simd->real[tk_is_double(p->gemm.dtype)].sums->fold(
+    simd->sums[tk_is_double(p->gemm.dtype)]->fold(
         &(tk_fold){.sums = sums,
                    .step = parts * (int64_t)sizeof(double),
                    .error_offset = sum_bytes(p),

@@ -5,7 +5,12 @@
 
 #include <inttypes.h>
 
-typedef struct compiler {
+typedef struct compiler compiler;
+
+/* Adds the call at *note, and any that join it. Leaves *note at the last of them. */
+typedef tensork_status (*adder)(compiler *c, const tk_note **note);
+
+struct compiler {
     tensork_context *ctx;
     const tk_notes *notes;
     tensork_plan *self;
@@ -13,7 +18,7 @@ typedef struct compiler {
     tk_arena *passing; /* what is not kept with the plan */
     tk_fusion *fusion; /* NULL until two calls might join */
     tk_places places;
-} compiler;
+};
 
 /* ---- Where each operand lies ---- */
 
@@ -158,8 +163,11 @@ static tensork_status add_chain(compiler *c, const tk_note **note) {
     return TENSORK_OK;
 }
 
-/* Adds the call at *note, and any that join it. Leaves *note at the last of them. */
-static tensork_status add_calls(compiler *c, const tk_note **note) {
+static tensork_status add_alone(compiler *c, const tk_note **note) {
+    return add_call(c, *note);
+}
+
+static tensork_status add_fused(compiler *c, const tk_note **note) {
     const tk_note *first = *note;
     if (!first->next || !(first->candidate.precisions & first->next->candidate.precisions))
         return add_call(c, first);
@@ -169,13 +177,14 @@ static tensork_status add_calls(compiler *c, const tk_note **note) {
     return c->fusion->chain.link_count > 1 ? add_chain(c, note) : add_call(c, first);
 }
 
-static tensork_status add_all(compiler *c, int32_t narrays, const tensork_tensor *const *arrays) {
+static tensork_status add_all(compiler *c, adder add, int32_t narrays,
+                              const tensork_tensor *const *arrays) {
     tensork_plan *self = c->self;
     const char *function = c->ctx->function;
     TK_TRY(tk_start_rules(&self->rules, function, narrays, arrays, c->notes->operand_count,
                           &self->plan.arena, c->passing));
     for (const tk_note *note = c->notes->first; note; note = note->next) {
-        TK_TRY(add_calls(c, &note));
+        TK_TRY(add(c, &note));
         TK_TRY(check_scratch(&self->plan, function));
     }
     TK_TRY(tk_finish_rules(&self->rules, function, &self->plan.arena));
@@ -183,8 +192,9 @@ static tensork_status add_all(compiler *c, int32_t narrays, const tensork_tensor
     return TENSORK_OK;
 }
 
-tensork_status tk_compile(tensork_context *ctx, const tk_notes *notes, int32_t narrays,
-                          const tensork_tensor *const *arrays, tensork_plan **result) {
+static tensork_status compile(tensork_context *ctx, const tk_notes *notes, adder add,
+                              int32_t narrays, const tensork_tensor *const *arrays,
+                              tensork_plan **result) {
     tk_first_room room;
     tk_arena arena = {.allocator = ctx->allocator}, passing = tk_arena_in(&room, ctx->allocator);
     tensork_plan *self = tk_arena_take(&arena, ctx->function, sizeof *self);
@@ -192,7 +202,7 @@ tensork_status tk_compile(tensork_context *ctx, const tk_notes *notes, int32_t n
         return TENSORK_ERR_MEMORY;
     *self = (tensork_plan){.plan = {.machine = tk_machine_of(ctx), .arena = arena}};
     compiler c = {ctx, notes, self, .next_action = &self->plan.actions, .passing = &passing};
-    const tensork_status status = add_all(&c, narrays, arrays);
+    const tensork_status status = add_all(&c, add, narrays, arrays);
     tk_arena_free(passing);
     tk_enforce_bounds(ctx, &ctx->dfts);
     if (status == TENSORK_OK)
@@ -200,4 +210,14 @@ tensork_status tk_compile(tensork_context *ctx, const tk_notes *notes, int32_t n
     else
         tensork_plan_destroy(self);
     return status;
+}
+
+tensork_status tk_compile(tensork_context *ctx, const tk_notes *notes, int32_t narrays,
+                          const tensork_tensor *const *arrays, tensork_plan **result) {
+    return compile(ctx, notes, add_fused, narrays, arrays, result);
+}
+
+tensork_status tk_compile_unfused(tensork_context *ctx, const tk_notes *notes, int32_t narrays,
+                                  const tensork_tensor *const *arrays, tensork_plan **result) {
+    return compile(ctx, notes, add_alone, narrays, arrays, result);
 }

@@ -31,6 +31,10 @@ typedef struct tk_kept_storage {
 tensork_status tk_compile(tensork_context *ctx, const tk_notes *notes, int32_t narrays,
                           const tensork_tensor *const *arrays, tensork_plan **result);
 
+/* The same without fusion, whose kernels a program that records nothing then need not link. */
+tensork_status tk_compile_unfused(tensork_context *ctx, const tk_notes *notes, int32_t narrays,
+                                  const tensork_tensor *const *arrays, tensork_plan **result);
+
 /* Sets the quick check and the shortcut, once all else is done. */
 void tk_speed_up_runs(tensork_plan *self);
 

@@ -145,7 +145,7 @@ static tensork_status compile_one_call(const tk_call *call, tk_notes *notes,
     TK_TRY(tk_expect_no_recording(call->ctx));
     TK_TRY(tk_check_against_recording(call));
     TK_TRY(tk_note_call(notes, call, NULL));
-    return tk_compile(call->ctx, notes, call->count, call->tensors, result);
+    return tk_compile_unfused(call->ctx, notes, call->count, call->tensors, result);
 }
 
 static tensork_status prepare(tensork_context *ctx, const tk_kernel *kernel,

@@ -2,6 +2,8 @@
 #ifndef TK_OS_COMMON_H
 #define TK_OS_COMMON_H
 
+#include "os/compiler.h"
+
 #include <assert.h>
 #include <stdbool.h>
 #include <stddef.h>
@@ -27,6 +29,12 @@
 #define TK_INLINE static inline
 #else
 #define TK_INLINE static inline __attribute__((always_inline))
+#endif
+/* For a long or rare case, of which each caller would otherwise have a copy. */
+#ifdef __CUDACC__
+#define TK_OUT_OF_LINE TK_INLINE
+#else
+#define TK_OUT_OF_LINE static __attribute__((noinline, unused))
 #endif
 /* To MinGW's gcc, plain printf means Microsoft's old one, which we do not use. */
 #if defined(__MINGW32__) && !defined(__clang__)

@@ -1,6 +1,7 @@
 /* Stacks the compiled templates into one table for each ISA, and asks the CPU which it can run. */
 #include "simd/copy/boxes.h"
-#include "simd/reduce/lane_sums.h"
+#include "simd/isas.h"
+#include "simd/math/lanes.h"
 
 #include <tensork/context.h>
 
@@ -13,17 +14,13 @@
     extern const tk_channel_kernels tk_channels_##isa;                                             \
     extern const tk_box_kernels tk_boxes_##isa;                                                    \
     extern const tk_convert_kernels tk_convert_##isa;                                              \
-    extern const tk_formula_kernels tk_formulas_##isa##_float, tk_formulas_##isa##_double;         \
-    extern const tk_lane_kernels tk_lanes_##isa##_float, tk_lanes_##isa##_double;                  \
-    extern const tk_lane_sum_kernels tk_lane_sums_##isa##_float, tk_lane_sums_##isa##_double;      \
+    extern const tk_lane_copy_kernel tk_lane_copy_##isa##_float, tk_lane_copy_##isa##_double;      \
     extern const tk_sum_kernels tk_sums_##isa##_float, tk_sums_##isa##_double
 
 #define KERNELS_OF(isa)                                                                            \
     .channels = &tk_channels_##isa, .boxes = &tk_boxes_##isa, .convert = &tk_convert_##isa,        \
-    .real = {{&tk_lanes_##isa##_float, &tk_lane_sums_##isa##_float, &tk_formulas_##isa##_float,    \
-              &tk_sums_##isa##_float},                                                             \
-             {&tk_lanes_##isa##_double, &tk_lane_sums_##isa##_double, &tk_formulas_##isa##_double, \
-              &tk_sums_##isa##_double}}
+    .lane_copy = {&tk_lane_copy_##isa##_float, &tk_lane_copy_##isa##_double},                      \
+    .sums = {&tk_sums_##isa##_float, &tk_sums_##isa##_double}
 
 DECLARE_KERNELS(portable);
 static const tk_simd portable = {.isa = TENSORK_ISA_PORTABLE,
@@ -40,7 +37,6 @@ static const tk_simd avx2 = {.isa = TENSORK_ISA_AVX2,
                              KERNELS_OF(avx2)};
 
 #if TK_HAVE_AVX512
-/* Planes are often narrower than one of these vectors, so they keep the moves of AVX2. */
 DECLARE_KERNELS(avx512);
 static const tk_simd avx512 = {.isa = TENSORK_ISA_AVX512,
                                .vector_bytes = 64,

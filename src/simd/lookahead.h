@@ -59,7 +59,7 @@ static inline void tk_aim(tk_lookahead *ahead, tk_region src, tk_region dst) {
 }
 
 /* Out of line, since there are many loops that call it. */
-static __attribute__((noinline, unused)) void tk_fetch_due_steps(tk_lookahead *ahead) {
+TK_OUT_OF_LINE void tk_fetch_due_steps(tk_lookahead *ahead) {
     do {
         for (int i = 0; i < 2; i++) {
             tk_region_cursor *c = &ahead->cursors[i];

@@ -79,9 +79,22 @@ typedef struct tk_bounds {
     int64_t least, most;
 } tk_bounds;
 
+/* To keep the kernels small, rare pairs of dtypes have none, and convert by way of a third: halves
+ * by float32, and wide unsigned integers to and from other rare ones by a signed integer. */
+TK_INLINE bool tk_is_common_and_wide(tensork_dtype dtype) {
+    return tk_width(dtype) >= 4 && dtype != TENSORK_UINT32 && dtype != TENSORK_UINT64;
+}
+
+TK_INLINE bool tk_converts_directly(tensork_dtype to, tensork_dtype from) {
+    if (tk_is_half(to) || tk_is_half(from))
+        return to == TENSORK_FLOAT32 || from == TENSORK_FLOAT32;
+    return tk_is_common_and_wide(to) || tk_is_common_and_wide(from) ||
+           (tk_width(to) < 4 && tk_width(from) < 4);
+}
+
 typedef struct tk_convert_kernels {
-    /* Between two real dtypes, by the rules in tensork/copy.h, for whole TK_CONVERSION_STEPs. A
-     * half converts only to and from float32. */
+    /* Between two real dtypes that convert directly, by the rules in tensork/copy.h, for whole
+     * TK_CONVERSION_STEPs. */
     void (*convert)(void *restrict dst, tensork_dtype to, const void *restrict src,
                     tensork_dtype from, int64_t steps);
     /* From a 32-bit or 64-bit dtype to float32, rounding to odd: an inexact result gets its last
@@ -149,17 +162,12 @@ typedef struct tk_sum_kernels {
 
 /* ---- The tables ---- */
 
-typedef struct tk_lane_kernels tk_lane_kernels;         /* in math/lanes.h */
-typedef struct tk_lane_sum_kernels tk_lane_sum_kernels; /* in reduce/lane_sums.h */
+typedef struct tk_lane_copy_kernel tk_lane_copy_kernel; /* in math/lanes.h */
 
-typedef struct tk_real_kernels {
-    const tk_lane_kernels *lanes;
-    const tk_lane_sum_kernels *lane_sums;
-    const tk_formula_kernels *formulas;
-    const tk_sum_kernels *sums;
-} tk_real_kernels;
-
-/* An ISA is a layer on a narrower one, whose kernels it keeps where it has no better. */
+/* This table holds only what every copy may need. Other kernels are looked up by functions such as
+ * tk_formula_kernels_for, so that a static link leaves out those that a program does not reach.
+ *
+ * An ISA is a layer on a narrower one, whose kernels it keeps where it has no better. */
 typedef struct tk_simd {
     int32_t isa;
     int64_t vector_bytes;
@@ -168,7 +176,8 @@ typedef struct tk_simd {
     const tk_channel_kernels *channels;
     const tk_box_kernels *boxes;
     const tk_convert_kernels *convert;
-    tk_real_kernels real[2]; /* indexed by is_double */
+    const tk_lane_copy_kernel *lane_copy[2]; /* indexed by is_double */
+    const tk_sum_kernels *sums[2];           /* likewise */
 } tk_simd;
 
 /* A row that is shorter than a vector goes faster on a narrower ISA. */
@@ -186,6 +195,8 @@ static inline void tk_interleave(const tk_simd *simd, const tk_channels *job) {
 static inline void tk_deinterleave(const tk_simd *simd, const tk_channels *job) {
     tk_channel_kernels_for(simd, job)->deinterleave(job);
 }
+
+const tk_formula_kernels *tk_formula_kernels_for(const tk_simd *simd, bool is_double);
 
 /* The table for a TENSORK_ISA_* value, or NULL if this build or CPU lacks it. */
 const tk_simd *tk_simd_for(int64_t isa);

@@ -3,6 +3,8 @@
 #ifndef TK_SIMD_TABLES_H
 #define TK_SIMD_TABLES_H
 
+#include "simd/isas.h"
+
 #include <tensork/context.h>
 
 #if TK_HAVE_AVX512

@@ -303,7 +303,7 @@ tensork_status tk_plan_block_copy(tk_lane_planning with, const tk_block_copy *co
     const int own = copy->fills ? 0 : 1, buffer = 1 - own;
     tk_nest block = {.operands = 2};
     tk_lane_request request = {&block,
-                               with.machine->simd->real[tk_is_double(copy->dtype)].lanes->copy,
+                               with.machine->simd->lane_copy[tk_is_double(copy->dtype)]->run,
                                .is_one_block = true};
     request.widths[own] = tk_width(copy->dtype);
     request.widths[buffer] = tk_width(copy->buffer_dtype);

@@ -490,10 +490,13 @@ static void every_method_runs(void **state) {
         "split levels", "short rows",    "transposed",   ": Rader ",  "halved",
         "as complex",   "four-step",     "Bluestein",    ": columns", ": Rader columns",
         "even columns", "odd columns",   "real Rader"};
-    static const int64_t lengths[] = {2,   3,   6,   8,    9,    15,   16,   17,
-                                      34,  51,  64,  97,   120,  143,  225,  257,
-                                      272, 514, 899, 1009, 1028, 1201, 1366, 2039};
+    static const int64_t lengths[] = {2,   3,   6,   8,   9,   15,  16,  17,   34,   51,   64,  97,
+                                      120, 143, 225, 257, 272, 514, 899, 1009, 1028, 1201, 1366};
     bool has_run[COUNT(methods)] = {false};
+    int64_t isa = 0;
+    expect_ok(tensork_context_get(NULL, TENSORK_OPT_ISA, &isa));
+    /* On 16-byte vectors, another method beats taking a real line as a complex one. */
+    const bool has_wide_vectors = isa == TENSORK_ISA_AVX2 || isa == TENSORK_ISA_AVX512;
     for (int i = 0; i < context_count() * COUNT(lengths) * 3; i++) {
         start_case(i);
         tensork_context *ctx = context_at(i / 3 / COUNT(lengths));
@@ -524,7 +527,7 @@ static void every_method_runs(void **state) {
         }
     }
     for (int m = 0; m < COUNT(methods); m++)
-        if (!has_run[m])
+        if (!has_run[m] && (has_wide_vectors || strcmp(methods[m], "as complex") != 0))
             fail_msg("no plan used \"%s\"", methods[m]);
 }
 

@@ -28,8 +28,7 @@ static void want_conversion(char *dst, tensork_dtype to, long double number) {
 static void convert(const variant *v) {
     for (int round = 0; round < 3; round++) {
         tensork_dtype to = 0, from = 0;
-        while (to == from || ((tk_is_half(to) || tk_is_half(from)) && to != TENSORK_FLOAT32 &&
-                              from != TENSORK_FLOAT32)) {
+        while (to == from || !tk_converts_directly(to, from)) {
             to = random_real_dtype();
             from = random_real_dtype();
         }
@@ -114,7 +113,7 @@ static void formulas(const variant *v) {
     for (int i = 0; i < count; i++)
         block.is_tiny &= data[i] && !block.operands[i].adds && !block.operands[i].repeats;
     remember_fenced();
-    v->simd->real[v->is_double].formulas->run[formula](&block, data, scalars);
+    tk_formula_kernels_for(v->simd, v->is_double)->run[formula](&block, data, scalars);
     v->simd->move->fence();
     for (int64_t at = 0; at < block.rows * columns; at++) {
         value in[TK_MAX_OPERANDS], out[TK_MAX_OPERANDS];
@@ -158,7 +157,7 @@ static void fold(const variant *v) {
     job.sums = fenced(2 * job.error_offset, TENSORK_FLOAT64);
     job.terms = fenced((job.rows - 1) * job.term_row_step + terms * v->real_bytes, v->real);
     remember_fenced();
-    v->simd->real[v->is_double].sums->fold(&job);
+    v->simd->sums[v->is_double]->fold(&job);
     long double *added = allocate((size_t)job.error_offset / 8 * sizeof *added);
     for (int64_t row = 0; row < job.rows; row++)
         for (int64_t i = 0; i < terms; i++)
@@ -177,7 +176,7 @@ static void dot(const variant *v) {
     for (int i = 0; i < 3; i++)
         data[i] = i < 2 ? fenced(block.rows * row_bytes, v->real) : fenced(16, TENSORK_FLOAT64);
     remember_fenced();
-    v->simd->real[v->is_double].sums->dot(&block, data, NULL);
+    v->simd->sums[v->is_double]->dot(&block, data, NULL);
     long double sum = 0;
     for (int64_t at = 0; at < block.rows * block.columns * v->real_bytes; at += v->real_bytes)
         sum += creal(old_value(data[0] + at, v->real) * old_value(data[1] + at, v->real));
@@ -185,7 +184,7 @@ static void dot(const variant *v) {
 }
 
 static void expand_or_collapse(const variant *v) {
-    const tk_sum_kernels *kernels = v->simd->real[v->is_double].sums;
+    const tk_sum_kernels *kernels = v->simd->sums[v->is_double];
     const int64_t count = random_between(1, 100);
     const bool expands = one_in(2), both_parts = one_in(2);
     char *pairs = fenced(count * v->pair_bytes, v->real),
@@ -210,7 +209,7 @@ static void finish(const variant *v) {
     const double divisor = (double)random_between(1, 3);
     double *sums = (double *)fenced((count << v->is_double) * 8, TENSORK_FLOAT64);
     remember_fenced();
-    v->simd->real[v->is_double].sums->finish(sums, count, divisor);
+    v->simd->sums[v->is_double]->finish(sums, count, divisor);
     for (int64_t i = 0; i < count; i++) {
         const double error = v->is_double ? creal(old_value(&sums[count + i], TENSORK_FLOAT64)) : 0;
         want_value(&sums[i], TENSORK_FLOAT64,

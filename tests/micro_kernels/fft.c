@@ -143,9 +143,9 @@ static void real_butterflies(const variant *v) {
 }
 
 static void short_rows(const variant *v) {
-    if (v->simd->vector_bytes > TK_WIDEST_FOR_SHORT_ROWS)
+    if (!kernels_of(v).butterflies->short_rows)
         return;
-    const int64_t radix = random_between(lanes_of(v), kernels_of(v).butterflies->largest_unrolled),
+    const int64_t radix = random_between(lanes_of(v), TK_LONGEST_SHORT_ROW),
                   lines = random_between(1, 3 * lanes_of(v));
     const matrix src = new_matrix(v->pair, lines, radix),
                  dst = one_in(2) ? src : new_matrix(v->pair, lines, radix);

@@ -40,7 +40,7 @@ tk_span tk_span_of_product(const tk_convolver *v, int operand, const tk_product_
 }
 
 static tk_block_fn formula_of(const tk_convolver_run *run, tk_formula formula) {
-    return run->bindings->machine->simd->real[run->v->c.is_double].formulas->run[formula];
+    return tk_formula_kernels_for(run->bindings->machine->simd, run->v->c.is_double)->run[formula];
 }
 
 static void conjugate(const tk_convolver_run *run, const tk_section_layout *layout, char *section) {

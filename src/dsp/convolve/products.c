@@ -89,7 +89,7 @@ static void add_term(const job *j, int64_t term, char *product, double *sums) {
     const int64_t columns = 2 * layout->dims[0], count = layout->rows * columns;
     if (term == 0)
         memset(sums, 0, (size_t)(count << v->c.is_double) * sizeof *sums);
-    j->run.bindings->machine->simd->real[v->c.is_double].sums->fold(
+    j->run.bindings->machine->simd->sums[v->c.is_double]->fold(
         &(tk_fold){.sums = (char *)sums,
                    .row_step = columns * 8,
                    .step = 8,

@@ -192,9 +192,9 @@ static void fold_margin(const stft_worker *w, char *edge, int64_t outward) {
         w->simd, tk_dense_plane(w->spare_window, plan->dtype, margin),
         (tk_plane){edge + (outward > 0 ? margin : 1) * step, 0, -plan->width, plan->dtype}, 1,
         margin, false);
-    w->simd->real[plan->problem.is_double].formulas->run[TK_AXPBY](
-        &(tk_block){.rows = 1, .columns = margin}, (char *[]){target, w->spare_window, target},
-        (const double[]){1, 1});
+    tk_formula_kernels_for(w->simd, plan->problem.is_double)
+        ->run[TK_AXPBY](&(tk_block){.rows = 1, .columns = margin},
+                        (char *[]){target, w->spare_window, target}, (const double[]){1, 1});
 }
 
 /* Positions [at, end) go through the stretch a piece at a time, with a frame's room on each side.

@@ -6,12 +6,12 @@
  *
  * A real row of odd length has real columns at first, so the middle is half as wide. */
 #include "core/parallel.h"
-#include "fft/planner.h"
+#include "fft/methods/methods.h"
 #include "fft/tiles.h"
 
 #include <math.h>
 
-enum { MOST_UNBALANCED = 64, SHORTEST_LENGTH = 64 };
+enum { MOST_UNBALANCED = 64, SHORTEST_LENGTH = 64, HUGE_BYTES = 32 * TK_MIB };
 
 typedef struct four_step {
     tk_dft dft;
@@ -204,6 +204,9 @@ static void offer(tk_planner *planner, tk_dft_spec spec, int64_t height, int64_t
 static void propose(tk_planner *planner, tk_dft_spec spec, tk_choice *best) {
     const int64_t n = spec.length;
     if (n < SHORTEST_LENGTH || !tk_is_rows(spec.form) || (spec.form == TK_REAL_ROWS && n % 2 == 0))
+        return;
+    /* A little speed is not worth a second copy of a huge line. */
+    if (best->method == &tk_tiled_rows && n * planner->width >= HUGE_BYTES)
         return;
     for (int64_t factor = (int64_t)sqrt((double)n); factor > 1; factor--) {
         if (best->cost < INFINITY && factor * factor * MOST_UNBALANCED < n && factor > 32)

@@ -211,23 +211,26 @@ static const char *new_twiddles(tk_planner *planner, const tk_layout *l, int64_t
     return twiddles;
 }
 
-/* Those of its first vector alone. */
+/* The factors of a level's first stretch of points. */
 static const char *new_fine_twiddles(tk_planner *planner, const tk_layout *l, int64_t radix,
                                      int64_t length) {
-    char *fine = tk_new_table(planner, l->lanes * (radix - 1));
-    for (int64_t q = 1, index = 0; fine && q < radix; q++)
-        for (int64_t lane = 0; lane < l->lanes; lane++)
-            tk_put_split(planner, fine, l->lanes, index++, tk_root(lane * q, length));
+    char *fine = tk_new_table(planner, TK_FINE_POINTS * (radix - 1));
+    int64_t index = 0;
+    for (int64_t first = 0; fine && first < TK_FINE_POINTS; first += l->lanes)
+        for (int64_t q = 1; q < radix; q++)
+            for (int64_t point = first; point < first + l->lanes; point++)
+                tk_put_split(planner, fine, l->lanes, index++, tk_root(point * q, length));
     return fine;
 }
 
-/* Those of the first lane of each vector. */
-static const char *new_coarse_twiddles(tk_planner *planner, const tk_layout *l, int64_t radix,
-                                       int64_t length, int64_t vectors) {
-    char *coarse = tk_new_table(planner, vectors * (radix - 1));
-    for (int64_t vector = 0, index = 0; coarse && vector < vectors; vector++)
+/* The factors of the first point of each stretch. */
+static const char *new_coarse_twiddles(tk_planner *planner, int64_t radix, int64_t length) {
+    const int64_t points = length / radix;
+    char *coarse = tk_new_table(planner, tk_ceil_div(points, TK_FINE_POINTS) * (radix - 1));
+    int64_t index = 0;
+    for (int64_t first = 0; coarse && first < points; first += TK_FINE_POINTS)
         for (int64_t q = 1; q < radix; q++)
-            tk_put(planner, coarse, index++, tk_root(vector * l->lanes * q, length));
+            tk_put(planner, coarse, index++, tk_root(first * q, length));
     return coarse;
 }
 
@@ -247,7 +250,7 @@ static tk_level new_level(tk_planner *planner, const tk_layout *l, int64_t leg, 
     const bool is_factored = has_factored_twiddles(l, level.bytes);
     level.twiddles = is_factored ? new_fine_twiddles(planner, l, radix, length)
                                  : new_twiddles(planner, l, radix, length, vectors);
-    level.coarse = is_factored ? new_coarse_twiddles(planner, l, radix, length, vectors) : NULL;
+    level.coarse = is_factored ? new_coarse_twiddles(planner, radix, length) : NULL;
     return level;
 }
 

@@ -17,8 +17,8 @@ static void run(const tk_dft *dft, const tk_dft_job *job) {
 
 static void propose(tk_planner *planner, tk_dft_spec spec, tk_choice *best) {
     const int64_t n = spec.length, lanes = tk_lanes(planner, spec);
-    if (spec.form != TK_COMPLEX_ROWS || n < lanes || n > tk_largest_unrolled(spec) ||
-        spec.simd->vector_bytes > TK_WIDEST_FOR_SHORT_ROWS)
+    if (spec.form != TK_COMPLEX_ROWS || n < lanes || n > TK_LONGEST_SHORT_ROW ||
+        !tk_fft_kernels_for(spec.simd, planner->is_double).butterflies->short_rows)
         return;
     const double group =
         tk_butterfly_cost(planner, spec, n, TK_COLUMN_OPERATION) +

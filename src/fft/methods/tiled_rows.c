@@ -161,7 +161,7 @@ static void run_ranges(void *arg, int64_t begin, int64_t end, int32_t worker) {
         tk_level range = *level;
         range.span = tk_min(RANGE_BYTES, level->span - skipped);
         if (level->coarse)
-            range.coarse += factor_bytes / (2 * self->lanes);
+            range.coarse += factor_bytes / TK_FINE_POINTS;
         else
             range.twiddles += factor_bytes;
         range.run(&range, line->work + at, (is_last ? line->dst : line->work) + at,

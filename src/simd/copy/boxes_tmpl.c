@@ -21,13 +21,20 @@ TK_INLINE char *at_offset(const char *base, ptrdiff_t offset) {
 
 /* ---- Transposing ---- */
 
+/* Most loops are compiled with and without fetching. Those for narrow elements are too long for two
+ * copies, and do so much else that a test costs them nothing. */
+TK_INLINE bool tests_for_fetcher(int64_t width) {
+    return width <= 2;
+}
+
 /* `earlier` counts the vectors that this step has stored before. `fetcher` may be NULL. */
 TK_INLINE void store_columns(char *out, const ptrdiff_t *columns, const bytes *v, int64_t count,
                              int64_t earlier, tk_fetcher *fetcher) {
+    const bool fetches = fetcher && (!tests_for_fetcher(GRANULE_BYTES / count) || fetcher->offsets);
     TK_UNROLL
     for (int64_t i = 0; i < count; i++) {
         bytes_store(out + columns[i], v[i]);
-        if (fetcher && (earlier + i) % LINE_VECTORS == 0)
+        if (fetches && (earlier + i) % LINE_VECTORS == 0)
             fetch_one(fetcher);
     }
 }
@@ -73,23 +80,24 @@ TK_INLINE void transpose_as(tk_box_pass t, char *out, const char *in, int64_t wi
     }
 }
 
-TK_INLINE void transpose_any(const tk_box_pass *t, char *out, const char *in, tk_fetcher *fetcher) {
-    switch (t->width) {
-    case 1: transpose_as(*t, out, in, 1, fetcher); break;
-    case 2: transpose_as(*t, out, in, 2, fetcher); break;
-    case 4: transpose_as(*t, out, in, 4, fetcher); break;
-    case 8: transpose_as(*t, out, in, 8, fetcher); break;
-    default: transpose_as(*t, out, in, 16, fetcher);
-    }
+TK_INLINE void transpose_any(const tk_box_pass *t, char *out, const char *in, int64_t width,
+                             tk_fetcher *fetcher) {
+    if (tests_for_fetcher(width) || fetcher->offsets)
+        transpose_as(*t, out, in, width, fetcher);
+    else
+        transpose_as(*t, out, in, width, NULL);
 }
 
 /* Each kernel works on its own copy of the fetcher, which can then stay in registers. */
 static void transpose(const tk_box_pass *t, char *out, const char *in, tk_fetcher *fetcher) {
     tk_fetcher own = *fetcher;
-    if (own.offsets)
-        transpose_any(t, out, in, &own);
-    else
-        transpose_any(t, out, in, NULL);
+    switch (t->width) {
+    case 1: transpose_any(t, out, in, 1, &own); break;
+    case 2: transpose_any(t, out, in, 2, &own); break;
+    case 4: transpose_any(t, out, in, 4, &own); break;
+    case 8: transpose_any(t, out, in, 8, &own); break;
+    default: transpose_any(t, out, in, 16, &own);
+    }
     *fetcher = own;
 }
 
@@ -264,8 +272,8 @@ static void drain(const tk_runs *runs, const tk_drain *job, tk_fetcher *fetcher)
     fetcher->offsets += tk_fetches_of_runs(runs);
 }
 
-const tk_box_kernels TK_TABLE = {.transpose = transpose,
-                                 .stream_transposed = stream_transposed,
-                                 .copy_runs = copy_runs,
-                                 .stream_runs = stream_runs,
-                                 .drain = drain};
+const tk_box_kernels TK_BYTE_TABLE(boxes) = {.transpose = transpose,
+                                             .stream_transposed = stream_transposed,
+                                             .copy_runs = copy_runs,
+                                             .stream_runs = stream_runs,
+                                             .drain = drain};

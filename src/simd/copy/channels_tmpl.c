@@ -184,4 +184,5 @@ static void deinterleave(const tk_channels *job) {
     move_any_pixels(job, false);
 }
 
-const tk_channel_kernels TK_TABLE = {.interleave = interleave, .deinterleave = deinterleave};
+const tk_channel_kernels TK_BYTE_TABLE(channels) = {.interleave = interleave,
+                                                    .deinterleave = deinterleave};

@@ -128,7 +128,7 @@ TK_INLINE void truncate_step(int32_t *dst, tensork_dtype to, const char *src, te
     const double low = to == TENSORK_UINT8 || to == TENSORK_UINT16 ? 0 : (double)values / -2,
                  high = low + (double)values - 1;
     const floats top = (floats){0} + (to == TENSORK_INT32 ? 0x1.fffffep30F : (float)high);
-    TK_UNROLL
+    TK_UNROLL_BY_4
     for (int64_t i = 0; i < TK_CONVERSION_STEP; i += VEC_BYTES / width) {
         const bytes v = bytes_load(src + i * width);
         if (from == TENSORK_FLOAT32) {
@@ -175,7 +175,9 @@ TK_INLINE void convert_as(void *restrict dst, tensork_dtype to, const void *rest
         truncate_as(dst, to, src, from, steps);
         return;
     }
-    for (int64_t i = 0; to != from && i < steps * TK_CONVERSION_STEP; i++)
+    if (to == from || !tk_converts_directly(to, from))
+        return;
+    for (int64_t i = 0; i < steps * TK_CONVERSION_STEP; i++)
         store(dst, i, to, load(src, i, from), from);
 }
 
@@ -284,5 +286,5 @@ static tk_bounds bounds_of(const void *src, bool is_wide, int64_t steps) {
     return (tk_bounds){least, most};
 }
 
-const tk_convert_kernels TK_TABLE = {
+const tk_convert_kernels TK_BYTE_TABLE(convert) = {
     .convert = convert, .to_odd_floats = to_odd_floats, .bounds_of = bounds_of};

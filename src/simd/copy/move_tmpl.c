@@ -1,6 +1,9 @@
 /* The kernels under a plane's move: runs, a transposing gather, and pictures. */
 #include "simd/copy/bytes.h"
 
+/* Planes are often narrower than a vector of AVX-512, so that ISA keeps the kernels of AVX2. */
+#ifndef TK_FOR_AVX512
+
 /* ---- Single elements and runs ---- */
 
 /* The first granule is at `first`, and any second `step` bytes on. */
@@ -43,7 +46,7 @@ TK_INLINE void copy_strided_as(char *restrict dst, int64_t dst_step, const char 
     const bool writes_vectors = dst_step == width && count * width >= VEC_BYTES;
     if (writes_vectors && src_step == 0) {
         fill_run(dst, src, count * width, width);
-    } else if (writes_vectors && src_step == -width) {
+    } else if (VEC_HAS_LOOKUP && writes_vectors && src_step == -width) {
         reverse_run(dst, src + width, count * width, width);
     } else {
         TK_UNROLL_BY_4
@@ -324,7 +327,7 @@ static int64_t convert_picture(const tk_picture *job) {
     }
 }
 
-const tk_move_kernels TK_TABLE = {
+const tk_move_kernels TK_BYTE_TABLE(move) = {
     .gather = gather,
     .convert_picture = VEC_HAS_LOOKUP ? convert_picture : NULL,
     .copy_strided = copy_strided,
@@ -332,3 +335,5 @@ const tk_move_kernels TK_TABLE = {
     .stream = stream,
     .fence = fence,
 };
+
+#endif

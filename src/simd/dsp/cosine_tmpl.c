@@ -197,5 +197,5 @@ static void reflect(char *dst, const char *src, const char *addend, int64_t coun
     }
 }
 
-const tk_cosine_kernels TK_TABLE = {column_matrix, mix_columns, reorder, rotate,
-                                    cross,         permute,     reflect};
+const tk_cosine_kernels TK_TABLE(cosine) = {column_matrix, mix_columns, reorder, rotate,
+                                            cross,         permute,     reflect};

@@ -140,5 +140,5 @@ static void dots(const tk_dots *job) {
     job->channels == 1 ? dots_as(*job, 1) : dots_as(*job, 2);
 }
 
-const tk_dsp_kernels TK_TABLE = {
+const tk_dsp_kernels TK_TABLE(dsp) = {
     .window = window, .overlap_add = overlap_add, .weighted_sum = weighted_sum, .dots = dots};

@@ -4,8 +4,7 @@
 
 /* ---- Unrolled radices ---- */
 
-TK_INLINE void run_band(const tk_butterflies *job, int radix, bool has_twiddles, const char *src,
-                        char *dst) {
+TK_INLINE void run_band(const tk_butterflies *job, int radix, const char *src, char *dst) {
     const vec turn = turn_of(job->sign), scale = vec_splat((real)job->scale);
     leg_walk inputs = walk_of(job->src.leg), outputs = walk_of(job->dst.leg);
     const real *twiddles = job->twiddles;
@@ -18,30 +17,34 @@ TK_INLINE void run_band(const tk_butterflies *job, int radix, bool has_twiddles,
             load_legs(x, radix, &inputs, src + at);
             butterfly(x, radix, turn);
             outputs.at = dst + at;
-            TK_UNROLL
-            for (int q = 0; q < radix; q++)
-                vec_store(next_leg(&outputs, q), !has_twiddles ? x[q] * scale
-                                                 : q == 0
-                                                     ? x[q]
-                                                     : vec_multiply_by(x[q], twiddles + 2 * q - 2));
+            if (twiddles) {
+                TK_UNROLL
+                for (int q = 0; q < radix; q++)
+                    vec_store(next_leg(&outputs, q),
+                              q == 0 ? x[q] : vec_multiply_by(x[q], twiddles + 2 * q - 2));
+            } else {
+                TK_UNROLL
+                for (int q = 0; q < radix; q++)
+                    vec_store(next_leg(&outputs, q), x[q] * scale);
+            }
         } while ((at += VEC_BYTES) < job->row_bytes);
         src += job->src.step;
         dst += job->dst.step;
-        if (has_twiddles)
+        if (twiddles)
             twiddles += 2 * (radix - 1);
     } while (--left > 0);
 }
 
-TK_INLINE void run_bands(const tk_butterflies *job, int radix, bool has_twiddles) {
+TK_INLINE void run_bands(const tk_butterflies *job, int radix) {
     for (int64_t band = 0; band < job->bands; band++)
-        run_band(job, radix, has_twiddles, job->src.first + band * job->src.band_step,
+        run_band(job, radix, job->src.first + band * job->src.band_step,
                  job->dst.first + band * job->dst.band_step);
 }
 
 /* A vector's worth of rows are transposed in registers. Spare lanes repeat the last row. */
 TK_INLINE void run_short_rows(const tk_butterflies *job, int radix) {
     const vec turn = turn_of(job->sign), scale = vec_splat((real)job->scale);
-    for (int64_t line = 0; radix >= VEC_PAIRS && line < job->count; line += VEC_PAIRS) {
+    for (int64_t line = 0; line < job->count; line += VEC_PAIRS) {
         const int64_t last = job->count - 1 - line, src_step = job->src.step,
                       dst_step = job->dst.step;
         const char *src = job->src.first + line * src_step;
@@ -71,13 +74,13 @@ TK_INLINE void run_short_rows(const tk_butterflies *job, int radix) {
     }
 }
 
-typedef enum role { INNER_LEVEL, LAST_LEVEL, SHORT_ROWS } role;
+typedef enum role { COLUMNS, SHORT_ROWS } role;
 
 TK_INLINE void run_as(const tk_butterflies *job, role what, int radix) {
-    if (what == SHORT_ROWS)
+    if (what == COLUMNS)
+        run_bands(job, radix);
+    else if (radix >= VEC_PAIRS && radix <= TK_LONGEST_SHORT_ROW)
         run_short_rows(job, radix);
-    else
-        run_bands(job, radix, what == INNER_LEVEL);
 }
 
 TK_INLINE void run_unrolled(const tk_butterflies *job, role what) {
@@ -206,10 +209,8 @@ TK_INLINE void run_real(const tk_real_butterflies *given, int64_t pairs, int bin
 static void columns(const tk_butterflies *job) {
     if (job->radix > LARGEST_UNROLLED)
         run_large_radix(job);
-    else if (job->twiddles)
-        run_unrolled(job, INNER_LEVEL);
     else
-        run_unrolled(job, LAST_LEVEL);
+        run_unrolled(job, COLUMNS);
 }
 
 static void real_columns(const tk_real_butterflies *job) {
@@ -222,12 +223,16 @@ static void real_columns(const tk_real_butterflies *job) {
     }
 }
 
+/* Wider vectors would lose more by transposing than they gain. And on AVX2, a lone butterfly takes
+ * two rows of doubles at once without transposing. */
+enum { HAS_SHORT_ROWS = VEC_BYTES == 16 || (VEC_BYTES == 32 && REAL_BYTES == 4) };
+
 static void short_rows(const tk_butterflies *job) {
     run_unrolled(job, SHORT_ROWS);
 }
 
-const tk_butterfly_kernels TK_TABLE = {
-    .columns = columns,
-    .real_columns = real_columns,
-    .short_rows = VEC_BYTES <= TK_WIDEST_FOR_SHORT_ROWS ? short_rows : NULL,
-    .largest_unrolled = LARGEST_UNROLLED};
+const tk_butterfly_kernels TK_TABLE(butterflies) = {.columns = columns,
+                                                    .real_columns = real_columns,
+                                                    .short_rows = HAS_SHORT_ROWS ? short_rows
+                                                                                 : NULL,
+                                                    .largest_unrolled = LARGEST_UNROLLED};

@@ -268,7 +268,7 @@ static void join_halves(const tk_sweep *given) {
     }
 }
 
-const tk_column_kernels TK_TABLE = {
+const tk_column_kernels TK_TABLE(columns) = {
     .from_rows = from_rows,
     .to_rows = to_rows,
     .twist = twist,

@@ -10,9 +10,9 @@
 #include "simd/lookahead.h"
 
 enum {
-    TK_LARGEST_RADIX = 127,       /* odd ones that are not unrolled share a loop */
-    TK_BINS_AT_ONCE = 4,          /* in that loop */
-    TK_WIDEST_FOR_SHORT_ROWS = 32 /* bytes: wider vectors lose more by transposing than they gain */
+    TK_LARGEST_RADIX = 127,   /* odd ones that are not unrolled share a loop */
+    TK_BINS_AT_ONCE = 4,      /* in that loop */
+    TK_LONGEST_SHORT_ROW = 10 /* longer ones gain little over a transposition through memory */
 };
 
 typedef struct tk_rows {
@@ -57,8 +57,8 @@ typedef struct tk_real_butterflies {
 typedef struct tk_butterfly_kernels {
     void (*columns)(const tk_butterflies *job);
     void (*real_columns)(const tk_real_butterflies *job);
-    /* Each butterfly is a whole row, at least a vector long, of an unrolled radix. There is one
-     * band, and `leg`, `row_bytes` and `twiddles` are unused. */
+    /* Each butterfly is a whole row, from a vector long to TK_LONGEST_SHORT_ROW. There is one
+     * band, and `leg`, `row_bytes` and `twiddles` are unused. Some ISAs have NULL here. */
     void (*short_rows)(const tk_butterflies *job);
     int32_t largest_unrolled; /* radix */
 } tk_butterfly_kernels;

@@ -187,10 +187,10 @@ static void large_level(const tk_level *given, const char *src, char *dst, const
 #define REAL_HEADS(F) F(3) F(5) F(7)
 #else
 #define USUAL_HEADS(F) FEW_HEADS(F) F(9) F(10) F(11) F(12) F(13) F(15) F(16)
-#define RADICES(F) USUAL_HEADS(F) F(14)
+#define RADICES USUAL_HEADS
 #if VEC_BYTES == 64
-#define HEADS(F) USUAL_HEADS(F) F(20) F(21) F(25) F(27)
-#define REAL_HEADS(F) F(7) F(15) F(21) F(25) F(27)
+#define HEADS(F) USUAL_HEADS(F) F(20) F(25) F(27)
+#define REAL_HEADS(F) F(7) F(9) F(15) F(25)
 #else
 #define HEADS USUAL_HEADS
 #define REAL_HEADS(F) F(3) F(5) F(7) F(9) F(15)
@@ -320,6 +320,6 @@ static tensork_status odd_c2r(const void *job, const char *src, char *dst, char 
 #define REAL_HEAD_ENTRY(radix) [radix] = (radix) / 2 + 1 >= VEC_PAIRS ? real_head_##radix : NULL,
 #define LEVEL_ENTRY(radix) [radix] = level_##radix,
 
-const tk_level_kernels TK_TABLE = {{HEADS(HEAD_ENTRY)},    {REAL_HEADS(REAL_HEAD_ENTRY)},
-                                   {RADICES(LEVEL_ENTRY)}, large_level,
-                                   {c2c, r2c, c2r},        {NULL, odd_r2c, odd_c2r}};
+const tk_level_kernels TK_TABLE(levels) = {{HEADS(HEAD_ENTRY)},    {REAL_HEADS(REAL_HEAD_ENTRY)},
+                                           {RADICES(LEVEL_ENTRY)}, large_level,
+                                           {c2c, r2c, c2r},        {NULL, odd_r2c, odd_c2r}};

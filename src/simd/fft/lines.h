@@ -15,6 +15,7 @@ enum {
     TK_LONGEST_LONE_BUTTERFLY = 20,
     TK_LARGEST_SPLIT_RADIX = 10,
     TK_LARGEST_SPLIT_PRIME = 7,
+    TK_FINE_POINTS = 32, /* see tk_level.coarse */
     TK_LONGEST_FOLDED =
         173, /* FFTW sums by the definition up to here, so we keep to its accuracy */
     TK_MOST_HELD_VECTORS = 16,  /* of a line that stays in registers */
@@ -119,8 +120,9 @@ struct tk_level {
     int64_t dst_leg;      /* for a last level */
     int64_t stored_bytes; /* of each vector, by such a level */
     const char *roots;    /* for a large radix, as in tk_butterflies */
-    /* If this is not NULL, a split level's factors are *factored*. `twiddles` has only those of the
-     * first vector, and this has one number for each vector and leg, by which to multiply them. */
+    /* If this is not NULL, a split level's factors are *factored*. Its span falls into stretches of
+     * TK_FINE_POINTS, and `twiddles` has only the factors of the first. For each stretch and leg,
+     * this has the one number by which to multiply them. */
     const char *coarse;
     tk_split_output output;
 };

@@ -374,8 +374,8 @@ DEFINE(rader_c2c, TK_C2C, false)
 DEFINE(rader_r2c, TK_R2C, false)
 DEFINE(rader_c2r, TK_C2R, false)
 
-const tk_prime_kernels TK_TABLE = {.folded = {folded_c2c, folded_r2c, folded_c2r},
-                                   .folded_head = folded_head,
-                                   .folded_real_head = folded_real_head,
-                                   .by_rader = {rader_c2c, rader_r2c, rader_c2r},
-                                   .folded_vectors = BLOCK};
+const tk_prime_kernels TK_TABLE(primes) = {.folded = {folded_c2c, folded_r2c, folded_c2r},
+                                           .folded_head = folded_head,
+                                           .folded_real_head = folded_real_head,
+                                           .by_rader = {rader_c2c, rader_r2c, rader_c2r},
+                                           .folded_vectors = BLOCK};

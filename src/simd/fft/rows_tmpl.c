@@ -90,7 +90,7 @@ static void real_parts(void *restrict dst, const void *restrict src, int64_t cou
         ((real *)dst)[i] = ((const real *)src)[2 * i];
 }
 
-const tk_row_kernels TK_TABLE = {
+const tk_row_kernels TK_TABLE(rows) = {
     .untangle = untangle,
     .tangle = tangle,
     .multiply = multiply,

@@ -301,42 +301,35 @@ TK_INLINE tensork_status run_lines(const tk_line_job *job, const char *src, char
 
 /* The portable code is for CPUs that we do not know, so it stays small. The shortest lines are left
  * to narrower vectors than the widest. */
+// clang-format off
+#define LONGER_LINES(F)                                                                            \
+    ALL(F, HELD, 4)  ALL(F, HELD, 5)  ALL(F, HELD, 6)  ALL(F, HELD, 8)                             \
+    ALL(F, HELD, 10) ALL(F, HELD, 12) ALL(F, HELD, 15) ALL(F, HELD, 16)
+#define LONE(F, count) F(ONE_BUTTERFLY, count, C2C)
+
 #if defined(VEC_LACKS_FMA)
 #define HELD_LINES(F) ALL(F, HELD, 2) ALL(F, HELD, 4) ALL(F, HELD, 8)
-#else
-#define LONGER_LINES(F)                                                                            \
-    ALL(F, HELD, 4)                                                                                \
-    ALL(F, HELD, 5) ALL(F, HELD, 6) ALL(F, HELD, 8) ALL(F, HELD, 10) ALL(F, HELD, 12)              \
-        ALL(F, HELD, 15) ALL(F, HELD, 16)
-#if VEC_BYTES == 64
-#define HELD_LINES LONGER_LINES
+#define BUTTERFLY_LINES(F) LONE(F, 3)
+#elif VEC_BYTES == 64
+#define HELD_LINES(F) LONGER_LINES(F)
+#define BUTTERFLY_LINES(F) LONE(F, 3)
 #else
 #define HELD_LINES(F) ALL(F, HELD, 2) ALL(F, HELD, 3) LONGER_LINES(F)
-#endif
-#endif
-#if defined(VEC_LACKS_FMA) || VEC_BYTES == 64
-#define BUTTERFLY_LINES(F) F(ONE_BUTTERFLY, 3, C2C)
-#else
-#define COMPLEX_BUTTERFLIES(F, a, b, c)                                                            \
-    F(ONE_BUTTERFLY, a, C2C) F(ONE_BUTTERFLY, b, C2C) F(ONE_BUTTERFLY, c, C2C)
 #define BUTTERFLY_LINES(F)                                                                         \
-    COMPLEX_BUTTERFLIES(F, 3, 4, 5)                                                                \
-    COMPLEX_BUTTERFLIES(F, 6, 8, 11)                                                               \
-    COMPLEX_BUTTERFLIES(F, 12, 13, 16)                                                             \
-    COMPLEX_BUTTERFLIES(F, 2, 18, 20)                                                              \
-    ALL(F, ONE_BUTTERFLY, 7)                                                                       \
-    ALL(F, ONE_BUTTERFLY, 9)                                                                       \
-    ALL(F, ONE_BUTTERFLY, 10) ALL(F, ONE_BUTTERFLY, 14) ALL(F, ONE_BUTTERFLY, 15)
+    LONE(F, 2)  LONE(F, 3)  LONE(F, 4)  LONE(F, 5)  LONE(F, 6) LONE(F, 8)                          \
+    LONE(F, 11) LONE(F, 12) LONE(F, 13) LONE(F, 14) LONE(F, 16) LONE(F, 20)                                    \
+    ALL(F, ONE_BUTTERFLY, 7)  ALL(F, ONE_BUTTERFLY, 9) ALL(F, ONE_BUTTERFLY, 10)                   \
+    ALL(F, ONE_BUTTERFLY, 15)
 #endif
+
 #define MATRIX_LINES(F)                                                                            \
-    ALL(F, MATRIX, 1)                                                                              \
-    ALL(F, MATRIX, 2)                                                                              \
-    ALL(F, MATRIX, 3)                                                                              \
-    ALL(F, MATRIX, 4) ALL(F, MATRIX, 5) ALL(F, MATRIX, 6) ALL(F, MATRIX, 7) ALL(F, MATRIX, 8)
+    ALL(F, MATRIX, 1) ALL(F, MATRIX, 2) ALL(F, MATRIX, 3) ALL(F, MATRIX, 4)                        \
+    ALL(F, MATRIX, 5) ALL(F, MATRIX, 6) ALL(F, MATRIX, 7) ALL(F, MATRIX, 8)
+// clang-format on
 
 HELD_LINES(DEFINE)
 BUTTERFLY_LINES(DEFINE)
 MATRIX_LINES(DEFINE)
 
-const tk_short_line_kernels TK_TABLE = {
+const tk_short_line_kernels TK_TABLE(short_lines) = {
     {HELD_LINES(ENTRY)}, {BUTTERFLY_LINES(ENTRY)}, {MATRIX_LINES(ENTRY)}, LINES_IN_ONE_BUTTERFLY};

@@ -89,8 +89,8 @@ TK_INLINE void store_outputs(const tk_level *level, tk_split_output output, char
             vec_store(dst, x[q].re);
             vec_store(dst + plane, x[q].im);
         }
-    } else if (scale) {
-        const point factors = {vec_splat(scale[0]), vec_splat(scale[1])};
+    } else if (scale || VEC_BYTES > 16) { /* wide vectors serve long lines, which wait for memory */
+        const point factors = {vec_splat(scale ? scale[0] : 1), vec_splat(scale ? scale[1] : 1)};
         TK_UNROLL
         for (int q = 0; q < radix; q++, dst += leg) {
             TK_HIDE_VALUE(dst);
@@ -111,6 +111,8 @@ TK_INLINE void run_level(const tk_level *level, const char *src, char *dst, cons
     const int64_t leg = level->leg, span = level->span,
                   dst_step = output == TK_IN_PLANES ? VEC_BYTES : POINT_BYTES;
     const char *const end = src + level->bytes;
+    const char *const fine_end =
+        is_factored ? level->twiddles + (radix - 1) * TK_FINE_POINTS * PAIR_BYTES : NULL;
     do {
         const char *twiddles = level->twiddles, *const span_end = src + span;
         const real *coarse = (const real *)level->coarse;
@@ -123,16 +125,20 @@ TK_INLINE void run_level(const tk_level *level, const char *src, char *dst, cons
                 x[q] = load_point(from);
                 if (q > 0)
                     x[q] = product_of(x[q], load_point(twiddles + (q - 1) * POINT_BYTES));
-                if (q > 0 && is_factored)
+            }
+            if (is_factored) {
+                TK_UNROLL
+                for (int q = 1; q < radix; q++)
                     x[q] = product_of(
                         x[q], (point){vec_splat(coarse[2 * q - 2]), vec_splat(coarse[2 * q - 1])});
             }
             split_butterfly(x, radix);
             store_outputs(level, output, dst, leg, x, scale, radix);
-            if (is_factored)
+            twiddles += (radix - 1) * POINT_BYTES;
+            if (is_factored && twiddles == fine_end) {
+                twiddles = level->twiddles;
                 coarse += 2 * (radix - 1);
-            else
-                twiddles += (radix - 1) * POINT_BYTES;
+            }
             src += POINT_BYTES;
             dst += dst_step;
             TK_HIDE_VALUES(twiddles, scale);
@@ -143,20 +149,29 @@ TK_INLINE void run_level(const tk_level *level, const char *src, char *dst, cons
     } while (src < end);
 }
 
+/* Wide vectors serve only long lines, which wait for memory. One loop for both kinds of factors is
+ * as fast there. */
+TK_INLINE void run_any_level(const tk_level *level, const char *src, char *dst, const real *scale,
+                             int radix) {
+    if (VEC_BYTES > 16)
+        run_level(level, src, dst, scale, radix, level->coarse != NULL);
+    else if (level->coarse)
+        run_level(level, src, dst, scale, radix, true);
+    else
+        run_level(level, src, dst, scale, radix, false);
+}
+
 #define HEAD(radix)                                                                                \
-    static void head_##radix(const tk_level *level, const char *src, char *dst, bool conjugates,   \
-                             uintptr_t ahead) {                                                    \
+    static void split_head_##radix(const tk_level *level, const char *src, char *dst,              \
+                                   bool conjugates, uintptr_t ahead) {                             \
         if ((radix) % VEC_REALS == 0)                                                              \
             run_head(level, src, dst, conjugates, ahead, radix);                                   \
     }
 #define LEVEL(radix)                                                                               \
-    static void level_##radix(const tk_level *level, const char *src, char *dst,                   \
-                              const void *scale, uintptr_t ahead) {                                \
+    static void split_level_##radix(const tk_level *level, const char *src, char *dst,             \
+                                    const void *scale, uintptr_t ahead) {                          \
         (void)ahead;                                                                               \
-        if (level->coarse)                                                                         \
-            run_level(level, src, dst, scale, radix, true);                                        \
-        else                                                                                       \
-            run_level(level, src, dst, scale, radix, false);                                       \
+        run_any_level(level, src, dst, scale, radix);                                              \
     }
 
 #define HEADS(F) F(4) F(8) F(12) F(16)
@@ -256,7 +271,7 @@ static tensork_status c2r(const void *job, const char *src, char *dst, char *scr
 #define LINES NULL
 #endif
 
-#define HEAD_ENTRY(radix) [radix] = (radix) % VEC_REALS == 0 ? head_##radix : NULL,
-#define LEVEL_ENTRY(radix) [radix] = level_##radix,
+#define HEAD_ENTRY(radix) [radix] = (radix) % VEC_REALS == 0 ? split_head_##radix : NULL,
+#define LEVEL_ENTRY(radix) [radix] = split_level_##radix,
 
-const tk_split_kernels TK_TABLE = {{HEADS(HEAD_ENTRY)}, {RADICES(LEVEL_ENTRY)}, {LINES}};
+const tk_split_kernels TK_TABLE(split) = {{HEADS(HEAD_ENTRY)}, {RADICES(LEVEL_ENTRY)}, {LINES}};

@@ -1,4 +1,4 @@
-/* The vector primitives with no intrinsics, for any CPU. See vec.h. */
+/* The vector primitives for any CPU. See vec.h. */
 #ifndef TK_SIMD_ISA_PORTABLE_H
 #define TK_SIMD_ISA_PORTABLE_H
 
@@ -9,6 +9,10 @@
 #define VEC_REGISTERS 16
 
 #include "simd/isa/one_granule.h"
+
+#ifdef __SSE2__
+#include <emmintrin.h>
+#endif
 
 typedef float granule_floats __attribute__((vector_size(16)));
 typedef double granule_doubles __attribute__((vector_size(16)));
@@ -46,12 +50,30 @@ TK_INLINE bytes doubles_multiply_subtract_add(bytes a, bytes b, bytes c) {
                    (granule_doubles)c * (granule_doubles){-1, 1});
 }
 
+#ifdef __SSE2__
+TK_INLINE bytes floats_sqrt(bytes v) {
+    return (bytes)_mm_sqrt_ps((__m128)v);
+}
+
+TK_INLINE bytes doubles_sqrt(bytes v) {
+    return (bytes)_mm_sqrt_pd((__m128d)v);
+}
+#else
+/* C's sqrt would set errno for a negative number. The division gives its NaN and its exception. */
 TK_INLINE bytes floats_sqrt(bytes v) {
     granule_floats x = (granule_floats)v;
     for (int i = 0; i < 4; i++)
-        x[i] = __builtin_sqrtf(x[i]);
+        x[i] = __builtin_isless(x[i], 0.0F) ? (x[i] * 0) / (x[i] * 0) : __builtin_sqrtf(x[i]);
     return (bytes)x;
 }
+
+TK_INLINE bytes doubles_sqrt(bytes v) {
+    granule_doubles x = (granule_doubles)v;
+    for (int i = 0; i < 2; i++)
+        x[i] = __builtin_isless(x[i], 0.0) ? (x[i] * 0) / (x[i] * 0) : __builtin_sqrt(x[i]);
+    return (bytes)x;
+}
+#endif
 
 TK_INLINE bytes floats_max(bytes a, bytes b) {
     return bytes_select((bytes)((granule_floats)a > (granule_floats)b), a, b);
@@ -61,13 +83,6 @@ TK_INLINE bytes floats_max(bytes a, bytes b) {
 TK_INLINE bytes floats_min(bytes a, bytes b) {
     const bytes negated = floats_max((bytes)(-(granule_floats)a), (bytes)(-(granule_floats)b));
     return (bytes)(-(granule_floats)negated);
-}
-
-TK_INLINE bytes doubles_sqrt(bytes v) {
-    granule_doubles x = (granule_doubles)v;
-    for (int i = 0; i < 2; i++)
-        x[i] = __builtin_sqrt(x[i]);
-    return (bytes)x;
 }
 
 TK_INLINE bytes doubles_max(bytes a, bytes b) {
@@ -80,14 +95,14 @@ TK_INLINE bytes doubles_min(bytes a, bytes b) {
 }
 
 /* These two are long, so they are left out of line. */
-static __attribute__((noinline, unused)) bytes float16s_load(const uint16_t *src) {
+TK_OUT_OF_LINE bytes float16s_load(const uint16_t *src) {
     granule_floats v = {0};
     for (int i = 0; i < 4; i++)
         v[i] = tk_float16_to_float(src[i]);
     return (bytes)v;
 }
 
-static __attribute__((noinline, unused)) bytes float16s_pack(bytes a, bytes b) {
+TK_OUT_OF_LINE bytes float16s_pack(bytes a, bytes b) {
     granule16 v = {0};
     for (int i = 0; i < 8; i++)
         v[i] = tk_float_to_float16(((granule_floats)(i < 4 ? a : b))[i % 4]);

@@ -31,6 +31,14 @@ typedef struct patch {
     int64_t row, rows, column, columns;
 } patch;
 
+/* For a variant with halves that is not constant. The limits bound how far loops are unrolled. */
+TK_INLINE variant within_limits(variant v) {
+    if (v.inputs < 2 || v.inputs > MAX_INPUTS || v.outputs < 1 || v.outputs > MAX_OUTPUTS ||
+        !v.has_halves)
+        __builtin_unreachable();
+    return v;
+}
+
 TK_INLINE int64_t width_of(variant v, const tk_block_operand *operand) {
     return operand->repeats ? 0 : v.has_halves && operand->is_half ? HALF_BYTES : REAL_BYTES;
 }
@@ -224,6 +232,12 @@ TK_INLINE void go_down(variant v, patch p) {
     }
 }
 
+/* Halves go down through a small buffer, which costs more than a call of the formula does. So one
+ * loop serves all formulas. */
+TK_OUT_OF_LINE void go_down_with_halves(const variant *v, const patch *p) {
+    go_down(within_limits(*v), *p);
+}
+
 /* ---- Blocks ---- */
 
 /* How many columns come before the first output that streams is aligned. It must be a whole number
@@ -266,6 +280,8 @@ TK_INLINE void run_variant(variant v, const tk_block *block, char *const *data,
             p.columns = has_steps ? left & -STEP : tk_min(left, VEC_REALS);
             if (has_steps)
                 go_along(v, p);
+            else if (v.has_halves)
+                go_down_with_halves((const variant[]){v}, (const patch[]){p});
             else
                 go_down(v, p);
         }
@@ -294,15 +310,25 @@ TK_INLINE void run_tiny(variant v, int64_t left, char *const *data, const double
         apply_once(v, data, scalars, at, left);
 }
 
+/* One loop for every formula, which it calls. The fallback converts halves so slowly that the call
+ * hardly counts. */
+TK_OUT_OF_LINE void run_any_variant(const variant *v, const tk_block *block, char *const *data,
+                                    const double *numbers) {
+    run_variant(within_limits(*v), block, data, numbers);
+}
+
 /* Halves are converted in registers: a pass through a buffer would take longer than the formula. */
 TK_INLINE void run_formula(variant v, const tk_block *block, char *const *data,
                            const double *numbers) {
+    const bool has_halves = REAL_BYTES == 4 && !v.takes_pairs && block->half_dtype;
     variant with_halves = v;
     with_halves.has_halves = true;
     with_halves.half_dtype = block->half_dtype;
     if (block->is_tiny)
         run_tiny(v, block->columns, data, numbers);
-    else if (REAL_BYTES == 4 && !v.takes_pairs && block->half_dtype)
+    else if (has_halves && TK_IS_FALLBACK)
+        run_any_variant((const variant[]){with_halves}, block, data, numbers);
+    else if (has_halves)
         run_variant(with_halves, block, data, numbers);
     else
         run_variant(v, block, data, numbers);
@@ -340,7 +366,7 @@ static void run_complex_mul_grad(const tk_block *block, char *const *data, const
                 data, numbers);
 }
 
-const tk_formula_kernels TK_TABLE = {{
+const tk_formula_kernels TK_TABLE(formulas) = {{
     [TK_LERP] = run_lerp,
     [TK_LERP_GRAD] = run_lerp_grad,
     [TK_AXPBY] = run_axpby,

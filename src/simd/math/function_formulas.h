@@ -162,10 +162,18 @@ TK_INLINE number exp_of_any(vec x, vec y) {
                                             z.im * vec_one_for((vec_bits)(y == 0) | is_nan, size))};
 }
 
+TK_OUT_OF_LINE void replace_by_complex_exp(number *z) {
+    *z = exp_of_any(z->re, z->im);
+}
+
 TK_INLINE void complex_exp(values *v) {
-    v->out = __builtin_expect(vec_any(is_larger(v->x.re, largest_exponent)), 0)
-                 ? exp_of_any(v->x.re, v->x.im)
-                 : scaled(turn(v->x.im), exp_of_finite(vec_opaque(v->x.re)));
+    if (__builtin_expect(!vec_any(is_larger(v->x.re, largest_exponent)), 1)) {
+        v->out = scaled(turn(v->x.im), exp_of_finite(vec_opaque(v->x.re)));
+        return;
+    }
+    number z = v->x;
+    replace_by_complex_exp(&z);
+    v->out = (number){z.re, z.im};
 }
 
 TK_INLINE void real_abs(values *v) {

@@ -137,4 +137,4 @@ static void run_block(const tk_block *block, char *const *data, const double *sc
         run_row(block, data, &r, row);
 }
 
-const tk_function_kernels TK_TABLE = {.run = run_block, .apply = run_vectors};
+const tk_function_kernels TK_TABLE(functions) = {.run = run_block, .apply = run_vectors};

@@ -43,8 +43,14 @@ typedef struct tk_lane_block {
 
 typedef void (*tk_lane_fn)(const tk_lane_layout *lanes, const tk_lane_block *block);
 
-struct tk_lane_kernels {
-    tk_lane_fn copy, lerp, axpby, mul, complex_mul;
+struct tk_lane_copy_kernel {
+    tk_lane_fn run;
 };
+
+typedef struct tk_lane_kernels {
+    tk_lane_fn lerp, axpby, mul, complex_mul; /* an ISA may have NULL for them */
+} tk_lane_kernels;
+
+const tk_lane_kernels *tk_lane_kernels_for(const tk_simd *simd, bool is_double);
 
 #endif

@@ -19,6 +19,7 @@ typedef struct variant {
     int inputs;
     bool takes_scalars;
     bool has_doubts; /* the formula's first output may be wrong where its second is not finite */
+    bool is_rare;    /* so it has no loose loop of its own for plain operands */
     uint32_t moving;
     bool is_plain;
 } variant;
@@ -168,8 +169,9 @@ TK_INLINE bool run_loosely_moving(variant v, const tk_lane_layout *lanes,
     v.moving = moving;
     if (moving >> v.inputs)
         return false;
-    if (!lanes->is_plain)
-        return run_loosely_as(v, lanes, *block);
+    /* A vector of 16 bytes is picked an element at a time, so loose loads would gain nothing. */
+    if (!lanes->is_plain || (VEC_BYTES > 16 && v.is_rare))
+        return VEC_BYTES > 16 && run_loosely_as(v, lanes, *block);
     v.is_plain = true;
     return run_loosely_as(v, lanes, *block);
 }
@@ -205,7 +207,7 @@ static void run_copy(const tk_lane_layout *lanes, const tk_lane_block *block) {
 }
 
 static void run_axpby(const tk_lane_layout *lanes, const tk_lane_block *block) {
-    run((variant){axpby, 2, .takes_scalars = true}, lanes, block);
+    run((variant){axpby, 2, .takes_scalars = true, .is_rare = true}, lanes, block);
 }
 
 static void run_mul(const tk_lane_layout *lanes, const tk_lane_block *block) {
@@ -213,7 +215,7 @@ static void run_mul(const tk_lane_layout *lanes, const tk_lane_block *block) {
 }
 
 static void run_complex_mul(const tk_lane_layout *lanes, const tk_lane_block *block) {
-    run((variant){complex_mul, .inputs = 2}, lanes, block);
+    run((variant){complex_mul, .inputs = 2, .is_rare = true}, lanes, block);
 }
 
 /* Where a difference was not finite, the block is done again with care. That needs its inputs. */
@@ -223,8 +225,10 @@ static void run_lerp(const tk_lane_layout *lanes, const tk_lane_block *block) {
         run_exactly((variant){lerp, .inputs = 3}, lanes, *block);
 }
 
-const tk_lane_kernels TK_TABLE = {.copy = run_copy,
-                                  .lerp = run_lerp,
-                                  .axpby = run_axpby,
-                                  .mul = run_mul,
-                                  .complex_mul = run_complex_mul};
+const tk_lane_copy_kernel TK_TABLE(lane_copy) = {run_copy};
+
+/* The fallback picks its elements one by one, too slowly to repay this much code. */
+const tk_lane_kernels TK_TABLE(lanes) = {.lerp = TK_IS_FALLBACK ? NULL : run_lerp,
+                                         .axpby = TK_IS_FALLBACK ? NULL : run_axpby,
+                                         .mul = TK_IS_FALLBACK ? NULL : run_mul,
+                                         .complex_mul = TK_IS_FALLBACK ? NULL : run_complex_mul};

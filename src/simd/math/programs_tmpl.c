@@ -4,7 +4,7 @@
 #include "simd/math/functions.h"
 
 /* The register takes half of the CPU's. */
-enum { WIDE = VEC_REGISTERS / 2, MEDIUM = WIDE / 4, NARROW = 1 };
+enum { WIDE = TK_IS_FALLBACK ? 4 : VEC_REGISTERS / 2, MEDIUM = WIDE / 4, NARROW = 1 };
 
 /* What is being worked on. */
 typedef struct tile {
@@ -312,7 +312,7 @@ static __attribute__((noinline)) void run_last(const tk_program *program, char *
 
 static void run_program(const tk_program *program, char *const *slots, int64_t begin, int64_t end) {
     begin = run_tiles(program, (tile){slots, begin, WIDE}, end);
-    if (end - begin >= (int64_t)MEDIUM * VEC_REALS)
+    if (MEDIUM > NARROW && end - begin >= (int64_t)MEDIUM * VEC_REALS)
         begin = run_medium(program, slots, begin, end);
     if (end - begin >= VEC_REALS)
         begin = run_narrow(program, slots, begin, end);
@@ -320,4 +320,5 @@ static void run_program(const tk_program *program, char *const *slots, int64_t b
         run_last(program, slots, begin, end);
 }
 
-const tk_program_kernels TK_TABLE = {.run = run_program, .tile_length = (int64_t)WIDE * VEC_REALS};
+const tk_program_kernels TK_TABLE(programs) = {.run = run_program,
+                                               .tile_length = (int64_t)WIDE * VEC_REALS};

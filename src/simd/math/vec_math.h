@@ -143,12 +143,18 @@ TK_INLINE vec exp_of_finite(vec x) {
     return exp_of_sum(x, (vec){0});
 }
 
+TK_OUT_OF_LINE void replace_by_exp_of_any(vec *x) {
+    const vec_bits is_special = vec_is_not_finite(*x);
+    *x = vec_select(is_special, vec_where((vec_bits)(*x != -INFINITY), *x),
+                    exp_of_finite(vec_without(is_special, *x)));
+}
+
 TK_INLINE vec vec_exp(vec x) {
     if (__builtin_expect(!vec_any_not_finite(x), 1))
         return exp_of_finite(vec_opaque(x));
-    const vec_bits is_special = vec_is_not_finite(x);
-    return vec_select(is_special, vec_where((vec_bits)(x != -INFINITY), x),
-                      exp_of_finite(vec_without(is_special, x)));
+    vec result = x;
+    replace_by_exp_of_any(&result);
+    return result;
 }
 
 /* Near 0 the difference from 1 would cancel, so there it is a polynomial. */
@@ -342,8 +348,7 @@ TK_INLINE fine reduced_large_angle(vec size, bool is_huge, vec *k) {
 
 /* Replaces k and r in the lanes where `size` is not 0. Huge angles take more work than large ones.
  */
-static __attribute__((noinline, unused)) void reduce_large_angles(const vec *size, vec *k,
-                                                                  fine *r) {
+TK_OUT_OF_LINE void reduce_large_angles(const vec *size, vec *k, fine *r) {
     const vec_bits huge = is_larger(*size, (real)0x1p26);
     for (int is_huge = 0; is_huge < 2; is_huge++) {
         const vec_bits lanes = is_huge ? huge : ~huge & (vec_bits)(*size != 0);
@@ -356,18 +361,20 @@ static __attribute__((noinline, unused)) void reduce_large_angles(const vec *siz
     }
 }
 
-/* Either result may be NULL. */
-TK_INLINE void vec_sincos(vec x, vec *sine, vec *cosine) {
-    /* Beyond this, k is rounded too coarsely. */
-    const vec_bits is_large = is_larger(x, BY_PRECISION(2e5, 1e12)),
+/* Beyond this, the number of quarter turns would be rounded too coarsely. */
+TK_INLINE vec_bits is_large_angle(vec x) {
+    return is_larger(x, BY_PRECISION(2e5, 1e12));
+}
+
+TK_INLINE void sincos_of(vec x, bool any_is_large, vec *sine, vec *cosine) {
+    const vec_bits is_large = is_large_angle(x),
                    doubtful = REAL_BYTES == 4 ? vec_is_not_finite(x) : is_large;
-    const bool any_is_large = vec_any(is_large);
     vec size = vec_abs(x);
-    if (__builtin_expect(any_is_large, 0))
+    if (any_is_large)
         size = vec_without(is_large, size);
     vec rounded = vec_multiply_add(size, vec_splat((real)M_2_PI), vec_splat(rounder));
     fine r = reduced_angle(size, rounded - rounder);
-    if (__builtin_expect(any_is_large && REAL_BYTES == 4, 0)) {
+    if (any_is_large && REAL_BYTES == 4) {
         vec k = rounded;
         fine rest = r;
         reduce_large_angles((const vec[]){vec_without(doubtful | ~is_large, vec_abs(x))}, &k,
@@ -388,12 +395,31 @@ TK_INLINE void vec_sincos(vec x, vec *sine, vec *cosine) {
             vec_flip_signs(vec_select(is_odd, c, s), (quadrant & 2) << TO_SIGN ^ vec_sign_bits(x));
     if (cosine)
         *cosine = vec_flip_signs(vec_select(is_odd, s, c), ((quadrant + 1) & 2) << TO_SIGN);
-    if (__builtin_expect(any_is_large && vec_any(doubtful), 0)) {
+    if (any_is_large && vec_any(doubtful)) {
         if (sine)
             *sine = mended(*sine, doubtful, sin_of_first, x, x);
         if (cosine)
             *cosine = mended(*cosine, doubtful, cos_of_first, x, x);
     }
+}
+
+/* This rare case is out of line, or each formula with an angle would have a copy of it. */
+TK_OUT_OF_LINE void sincos_of_large(const vec *x, vec results[2]) {
+    sincos_of(*x, true, &results[0], &results[1]);
+}
+
+/* Either result may be NULL. */
+TK_INLINE void vec_sincos(vec x, vec *sine, vec *cosine) {
+    if (__builtin_expect(!vec_any(is_large_angle(x)), 1)) {
+        sincos_of(vec_opaque(x), false, sine, cosine);
+        return;
+    }
+    vec results[2];
+    sincos_of_large((const vec[]){x}, results);
+    if (sine)
+        *sine = results[0];
+    if (cosine)
+        *cosine = results[1];
 }
 
 /* A whole number of eighth turns, plus the arctangent of a t within 1/2. */

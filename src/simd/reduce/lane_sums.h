@@ -48,8 +48,10 @@ typedef struct tk_lane_sums {
     ptrdiff_t term_steps[TK_LANE_INPUTS], steps[TK_LANE_OPERANDS];
 } tk_lane_sums;
 
-struct tk_lane_sum_kernels {
+typedef struct tk_lane_sum_kernels {
     void (*run)(const tk_lane_sums *job);
-};
+} tk_lane_sum_kernels;
+
+const tk_lane_sum_kernels *tk_lane_sum_kernels_for(const tk_simd *simd, bool is_double);
 
 #endif

@@ -232,4 +232,4 @@ static void run(const tk_lane_sums *job) {
     }
 }
 
-const tk_lane_sum_kernels TK_TABLE = {.run = run};
+const tk_lane_sum_kernels TK_TABLE(lane_sums) = {.run = run};

@@ -83,4 +83,4 @@ static void multiply(const tk_matrix_job *job) {
         multiply_strip(job, column, 1, tk_min(job->columns - column, VEC_REALS));
 }
 
-const tk_product_kernels TK_TABLE = {.multiply = multiply};
+const tk_product_kernels TK_TABLE(products) = {.multiply = multiply};

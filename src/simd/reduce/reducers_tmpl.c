@@ -111,7 +111,10 @@ static void squares(const tk_fold *given) {
 }
 
 static void take_roots(double *sums, int64_t count) {
-    for (int64_t i = 0; i < count; i++)
+    int64_t i = 0;
+    for (; i + WIDE_DOUBLES <= count; i += WIDE_DOUBLES)
+        bytes_store((char *)(sums + i), doubles_sqrt(bytes_load((const char *)(sums + i))));
+    for (; i < count; i++)
         sums[i] = sqrt(sums[i]);
 }
 
@@ -292,7 +295,7 @@ static void position_of_extreme(const tk_fold *job) {
     extreme_as(*job, true);
 }
 
-const tk_reducer_kernels TK_TABLE = {.squares = squares,
-                                     .take_roots = take_roots,
-                                     .extreme = extreme,
-                                     .position_of_extreme = position_of_extreme};
+const tk_reducer_kernels TK_TABLE(reducers) = {.squares = squares,
+                                               .take_roots = take_roots,
+                                               .extreme = extreme,
+                                               .position_of_extreme = position_of_extreme};

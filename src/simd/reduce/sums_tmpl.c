@@ -180,5 +180,5 @@ static void finish(double *sums, int64_t count, double divisor) {
         sums[i] /= divisor;
 }
 
-const tk_sum_kernels TK_TABLE = {
+const tk_sum_kernels TK_TABLE(sums) = {
     .fold = fold, .finish = finish, .dot = dot, .expand = expand, .collapse = collapse};

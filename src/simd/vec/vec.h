@@ -1,5 +1,4 @@
-/* The vocabulary of the *_tmpl.c files. CMake compiles each with TK_ISA_HEADER naming a file of
- * isa/, TK_TABLE naming the table to define and, for arithmetic, TK_REAL_BYTES.
+/* The vocabulary of the templates. It stands on one file of isa/; see instance_begin.h.
  *
  * That file supplies `bytes`, a vector of VEC_BYTES made of 16-byte granules, of which the CPU has
  * VEC_REGISTERS, and:
@@ -41,7 +40,15 @@ typedef uint8_t granule __attribute__((vector_size(16)));
 #define VEC_SHUFFLE(index_type, a, b, ...) __builtin_shuffle(a, b, (index_type){__VA_ARGS__})
 #endif
 
-#include TK_ISA_HEADER
+#if defined(TK_FOR_AVX512)
+#include "simd/isa/avx512.h"
+#elif defined(TK_FOR_AVX2)
+#include "simd/isa/avx2.h"
+#elif defined(TK_FOR_NEON)
+#include "simd/isa/neon.h"
+#else
+#include "simd/isa/portable.h"
+#endif
 
 enum { GRANULE_BYTES = TK_GRANULE_BYTES, VEC_GRANULES = VEC_BYTES / GRANULE_BYTES };
 

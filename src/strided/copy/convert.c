@@ -1,23 +1,30 @@
-/* Halves convert by way of float32, and complex numbers part by part. */
+/* Rare pairs of dtypes convert by way of a third, the *hub*, and complex numbers part by part. */
 #include "strided/copy/convert.h"
 
 enum { STEP = TK_CONVERSION_STEP, CHUNK = 4 * STEP, WIDEST_REAL = 8 };
 
+/* The hub holds each value of `from`, or saturates only where `to` would as well. */
+static tensork_dtype hub_between(tensork_dtype to, tensork_dtype from) {
+    if (tk_is_half(to) || tk_is_half(from))
+        return TENSORK_FLOAT32;
+    return tk_width(from) < 4 ? TENSORK_INT32 : TENSORK_INT64;
+}
+
 static void convert_steps(const tk_convert_kernels *kernels, char *dst, tensork_dtype to,
                           const char *src, tensork_dtype from, int64_t steps) {
-    if ((!tk_is_half(to) && !tk_is_half(from)) || to == TENSORK_FLOAT32 ||
-        from == TENSORK_FLOAT32) {
+    if (tk_converts_directly(to, from)) {
         kernels->convert(dst, to, src, from, steps);
         return;
     }
+    const tensork_dtype hub = hub_between(to, from);
     for (int64_t done = 0; done < steps * STEP; done += CHUNK) {
-        _Alignas(TK_CACHE_LINE) float values[CHUNK];
+        _Alignas(TK_CACHE_LINE) char values[CHUNK * WIDEST_REAL];
         const int64_t taken = tk_min(CHUNK, steps * STEP - done) / STEP;
-        if (tk_width(from) >= 4)
+        if (hub == TENSORK_FLOAT32 && tk_width(from) >= 4)
             kernels->to_odd_floats(values, src + done * tk_width(from), from, taken);
         else
-            kernels->convert(values, TENSORK_FLOAT32, src + done * tk_width(from), from, taken);
-        kernels->convert(dst + done * tk_width(to), to, values, TENSORK_FLOAT32, taken);
+            kernels->convert(values, hub, src + done * tk_width(from), from, taken);
+        kernels->convert(dst + done * tk_width(to), to, values, hub, taken);
     }
 }
 
@@ -50,7 +57,7 @@ static void convert_to_complex(const tk_simd *simd, char *dst, tensork_dtype to,
             convert_reals(simd->convert, values, tk_part_dtype(to), reals, from, taken);
             reals = values;
         }
-        simd->real[tk_is_double(to)].sums->expand(dst + done * tk_width(to), reals, taken, false);
+        simd->sums[tk_is_double(to)]->expand(dst + done * tk_width(to), reals, taken, false);
     }
 }
 

@@ -261,7 +261,7 @@ void tk_walk_blocks(const tk_slab *slab) {
     w.slab = slab;
     w.plan = plan;
     w.axes = slab->nest.axes;
-    w.sum_kernels = slab->simd->real[plan->is_double].sums;
+    w.sum_kernels = slab->simd->sums[plan->is_double];
     w.pool = pool;
     w.position = 0;
     start_block(&w);

@@ -29,7 +29,8 @@ static bool suits_plain_kernels(const tk_nest *nest, int64_t width) {
 tensork_status tk_try_lanes(tk_lane_planning with, tk_loop_plan *plan, const tk_loop *loop) {
     const tensork_dtype working = tk_floating_dtype(loop->is_double, loop->is_complex);
     tk_lane_request request = {
-        &plan->nest, kernel_for(with.machine->simd->real[loop->is_double].lanes, loop->formula),
+        &plan->nest,
+        kernel_for(tk_lane_kernels_for(with.machine->simd, loop->is_double), loop->formula),
         .is_in_place = !loop->is_apart};
     if (!request.kernel || !tk_moves_along_every_axis(&plan->nest, loop->inputs))
         return TENSORK_OK;

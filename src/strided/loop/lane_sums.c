@@ -324,7 +324,7 @@ static void run_and_fold(walk *w) {
                           .parts = parts};
     w->job.data[OUT] = buffer;
     w->job.steps[OUT] = (ptrdiff_t)bytes;
-    w->slab->simd->real[plan->is_double].lane_sums->run(&w->job);
+    tk_lane_sum_kernels_for(w->slab->simd, plan->is_double)->run(&w->job);
     tk_fold_terms(&plan->reducer, fold, tk_width(dtype));
 }
 
@@ -339,7 +339,7 @@ static void walk_plane(walk *w, char *const *firsts, const int64_t *offsets) {
                 w->job.data[i] = firsts[i] + offsets[i] + sum * w->along_sums.step[i] +
                                  term * w->along_terms.step[i];
             if (is_direct)
-                w->slab->simd->real[plan->is_double].lane_sums->run(&w->job);
+                tk_lane_sum_kernels_for(w->slab->simd, plan->is_double)->run(&w->job);
             else
                 run_and_fold(w);
         }

@@ -310,16 +310,22 @@ static void lay_out_sums(tk_loop_plan *plan) {
     }
 }
 
+static tk_block_fn kernel_of(const tk_simd *simd, const tk_loop *loop) {
+    if (loop->formula == TK_IDENTITY)
+        return NULL;
+    if (tk_is_function(loop->formula))
+        return loop->function_kernel;
+    if (loop->formula == TK_DOT)
+        return simd->sums[loop->is_double]->dot;
+    return tk_formula_kernels_for(simd, loop->is_double)->run[loop->formula];
+}
+
 tensork_status tk_plan_loop(const tk_machine *machine, tk_loop_plan *plan, const tk_loop *loop,
                             tk_arena *arena, const char *function) {
     const tk_lane_planning with = {machine, arena, function};
     memset(plan, 0, offsetof(tk_loop_plan, nest));
-    const tk_real_kernels *kernels = &machine->simd->real[loop->is_double];
     plan->formula = loop->formula;
-    plan->kernel = loop->formula == TK_IDENTITY    ? NULL
-                   : tk_is_function(loop->formula) ? loop->function_kernel
-                   : loop->formula == TK_DOT       ? kernels->sums->dot
-                                                   : kernels->formulas->run[loop->formula];
+    plan->kernel = kernel_of(machine->simd, loop);
     plan->inputs = loop->inputs;
     plan->count = loop->count;
     plan->is_double = loop->is_double;

@@ -189,12 +189,12 @@ static void merge_sums(const tk_reducer *self, tk_accumulators into, tk_accumula
 
 static void finish_sums(const tk_reducer *self, const tk_simd *simd, double *layers,
                         int64_t count) {
-    simd->real[self->layers > 1].sums->finish(layers, count, self->divisor);
+    simd->sums[self->layers > 1]->finish(layers, count, self->divisor);
 }
 
 tk_reducer tk_sum_reducer(const tk_simd *simd, bool is_double) {
     return (tk_reducer){.layers = 1 + is_double,
-                        .fold = simd->real[is_double].sums->fold,
+                        .fold = simd->sums[is_double]->fold,
                         .merge = merge_sums,
                         .finish = finish_sums,
                         .divisor = 1};

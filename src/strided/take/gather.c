@@ -94,12 +94,11 @@ TK_INLINE void take_words(const job *j, char *dst, const char *src, int64_t firs
     const bool is_plain = !j->has_negative && j->plan->along.step[TK_SRC] == j->plan->width;
     if (j->plan->indices.is_wide && is_plain)
         take_pieces((variant){true, true, word, is_exact}, j, dst, src, first, count);
-    else if (j->plan->indices.is_wide)
-        take_pieces((variant){true, false, word, is_exact}, j, dst, src, first, count);
     else if (is_plain)
         take_pieces((variant){false, true, word, is_exact}, j, dst, src, first, count);
     else
-        take_pieces((variant){false, false, word, is_exact}, j, dst, src, first, count);
+        take_pieces((variant){j->plan->indices.is_wide, false, word, is_exact}, j, dst, src, first,
+                    count);
 }
 
 static void take_line(const job *j, char *dst, const char *src, int64_t first, int64_t count) {
