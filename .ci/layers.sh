@@ -20,7 +20,7 @@ for layer in */; do
 done
 
 standard="assert|errno|float|inttypes|limits|math|stdarg|stdatomic|stdbool|stddef|stdint|stdio|stdlib|string"
-dependencies="tensork/[a-z]+|tensork-fftw3/fftw3|fftw3|cblas|cuda|cuda_fp16|cufft|cpuid|immintrin|arm_neon"
+dependencies="tensork/[a-z]+|tensork-fftw3/fftw3|fftw3|cblas|cuda|cuda_fp16|cufft|cpuid|emmintrin|immintrin|arm_neon"
 complain "system headers outside os" \
     "$(grep -rn --exclude-dir=os '^#include <' . | grep -vE "<($standard|$dependencies)\.h>" || true)"
 complain "platform conditionals outside os" \

@@ -71,7 +71,8 @@ file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}
   src/core/*.c src/strided/*.c src/call/*.c src/kernels/*.c src/fft/*.c src/dsp/*.c src/io/*.c)
 list(FILTER core_sources EXCLUDE REGEX "/fftw/[^/]*$")
 list(REMOVE_ITEM core_sources ${engine_sources})
-add_library(tensork_core OBJECT src/os/caches.c src/os/files.c ${tensork_system_sources} ${core_sources})
+add_library(tensork_core OBJECT src/os/caches.c src/os/files.c src/os/paths.c
+  ${tensork_system_sources} ${core_sources})
 tensork_set_compile_options(tensork_core)
 target_compile_definitions(tensork_core PRIVATE TK_VERSION="${PROJECT_VERSION}"
   $<$<AND:$<BOOL:${BUILD_SHARED_LIBS}>,$<BOOL:${WIN32}>>:TK_BUILDING_DLL>)

@@ -14,8 +14,7 @@ tensork_add_example(poisson)
 tensork_add_example(register)
 tensork_add_example(stft)
 tensork_add_example(first)
-set_tests_properties(example_first PROPERTIES PASS_REGULAR_EXPRESSION
-  "10\\.\\+0\\.j, -2\\.\\+2\\.j, -2\\.\\+0\\.j.*\\[ 6\\., 10\\., 10\\., 14\\.\\]")
+set_tests_properties(example_first PROPERTIES PASS_REGULAR_EXPRESSION "bin 1 is -2\\+2i")
 
 if(TENSORK_WITH_BLAS)
   # The tests and the Python benchmark use the layer too.

@@ -7,7 +7,7 @@ endif()
 
 add_library(test_support STATIC
   support/catalogue.c support/check.c support/definitions.c support/files.c support/heap.c
-  support/model.c support/workload.c)
+  support/model.c support/workload.c support/fft_problems.c)
 target_link_libraries(test_support PUBLIC
   tensork::tensork $<TARGET_NAME_IF_EXISTS:tensork::blas> cmocka ${tensork_system_libraries})
 target_compile_definitions(test_support PUBLIC
@@ -34,7 +34,8 @@ foreach(path core/abi core/tensor core/views core/model core/kept_plans core/one
              core/recording core/recorded_sequences core/chains core/dft_cache
              core/descriptors core/allocation kernels/copy kernels/arithmetic kernels/functions
              kernels/reduce kernels/mul_sum kernels/take
-             fft/fft fft/fft_lines fft/fft_shapes dsp/stft dsp/convolve dsp/upfirdn dsp/dct io/dlpack io/npy
+             fft/fft fft/fft_known fft/fft_lines fft/fft_memory fft/fft_shapes
+             dsp/stft dsp/convolve dsp/upfirdn dsp/dct io/dlpack io/npy
              io/format host/platform)
   tensork_add_test(${path})
 endforeach()
@@ -90,6 +91,8 @@ if(CMAKE_SYSTEM_NAME STREQUAL Linux)
   include(linux.cmake)
 endif()
 
+add_test(NAME api_index COMMAND ${CMAKE_COMMAND} -P ${CMAKE_CURRENT_SOURCE_DIR}/check_index.cmake)
+
 # Each block marked c in the manual is a whole program, which must succeed. Fragments are marked C.
 file(GLOB pages ${PROJECT_SOURCE_DIR}/README.md ${PROJECT_SOURCE_DIR}/docs/*.md)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${pages})
@@ -105,7 +108,7 @@ foreach(page IN LISTS pages)
     file(CONFIGURE OUTPUT manual_${name}.c CONTENT "@program@" @ONLY)
     add_executable(manual_${name} ${CMAKE_CURRENT_BINARY_DIR}/manual_${name}.c)
     target_compile_options(manual_${name} PRIVATE ${tensork_warnings})
-    target_link_libraries(manual_${name} PRIVATE tensork::tensork $<TARGET_NAME_IF_EXISTS:Threads::Threads>)
+    target_link_libraries(manual_${name} PRIVATE tensork::tensork ${tensork_system_libraries})
     add_test(NAME manual_${name} COMMAND manual_${name})
     string(APPEND name _next)
   endwhile()

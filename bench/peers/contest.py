@@ -16,6 +16,8 @@ import numpy as np
 from binding import Array
 
 OURS = "libtensork"
+TOLERANCES = {"float64": 1e-12, "float16": 2e-3, "bfloat16": 2e-2}
+FLOAT_TOLERANCE = 2e-5
 ROUNDS = 5
 SHORTEST_TIMING = 0.01
 PEER_TOLERANCE = 0.1  # a peer need only be computing the same thing; some sum in half precision

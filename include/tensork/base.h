@@ -6,7 +6,7 @@
 #include <stdint.h>
 
 #define TENSORK_VERSION_MAJOR 0
-#define TENSORK_VERSION_MINOR 3
+#define TENSORK_VERSION_MINOR 4
 #define TENSORK_VERSION_PATCH 0
 
 /* These three serve the headers themselves. */

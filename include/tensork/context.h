@@ -66,7 +66,7 @@ TENSORK_API tensork_status tensork_context_set_scheduler(tensork_context *ctx, t
 TENSORK_API tensork_status tensork_context_synchronize(tensork_context *ctx);
 
 /* Gives back the scratch memory, the DFTs and the plans that the context keeps for its own calls.
- */
+ * A tensork_plan is not one of those, and stays as it is. */
 TENSORK_API tensork_status tensork_context_trim(tensork_context *ctx);
 
 TENSORK_END_DECLS

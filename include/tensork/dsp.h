@@ -1,6 +1,6 @@
 /* Short-time Fourier transforms, convolution, resampling, and cosine and sine transforms, with
- * their gradients. A gradient takes the same options as the forward call. The last bits may differ
- * between runs. */
+ * their gradients. A gradient takes the same options as the forward call. The last bits depend on
+ * the FFT engine, the ISA, the layout and the thread count. */
 #ifndef TENSORK_DSP_H
 #define TENSORK_DSP_H
 
@@ -42,8 +42,10 @@ TENSORK_API tensork_status tensork_stft_grad(tensork_context *ctx, const tensork
 
 /* Undoes tensork_stft, as torch.istft does: it adds up the windowed frames, and divides by the sum
  * of the squared windows. out has any length, and starts n / 2 into the first frame unless the
- * padding is PAD_NONE. out is 0 where no frame reaches, or where that sum is at most the window's
- * largest square times the square of x's epsilon. No frames at all is ERR_SHAPE. */
+ * padding is PAD_NONE. No frames at all is ERR_SHAPE.
+ *
+ * out is 0 where no frame reaches. It is also 0 where the windows are too weak to divide by: where
+ * that sum is at most (e m)^2, with m the window's largest size and e the epsilon of x's dtype. */
 TENSORK_API tensork_status tensork_istft(tensork_context *ctx, const tensork_tensor *x,
                                          const tensork_tensor *window,
                                          const tensork_stft_opts *opts, const tensork_tensor *out);

@@ -9,7 +9,8 @@
  *
  * A complex64 spectrum goes with a float32, float16 or bfloat16 signal, and a complex128 one with
  * float64. c2c keeps its dtype. Inputs are left intact unless out overlaps them. Like irfftn, c2r
- * discards the part of its input that is not Hermitian. The last bits may differ between runs.
+ * discards the part of its input that is not Hermitian. The last bits depend on the engine, the
+ * ISA, the layout and the thread count.
  *
  * An empty batch is fine. Rank 0, or a transform of length 0, is ERR_SHAPE. */
 #ifndef TENSORK_FFT_H
@@ -27,8 +28,9 @@ enum { TENSORK_FFT_TWOSIDED = 256 }; /* a flag, for r2c and r2c_grad */
 
 /* A NULL pointer and a zeroed struct both mean the last axis, with all defaults. */
 typedef struct tensork_fft_opts {
-    /* If 0, the last axis is transformed and sizes[0] applies to it. Any further size, or any axis
-     * but a first of -1, is then ERR_ARGUMENT. */
+    /* How many of `axes` and `sizes` count. 0 stands for the last axis alone, with sizes[0]. The
+     * other sizes and all the axes must then be 0, or it is ERR_ARGUMENT; axes[0] may also be -1.
+     */
     int32_t naxes;
     int32_t direction;
     int32_t norm;

@@ -24,40 +24,40 @@
 
 TENSORK_BEGIN_DECLS
 
-/* Of one input. */
+/* Ops of one input. Each comment has PyTorch's name, and then the kinds of input and result. */
 enum {
-    TENSORK_OP_CONJ = 64,  /* conj; real or complex, and so is the result */
-    TENSORK_OP_SIGN = 65,  /* sgn, which is 0 at 0; likewise */
-    TENSORK_OP_EXP = 66,   /* exp; likewise */
-    TENSORK_OP_ABS = 67,   /* abs; real or complex, with a real result */
-    TENSORK_OP_ABS2 = 68,  /* re^2 + im^2; likewise */
-    TENSORK_OP_ANGLE = 69, /* angle; complex, with a real result */
-    TENSORK_OP_SQRT = 70,  /* these six are real */
-    TENSORK_OP_LOG = 71,
-    TENSORK_OP_SIN = 72,
-    TENSORK_OP_COS = 73,
-    TENSORK_OP_ROUND = 74, /* round, with ties to even; its gradient is 0 */
-    TENSORK_OP_TANH = 75
+    TENSORK_OP_CONJ = 64,  /* conj: real to real, or complex to complex */
+    TENSORK_OP_SIGN = 65,  /* sgn, which is 0 at 0: real to real, or complex to complex */
+    TENSORK_OP_EXP = 66,   /* exp: real to real, or complex to complex */
+    TENSORK_OP_ABS = 67,   /* abs: real or complex to real */
+    TENSORK_OP_ABS2 = 68,  /* re^2 + im^2: real or complex to real */
+    TENSORK_OP_ANGLE = 69, /* angle: complex to real */
+    TENSORK_OP_SQRT = 70,  /* sqrt: real to real */
+    TENSORK_OP_LOG = 71,   /* log: real to real */
+    TENSORK_OP_SIN = 72,   /* sin: real to real */
+    TENSORK_OP_COS = 73,   /* cos: real to real */
+    TENSORK_OP_ROUND = 74, /* round, with ties to even: real to real. Its gradient is 0 */
+    TENSORK_OP_TANH = 75   /* tanh: real to real */
 };
-/* Of two. */
+/* Ops of two inputs. */
 enum {
-    TENSORK_OP_ADD = 128, /* these four mix real and complex freely */
-    TENSORK_OP_SUB = 129,
-    TENSORK_OP_MUL = 130,
-    TENSORK_OP_DIV = 131,
-    TENSORK_OP_MAX = 132,    /* maximum; real, and NaN wins. As a reduction, amax */
-    TENSORK_OP_MIN = 133,    /* minimum, amin; likewise */
-    TENSORK_OP_POW = 134,    /* pow; real */
-    TENSORK_OP_POLAR = 135,  /* polar: x e^(i y); real, with a complex result */
-    TENSORK_OP_GREATER = 136 /* gt, as a floating 1 or 0; real, and its gradients are 0 */
+    TENSORK_OP_ADD = 128,    /* add: each input real or complex */
+    TENSORK_OP_SUB = 129,    /* sub: each input real or complex */
+    TENSORK_OP_MUL = 130,    /* mul: each input real or complex */
+    TENSORK_OP_DIV = 131,    /* div: each input real or complex */
+    TENSORK_OP_MAX = 132,    /* maximum, or as a reduction amax: real to real. NaN wins */
+    TENSORK_OP_MIN = 133,    /* minimum, or as a reduction amin: real to real. NaN wins */
+    TENSORK_OP_POW = 134,    /* pow: real to real */
+    TENSORK_OP_POLAR = 135,  /* polar, which is x e^(i y): real to complex */
+    TENSORK_OP_GREATER = 136 /* gt: real to a floating 1 or 0. Its gradients are 0 */
 };
-/* Reductions, with MAX and MIN. */
+/* Reductions. MAX and MIN are reductions too. */
 enum {
-    TENSORK_OP_SUM = 192,    /* sum; real or complex */
-    TENSORK_OP_MEAN = 193,   /* mean; likewise */
-    TENSORK_OP_NORM = 194,   /* vector_norm; real or complex, with a real result */
-    TENSORK_OP_ARGMAX = 195, /* argmax; real, with an int64 result and no gradient */
-    TENSORK_OP_ARGMIN = 196
+    TENSORK_OP_SUM = 192,    /* sum: real to real, or complex to complex */
+    TENSORK_OP_MEAN = 193,   /* mean: real to real, or complex to complex */
+    TENSORK_OP_NORM = 194,   /* vector_norm: real or complex to real */
+    TENSORK_OP_ARGMAX = 195, /* argmax: real to int64. It has no gradient */
+    TENSORK_OP_ARGMIN = 196  /* argmin: real to int64. It has no gradient */
 };
 
 /* The gradients of ABS, SIGN and ANGLE are 0 at 0. */

@@ -108,12 +108,19 @@ static inline bool tk_is_on_host(const tk_call *call, tk_location location) {
                : location.base != TK_DEVICE_SCRATCH;
 }
 
-/* ---- actions.c. Each works on the host or on the context's device. ---- */
+/* ---- moves.c and loops.c. Each works on the host or on the context's device. ---- */
 
 /* dst = src, broadcast and converted. dst may be empty. */
 tensork_status tk_add_move(tk_call *call, const tk_array *dst, const tk_array *src);
 tensork_status tk_add_zeros(tk_call *call, const tk_array *dst);
 tensork_status tk_add_loop(tk_call *call, const tk_loop *loop);
+
+/* ---- listed_move.c ---- */
+
+enum { TK_MOST_LISTED = 32 }; /* elements */
+
+/* dst = src, broadcast, for small arrays of one dtype on the host. */
+tensork_status tk_add_listed_move(tk_call *call, const tk_array *dst, const tk_array *src);
 
 /* ---- fusion.c. A kernel that is one loop, one copy or one fill tells a recording so. ---- */
 

@@ -1,7 +1,7 @@
 #include "compat/planner.h"
 
 #include "compat/foreign.h"
-#include "compat/program.h"
+#include "compat/plan.h"
 #include "compat/wisdom.h"
 #include "os/system.h"
 #include "os/threads.h"
@@ -21,33 +21,6 @@ typedef struct planner {
 } planner;
 
 static planner planners[2];
-
-typedef enum storage { INTERLEAVED, SPLIT, STORAGES } storage;
-
-/* The bytes of an array that lie before its element (0, ..., 0), and from that on. */
-typedef struct extent {
-    int64_t before, after;
-} extent;
-
-struct tk_compat_plan {
-    uintptr_t mark;       /* TK_COMPAT_PLAN_MARK */
-    tk_shortcut shortcut; /* of the planned program, if it has one and needs no scratch */
-    tk_compat_program *planned;
-    uintptr_t alignment_mask;
-    extent in, out;
-    void *arrays[TK_COMPAT_ARRAYS];
-    tk_compat_placement placement;
-    int threads;
-    atomic_long references;
-    /* FFTW forbids new arrays to be placed or stored otherwise than the planned ones, but often
-     * gets them right, and programs rely on that. The other programs are built when needed. */
-    tk_compat_program *_Atomic programs[STORAGES][TK_COMPAT_PLACEMENTS];
-    tk_compat_problem problem;
-};
-
-static storage planned_storage(const tk_compat_plan *plan) {
-    return plan->problem.transform.is_split ? SPLIT : INTERLEAVED;
-}
 
 /* ---- Forks ---- */
 
@@ -136,13 +109,13 @@ static tensork_status prepare_context(planner *self, int threads) {
     return tensork_context_set_scheduler(self->ctx, self->loop ? run_in_callers_loop : NULL, self);
 }
 
-static tk_compat_program *program_for(tk_compat_plan *plan, storage stored,
-                                      tk_compat_placement placement) {
+tk_compat_program *tk_compat_program_for(tk_compat_plan *plan, tk_compat_storage stored,
+                                         tk_compat_placement placement) {
     tk_compat_program *_Atomic *program = &plan->programs[stored][placement];
     if (*program)
         return *program;
     const tk_compat_problem problem =
-        stored == planned_storage(plan) ? plan->problem : split_form_of(&plan->problem);
+        stored == tk_compat_planned_storage(plan) ? plan->problem : split_form_of(&plan->problem);
     planner *self = &planners[problem.transform.is_double];
     tk_lock_planning();
     if (!*program && prepare_context(self, plan->threads) == TENSORK_OK)
@@ -152,36 +125,20 @@ static tk_compat_program *program_for(tk_compat_plan *plan, storage stored,
 }
 
 /* The bound leaves room to add up a few such sizes. */
-static bool measure(const tk_compat_problem *problem, int32_t array, extent *e) {
+static bool measure(const tk_compat_problem *problem, int32_t array, tk_compat_extent *e) {
     const int64_t most = tk_min(PTRDIFF_MAX, INT64_MAX / 64);
     const tk_compat_view view = tk_compat_view_of(problem, array);
-    *e = (extent){tk_compat_reach(&view, tk_compat_axes_below(view.rank), false),
-                  tk_compat_reach(&view, tk_compat_axes_below(view.rank), true)};
+    *e = (tk_compat_extent){tk_compat_reach(&view, tk_compat_axes_below(view.rank), false),
+                            tk_compat_reach(&view, tk_compat_axes_below(view.rank), true)};
     return tk_size_add(e->before, e->after) <= most && tk_compat_dense_bytes(&view) <= most;
-}
-
-static bool arrays_meet(const void *in, extent of_in, const void *out, extent of_out) {
-    const int64_t distance = (intptr_t)((uintptr_t)out - (uintptr_t)in);
-    return in && out && distance < of_in.after + of_out.before &&
-           distance > -(of_out.after + of_in.before);
-}
-
-static tk_compat_placement placement_of(void *const *arrays, extent in, extent out) {
-    if (arrays[TK_COMPAT_IN] == arrays[TK_COMPAT_OUT])
-        return TK_COMPAT_IN_PLACE;
-    for (int32_t i = TK_COMPAT_IN; i < TK_COMPAT_OUT; i++)
-        for (int32_t o = TK_COMPAT_OUT; o < TK_COMPAT_ARRAYS; o++)
-            if (arrays_meet(arrays[i], in, arrays[o], out))
-                return TK_COMPAT_OVERLAPPING;
-    return TK_COMPAT_APART;
 }
 
 tk_compat_plan *tk_compat_make_plan(const tk_compat_problem *problem, void *const *arrays,
                                     unsigned flags) {
-    extent in, out;
+    tk_compat_extent in, out;
     if (!measure(problem, TK_COMPAT_IN, &in) || !measure(problem, TK_COMPAT_OUT, &out))
         return NULL;
-    const tk_compat_placement placement = placement_of(arrays, in, out);
+    const tk_compat_placement placement = tk_compat_placement_of(arrays, in, out);
     if ((flags & FFTW_WISDOM_ONLY) && !tk_compat_recalls(problem, placement == TK_COMPAT_IN_PLACE))
         return NULL;
     tk_compat_plan *plan = calloc(1, sizeof *plan);
@@ -197,7 +154,7 @@ tk_compat_plan *tk_compat_make_plan(const tk_compat_problem *problem, void *cons
     plan->alignment_mask = (problem->transform.is_double ? sizeof(double) : sizeof(float)) - 1;
     plan->threads = tk_compat_threads(problem->transform.is_double);
     const tk_compat_program *program = plan->planned =
-        program_for(plan, planned_storage(plan), placement);
+        tk_compat_program_for(plan, tk_compat_planned_storage(plan), placement);
     if (!program || !tk_compat_remember(problem, placement == TK_COMPAT_IN_PLACE)) {
         tk_compat_destroy(plan);
         return NULL;
@@ -217,118 +174,11 @@ void tk_compat_destroy(tk_compat_plan *plan) {
     if (!plan || --plan->references > 0)
         return;
     tk_lock_planning();
-    for (int stored = 0; stored < STORAGES; stored++)
+    for (int stored = 0; stored < TK_COMPAT_STORAGES; stored++)
         for (int placement = 0; placement < TK_COMPAT_PLACEMENTS; placement++)
             tk_compat_free_program(plan->programs[stored][placement]);
     tk_unlock_planning();
     free(plan);
-}
-
-/* ---- Executing ---- */
-
-/* FFTW's API has no way to report a failure. To end the program is better than to leave it with
- * results that were never computed. */
-static TK_COLD _Noreturn void give_up(const char *reason) {
-    (void)fprintf(stderr, "libtensork_fftw3 cannot execute a plan: %s\n", reason);
-    abort();
-}
-
-static bool is_usable(const tk_compat_plan *plan, const void *array) {
-    return array && ((uintptr_t)array & plan->alignment_mask) == 0;
-}
-
-static void check_arrays(const tk_compat_plan *plan, storage stored, void *const *arrays) {
-    for (int32_t array = TK_COMPAT_IN; array < TK_COMPAT_ARRAYS; array += 2) {
-        const bool has_parts = stored == SPLIT && tk_compat_is_complex(plan->problem.transform,
-                                                                       array == TK_COMPAT_OUT);
-        if (!is_usable(plan, arrays[array]) || (has_parts && !is_usable(plan, arrays[array + 1])))
-            give_up("an array is NULL, or not aligned as its reals must be");
-    }
-}
-
-static void run_program(tk_compat_plan *plan, storage stored, void *const *arrays) {
-    if (plan->problem.is_empty)
-        return;
-    check_arrays(plan, stored, arrays);
-    tk_compat_program *program = program_for(plan, stored,
-                                             plan->placement == TK_COMPAT_OVERLAPPING
-                                                 ? TK_COMPAT_OVERLAPPING
-                                                 : placement_of(arrays, plan->in, plan->out));
-    if (!program)
-        give_up("there is no memory to plan for arrays that lie otherwise than the planned ones");
-    tk_compat_run(program, arrays[TK_COMPAT_IN], arrays[TK_COMPAT_IN_IMAGINARY],
-                  arrays[TK_COMPAT_OUT], arrays[TK_COMPAT_OUT_IMAGINARY]);
-}
-
-/* Where the imaginary parts of an interleaved array start, or NULL if that side is real. */
-static void *imaginary_parts_of(const tk_compat_plan *plan, void *array, bool is_output) {
-    const tk_compat_transform t = plan->problem.transform;
-    if (!tk_compat_is_complex(t, is_output))
-        return NULL;
-    return (void *)((uintptr_t)array + (t.is_double ? sizeof(double) : sizeof(float)));
-}
-
-static bool are_interleaved(const tk_compat_plan *plan, void *const *arrays) {
-    return arrays[TK_COMPAT_IN_IMAGINARY] ==
-               imaginary_parts_of(plan, arrays[TK_COMPAT_IN], false) &&
-           arrays[TK_COMPAT_OUT_IMAGINARY] == imaginary_parts_of(plan, arrays[TK_COMPAT_OUT], true);
-}
-
-/* FFTW takes a split c2c for an inverse, with its parts exchanged, unless it was planned on arrays
- * that are in fact interleaved. */
-static bool exchanges_parts(const tk_compat_plan *plan) {
-    const tk_compat_transform t = plan->problem.transform;
-    return t.kind == TK_COMPAT_C2C &&
-           (t.is_split ? !are_interleaved(plan, plan->arrays) : t.is_inverse);
-}
-
-static __attribute__((noinline)) void run_interleaved(tk_compat_plan *plan, void *in, void *out) {
-    if (planned_storage(plan) == INTERLEAVED) {
-        run_program(plan, INTERLEAVED, (void *[]){in, NULL, out, NULL});
-        return;
-    }
-    void *in_imaginary = imaginary_parts_of(plan, in, false),
-         *out_imaginary = imaginary_parts_of(plan, out, true);
-    run_program(plan, SPLIT,
-                exchanges_parts(plan) ? (void *[]){in_imaginary, in, out_imaginary, out}
-                                      : (void *[]){in, in_imaginary, out, out_imaginary});
-}
-
-/* The usual run: on interleaved arrays that lie to each other as the planned ones did. */
-static bool suits_planned_program(const tk_compat_plan *plan, const void *in, const void *out) {
-    if (!is_usable(plan, in))
-        return false;
-    return plan->placement == TK_COMPAT_IN_PLACE
-               ? in == out
-               : is_usable(plan, out) && !arrays_meet(in, plan->in, out, plan->out);
-}
-
-void tk_compat_execute(tk_compat_plan *plan, void *in, void *out) {
-    const bool is_usual = suits_planned_program(plan, in, out);
-    if (is_usual && plan->shortcut.run)
-        (void)plan->shortcut.run(plan->shortcut.job, in, out, NULL);
-    else if (is_usual && planned_storage(plan) == INTERLEAVED)
-        tk_compat_run(plan->planned, in, NULL, out, NULL);
-    else
-        run_interleaved(plan, in, out);
-}
-
-void tk_compat_execute_split(tk_compat_plan *plan, void *in, void *in_imaginary, void *out,
-                             void *out_imaginary) {
-    void *const arrays[] = {in, in_imaginary, out, out_imaginary};
-    void *const exchanged[] = {in_imaginary, in, out_imaginary, out};
-    void *const *as_planned = exchanges_parts(plan) ? exchanged : arrays;
-    if (planned_storage(plan) == INTERLEAVED && are_interleaved(plan, as_planned))
-        tk_compat_execute(plan, as_planned[TK_COMPAT_IN], as_planned[TK_COMPAT_OUT]);
-    else
-        run_program(plan, SPLIT, arrays);
-}
-
-void tk_compat_execute_as_planned(tk_compat_plan *plan) {
-    if (planned_storage(plan) == SPLIT)
-        run_program(plan, SPLIT, plan->arrays);
-    else
-        tk_compat_execute(plan, plan->arrays[TK_COMPAT_IN], plan->arrays[TK_COMPAT_OUT]);
 }
 
 /* ---- Asking ---- */

@@ -25,6 +25,10 @@ typedef struct tk_pass_side {
 void tk_plan_staging(const tk_simd *simd, tk_pass_side *side, bool is_source, bool is_rows,
                      int64_t tile_pitch, int64_t lines);
 
+static inline bool tk_is_strided(const tk_pass_side *side) {
+    return side->step != tk_width(side->dtype);
+}
+
 /* Whether the array holds just what the DFT takes or gives, however that lies. */
 static inline bool tk_is_as_dft_has_it(const tk_pass_side *side) {
     return side->dtype == side->dft_dtype && side->length == side->dft_length;

@@ -30,4 +30,23 @@
                      "no-inline-functions")
 #endif
 
+/* A file that uses vectors wider than 16 bytes starts with TK_ALLOW_WIDE_SPILLS. On Windows, gcc
+ * spills such vectors as if the stack were aligned for them, which it is not. So there, macros of
+ * the assembler's turn each aligned move into an unaligned one. */
+#if defined(_WIN32) && !defined(__clang__)
+#define TK_ASSEMBLE_AS(aligned, unaligned)                                                         \
+    __asm__(".ifndef .Ltk_" aligned "\n.set .Ltk_" aligned ", 1\n.macro " aligned                  \
+            " operands:vararg\n" unaligned " \\operands\n.endm\n.endif");
+// clang-format off
+#define TK_ALLOW_WIDE_SPILLS                                                                       \
+    TK_ASSEMBLE_AS("vmovaps", "vmovups")                                                           \
+    TK_ASSEMBLE_AS("vmovapd", "vmovupd")                                                           \
+    TK_ASSEMBLE_AS("vmovdqa", "vmovdqu")                                                           \
+    TK_ASSEMBLE_AS("vmovdqa32", "vmovdqu32")                                                       \
+    TK_ASSEMBLE_AS("vmovdqa64", "vmovdqu64")
+// clang-format on
+#else
+#define TK_ALLOW_WIDE_SPILLS
+#endif
+
 #endif

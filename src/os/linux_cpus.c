@@ -12,13 +12,15 @@
 
 /* ---- The host's OpenMP. Without one, these functions are NULL. ---- */
 
-__attribute__((weak)) int omp_get_max_threads(void);
-__attribute__((weak)) int omp_in_parallel(void);
-__attribute__((weak)) int omp_get_active_level(void);
-__attribute__((weak)) int omp_get_max_active_levels(void);
-__attribute__((weak)) int omp_get_num_places(void);
-__attribute__((weak)) int omp_get_place_num_procs(int place);
-__attribute__((weak)) void omp_get_place_proc_ids(int place, int *ids);
+#define OF_HOST __attribute__((weak, visibility("default")))
+
+OF_HOST int omp_get_max_threads(void);
+OF_HOST int omp_in_parallel(void);
+OF_HOST int omp_get_active_level(void);
+OF_HOST int omp_get_max_active_levels(void);
+OF_HOST int omp_get_num_places(void);
+OF_HOST int omp_get_place_num_procs(int place);
+OF_HOST void omp_get_place_proc_ids(int place, int *ids);
 
 int64_t tk_openmp_threads(void) {
     return omp_get_max_threads ? omp_get_max_threads() : 0;

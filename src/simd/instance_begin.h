@@ -73,16 +73,5 @@
 #pragma GCC target("avx2,fma,f16c")
 #endif
 
-/* On Windows, gcc spills wide vectors as if the stack were aligned for them, which it is not. These
- * macros of the assembler's turn each aligned move into an unaligned one. */
-#if defined(_WIN32) && !defined(__clang__)
-#define TK_ASSEMBLE_AS(aligned, unaligned)                                                         \
-    __asm__(".ifndef .Ltk_" aligned "\n.set .Ltk_" aligned ", 1\n.macro " aligned                  \
-            " operands:vararg\n" unaligned " \\operands\n.endm\n.endif")
-TK_ASSEMBLE_AS("vmovaps", "vmovups");
-TK_ASSEMBLE_AS("vmovapd", "vmovupd");
-TK_ASSEMBLE_AS("vmovdqa", "vmovdqu");
-TK_ASSEMBLE_AS("vmovdqa32", "vmovdqu32");
-TK_ASSEMBLE_AS("vmovdqa64", "vmovdqu64");
-#endif
+TK_ALLOW_WIDE_SPILLS
 #endif

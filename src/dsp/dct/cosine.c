@@ -10,32 +10,16 @@ enum {
     SHORTEST_HALVED = 1000
 };
 
-/* ---- The definition ---- */
-
-/* s for the input, or t for the output. */
-static int64_t shift_of(tk_cosine c, bool is_output) {
-    return c.type == 4 || c.type == (is_output ? 3 : 2) ? 1 : 2 * c.is_sine;
-}
-
-double tk_cosine_weight(tk_cosine c, int64_t n, int64_t point, bool is_output) {
-    static const double powers[] = {1, M_SQRT1_2, 0.5};
-    const int64_t twice = 2 * point + shift_of(c, is_output);
-    return twice == 0 || twice == tk_period_of(c, n) ? powers[is_output ? c.out_end : c.in_end] : 1;
-}
+/* ---- By the definition ---- */
 
 typedef struct definition {
     tk_cosine c;
     int64_t length;
 } definition;
 
-/* The factor of x[j] in y[k]. */
 static double entry_of(const void *arg, int64_t j, int64_t k) {
-    const tk_cosine c = ((const definition *)arg)->c;
-    const int64_t n = ((const definition *)arg)->length, order = 4 * tk_period_of(c, n);
-    const tk_complex root =
-        tk_root((2 * j + shift_of(c, false)) * (2 * k + shift_of(c, true)) % order, order);
-    return 2 * tk_cosine_weight(c, n, k, true) * tk_cosine_weight(c, n, j, false) *
-           (c.is_sine ? -root.im : root.re);
+    const definition *d = arg;
+    return tk_cosine_entry(d->c, d->length, j, k);
 }
 
 typedef struct matrix_columns {
@@ -110,6 +94,21 @@ static double cost_as_columns(tk_planner *planner, tk_dft_spec spec, tk_cosine c
            tk_job_cost(planner, spec, 1);
 }
 
+/* ---- Type 1 of odd length, as two shorter transforms; see rows.c ---- */
+
+static const tk_dft *build_halves(tk_planner *planner, tk_dft_spec spec, int64_t parameter) {
+    const tk_cosine c = tk_cosine_in(parameter),
+                    third = {.type = 3, .is_sine = c.is_sine, .in_end = c.is_sine ? 2 : c.in_end};
+    const int64_t half = spec.length / 2;
+    const tk_dft *sums = tk_build_cosine(planner, tk_part_of(spec, spec.form, half + 1),
+                                         c.is_sine ? third : c),
+                 *differences = tk_build_cosine(planner, tk_part_of(spec, spec.form, half),
+                                                c.is_sine ? c : third);
+    return tk_new_cosine_halves(planner, spec, c, sums, differences);
+}
+
+static const tk_method by_halves = {.name = "cosine halves", .build = build_halves};
+
 /* ---- Choosing ---- */
 
 static void offer(tk_choice *best, const tk_method *method, tk_dft_spec spec, double cost) {
@@ -140,7 +139,7 @@ static tk_choice choose(tk_planner *planner, tk_dft_spec spec, tk_cosine c) {
     if (!tk_is_rows(spec.form))
         best.method = n <= TK_LARGEST_COLUMN_MATRIX ? &by_matrix : &tk_mixed_cosine;
     else if (c.type == 1 && n % 2 == 1 && n >= SHORTEST_HALVED)
-        best.method = &tk_cosine_halves;
+        best.method = &by_halves;
     else
         do
             offer_rows(planner, spec, c, &best);

@@ -51,10 +51,15 @@ static inline tk_cosine tk_cosine_in(int64_t parameter) {
     return c;
 }
 
+/* ---- definition.c ---- */
+
+/* Returns the weight of a point: u for the input, or v for the output. */
+double tk_cosine_weight(tk_cosine c, int64_t n, int64_t point, bool is_output);
+/* Returns the factor of x[j] in y[k]. */
+double tk_cosine_entry(tk_cosine c, int64_t n, int64_t j, int64_t k);
+
 /* ---- cosine.c ---- */
 
-/* u or v. */
-double tk_cosine_weight(tk_cosine c, int64_t n, int64_t point, bool is_output);
 tk_recipe tk_recipe_for(tk_cosine c);
 const tk_dft *tk_build_cosine(tk_planner *planner, tk_dft_spec spec, tk_cosine c);
 
@@ -69,6 +74,9 @@ tk_mixing_table tk_new_mixing_table(tk_planner *planner, tk_cosine c, int64_t n,
 /* ---- rows.c: along each row ---- */
 
 extern const tk_method tk_cosine_rows;
-extern const tk_method tk_cosine_halves; /* for an odd length of type 1 */
+
+/* Type 1 of an odd length, from the transforms of its mirrored points' sums and differences. */
+const tk_dft *tk_new_cosine_halves(tk_planner *planner, tk_dft_spec spec, tk_cosine c,
+                                   const tk_dft *sums, const tk_dft *differences);
 
 #endif

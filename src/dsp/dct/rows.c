@@ -194,14 +194,9 @@ static void run_halves(const tk_dft *dft, const tk_dft_job *job) {
     }
 }
 
-static const tk_dft *build_halves(tk_planner *planner, tk_dft_spec spec, int64_t parameter) {
-    const tk_cosine c = tk_cosine_in(parameter),
-                    third = {3, c.is_sine, c.is_sine ? 2 : c.in_end, 0};
+const tk_dft *tk_new_cosine_halves(tk_planner *planner, tk_dft_spec spec, tk_cosine c,
+                                   const tk_dft *sums, const tk_dft *differences) {
     const int64_t half = spec.length / 2;
-    const tk_dft *sums = tk_build_cosine(planner, tk_part_of(spec, spec.form, half + 1),
-                                         c.is_sine ? third : c),
-                 *differences = tk_build_cosine(planner, tk_part_of(spec, spec.form, half),
-                                                c.is_sine ? c : third);
     cosine_rows *self = new_rows(planner, spec, c, run_halves);
     if (!self)
         return NULL;
@@ -213,5 +208,3 @@ static const tk_dft *build_halves(tk_planner *planner, tk_dft_spec spec, int64_t
     self->dft.bytes_per_helper = tk_max(sums->bytes_per_helper, differences->bytes_per_helper);
     return &self->dft;
 }
-
-const tk_method tk_cosine_halves = {.name = "cosine halves", .build = build_halves};

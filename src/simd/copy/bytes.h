@@ -31,6 +31,15 @@ TK_INLINE void stream_line(char *dst, const char *src) {
         bytes_stream(dst + i, bytes_load(src + i));
 }
 
+/* Loads a vector whose granules lie `step` bytes apart. */
+TK_INLINE bytes load_granules(const char *first, int64_t step) {
+    const char *from[VEC_GRANULES];
+    TK_UNROLL
+    for (int64_t i = 0; i < VEC_GRANULES; i++)
+        from[i] = first + i * step;
+    return bytes_load_granules(from, 0);
+}
+
 /* Within each granule, interleaves the elements of `count` vectors, which is a power of two:
  * element 0 of each comes first, then element 1 of each, and so on. Each round zips the first half
  * of the vectors with the second. If a granule holds `count` elements, that transposes a square. */

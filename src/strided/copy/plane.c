@@ -1,173 +1,49 @@
+/* Moves a plane. A move that converts or streams goes through small buffers, a piece at a time. */
 #include "strided/copy/plane.h"
 
-#include "os/caches.h"
 #include "strided/copy/convert.h"
+#include "strided/copy/plane_move.h"
 
 enum {
     BUFFER_BYTES = 8 * TK_KIB,
-    MAX_BAND = 64,
-    PREFETCHED_BAND = 16, /* doubled for bytes, whose tiles are that tall */
-    FAR_STEP = TK_KIB,    /* rows this far apart are not fetched by the hardware */
-    SHORT_RUN = 16,       /* elements: fewer do not pay for a call */
-    STREAMING_RUN_BYTES = 4 * TK_CACHE_LINE, /* shorter runs have too few whole cache lines */
-    INLINE_RUN_BYTES = 8 * TK_CACHE_LINE     /* above this memcpy is the faster copy */
+    STREAMING_RUN_BYTES = 4 * TK_CACHE_LINE /* shorter runs have too few whole cache lines */
 };
 
-typedef struct move {
-    tk_plane dst, src;
-    int64_t rows, columns;
-} move;
-
-static move swapped(move m) {
-    return (move){{m.dst.first, m.dst.step, m.dst.row_step, m.dst.dtype},
-                  {m.src.first, m.src.step, m.src.row_step, m.src.dtype},
-                  m.columns,
-                  m.rows};
+static void copy_plane(const tk_simd *simd, tk_plane_move m) {
+    m = tk_normalised(m);
+    tk_copy_plane(simd, &m);
 }
 
-/* One long row, if the rows adjoin on both sides. */
-static move joined(move m) {
-    if (m.dst.row_step == m.columns * m.dst.step && m.src.row_step == m.columns * m.src.step) {
-        m.columns *= m.rows;
-        m.rows = 1;
-    }
-    return m;
-}
-
-/* Puts dst's faster axis along the rows. */
-static move normalised(move m) {
-    const bool swaps =
-        m.columns == 1 || (m.rows > 1 && tk_abs(m.dst.row_step) < tk_abs(m.dst.step));
-    return joined(swaps ? swapped(m) : m);
-}
-
-/* ---- One dtype ---- */
-
-static void copy_runs(const tk_move_kernels *kernels, const move *m, int64_t run_bytes) {
-    if (run_bytes <= INLINE_RUN_BYTES) {
-        kernels->copy_strided(m->dst.first, m->dst.row_step, m->src.first, m->src.row_step, m->rows,
-                              run_bytes);
-        return;
-    }
-    for (int64_t row = 0; row < m->rows; row++)
-        memcpy(m->dst.first + row * m->dst.row_step, m->src.first + row * m->src.row_step,
-               (size_t)run_bytes);
-}
-
-static void copy_elements(const tk_move_kernels *kernels, move m, int64_t width) {
-    if (m.columns < SHORT_RUN && m.rows > m.columns)
-        m = swapped(m);
-    for (int64_t row = 0; row < m.rows; row++)
-        kernels->copy_strided(m.dst.first + row * m.dst.row_step, m.dst.step,
-                              m.src.first + row * m.src.row_step, m.src.step, m.columns, width);
-}
-
-static void list_multiples(ptrdiff_t *multiples, int64_t count, int64_t step) {
-    for (int64_t i = 0; i < count; i++)
-        multiples[i] = (ptrdiff_t)(i * step);
-}
-
-/* The plane is cut across its longer side into bands. Along that side, src or dst is a stack of
- * short rows; if they are far apart, the next band of them is fetched meanwhile. */
-static void transpose(const tk_move_kernels *kernels, const move *m, int64_t width) {
-    const bool cuts_src = m->columns >= m->rows || m->columns > MAX_BAND;
-    const int64_t length = cuts_src ? m->columns : m->rows,
-                  breadth = cuts_src ? m->rows : m->columns;
-    const int64_t far_step = cuts_src ? m->src.step : m->dst.row_step;
-    const char *far_first = cuts_src ? m->src.first : m->dst.first;
-    const bool prefetches = tk_abs(far_step) >= FAR_STEP && m->src.row_step == width;
-    const int64_t band = prefetches ? PREFETCHED_BAND << (width == 1)
-                         : cuts_src ? MAX_BAND
-                                    : length;
-    ptrdiff_t src_offsets[MAX_BAND];
-    list_multiples(src_offsets, tk_min(cuts_src ? band : MAX_BAND, m->columns), m->src.step);
-
-    for (int64_t done = 0; done < length; done += band) {
-        const int64_t taken = tk_min(band, length - done), left = length - done - taken;
-        for (int64_t i = 0; prefetches && i < tk_min(band, left); i++)
-            tk_prefetch(far_first + (done + taken + i) * far_step, breadth * width);
-        const int64_t row = cuts_src ? 0 : done, column = cuts_src ? done : 0;
-        const tk_gather job = {
-            .dst = tk_plane_at(m->dst, row, column).first,
-            .run_step = m->dst.row_step,
-            .src = tk_plane_at(m->src, row, column).first,
-            .row_offsets = src_offsets,
-            .column_step = m->src.row_step,
-            .rows = cuts_src ? taken : breadth,
-            .columns = cuts_src ? breadth : taken,
-            .width = width,
-        };
-        kernels->gather(&job);
-    }
-}
-
-/* How many channels a pixel of `step` bytes has, or 0 if the shuffles cannot take it. */
-static int64_t channels_in(int64_t step, int64_t width) {
-    for (int64_t channels = 2; channels <= TK_MAX_CHANNELS && width <= 8; channels++)
-        if (step == channels * width)
-            return channels;
-    return 0;
-}
-
-TK_INLINE void copy_normalised(const tk_simd *simd, move m) {
-    const tk_move_kernels *kernels = simd->move;
-    const int64_t width = tk_width(m.dst.dtype);
-    const bool writes_runs = m.dst.step == width, reads_columns = m.src.row_step == width;
-    const int64_t dst_channels = channels_in(m.dst.row_step, width),
-                  src_channels = channels_in(m.src.step, width);
-
-    if (writes_runs && m.src.step == width)
-        copy_runs(kernels, &m, m.columns * width);
-    else if (writes_runs && reads_columns && m.columns == dst_channels && m.rows >= SHORT_RUN)
-        tk_interleave(simd, &(tk_channels){m.dst.first, m.src.first, m.src.step, m.rows, width,
-                                           dst_channels, 0});
-    else if (writes_runs && (reads_columns || m.rows == 1) && m.rows <= src_channels &&
-             m.columns >= SHORT_RUN)
-        tk_deinterleave(simd, &(tk_channels){m.src.first, m.dst.first, m.dst.row_step, m.columns,
-                                             width, src_channels, m.rows});
-    else if (writes_runs && m.rows >= TK_NARROWEST_TRANSPOSE && m.src.row_step != 0 &&
-             tk_abs(m.src.row_step) < tk_abs(m.src.step))
-        transpose(kernels, &m, width);
-    else
-        copy_elements(kernels, m, width);
-}
-
-static void copy_plane(const tk_simd *simd, move m) {
-    copy_normalised(simd, normalised(m));
-}
-
-/* ---- Through buffers, to convert or to stream ---- */
-
-static bool has_long_runs(const tk_plane *plane, const move *m) {
+static bool has_long_runs(const tk_plane *plane, const tk_plane_move *m) {
     const int64_t width = tk_width(plane->dtype);
     return plane->step == width && (m->columns >= TK_CONVERSION_STEP || m->rows == 1 ||
                                     plane->row_step == m->columns * width);
 }
 
 /* Both sides have adjacent elements along a row. */
-static void convert_rows(const tk_simd *simd, move m) {
-    m = joined(m);
+static void convert_rows(const tk_simd *simd, tk_plane_move m) {
+    m = tk_joined(m);
     for (int64_t row = 0; row < m.rows; row++)
         tk_convert(simd, m.dst.first + row * m.dst.row_step, m.dst.dtype,
                    m.src.first + row * m.src.row_step, m.src.dtype, m.columns);
 }
 
-static void stream_rows(const tk_move_kernels *kernels, move m) {
-    m = joined(m);
+static void stream_rows(const tk_move_kernels *kernels, tk_plane_move m) {
+    m = tk_joined(m);
     for (int64_t row = 0; row < m.rows; row++)
         kernels->stream(m.dst.first + row * m.dst.row_step, m.src.first + row * m.src.row_step,
                         m.columns * m.dst.step);
 }
 
-static void move_piece(const tk_simd *simd, move m, bool streams) {
+static void move_piece(const tk_simd *simd, tk_plane_move m, bool streams) {
     _Alignas(TK_CACHE_LINE) char gathered[BUFFER_BYTES + TK_CACHE_LINE];
     char *converted = gathered + tk_aligned_size(m.rows * m.columns * tk_width(m.src.dtype));
-    const move across = swapped(m);
+    const tk_plane_move across = tk_swapped(m);
     /* Narrower elements are cheaper to rearrange. */
     if (tk_width(m.dst.dtype) < tk_width(m.src.dtype) && !has_long_runs(&m.src, &m) &&
         has_long_runs(&across.src, &across)) {
         const tk_plane dense = tk_dense_plane(converted, m.dst.dtype, across.columns);
-        convert_rows(simd, (move){dense, across.src, across.rows, across.columns});
+        convert_rows(simd, (tk_plane_move){dense, across.src, across.rows, across.columns});
         m.src = (tk_plane){converted, dense.step, dense.row_step, dense.dtype};
     }
     const bool converts = m.dst.dtype != m.src.dtype;
@@ -177,7 +53,7 @@ static void move_piece(const tk_simd *simd, move m, bool streams) {
     }
     if (!has_long_runs(&m.src, &m)) {
         const tk_plane dense = tk_dense_plane(gathered, m.src.dtype, m.columns);
-        copy_plane(simd, (move){dense, m.src, m.rows, m.columns});
+        copy_plane(simd, (tk_plane_move){dense, m.src, m.rows, m.columns});
         m.src = dense;
     }
     if (converts && !streams && has_long_runs(&m.dst, &m)) {
@@ -186,7 +62,7 @@ static void move_piece(const tk_simd *simd, move m, bool streams) {
     }
     if (converts) {
         const tk_plane dense = tk_dense_plane(converted, m.dst.dtype, m.columns);
-        convert_rows(simd, (move){dense, m.src, m.rows, m.columns});
+        convert_rows(simd, (tk_plane_move){dense, m.src, m.rows, m.columns});
         m.src = dense;
     }
     if (streams)
@@ -209,7 +85,7 @@ static int64_t in_whole_steps(int64_t count) {
     return count < TK_CONVERSION_STEP ? count : count - count % TK_CONVERSION_STEP;
 }
 
-static void move_in_pieces(const tk_simd *simd, const move *m, bool streams) {
+static void move_in_pieces(const tk_simd *simd, const tk_plane_move *m, bool streams) {
     const int64_t src_width = tk_width(m->src.dtype);
     const int64_t capacity =
         BUFFER_BYTES / (src_width + (m->dst.dtype != m->src.dtype ? tk_width(m->dst.dtype) : 0));
@@ -229,13 +105,14 @@ static void move_in_pieces(const tk_simd *simd, const move *m, bool streams) {
             columns = tk_min(max_columns, m->columns - column);
             if (streams && column + columns < m->columns)
                 columns = units_to_boundary(dst.first, dst.step, columns);
-            move_piece(simd, (move){dst, tk_plane_at(m->src, row, column), rows, columns}, streams);
+            move_piece(simd, (tk_plane_move){dst, tk_plane_at(m->src, row, column), rows, columns},
+                       streams);
         }
     }
 }
 
 /* A source that is constant along its rows has each value converted only once. */
-static void convert_and_repeat(const tk_simd *simd, const move *m, bool streams) {
+static void convert_and_repeat(const tk_simd *simd, const tk_plane_move *m, bool streams) {
     _Alignas(TK_CACHE_LINE) char values[TK_KIB];
     const int64_t width = tk_width(m->dst.dtype), most = TK_KIB / width;
     for (int64_t row = 0; row < m->rows; row += most) {
@@ -247,34 +124,35 @@ static void convert_and_repeat(const tk_simd *simd, const move *m, bool streams)
 }
 
 /* And one that has a single row has that converted only once. */
-static void convert_and_copy_down(const tk_simd *simd, const move *m, bool streams) {
+static void convert_and_copy_down(const tk_simd *simd, const tk_plane_move *m, bool streams) {
     const tk_plane first_row = {m->dst.first, 0, m->dst.step, m->dst.dtype};
     tk_move_plane(simd, m->dst, m->src, 1, m->columns, false);
     tk_move_plane(simd, tk_plane_at(m->dst, 1, 0), first_row, m->rows - 1, m->columns, streams);
 }
 
 /* Pixels of bytes and planes of floats are converted in one pass. Returns what is left to do. */
-static move convert_picture(const tk_move_kernels *kernels, move m, bool streams) {
+static tk_plane_move convert_picture(const tk_move_kernels *kernels, tk_plane_move m,
+                                     bool streams) {
     const bool to_planes = m.src.dtype == TENSORK_UINT8;
     if (!to_planes)
-        m = swapped(m);
+        m = tk_swapped(m);
     const tk_plane *packed = to_planes ? &m.src : &m.dst, *planes = to_planes ? &m.dst : &m.src;
     if (kernels->convert_picture && packed->dtype == TENSORK_UINT8 &&
         planes->dtype == TENSORK_FLOAT32 && planes->step == sizeof(float) &&
-        packed->row_step == 1 && channels_in(packed->step, 1) == m.rows &&
-        m.columns >= 2 * SHORT_RUN) {
+        packed->row_step == 1 && tk_channels_in(packed->step, 1) == m.rows &&
+        m.columns >= 2 * TK_SHORT_RUN) {
         const int64_t done = kernels->convert_picture(&(tk_picture){
             packed->first, planes->first, planes->row_step, m.columns, m.rows, to_planes, streams});
-        m = (move){tk_plane_at(m.dst, 0, done), tk_plane_at(m.src, 0, done), m.rows,
-                   m.columns - done};
+        m = (tk_plane_move){tk_plane_at(m.dst, 0, done), tk_plane_at(m.src, 0, done), m.rows,
+                            m.columns - done};
     }
-    return to_planes ? m : swapped(m);
+    return to_planes ? m : tk_swapped(m);
 }
 
 void tk_move_plane(const tk_simd *simd, tk_plane dst, tk_plane src, int64_t rows, int64_t columns,
                    bool streams) {
     const bool converts = dst.dtype != src.dtype;
-    move m = normalised((move){dst, src, rows, columns});
+    tk_plane_move m = tk_normalised((tk_plane_move){dst, src, rows, columns});
     if (converts)
         m = convert_picture(simd->move, m, streams);
     const int64_t width = tk_width(dst.dtype), run_bytes = m.columns * width;
@@ -282,7 +160,7 @@ void tk_move_plane(const tk_simd *simd, tk_plane dst, tk_plane src, int64_t rows
               (run_bytes >= STREAMING_RUN_BYTES || m.dst.row_step == run_bytes);
 
     if (!converts && !streams)
-        copy_normalised(simd, m);
+        tk_copy_plane(simd, &m);
     else if (converts && m.src.step == 0 && m.columns > 1 && (m.rows == 1 || m.src.row_step != 0))
         convert_and_repeat(simd, &m, streams);
     else if (converts && m.src.row_step == 0 && m.rows > 1)

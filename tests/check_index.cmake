@@ -1,0 +1,13 @@
+# Holds the manual's index of the API against exports.txt.
+file(STRINGS ${CMAKE_CURRENT_LIST_DIR}/exports.txt exported)
+file(READ ${CMAKE_CURRENT_LIST_DIR}/../docs/api.md page)
+string(REGEX MATCHALL "\\| `tensork_[a-z0-9_]+`" indexed "${page}")
+list(TRANSFORM indexed REPLACE "[| `]" "")
+list(SORT exported)
+list(SORT indexed)
+if(NOT indexed STREQUAL exported)
+  set(missing ${exported})
+  list(REMOVE_ITEM missing ${indexed})
+  list(REMOVE_ITEM indexed ${exported})
+  message(FATAL_ERROR "docs/api.md must list each function once. Missing: ${missing}. Unknown: ${indexed}")
+endif()
