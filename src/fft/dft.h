@@ -29,11 +29,12 @@ static inline bool tk_is_rows(tk_form form) {
 typedef struct tk_dft_job {
     tk_rows dst, src;
     int64_t lines;
-    double scale, dc_nyquist_scale; /* the second for bins 0 and length / 2 of a real line */
+    double scale;            /* a factor on every result */
+    double dc_nyquist_scale; /* in its place, for bins 0 and length / 2 of a real line */
     int32_t sign;
     bool to_real;
-    bool is_cold;    /* a DFT that has line kernels then fetches the rows that follow by itself */
-    int32_t workers; /* that take each line together */
+    bool is_cold; /* the lines are not in the cache, so line kernels fetch the ones that follow */
+    int32_t workers; /* how many threads share each line */
     const tk_machine *machine;
     char *memory;
     tk_lookahead *ahead; /* belongs to the calling thread */
@@ -45,29 +46,33 @@ typedef struct tk_dft {
     void (*run)(const struct tk_dft *dft, const tk_dft_job *job);
     tk_fft_kernels kernels;
     int64_t length;
-    int64_t width; /* of a complex number, or of a real if it has only those */
+    int64_t width; /* bytes of a complex number, or of a real if the DFT has only reals */
     /* Rows are best given this many at a time. Columns must come in whole groups. */
     int64_t group;
     int64_t fixed_bytes, bytes_per_line;
-    int64_t bytes_per_helper; /* for each worker after the first; 0 if it cannot use any */
+    /* Scratch for each worker after the first; 0 if the DFT cannot use more than one. */
+    int64_t bytes_per_helper;
     tk_form form;
     bool is_double;
-    /* For a method that is all one kernel. */
+    /* A method that is all one kernel has that kernel here, for each tk_line_kind. Others have
+     * NULL. */
     const tk_line_fn *line_kernels;
     tk_line_tables tables;
     bool untangles;
-    /* To describe it: its method, the radices of any passes of its own, and what it stands on. */
+    /* The fields from here on only describe the DFT: its method, the radices of its own levels, and
+     * the shorter DFTs that it stands on. */
     const char *method;
     uint8_t radices[TK_MOST_PASSES];
     const struct tk_dft *parts[2];
 } tk_dft;
 
-/* The same work for a kernel that takes whole lines. Returns the kernel, if the DFT has one. */
+/* Translates a job into the form that a line kernel takes. Returns that kernel, or NULL if the DFT
+ * has none. */
 tk_line_fn tk_line_job_of(const tk_dft *dft, const tk_dft_job *job, tk_line_job *line_job);
 
 void tk_describe_dft(const tk_dft *dft, tk_text *text);
 
-/* The memory that a job needs. */
+/* Returns the bytes of scratch that a job needs. */
 static inline int64_t tk_dft_bytes(const tk_dft *dft, int64_t lines, int32_t workers) {
     return tk_aligned_size(dft->fixed_bytes + lines * dft->bytes_per_line) +
            (workers - 1) * dft->bytes_per_helper;

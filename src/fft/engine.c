@@ -4,8 +4,8 @@
 #include "fft/fftw/methods.h"
 #include "fft/methods/methods.h"
 
-/* For AUTO, FFTW's rows lead the built-in list. Methods that stand on others come last, since a low
- * cost from the rest spares them their search. */
+/* The built-in engine's methods. AUTO may put FFTW's rows in front of them. Methods that stand on
+ * other DFTs come last, since a low cost from the earlier ones spares them their search. */
 static const tk_method *const builtin[] = {
 #if TK_WITH_FFTW
     &tk_fftw_rows,

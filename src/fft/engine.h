@@ -4,7 +4,7 @@
 
 #include "fft/planner.h"
 
-/* Those of the planner's engine, at a length. */
+/* Returns the methods that the planner's engine has for a length. The list ends with NULL. */
 const tk_method *const *tk_methods_for(const tk_planner *planner, int64_t length);
 
 #endif

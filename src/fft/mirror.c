@@ -78,7 +78,8 @@ static void reflect(const mirror *m, const box *b, int32_t count) {
     }
 }
 
-/* The same, for a box that is its own image. Its slices at 0 and n / 2 are their own images too. */
+/* Does what `reflect` does, for a box that is its own mirror image. Its slices at 0 and n / 2 are
+ * their own images too. */
 static void make_symmetric(const mirror *m, const box *b, int32_t count) {
     if (count == 0) {
         copy_conjugates(m, b);

@@ -3,8 +3,9 @@
 
 enum {
     ROW_TILE_BYTES = 16 * TK_KIB,
-    LONGEST_TURNED = 512, /* of lines that are columns on one side only, and are taken so */
-    SHORT_RUN = 8         /* lines: fewer than this are not worth following through memory */
+    /* Lines that are columns on one side only are taken as columns up to this length. */
+    LONGEST_TURNED = 512,
+    SHORT_RUN = 8 /* lines: fewer than this are not worth following through memory */
 };
 
 static tk_pass_side side_of(const tk_array *array, int32_t axis, tensork_dtype dft_dtype,

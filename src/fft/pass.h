@@ -9,19 +9,19 @@
 #include "strided/nest.h"
 
 typedef struct tk_pass {
-    const struct tk_pass *next; /* these three are its schedule's */
+    const struct tk_pass *next; /* the schedule sets this field and the next two */
     int32_t source, target;
     int32_t axis;
     const tk_dft *dft;
-    tk_dft_job job; /* all of it that is the same in each call */
+    tk_dft_job job; /* the part of the DFT's job that is the same for every tile */
     /* If this is not NULL, it stands in for the DFT on a tile of the usual number of lines. */
     tk_line_fn line_kernel;
     tk_line_job line_job;
-    bool takes_any_step; /* that kernel does, and then it serves every tile */
+    bool takes_any_step; /* the line kernel reads and writes strided lines where they lie */
     tk_pass_side src, dst;
     tk_tiles tiles;     /* along the first axis of `lines` */
     int64_t tile_count; /* in all */
-    int32_t workers;    /* that take tiles */
+    int32_t workers;    /* how many threads take tiles */
     int64_t staging_bytes, worker_bytes;
     bool looks_ahead;
     tk_nest lines; /* the other axes; last, so that only those in use are kept */

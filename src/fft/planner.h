@@ -22,13 +22,14 @@ typedef struct tk_dft_spec {
     int64_t length;
     const tk_simd *simd; /* rows may use a narrower one */
     tk_form form;
-    int32_t lines; /* of rows, that will be at hand together, up to TK_MANY_LINES */
+    int32_t lines; /* how many rows will be at hand together, up to TK_MANY_LINES */
 } tk_dft_spec;
 
 typedef struct tk_planner tk_planner;
 typedef struct tk_method tk_method;
 
-/* For `lines` rows in all. A few sizes of batch stand for the rest, so that they share DFTs. */
+/* Returns the spec for `lines` rows in all. It rounds that number to a power of two, so that
+ * similar batches share a DFT. */
 tk_dft_spec tk_spec_of_rows(const tk_simd *simd, tk_form form, int64_t length, int64_t lines);
 
 /* How a layer above builds a transform of its own from DFTs. All zero for a plain DFT. */
@@ -65,7 +66,7 @@ struct tk_planner {
     int32_t engine;
     const tk_method *const *methods; /* ends with NULL */
     const tk_prices *prices;         /* for each ISA */
-    const tk_dft **next_part;        /* of the DFT that is being built */
+    const tk_dft **next_part; /* where to note the next part of the DFT that is being built */
     bool is_double;
     int64_t width; /* of a complex number */
     tk_holdings *holdings;
@@ -74,12 +75,13 @@ struct tk_planner {
     tk_complex few_roots[TK_FEW_ROOTS]; /* spares short lengths an allocation */
 };
 
-/* In cache.c. The DFT serves both signs and, if it is real, both ways. */
+/* Finds the DFT in the context's cache, or builds it. It serves both signs and, if it is real, both
+ * directions. In cache.c. */
 tensork_status tk_get_dft(tk_call *call, tk_dft_spec spec, bool is_double, tk_recipe recipe,
                           const tk_dft **dft);
 
-/* For a complex DFT whose line kernel takes points at any step, if there is one of the spec's
- * length. It then sets the rest of the spec. Otherwise the recipe is all zero. */
+/* Looks for a complex DFT of the spec's length whose line kernel takes points at any step. If there
+ * is one, this completes the spec and returns its recipe. Otherwise the recipe is all zero. */
 tk_recipe tk_recipe_for_any_step(tk_dft_spec *spec, bool is_double);
 
 /* ---- For proposing ---- */
@@ -102,7 +104,7 @@ static inline tk_dft_spec tk_part_of(tk_dft_spec spec, tk_form form, int64_t len
     return (tk_dft_spec){length, spec.simd, form, 1};
 }
 
-/* The complex numbers in a vector. */
+/* Returns how many complex numbers a vector holds. */
 static inline int64_t tk_lanes(const tk_planner *planner, tk_dft_spec spec) {
     return spec.simd->vector_bytes >> (planner->is_double ? 4 : 3);
 }
@@ -111,39 +113,40 @@ static inline double tk_price(const tk_planner *planner, tk_dft_spec spec, tk_wo
     return planner->prices[spec.simd->isa].cycles[work];
 }
 
-/* How many vectors some complex points fill. */
+/* Returns how many vectors some complex points fill. */
 static inline double tk_vectors_in(const tk_planner *planner, tk_dft_spec spec, int64_t points) {
     return (double)points / (double)tk_lanes(planner, spec);
 }
 
-/* Of taking some complex points through one kind of step. */
+/* Returns the cost of taking some complex points through one kind of work. */
 static inline double tk_sweep_cost(const tk_planner *planner, tk_dft_spec spec, int64_t points,
                                    tk_work step) {
     return tk_vectors_in(planner, spec, points) * tk_price(planner, spec, step);
 }
 
-/* What each such step costs more, if it is part of work on `bytes` of memory. */
+/* Returns what cache misses add to each sweep of those points, if the work as a whole covers
+ * `bytes` of memory. */
 double tk_cache_cost(const tk_planner *planner, tk_dft_spec spec, int64_t points, int64_t bytes);
-/* For each vector, of transposing squares of `side` elements in registers. */
+/* Returns the cost, for each vector, of transposing squares of `side` elements in registers. */
 double tk_shuffling_cost(const tk_planner *planner, tk_dft_spec spec, int64_t side);
-/* Of moving some points between rows and columns, one way. */
+/* Returns the cost of moving some points from rows to columns, or back. */
 double tk_transposing_cost(const tk_planner *planner, tk_dft_spec spec, int64_t points);
-/* Of untangling a real row of even length. */
+/* Returns the cost of untangling a real row of even length. */
 double tk_untangling_cost(const tk_planner *planner, tk_dft_spec spec);
-/* For each line, of starting a method that runs `inner_jobs` of other DFTs. */
+/* Returns the cost, for each line, of starting a method that runs `inner_jobs` of other DFTs. */
 double tk_job_cost(const tk_planner *planner, tk_dft_spec spec, int64_t inner_jobs);
-/* Of a product with a matrix whose rows have that many vectors. */
+/* Returns the cost of a product with a matrix that has `terms` rows of that many vectors. */
 double tk_matrix_cost(const tk_planner *planner, tk_dft_spec spec, int64_t terms, int64_t vectors);
-/* By how much rounding `count` up to whole groups multiplies the work. */
+/* Returns the factor by which rounding `count` up to whole groups multiplies the work. */
 double tk_waste(int64_t count, int64_t group);
 
-/* What is left of n without its prime factors up to `largest`. */
+/* Returns n divided by all its prime factors up to `largest`. */
 int64_t tk_without_factors_to(int64_t n, int64_t largest);
 
 /* The largest prime factor of n, or any larger number than `limit` if that factor is. */
 int64_t tk_largest_prime_of(int64_t n, int64_t limit);
 
-/* For a and b below the modulus. */
+/* Both a and b must be below the modulus. */
 static inline int64_t tk_add_modulo(int64_t a, int64_t b, int64_t modulus) {
     return a + b < modulus ? a + b : a + b - modulus;
 }
@@ -157,12 +160,12 @@ int64_t tk_padded_length(int64_t needed, int index);
 
 /* ---- For building. Once the planner has failed, these return NULL. ---- */
 
-/* A method may build at most two parts. */
+/* Builds the cheapest DFT for the spec. A method may build at most two such parts. */
 const tk_dft *tk_build(tk_planner *planner, tk_dft_spec spec);
 const tk_dft *tk_build_by(tk_planner *planner, const tk_method *method, tk_dft_spec spec,
                           int64_t parameter);
 
-/* Memory that lasts as long as the DFT. */
+/* Returns memory that lasts as long as the DFT. */
 void *tk_keep(tk_planner *planner, int64_t bytes);
 
 /* A zeroed struct that begins with a tk_dft, of which it fills in what the spec tells. */
@@ -193,8 +196,8 @@ static inline tk_complex tk_get(const tk_planner *planner, const char *table, in
     return (tk_complex){((const float *)table)[2 * index], ((const float *)table)[2 * index + 1]};
 }
 
-/* As tk_put, in a table that has the real parts of `lanes` numbers and then their imaginary parts.
- */
+/* Stores z as tk_put does, but in a split table. That has the real parts of `lanes` numbers, and
+ * then their imaginary parts. */
 static inline void tk_put_split(const tk_planner *planner, char *table, int64_t lanes,
                                 int64_t index, tk_complex z) {
     const int64_t at = index + (index & -lanes);
@@ -211,7 +214,8 @@ static inline void tk_put_split(const tk_planner *planner, char *table, int64_t 
 tk_rows tk_new_twiddle_rows(tk_planner *planner, int64_t rows, int64_t count, int64_t step,
                             int64_t n);
 
-/* What tk_list_distinct_roots gives, for use while building. One such list is lent at a time. */
+/* Lends the list that tk_list_distinct_roots makes, for use while building. Only one such list is
+ * lent at a time. */
 tk_complex *tk_borrow_roots(tk_planner *planner, int64_t n);
 void tk_return_roots(tk_planner *planner, tk_complex *roots, int64_t n);
 
@@ -221,7 +225,7 @@ const char *tk_new_untangling_factors(tk_planner *planner, int64_t n);
 /* Rows from a DFT of columns, or the other way round. */
 const tk_dft *tk_new_transposed(tk_planner *planner, tk_dft_spec spec, const tk_dft *inner);
 
-/* For a method that is all one kernel. `kernels` is indexed by tk_line_kind. */
+/* Makes the DFT of a method that is all one kernel. `kernels` is indexed by tk_line_kind. */
 tk_dft *tk_new_line_dft(tk_planner *planner, tk_dft_spec spec, const tk_line_fn *kernels,
                         tk_line_tables tables, bool untangles);
 

@@ -27,7 +27,7 @@ typedef enum tk_work {
     TK_BUTTERFLY_TURN, /* one turn of a loop over butterflies */
     TK_SPILL,          /* a vector of a butterfly that finds no register */
     TK_COLLISION,      /* a leg of a large radix, whose legs crowd into a few cache sets */
-    TK_FULL_COLLISION, /* further, if that is one set */
+    TK_FULL_COLLISION, /* on top of that, if all the legs share one cache set */
 
     /* Sums by the definition. */
     TK_MATRIX_TERM,   /* multiplying and adding a vector of a matrix */

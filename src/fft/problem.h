@@ -28,7 +28,7 @@ typedef struct tk_fft_problem {
     tk_fft_axis axes[TENSORK_MAX_RANK]; /* the halved one last */
 } tk_fft_problem;
 
-/* Of what one pass hands to the next. */
+/* Returns the dtype of the values that one pass hands to the next. */
 static inline tensork_dtype tk_work_dtype(const tk_fft_problem *problem) {
     return tk_floating_dtype(problem->is_double, !problem->recipe.build);
 }
@@ -44,7 +44,7 @@ tensork_status tk_fft_check_kind(const char *function, int32_t kind);
 tensork_status tk_check_norm_and_reserved(const char *function, int32_t norm,
                                           const int64_t reserved[4]);
 
-/* For a transform of that many points in all. */
+/* Returns the factor that a norm puts on a transform of that many points in all. */
 double tk_fft_scale(int32_t norm, int32_t sign, double points);
 
 /* Turns a transform into its gradient. */

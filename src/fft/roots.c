@@ -8,7 +8,7 @@ typedef struct wide_real {
     double high, low;
 } wide_real;
 
-/* cos(2 pi step / 64). Backwards, these are the sines. */
+/* cos(2 pi step / 64), for each step to a quarter turn. Read backwards, the table has the sines. */
 static const wide_real cosines[QUARTER + 1] = {{1.0, 0},
                                                {0.9951847266721969, -4.248691e-17},
                                                {0.9807852804032304, 1.854694e-17},

@@ -19,8 +19,8 @@ static inline tk_complex tk_times_minus_i(tk_complex z) {
     return (tk_complex){z.im, -z.re};
 }
 
-/* As tk_root, for `count` powers from `first` on, none above n / 4. It takes far less time for
- * each. */
+/* Lists what tk_root gives for `count` powers from `first` on, none above n / 4. It takes far less
+ * time for each than tk_root does. */
 void tk_list_roots(tk_complex *roots, int64_t first, int32_t count, int64_t n);
 
 /* The roots of order n are mirror images of the first few: those within an eighth of a turn, or a
@@ -29,7 +29,7 @@ static inline int64_t tk_count_distinct_roots(int64_t n) {
     return (n % 4 == 0 ? n / 8 : n % 2 == 0 ? n / 4 : n / 2) + 1;
 }
 
-/* Lists those. n is below 2^31. */
+/* Lists the distinct roots of order n, which is below 2^31. */
 void tk_list_distinct_roots(tk_complex *roots, int64_t n);
 
 /* The root for any k below n, from such a list. */

@@ -20,7 +20,7 @@ typedef struct draft {
     tk_schedule *schedule;
     const tk_fft_problem *problem;
     tk_array arrays[TK_FFT_ARRAYS];
-    int32_t work; /* which of those holds the results between passes */
+    int32_t work; /* the index in `arrays` of the one that holds the results between passes */
     int32_t rank, workers;
     bool is_cold; /* too large to be found in the cache */
     tk_fft_axis order[TENSORK_MAX_RANK];
@@ -31,8 +31,8 @@ typedef struct draft {
 
 /* How a phase cuts the array. */
 typedef struct cut {
-    int32_t begin, end;  /* passes */
-    uint32_t outer_axes; /* those that tell items apart */
+    int32_t begin, end;  /* the range of passes that the phase has */
+    uint32_t outer_axes; /* a bit for each axis that tells the phase's items apart */
     int32_t chunk_axis;  /* the innermost of them */
     int64_t chunk;       /* the items in one */
     int64_t items, item_bytes;

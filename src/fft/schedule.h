@@ -12,13 +12,15 @@ enum { TK_FFT_IN, TK_FFT_WORK, TK_FFT_OUT, TK_FFT_ARRAYS };
 
 typedef struct tk_phase {
     const struct tk_phase *next;
-    const tk_pass *passes, *short_passes; /* the second for a shorter last chunk, if there is one */
+    const tk_pass *passes;
+    const tk_pass *short_passes; /* for a last chunk that is shorter, if there is one */
     int32_t source, target;
     int64_t chunk_bytes[2]; /* to fetch ahead of its source and its target; or 0 */
-    int32_t workers;        /* that take chunks; with only one, its pass uses them instead */
+    /* How many threads take chunks; a phase of one pass leaves the threads to that pass. */
+    int32_t workers;
     int64_t worker_bytes;
-    /* Small items come in chunks along the first axis. With one pass, the whole array is the only
-     * item and this has no axes. */
+    /* The axes that number the chunks. Small items come several to a chunk, along the first axis. A
+     * phase of one pass takes the whole array at once, and has no axes here. */
     tk_nest chunks;
 } tk_phase;
 
@@ -33,7 +35,7 @@ typedef struct tk_schedule {
 tensork_status tk_plan_schedule(tk_call *call, tk_schedule *schedule, const tk_fft_problem *problem,
                                 const tk_array *in, const tk_array *out, int32_t most_workers);
 
-/* In run.c. */
+/* Runs the schedule. In run.c. */
 void tk_run_schedule(const tk_machine *machine, const tk_schedule *schedule, char *in, char *out,
                      char *scratch);
 

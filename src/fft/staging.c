@@ -2,10 +2,11 @@
 
 #include "strided/copy/plane.h"
 
-/* Up to this, working out a general move takes longer than its transposing in registers saves. */
+/* For a tile of up to this many elements, working out a general move takes longer than its
+ * transposing in registers saves. */
 enum { SMALL_TILE_ELEMENTS = 128 };
 
-/* In these planes, each row is a line. */
+/* This function and the next describe a tile of lines as a plane, in which each row is a line. */
 static tk_plane plane_in_array(const tk_pass_side *side, const char *first) {
     return (tk_plane){(char *)first, side->line_step, side->step, side->dtype};
 }

@@ -7,9 +7,10 @@
 #include "fft/dft.h"
 
 typedef struct tk_pass_side {
-    tensork_dtype dtype;     /* of the array */
-    int64_t length;          /* of a line in the array */
-    int64_t step, line_step; /* in bytes: to the next point of a line, and to the next line */
+    tensork_dtype dtype; /* of the array */
+    int64_t length;      /* of a line in the array */
+    int64_t step;        /* bytes to the next point of a line */
+    int64_t line_step;   /* bytes to the next line */
     tensork_dtype dft_dtype;
     int64_t dft_length; /* of a line as the DFT takes or gives it */
     bool is_staged;
@@ -34,7 +35,8 @@ static inline bool tk_is_as_dft_has_it(const tk_pass_side *side) {
     return side->dtype == side->dft_dtype && side->length == side->dft_length;
 }
 
-/* The general moves. The first also pads the lines with zeros. */
+/* These two stage a tile by general moves, which can convert. On the way to the tile, lines are
+ * also padded with zeros. */
 void tk_move_to_tile(const tk_simd *simd, const tk_pass_side *side, bool is_rows, char *tile,
                      const char *array, int64_t lines);
 void tk_move_from_tile(const tk_simd *simd, const tk_pass_side *side, bool is_rows, char *array,

@@ -1,8 +1,8 @@
 #include "fft/tiles.h"
 
 enum {
-    SMALL_TILE_BYTES = 16 * TK_KIB,  /* stays in the first-level cache */
-    LARGE_TILE_BYTES = 512 * TK_KIB, /* and in the second */
+    SMALL_TILE_BYTES = 16 * TK_KIB,  /* a tile of this size stays in the first-level cache */
+    LARGE_TILE_BYTES = 512 * TK_KIB, /* and one of this size in the second-level cache */
     SHORTEST_RUN = 2 * TK_CACHE_LINE,
     GOOD_RUN = 4 * TK_CACHE_LINE /* memory delivers shorter runs slowly */
 };

@@ -4,7 +4,7 @@
 
 #include "fft/problem.h"
 
-/* Of the operands with those indices. */
+/* Checks the dtypes of the call's operands with the indices `signal` and `spectrum`. */
 tensork_status tk_fft_check_dtypes(const tk_call *call, int32_t kind, int32_t signal,
                                    int32_t spectrum);
 

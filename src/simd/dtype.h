@@ -7,7 +7,7 @@
 
 #include <tensork/dtype.h>
 
-/* The values are NumPy's letters for them. */
+/* The kinds of dtype. Each value is NumPy's letter for that kind. */
 typedef enum tk_kind {
     TK_BOOLEAN = 'b',
     TK_SIGNED = 'i',
@@ -61,12 +61,12 @@ static inline bool tk_is_complex(tensork_dtype dtype) {
     return tk_kind_of(dtype) == TK_COMPLEX;
 }
 
-/* Real or complex. */
+/* Whether the dtype is real or complex, rather than an integer or bool. */
 static inline bool tk_is_floating(tensork_dtype dtype) {
     return tk_kind_of(dtype) == TK_REAL || tk_is_complex(dtype);
 }
 
-/* float16 or bfloat16. */
+/* Whether the dtype is float16 or bfloat16. */
 static inline bool tk_is_half(tensork_dtype dtype) {
     return tk_kind_of(dtype) == TK_REAL && tk_width(dtype) == 2;
 }

@@ -11,14 +11,15 @@
  * The ISA is chosen here, by pragmas. So an instance needs no flags of its own, and no build can
  * give it another's. */
 
-/* These come first, since gcc inlines a function only into those that have the same options. */
+/* These options come before any header, since gcc inlines a function only into others that have the
+ * same options. */
 #ifndef __clang__
 /* The kernels take care of exceptions themselves, so a condition need not become a branch. */
 #pragma GCC optimize("no-trapping-math")
-/* Or short vector loops would become string instructions, which are slow to start. */
+/* Without this, short vector loops would become string instructions, which are slow to start. */
 #pragma GCC optimize("no-tree-loop-distribute-patterns")
-/* Or branches that each end in stores would copy all their registers, to share one set of stores.
- */
+/* Without this, branches that each end in stores would copy all their registers, to share one set
+ * of stores. */
 #pragma GCC optimize("no-tree-sink")
 #endif
 

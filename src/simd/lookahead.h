@@ -26,7 +26,7 @@ typedef struct tk_lookahead {
     tk_region_cursor cursors[2];
 } tk_lookahead;
 
-/* More work than any call does. */
+/* An amount of work that no call reaches, so that a fetch which waits for it never happens. */
 #define TK_NEVER (INT64_MAX / 2)
 
 static inline tk_lookahead tk_idle_lookahead(void) {

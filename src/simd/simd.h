@@ -93,15 +93,15 @@ TK_INLINE bool tk_converts_directly(tensork_dtype to, tensork_dtype from) {
 }
 
 typedef struct tk_convert_kernels {
-    /* Between two real dtypes that convert directly, by the rules in tensork/copy.h, for whole
-     * TK_CONVERSION_STEPs. */
+    /* Converts whole TK_CONVERSION_STEPs between two real dtypes that convert directly, by the
+     * rules in tensork/copy.h. */
     void (*convert)(void *restrict dst, tensork_dtype to, const void *restrict src,
                     tensork_dtype from, int64_t steps);
-    /* From a 32-bit or 64-bit dtype to float32, rounding to odd: an inexact result gets its last
-     * bit set. Rounding that to a half then gives what rounding the original would. */
+    /* Converts a 32-bit or 64-bit dtype to float32, rounding to odd: an inexact result gets its
+     * last bit set. Rounding that to a half then gives what rounding the original would. */
     void (*to_odd_floats)(void *restrict dst, const void *restrict src, tensork_dtype from,
                           int64_t steps);
-    /* Of 0 and some int32 or int64 values. */
+    /* Returns the least and the greatest of some int32 or int64 values and 0. */
     tk_bounds (*bounds_of)(const void *src, bool is_wide, int64_t steps);
 } tk_convert_kernels;
 
@@ -116,8 +116,10 @@ typedef struct tk_block_operand {
 } tk_block_operand;
 
 typedef struct tk_block {
-    int64_t rows, columns;    /* columns count reals: two for each complex element */
-    int32_t formula, inputs;  /* for the kernel that all functions share */
+    int64_t rows;
+    int64_t columns;          /* in reals: two for each complex element */
+    int32_t formula;          /* for the kernel that all functions share */
+    int32_t inputs;           /* how many of the operands are inputs */
     bool is_tiny;             /* one short row of plain runs, with every output present */
     bool fetches_far;         /* for the formulas, whose inputs come from memory */
     tensork_dtype half_dtype; /* of every operand that is_half; only in float */
@@ -143,7 +145,7 @@ typedef struct tk_fold {
     int64_t rows, columns;
     int64_t parts;  /* 2 for complex terms and sums */
     bool may_round; /* a few float terms may be added in float, as in a pairwise sum */
-    /* For the reducers in functions.h. */
+    /* The fields from here on serve the reducers in functions.h. */
     double sign;
     int64_t position, position_row_step, position_step;
 } tk_fold;
@@ -153,8 +155,8 @@ typedef struct tk_sum_kernels {
     /* Divides `count` sums. With double terms it first adds their errors, which follow them. */
     void (*finish)(double *sums, int64_t count, double divisor);
     tk_block_fn dot;
-    /* Between `count` reals and `count` pairs. Expanding gives (v, v) if both_parts, else (v, 0).
-     * Collapsing is the adjoint of that, and may work in place. */
+    /* `expand` turns `count` reals v into pairs: (v, v) if both_parts, and otherwise (v, 0).
+     * `collapse` is the adjoint of that, and may work in place. */
     void (*expand)(void *restrict pairs, const void *restrict reals, int64_t count,
                    bool both_parts);
     void (*collapse)(void *reals, const void *pairs, int64_t count, bool both_parts);
@@ -177,7 +179,7 @@ typedef struct tk_simd {
     const tk_box_kernels *boxes;
     const tk_convert_kernels *convert;
     const tk_lane_copy_kernel *lane_copy[2]; /* indexed by is_double */
-    const tk_sum_kernels *sums[2];           /* likewise */
+    const tk_sum_kernels *sums[2];           /* indexed by is_double */
 } tk_simd;
 
 /* A row that is shorter than a vector goes faster on a narrower ISA. */

@@ -323,7 +323,7 @@ tensork_status tk_plan_block_copy(tk_lane_planning with, const tk_block_copy *co
 
 /* ---- Running ---- */
 
-/* For a block with that many indices along the axis that blocks cut. */
+/* Sets the shape of a block that has `length` indices along the axis that blocks cut. */
 static void shape_block(const tk_lane_plan *plan, int64_t length, tk_lane_block *block) {
     const tk_lane_layout *lanes = &plan->lanes;
     const int64_t row_length = plan->cuts_rows ? length : plan->row_length;

@@ -52,7 +52,8 @@ typedef struct tk_lane_planning {
 } tk_lane_planning;
 
 typedef struct tk_lane_request {
-    /* Its operands are the inputs and then the output, whose steps are positive and in order. */
+    /* The nest's operands are the inputs and then the output. The output's steps are positive and
+     * in order. */
     const tk_nest *nest;
     tk_lane_fn kernel;
     /* The bytes of the output's elements, which are complex or real. An input may have half as
@@ -80,12 +81,12 @@ typedef struct tk_block_copy {
     bool fills;                        /* the buffer, rather than empties it */
 } tk_block_copy;
 
-/* *plan stays NULL if lanes do not suit. */
+/* Plans a copy of one block by lanes. It leaves *plan NULL if lanes do not suit. */
 tensork_status tk_plan_block_copy(tk_lane_planning with, const tk_block_copy *copy,
                                   const tk_lane_plan **plan);
 
-/* For a copy that is one block. It does `done` out of every `whole` indices of the outermost axis.
- */
+/* Runs a copy that is one block. Of each `whole` indices of the outermost axis, it copies the first
+ * `done`. */
 void tk_copy_lanes(const tk_lane_plan *plan, char *dst, const char *src, int64_t done,
                    int64_t whole);
 

@@ -10,7 +10,7 @@ enum {
     REUSING_LENGTH = 48, /* an operand that is used this often is worth laying out well */
     NARROW_MATRIX = 8,   /* these are better walked along a batch that is adjacent in all three */
     LONG_BATCH = 16,
-    PRODUCTS_PER_BYTE = 16 /* that take as long as moving it */
+    PRODUCTS_PER_BYTE = 16 /* this many products take as long as moving one byte */
 };
 
 /* ---- Planning ---- */
@@ -186,7 +186,7 @@ typedef struct tile {
                                   */
 } tile;
 
-/* Where the kernel finds part of a factor. */
+/* Returns where the kernel finds part of a factor: where it lies, or in a buffer. */
 static tk_plane stage_factor(tile *t, int factor, tk_plane own, int64_t rows, int64_t columns) {
     if (t->plan->buffers[factor] < 0)
         return own;

@@ -31,7 +31,7 @@ typedef struct tk_matrix_plan {
 bool tk_plan_matrices(const tk_machine *machine, tk_matrix_plan *plan, const tk_array *shape,
                       const tk_array *const *arrays, bool is_double, bool conjugates_second);
 
-/* It needs `worker_bytes` of scratch for each worker. */
+/* Runs the products. It needs `worker_bytes` of scratch for each worker. */
 void tk_run_matrices(const tk_machine *machine, const tk_matrix_plan *plan, char *const *firsts,
                      char *scratch);
 

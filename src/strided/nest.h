@@ -11,7 +11,7 @@ typedef struct tk_axis {
     int64_t step[TK_MAX_OPERANDS]; /* bytes */
 } tk_axis;
 
-/* It holds no address. */
+/* A nest describes only layouts. It holds no address. */
 typedef struct tk_nest {
     int32_t rank, operands;
     int64_t
@@ -19,7 +19,7 @@ typedef struct tk_nest {
     tk_axis axes[TK_NEST_RANK];
 } tk_nest;
 
-/* What follows is unused, and need not be copied or kept. */
+/* Returns the end of the nest's axes in use. What follows that need not be copied or kept. */
 static inline const char *tk_nest_end(const tk_nest *nest) {
     return (const char *)(nest->axes + nest->rank);
 }
@@ -47,9 +47,9 @@ void tk_nest_init(tk_nest *nest, int32_t rank, const int64_t *dims, int32_t oper
 /* Reorders the walk to follow operand `lead` forward through memory, and merges what it can. */
 void tk_nest_simplify(tk_nest *nest, int32_t lead);
 
-enum { TK_DST, TK_SRC }; /* the operands, where there are two */
+enum { TK_DST, TK_SRC }; /* the operands of a nest that has two */
 
-/* These build a nest of two operands, from the inside out. */
+/* This function and the next build a nest of two operands, from the innermost axis outward. */
 static inline void tk_nest_start(tk_nest *nest) {
     nest->rank = 0;
     nest->operands = 2;

@@ -19,7 +19,7 @@ static void advance(tensork_tensor *x, int32_t axis, int64_t index) {
     x->offset = wrapping_add(x->offset, wrapping_multiply(index, x->strides[axis]));
 }
 
-/* `dropped` is a bit set. */
+/* Removes the axes that have a bit in `dropped`. */
 TK_INLINE void drop_axes(tensork_tensor *x, uint32_t dropped) {
     int32_t kept = 0;
     for (int32_t axis = 0; axis < x->rank; axis++) {

@@ -46,12 +46,13 @@ static void c2r_only_reads_its_input(void **state) {
     assert_true(pages != MAP_FAILED);
     pages[0] = 512;
     assert_int_equal(mprotect(pages, bytes, PROT_READ), 0);
-    const tensork_tensor y =
-        run(tensork_fft_c2r,
-            tensork_wrap_const(pages, bytes, TENSORK_COMPLEX128, TENSORK_DIMS(8, 8, 5), NULL),
-            (tensork_fft_opts){TENSORK_FFT_AXES(0, 1, 2)}, TENSORK_FLOAT64, SHAPE(8, 8, 8));
+    const tensork_tensor bins =
+        tensork_wrap_const(pages, bytes, TENSORK_COMPLEX128, TENSORK_DIMS(8, 8, 5), NULL);
+    tensork_tensor y = dense_tensor(TENSORK_FLOAT64, SHAPE(8, 8, 8));
+    expect_ok(tensork_fft_c2r(NULL, &bins, &(tensork_fft_opts){TENSORK_FFT_AXES(0, 1, 2)}, &y));
     for (int i = 0; i < 512; i++)
         expect_close(get(&y, i), 1, 0);
+    tensork_release(&y);
     munmap(pages, bytes);
 #endif
 }

@@ -9,8 +9,10 @@ enum { PRODUCT_CYCLES = 400 }; /* to find, fetch and store one, however small */
 
 typedef struct estimate {
     const tk_convolution *c;
-    double batch, stored[TK_CONVOLVED_OPERANDS]; /* items in all, and distinct in each operand */
-    double width, lanes;                         /* of an element, and those in a vector */
+    double batch;                         /* items in all */
+    double stored[TK_CONVOLVED_OPERANDS]; /* distinct items in each operand */
+    double width;                         /* bytes of an element */
+    double lanes;                         /* elements in a vector */
 } estimate;
 
 static double volume_of(const tk_convolution *c, int operand) {

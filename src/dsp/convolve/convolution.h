@@ -20,12 +20,13 @@ typedef struct tk_convolved_axis {
     int64_t length[TK_CONVOLVED_OPERANDS], step[TK_CONVOLVED_OPERANDS], start;
 } tk_convolved_axis;
 
-/* No operand is empty. */
+/* A convolution to be planned. None of its operands is empty. */
 typedef struct tk_convolution {
     tk_location first[TK_CONVOLVED_OPERANDS];
     tensork_dtype dtype[TK_CONVOLVED_OPERANDS];
     bool is_conjugated[2];
-    bool is_double, is_complex; /* the working type */
+    bool is_double;  /* the sums are worked in double */
+    bool is_complex; /* and in complex numbers */
     int64_t up, down;
     int32_t naxes;
     tk_convolved_axis axes[TENSORK_MAX_RANK]; /* innermost first, once a method has been chosen */
@@ -42,13 +43,13 @@ static inline void tk_reverse_filter(tk_convolution *c, tk_convolved_axis *axis)
 
 /* ---- choice.c ---- */
 
-/* By whichever method a cost estimate favours. Its rates are 1. */
+/* Adds the convolution, by whichever method a cost estimate favours. It must not resample. */
 tensork_status tk_add_convolution(tk_call *call, tk_convolution *c);
 
 /* ---- direct_plan.c: by the definition, for a real filter and a result without sums ---- */
 
 tensork_status tk_add_direct_sums(tk_call *call, const tk_convolution *c);
-/* Roughly in cycles; infinite if it cannot. */
+/* Estimates the cycles that direct sums would take. Returns infinity if they cannot serve. */
 double tk_cost_of_direct_sums(const tk_simd *simd, const tk_convolution *c);
 
 /* ---- products_plan.c and products.c: by transforms ----
@@ -60,7 +61,7 @@ double tk_cost_of_direct_sums(const tk_simd *simd, const tk_convolution *c);
  *     product         ? ? C D E F G H            the first 2, the lead, wrap round and are dropped
  *     out             . . C D E F G H . . .      section of 6 */
 
-/* Along one axis. */
+/* How one convolved axis is cut into sections. */
 typedef struct tk_sections {
     int64_t size; /* of the transform */
     int64_t out, filter, lead;
@@ -70,15 +71,17 @@ tensork_status tk_add_products(tk_call *call, const tk_convolution *c, const tk_
 
 /* ---- sections.c ---- */
 
-/* Along one axis: `count` elements of an operand from `start` on, which may reach beyond its ends.
- */
+/* A range along one axis: `count` elements of an operand from `start` on. It may reach beyond the
+ * operand's ends. */
 typedef struct tk_span {
     int64_t start, count;
-    int64_t length, step; /* of the operand */
+    int64_t length; /* of the operand along this axis */
+    int64_t step;   /* between the operand's elements */
     int64_t scratch_step;
 } tk_span;
 
-/* Copies those that exist, and leaves zeros in the rest of the `bytes` of scratch. */
+/* Copies the elements of the spans that lie within the operand, and leaves zeros in the rest of the
+ * `bytes` of scratch. */
 void tk_fetch_section(const tk_simd *simd, tk_nest_side scratch, int64_t bytes,
                       tk_nest_side operand, const tk_span *spans, int32_t rank);
 void tk_store_section(const tk_simd *simd, tk_nest_side operand, tk_nest_side scratch,

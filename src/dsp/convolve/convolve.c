@@ -21,7 +21,7 @@ typedef struct arguments {
     bool is_double;
 } arguments;
 
-/* An operand along an axis of out. */
+/* Returns an operand's length along an axis of out. */
 static int64_t length_along(const tk_call *call, int32_t operand, int32_t axis) {
     const int32_t own = axis - call->arrays[OUT].rank + call->arrays[operand].rank;
     return own < 0 ? 1 : call->arrays[operand].dims[own];

@@ -29,21 +29,23 @@ typedef struct tk_convolver {
     tk_sections sections[TENSORK_MAX_RANK];
     int32_t rank, workers;
     tk_product_axis axes[TENSORK_MAX_RANK];
-    int64_t products, terms, sharing; /* in all; for a section of out; for a segment */
+    int64_t products; /* in all */
+    int64_t terms;    /* products that add up to one section of out */
+    int64_t sharing;  /* products that share one segment */
     int64_t tile;
     /* Each operand's sections before and after their transform. */
     tk_section_layout plain[TK_CONVOLVED_OPERANDS], ready[TK_CONVOLVED_OPERANDS];
     tk_schedule schedules[TK_CONVOLVED_OPERANDS];
     /* A filter that serves several products is made ready once, beforehand. */
     int64_t kept_filters, filter_bytes;
-    /* Where a worker has its things. */
+    /* The offsets of a worker's buffers within its scratch, and the size of that scratch. */
     int64_t ready_at[TK_CONVOLVED_OPERANDS], plain_at, sums_at, schedule_at, worker_bytes;
 } tk_convolver;
 
 typedef struct tk_convolver_run {
     const tk_convolver *v;
     const tk_bindings *bindings;
-    char *memory; /* the first worker's */
+    char *memory; /* the scratch of the first worker */
 } tk_convolver_run;
 
 /* ---- products.c ---- */

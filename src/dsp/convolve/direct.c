@@ -19,7 +19,8 @@ typedef struct section {
     tk_nest_side operands[TK_CONVOLVED_OPERANDS];
     int64_t starts[TK_SECTION_RANK]; /* in the result */
     char *taps, *segment, *results, *unsorted;
-    /* These serve only if a tap is not finite; convolution.h explains counts and balances. */
+    /* The fields from here on serve only if a tap is not finite. convolution.h explains counts and
+     * balances. */
     bool has_non_finite_taps;
     char *tap_signs, *tap_marks, *balances, *counts;
 } section;
@@ -28,7 +29,8 @@ static tk_nest_side in_scratch(const section *s, char *first) {
     return (tk_nest_side){first, tk_floating_dtype(s->plan->c.is_double, false)};
 }
 
-/* In reverse, so that they follow the samples. A row of them for the channels repeats itself. */
+/* Copies the taps in reverse order, so that they run the same way as the samples. With channels, a
+ * row of taps repeats itself. */
 static void fetch_taps(const section *s) {
     const tk_direct_sums *p = s->plan;
     tk_nest_side filter = s->operands[TK_FILTER];
@@ -54,8 +56,8 @@ static void fetch_taps(const section *s) {
     }
 }
 
-/* The same for dots. Row r has every up-th of the reversed taps from the r-th on, once for each
- * channel. */
+/* Copies the taps for the method of dot products. Row r has every up-th of the reversed taps from
+ * the r-th on, once for each channel. */
 static void fetch_taps_by_phase(const section *s) {
     const tk_direct_sums *p = s->plan;
     const int64_t up = p->c.up, step = -p->axes[TK_FIRST_AXIS].of.step[TK_FILTER],
@@ -99,7 +101,8 @@ static int64_t first_sample(const section *s) {
     return s->plan->picks_taps ? tk_max(first, -s->plan->advance) : first;
 }
 
-/* Between elements in order, and the same sorted into that many phases, each `run` long. */
+/* Sorts elements into that many phases, each `run` long, or if it `undoes`, puts them back in
+ * order. */
 static void sort(const section *s, char *sorted, int64_t phases, int64_t run, bool undoes) {
     const int64_t width = s->plan->width, pixel = s->plan->axes[TK_FIRST_AXIS].pitch * width;
     const tk_axis axes[] = {{pixel / width, {width, width}},

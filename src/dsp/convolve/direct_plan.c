@@ -70,7 +70,7 @@ static void list_axes(tk_direct_sums *p, int64_t lanes) {
         p->axes[p->rank++] = from_batch(tk_nest_remove_axis(items, 0));
 }
 
-/* At most `most`, and as equal as they can be. */
+/* Returns the length that cuts `length` into the most equal sections of at most `most`. */
 static int64_t section_of(int64_t length, int64_t most) {
     return tk_ceil_div(length, tk_ceil_div(length, tk_max(most, 1)));
 }

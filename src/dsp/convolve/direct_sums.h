@@ -24,7 +24,8 @@ enum { TK_CHANNELS, TK_FIRST_AXIS, TK_SECTION_RANK = TENSORK_MAX_RANK + 2 };
 
 typedef struct tk_section_axis {
     tk_convolved_axis of;
-    int64_t results, samples; /* in a section, and in its segment */
+    int64_t results; /* in a section */
+    int64_t samples; /* in the segment that the section reads */
     int64_t sections;
     int64_t pitch; /* in elements of a run */
 } tk_section_axis;
@@ -37,18 +38,22 @@ typedef struct tk_direct_sums {
     tk_section_axis axes[TK_SECTION_RANK];
     tk_nest items; /* the batch axes that are not among those */
     int64_t width, sections, taps;
-    int64_t result_phases, sample_phases; /* the second is 1 if samples are not sorted */
-    int64_t run, sample_run; /* the elements of one phase; the first in whole vectors */
-    int64_t tap_length;      /* 1, or with a filter for each channel, a row of those */
+    int64_t result_phases; /* into which a section's results are sorted */
+    int64_t sample_phases; /* into which its samples are sorted; 1 if they are not */
+    int64_t run;           /* the results of one phase, rounded up to whole vectors */
+    int64_t sample_run;    /* the samples of one phase */
+    int64_t tap_length;    /* 1, or with a filter for each channel, a row of those */
     const int64_t
         *offsets;    /* in bytes: of each tap's samples, or if it picks taps, of each sample */
     bool picks_taps; /* each phase of a section meets only some of the taps */
     int64_t advance; /* how far a run moves along the signal, from end to end */
-    /* For dots, which sort nothing, so that the two numbers of phases above are 1. */
+    /* Whether results are found by dot products. Those sort nothing, so `result_phases` and
+     * `sample_phases` are then 1. */
     bool takes_dots;
-    int64_t dot_phases, dot_hop; /* the results and the samples in a period */
-    int64_t phase_reals;         /* the length of each phase's row of taps */
-    int64_t tap_reals;           /* in all */
+    int64_t dot_phases;  /* the results in one period of the resampling pattern */
+    int64_t dot_hop;     /* the samples in that period */
+    int64_t phase_reals; /* the length of each phase's row of taps */
+    int64_t tap_reals;   /* in all */
     int64_t segment_bytes, result_bytes, tap_bytes, unsorted_bytes, worker_bytes;
 } tk_direct_sums;
 

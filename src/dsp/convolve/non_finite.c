@@ -19,7 +19,7 @@ TK_INLINE uint32_t leading_bits(const char *reals, int64_t i, bool is_double) {
     return (uint32_t)(bits >> 32) | ((uint32_t)bits != 0);
 }
 
-/* These order as the reals' magnitudes do, with NaNs above infinity. */
+/* Returns an integer that orders as the real's magnitude does, with NaNs above infinity. */
 TK_INLINE int32_t magnitude_of(uint32_t bits) {
     return (int32_t)(bits & INT32_MAX);
 }

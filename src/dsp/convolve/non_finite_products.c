@@ -19,11 +19,13 @@ typedef struct job {
 /* Consecutive products, and a worker's scratch. */
 typedef struct tile {
     const tk_convolver_run *run;
-    int input, other;   /* the one whose non-finite terms are being added, and the other input */
-    int64_t first, end; /* among the products */
+    int input;          /* the operand whose non-finite terms are being added */
+    int other;          /* the other input */
+    int64_t first, end; /* the range of products that the tile has */
     int64_t width;      /* of a real */
     char *plain, *ready[2], *schedule;
-    int64_t round_begin, round_end; /* among the reals of the input's plain sections */
+    /* The range of reals in hand, within the input's plain sections. */
+    int64_t round_begin, round_end;
 } tile;
 
 static int64_t reals_in(const tile *t, int operand) {
@@ -66,7 +68,7 @@ static void transform(const tile *t, int operand, char *src, char *dst) {
                     t->schedule);
 }
 
-/* From the input's sections in `plain`, to plain sections of the result there. */
+/* Convolves the input's sections in `plain`, and leaves plain sections of the result there. */
 static void find_balances(const tile *t) {
     const tk_convolver *v = t->run->v;
     memset(t->plain, 0, (size_t)(t->round_begin * t->width));
@@ -105,10 +107,11 @@ static int64_t next_position(const sliding_sum *s, int64_t position) {
     return position + 1 < s->size ? position + 1 : 0;
 }
 
-/* Along the innermost axis, where all terms exist and a running sum can stay in a register. */
+/* Takes a sliding sum along the innermost axis. There all terms exist, and the running sum can stay
+ * in a register. */
 static void slide_along_row(sliding_sum s, int32_t *sums, const int32_t *terms) {
     for (int64_t part = 0; part < s.columns; part++) {
-        int32_t sum = 0; /* that for k = -1 */
+        int32_t sum = 0; /* the sum for k = -1 */
         for (int64_t i = s.size - s.high; i < s.size - s.low; i++)
             sum += terms[i * s.columns + part];
         int64_t entering = before_first_sum(&s, s.low), leaving = before_first_sum(&s, s.high);

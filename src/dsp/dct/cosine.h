@@ -14,14 +14,16 @@
 typedef struct tk_cosine {
     uint8_t type; /* 1 to 4 */
     bool is_sine;
-    uint8_t in_end, out_end; /* u and v at an end are the square root of 1/2 to this power */
+    uint8_t in_end;  /* u at an end is the square root of 1/2 to this power */
+    uint8_t out_end; /* and v is that root to this power */
 } tk_cosine;
 
 static inline int64_t tk_period_of(tk_cosine c, int64_t n) {
     return 2 * (c.type > 1 ? n : c.is_sine ? n + 1 : n - 1);
 }
 
-/* Its type is also the inverse's. */
+/* Returns the transform whose matrix is the transpose of c's. The inverse of c has that type
+ * too. */
 static inline tk_cosine tk_transposed_cosine(tk_cosine c) {
     return (tk_cosine){c.type == 2 ? 3 : c.type == 3 ? 2 : c.type, c.is_sine, c.out_end, c.in_end};
 }
@@ -68,7 +70,8 @@ const tk_dft *tk_build_cosine(tk_planner *planner, tk_dft_spec spec, tk_cosine c
 extern const tk_method tk_mixed_cosine;
 tk_dft_spec tk_mixed_core(tk_planner *planner, tk_dft_spec spec, tk_cosine c);
 
-/* In mixing_tables.c: the mixing before the DFT, or after it. */
+/* Builds the table for the mixing before the DFT, or with `to_points` for the one after it. In
+ * mixing_tables.c. */
 tk_mixing_table tk_new_mixing_table(tk_planner *planner, tk_cosine c, int64_t n, bool to_points);
 
 /* ---- rows.c: along each row ---- */

@@ -16,7 +16,8 @@ typedef struct sample {
     double factor;
 } sample;
 
-/* For an odd m, the signs of cos(pi m / 4) and of sin(pi m / 2). Both multiply as m does. */
+/* Returns the sign of cos(pi m / 4), for an odd m. The next function gives that of sin(pi m / 2).
+ * For either, the sign for a product is the product of the signs. */
 static double sign_by_eighths(int64_t m) {
     return (m + 1) & 4 ? -1 : 1;
 }
@@ -91,7 +92,8 @@ static step step_after(tk_cosine c, int64_t n, int64_t i) {
     return s;
 }
 
-/* Those sines are the cosines with the odd points of x negated, and with y reversed. */
+/* A sine transform of type 2, 3 or 4 is the cosine transform with the odd points of x negated, and
+ * with y reversed. */
 static step step_of(tk_cosine c, int64_t n, int64_t i, bool to_points) {
     step s = to_points ? step_after(c, n, i) : step_before(c, n, i);
     const bool from_cosine = c.is_sine && c.type > 1;

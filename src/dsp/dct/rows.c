@@ -21,10 +21,11 @@ typedef struct cosine_rows {
     tk_dft dft;
     const tk_cosine_kernels *kernels;
     tk_cosine c;
-    const tk_dft *inner, *second; /* the second only for halves */
+    const tk_dft *inner;  /* the DFT; or for halves, the transform of the sums */
+    const tk_dft *second; /* for halves, the transform of the differences */
     tk_factors factors;
     int64_t pitch;
-    double in_weight, out_weight; /* at an end */
+    double in_weight, out_weight; /* u and v at an end; see cosine.h */
 } cosine_rows;
 
 /* Sets point `to` of each row of dst to `factor` times point `from` of the same row of src. */

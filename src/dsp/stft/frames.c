@@ -73,7 +73,7 @@ static void take_signal(stft_worker *w, int64_t index) {
 
 /* ---- Steps that go either way ---- */
 
-/* Between the tile and `count` frames of the spectrum. */
+/* Transforms the tile into `count` frames of the spectrum, or for synthesis the other way round. */
 static void transform_tile(stft_worker *w, int64_t frame, int64_t count) {
     const stft_plan *plan = w->plan;
     const tk_stft_problem *p = &plan->problem;

@@ -14,14 +14,14 @@
 
 typedef struct tk_stft_problem {
     bool is_analysis, is_double;
-    int32_t sign; /* these three are as in a frame's tk_fft_problem */
+    int32_t sign; /* this field and the next two mean what they do in a frame's tk_fft_problem */
     double scale, dc_nyquist_weight;
     int64_t size, hop, margin, samples, frames;
     bool reflects; /* the margins mirror the signal, and are not zeros */
     bool has_dual_windows;
 } tk_stft_problem;
 
-/* No array is empty. */
+/* Adds an STFT or its inverse to the plan. None of the arrays is empty. */
 tensork_status tk_add_stft(tk_call *call, const tk_stft_problem *problem, const tk_array *signal,
                            const tk_array *window, const tk_array *spectrum);
 

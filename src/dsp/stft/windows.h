@@ -17,7 +17,7 @@ typedef struct tk_windows {
 
 int64_t tk_window_bytes(const tk_stft_problem *problem);
 
-/* From the `length` elements of the plane's first row, in that much memory. */
+/* Makes the windows from the `length` elements of the plane's first row, in the given memory. */
 tk_windows tk_make_windows(const tk_simd *simd, const tk_stft_problem *problem, tk_plane window,
                            int64_t length, char *memory);
 

@@ -18,12 +18,13 @@ enum {
 
 typedef struct bluestein {
     tk_dft dft;
-    const tk_dft *columns, *row; /* the first is NULL if there is one row */
+    const tk_dft *columns; /* NULL if the matrix has one row */
+    const tk_dft *row;
     tk_tiles tiles;
     int64_t height, pitch;
     char *chirp;
     tk_rows filter;
-    tk_rows fine, coarse; /* the twiddle factors of a row are the product of a row of each */
+    tk_rows fine, coarse; /* a row's twiddle factors are the product of one row of each table */
 } bluestein;
 
 /* A real row has only half its bins, on one side or the other, which shortens the convolution. */

@@ -9,7 +9,7 @@ enum {
     ROWS_IN_CACHE = 4       /* the input, the output, and tables that are as large as both */
 };
 
-/* NULL if the radix is not unrolled. */
+/* Returns the head that has code of its own for this radix, or NULL if there is none. */
 static tk_head_fn unrolled_head(const tk_fft_kernels *kernels, tk_dft_spec spec, int64_t radix) {
     if (radix > TK_LARGEST_HEAD)
         return NULL;

@@ -28,7 +28,7 @@ tk_layout tk_begin_layout(const tk_planner *planner, tk_dft_spec spec, int64_t h
                        .radices = {(uint8_t)head_radix}};
 }
 
-/* NULL if there is no such level. */
+/* Returns the kernel for a level of this radix, or NULL if there is none. */
 static tk_level_fn kernel_of(const tk_fft_kernels *kernels, bool is_split, int64_t radix) {
     if (is_split)
         return radix <= TK_LARGEST_SPLIT_RADIX ? kernels->split->levels[radix] : NULL;
@@ -67,7 +67,7 @@ static void list_choices(search *s, const tk_fft_kernels *kernels, int64_t produ
     }
 }
 
-/* What a level costs more for each vector, because of how much memory it covers. */
+/* Returns what a level costs more for each vector, because of how much memory it covers. */
 static double memory_cost(const search *s, uint32_t radix, int64_t leg) {
     const tk_layout *l = &s->trial;
     const int64_t leg_bytes = leg * l->width, bytes = leg_bytes * radix;
@@ -223,7 +223,7 @@ static const char *new_fine_twiddles(tk_planner *planner, const tk_layout *l, in
     return fine;
 }
 
-/* The factors of the first point of each stretch. */
+/* Makes the table of the factors for the first point of each stretch. */
 static const char *new_coarse_twiddles(tk_planner *planner, int64_t radix, int64_t length) {
     const int64_t points = length / radix;
     char *coarse = tk_new_table(planner, tk_ceil_div(points, TK_FINE_POINTS) * (radix - 1));

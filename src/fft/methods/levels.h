@@ -27,7 +27,7 @@ static inline int64_t tk_points_of(tk_dft_spec spec) {
     return spec.form == TK_REAL_ROWS && spec.length % 2 == 0 ? spec.length / 2 : spec.length;
 }
 
-/* A layout that has only its head so far. */
+/* Returns a layout that has only its head so far. */
 tk_layout tk_begin_layout(const tk_planner *planner, tk_dft_spec spec, int64_t head_radix,
                           bool is_split);
 
@@ -35,7 +35,7 @@ tk_layout tk_begin_layout(const tk_planner *planner, tk_dft_spec spec, int64_t h
  * vector of the work array, or infinity if there are none that cost less than `bound`. */
 double tk_add_levels(const tk_planner *planner, tk_layout *layout, int64_t product, double bound);
 
-/* What the head of a split layout costs for each vector. */
+/* Returns what the head of a split layout costs for each vector. */
 double tk_split_head_cost(const tk_planner *planner, const tk_layout *layout);
 
 /* ---- Building ---- */

@@ -4,7 +4,8 @@
 enum {
     BYTES_AHEAD = 4000,
     BYTES_BETWEEN_LOOKS = 2 * TK_KIB,
-    GROUP_BYTES = 8 * TK_KIB /* for a method that takes these rows through further steps */
+    /* Of the rows that a method on top of this one should take through its steps at once. */
+    GROUP_BYTES = 8 * TK_KIB
 };
 
 static tk_pair pair_of(const tk_dft *dft, double first, double second) {
@@ -35,7 +36,8 @@ tk_line_fn tk_line_job_of(const tk_dft *dft, const tk_dft_job *job, tk_line_job 
     return dft->line_kernels ? dft->line_kernels[kind] : NULL;
 }
 
-/* These kernels know no lookahead, so where there is one they get a few lines at a time. */
+/* Line kernels take no lookahead. So where the job has one, they get a few lines at a time, and it
+ * fetches in between. */
 static void run(const tk_dft *dft, const tk_dft_job *job) {
     tk_line_job some;
     const tk_line_fn kernel = tk_line_job_of(dft, job, &some);

@@ -75,8 +75,8 @@ static const tk_dft *build(tk_planner *planner, tk_dft_spec spec, int64_t unused
         if ((kind == TK_C2C) == is_complex)
             kernels[kind] = all->by_matrix[vectors_of(planner, spec, kind)][kind];
     tk_line_tables tables = {spec.length << is_complex,
-                             .twiddles = new_matrix(planner, spec, is_complex ? TK_C2C : TK_R2C)};
-    tables.untangling = is_complex ? NULL : new_matrix(planner, spec, TK_C2R);
+                             .matrix = new_matrix(planner, spec, is_complex ? TK_C2C : TK_R2C)};
+    tables.inverse_matrix = is_complex ? NULL : new_matrix(planner, spec, TK_C2R);
     return tk_new_line_dft(planner, spec, kernels, tables, false);
 }
 

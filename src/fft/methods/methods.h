@@ -37,18 +37,19 @@ static inline int64_t tk_largest_unrolled(tk_dft_spec spec) {
     return tk_fft_kernels_for(spec.simd, false).butterflies->largest_unrolled;
 }
 
-/* Of one vector of unrolled butterflies, in the loop that has that kind of `operation`. It leaves
- * out their loads, stores and twiddle factors. */
+/* Returns the cost of one vector of unrolled butterflies, in the loop that has that kind of
+ * `operation`. It leaves out their loads, stores and twiddle factors. */
 double tk_butterfly_cost(const tk_planner *planner, tk_dft_spec spec, int64_t radix,
                          tk_work operation);
-/* The same for an odd radix that is not unrolled. */
+/* Returns that cost for an odd radix that is not unrolled. */
 double tk_large_butterfly_cost(const tk_planner *planner, tk_dft_spec spec, int64_t radix);
 
-/* What each vector of a row costs more, if the legs of its butterflies evict each other. */
+/* Returns what each vector of a row costs more, if the legs of its butterflies evict each other
+ * from the cache. */
 double tk_collision_cost(const tk_planner *planner, tk_dft_spec spec, int64_t radix,
                          int64_t leg_bytes);
 
-/* The `roots` of tk_butterflies. */
+/* Makes the table `roots` of tk_butterflies, for a radix that is not unrolled. */
 const char *tk_new_butterfly_roots(tk_planner *planner, int64_t radix);
 
 /* Twiddle factors for a negative sign, and then for a positive one. */
@@ -69,7 +70,8 @@ static inline void tk_put_twiddle(const tk_planner *planner, tk_twiddles twiddle
 
 /* ---- Shared by those for real columns of odd length ---- */
 
-/* Each finds a forward transform's bins in its own order, and some as their conjugates. */
+/* A transform of real columns of odd length. Each kind finds the bins of a forward transform in its
+ * own order, and some of them as their conjugates. */
 typedef struct tk_odd_dft {
     tk_dft dft;
     /* Takes a job's src to length / 2 + 1 rows at the start of its memory. */

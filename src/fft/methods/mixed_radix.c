@@ -61,7 +61,7 @@ static bands one_of(const bands *all, int64_t index) {
     return one;
 }
 
-/* What a level makes of one band. */
+/* Returns the shorter bands into which a level turns one band. */
 static bands parts_of(const bands *band, const level *l) {
     return (bands){band->rows,
                    l->radix,

@@ -59,7 +59,7 @@ void *tk_new_odd_dft(tk_planner *planner, tk_dft_spec spec, int64_t bytes, int64
 typedef struct odd_columns {
     tk_odd_dft odd;
     int32_t radix;
-    const tk_dft *real_band, *complex_band; /* NULL if bands have one row */
+    const tk_dft *real_band, *complex_band; /* both are NULL if each band is one row */
     const char *twiddles, *roots;
 } odd_columns;
 

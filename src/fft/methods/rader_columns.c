@@ -5,7 +5,8 @@
  * on points in pairs, at half the length. */
 #include "fft/methods/rader.h"
 
-/* Works in rows of scratch: one for point 0, and then those that it transforms. */
+/* Rader's convolution on columns. It works in rows of scratch: one for point 0, and then those that
+ * it transforms. */
 typedef struct convolution {
     const tk_dft *dft;
     char *filter;
@@ -25,7 +26,7 @@ typedef struct real_rader {
 
 /* ---- Running ---- */
 
-/* The first `count` rows after point 0 have been filled. */
+/* Runs the convolution, once the first `count` rows after point 0 have been filled. */
 static void convolve(const convolution *c, void (*filter)(const tk_sweep *job),
                      const tk_dft_job *job, tk_rows work, int64_t count) {
     const int64_t length = c->dft->length;

@@ -7,7 +7,8 @@ enum {
 };
 
 bool tk_suits_rader(tk_dft_spec spec) {
-    /* Without fused operations, it is accurate enough only where there is no other way. */
+    /* Without fused multiply-adds this method is less accurate than the others, so it then serves
+     * only primes that they cannot. */
     const int64_t smallest =
         spec.simd->isa == TENSORK_ISA_PORTABLE ? TK_LARGEST_RADIX + 1 : SMALLEST_PRIME;
     return spec.length >= smallest && spec.length <= LARGEST_PRIME && spec.length % 2 == 1 &&

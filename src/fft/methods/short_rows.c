@@ -1,7 +1,8 @@
 /* A complex row that is one butterfly long never leaves the registers. */
 #include "fft/methods/methods.h"
 
-enum { GROUP_BYTES = 4 * TK_KIB }; /* for a method that takes these rows through further steps */
+/* Of the rows that a method on top of this one should take through its steps at once. */
+enum { GROUP_BYTES = 4 * TK_KIB };
 
 static void run(const tk_dft *dft, const tk_dft_job *job) {
     tk_butterflies butterflies;

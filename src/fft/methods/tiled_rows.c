@@ -25,12 +25,15 @@ enum {
     RANGE_BYTES = 8 * TK_KIB /* of each leg, when workers share a level */
 };
 
-/* All but the first two are in points. */
+/* How a row is cut up. */
 typedef struct shape {
-    int64_t head_radix, blocks;
-    int64_t block;
-    int64_t tile;  /* the most columns in one */
-    int64_t chunk; /* 0 if a line in place goes through a spare array, or has only one tile */
+    int64_t head_radix;
+    int64_t blocks; /* in the row */
+    int64_t block;  /* the points in a block */
+    int64_t tile;   /* the most columns in a tile */
+    /* The points in a chunk; or 0 if a line in place goes through a spare array, or has only one
+     * tile. */
+    int64_t chunk;
 } shape;
 
 typedef struct tiled_rows {
@@ -40,8 +43,8 @@ typedef struct tiled_rows {
     const tk_level *head, *last_inner, *last;
     const int32_t *row_places;   /* the order of a column's butterflies, within its block */
     const int32_t *block_places; /* the order of the blocks in dst */
-    /* For each place of a block, counted in chunks: where the first chunk that belongs there lies.
-     */
+    /* For each place of a block in dst, where the first chunk that belongs there lies. Both are
+     * counted in chunks. */
     const int64_t *first_chunk;
     const int64_t *cycles; /* one chunk of each cycle */
     int64_t cycle_count;
@@ -56,7 +59,7 @@ typedef struct line_job {
         *dst;    /* the outer levels work in the first, and the last of them writes the second */
     char *tiles; /* scratch for each worker */
     bool writes_chunks;
-    const tk_level *level; /* the outer one that is under way */
+    const tk_level *level; /* the outer level that is under way */
 } line_job;
 
 /* A spare cache line keeps the blocks of a tile in different cache sets. */
@@ -106,7 +109,8 @@ static void run_tiles(void *arg, int64_t begin, int64_t end, int32_t worker) {
 
 /* ---- Moving chunks to their places ---- */
 
-/* Where the chunk lies that belongs at `place`. A block's chunks are one below the other. */
+/* Returns where the chunk lies that belongs at `place`. A block's chunks lie one below the other in
+ * the matrix. */
 static int64_t source_of(const tiled_rows *self, int64_t place) {
     const shape *s = &self->shape;
     const int64_t chunks = s->block / s->chunk;
@@ -285,7 +289,8 @@ static int64_t *new_chunk_numbers(tk_planner *planner, int64_t count) {
     return tk_keep(planner, count * (int64_t)sizeof(int64_t));
 }
 
-/* A chunk leads its cycle if it is the first of it, and has to move. Returns how many do. */
+/* Marks the first chunk of each cycle as its leader, unless the chunk stays where it is. Returns
+ * how many leaders there are. */
 static int64_t find_cycles(const tiled_rows *self, bool *is_leader, int64_t chunks) {
     int64_t count = 0;
     memset(is_leader, true, (size_t)chunks);

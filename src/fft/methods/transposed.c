@@ -14,7 +14,8 @@ typedef struct transposed {
     tk_dft dft;
     const tk_dft *inner;
     side points, bins;
-    int64_t lines, tile_bytes; /* at a time */
+    int64_t lines;      /* that are transposed at a time */
+    int64_t tile_bytes; /* of the scratch that holds them */
 } transposed;
 
 /* `all` is the number of lines in the tile, which must be whole groups. */

@@ -6,7 +6,7 @@
 
 /* Rows or columns that adjoin on one side of a transposition, and lie anywhere on the other. */
 typedef struct tk_group {
-    ptrdiff_t start;          /* of the first, on the side where they adjoin */
+    ptrdiff_t start; /* the offset of the first member, on the side where the members adjoin */
     const ptrdiff_t *members; /* where each lies on the other side */
 } tk_group;
 
@@ -20,8 +20,8 @@ typedef struct tk_groups {
 typedef struct tk_box_pass {
     int64_t width; /* 1, 2, 4, 8 or 16 */
     tk_groups rows;
-    tk_groups line_columns;    /* each group of these fills a cache line */
-    tk_groups granule_columns; /* and each of these a granule */
+    tk_groups line_columns;    /* groups of columns that each fill a cache line */
+    tk_groups granule_columns; /* groups of columns that each fill a granule */
 } tk_box_pass;
 
 /* Runs of one size, which is at least a granule. */
@@ -41,7 +41,8 @@ static inline int64_t tk_fetches_of_runs(const tk_runs *runs) {
     return runs->count * tk_ceil_div(runs->bytes, TK_CACHE_LINE);
 }
 
-/* For a transposition whose groups of rows fill that many bytes. */
+/* Returns how many cache lines a transposition prefetches, if its groups of rows fill that many
+ * bytes. */
 static inline int64_t tk_fetches_of_pass(const tk_box_pass *t, int64_t row_bytes) {
     const int64_t bytes_of_granule = TK_GRANULE_BYTES / t->width * row_bytes;
     return t->rows.count *
@@ -63,13 +64,16 @@ typedef struct tk_drain {
 
 struct tk_box_kernels {
     void (*transpose)(const tk_box_pass *t, char *out, const char *in, tk_fetcher *fetcher);
-    /* With streaming stores. A group of rows fills an aligned cache line, the width is at least 2,
-     * there are only granule columns, and the fetcher has offsets. */
+    /* Transposes with streaming stores. Each group of rows must fill an aligned cache line, and the
+     * width must be at least 2. There may be only granule columns, and the fetcher must have
+     * offsets. */
     void (*stream_transposed)(const tk_box_pass *t, char *out, const char *in, tk_fetcher *fetcher);
     void (*copy_runs)(const tk_runs *runs, char *out, const char *in, tk_fetcher *fetcher);
-    /* With streaming stores. Each run is whole lines of the output, and the fetcher has offsets. */
+    /* Copies runs with streaming stores. Each run must be whole cache lines of the output, and the
+     * fetcher must have offsets. */
     void (*stream_runs)(const tk_runs *runs, char *out, const char *in, tk_fetcher *fetcher);
-    /* Each run is at least a cache line, and the fetcher has offsets. */
+    /* Streams runs from a buffer; see tk_drain. Each run must be at least a cache line, and the
+     * fetcher must have offsets. */
     void (*drain)(const tk_runs *runs, const tk_drain *job, tk_fetcher *fetcher);
 };
 

@@ -35,7 +35,8 @@ TK_INLINE void deal_granules(bytes *v, int64_t channels, bool undoes) {
  *     r0 g0 b0 r1 | g1 b1 r2 g2 | b2 r3 g3 b3      blends to r0 r3 r2 r1
  */
 
-/* Where packed granule `packed` holds this channel. Like the lookups, it folds to a constant. */
+/* Returns a mask of the bytes in which packed granule `packed` holds this channel. Like the
+ * lookups, it folds to a constant. */
 TK_INLINE bytes holds_channel(int64_t packed, int64_t channel, int64_t width) {
     const granule element = (position + (uint8_t)(packed * GRANULE_BYTES)) / (uint8_t)width;
     const granule mask = (granule)(element % 3 == (uint8_t)channel);

@@ -58,7 +58,7 @@ TK_INLINE double as_double(number n, tensork_dtype from) {
                                          : (double)n.large;
 }
 
-/* Each of these clamps before it converts, and turns NaN into 0. */
+/* Each function from here on clamps its value before it converts it, and turns NaN into 0. */
 
 TK_INLINE double double_to_range(double value, double low, double high) {
     const double raised = value > low ? value : low, clamped = raised < high ? raised : high;
@@ -122,7 +122,7 @@ typedef double doubles __attribute__((vector_size(VEC_BYTES)));
 typedef int32_t ints __attribute__((vector_size(VEC_BYTES)));
 typedef int32_t half_ints __attribute__((vector_size(VEC_BYTES / 2)));
 
-/* One step, to int32 values in the range of `to`. */
+/* Converts one step of reals to int32 values, clamped to the range of `to`. */
 TK_INLINE void truncate_step(int32_t *dst, tensork_dtype to, const char *src, tensork_dtype from) {
     const int64_t values = INT64_C(1) << 8 * tk_width(to), width = tk_width(from);
     const double low = to == TENSORK_UINT8 || to == TENSORK_UINT16 ? 0 : (double)values / -2,
@@ -212,7 +212,8 @@ TK_INLINE void narrow(run r, tensork_dtype to) {
     }
 }
 
-/* Eleven bits are all that a double can lack. */
+/* A double holds all but the last eleven bits of a large integer. If any of those is set, this sets
+ * the bit above them instead, so that later rounding still sees it. */
 TK_INLINE uint64_t with_sticky_bit(uint64_t bits, bool is_large) {
     return is_large ? (bits | ((bits & 0x7ff) + 0x7ff)) & ~UINT64_C(0x7ff) : bits;
 }

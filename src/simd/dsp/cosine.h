@@ -21,7 +21,8 @@ typedef struct tk_column_matrix {
 /* Step i of a mixing links pair i with two points of a line, through a 2 x 2 matrix. */
 typedef struct tk_mixing_table {
     int64_t steps;
-    /* Two for each step. Where both are written, the first is written last. */
+    /* The numbers of two points for each step. Where both are written, the first is written
+     * last. */
     const int64_t *points;
     const char *matrices; /* row-major */
 } tk_mixing_table;

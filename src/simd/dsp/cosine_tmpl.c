@@ -164,7 +164,7 @@ static void cross(const tk_row_step *job) {
     job->to_points ? cross_as(*job, true) : cross_as(*job, false);
 }
 
-/* The signs of cos(pi m / 4), for an odd m. */
+/* Returns the sign of cos(pi m / 4), for an odd m. */
 TK_INLINE real sign_by_eighths(int64_t m) {
     return (real)(1 - (((m + 1) & 4) >> 1));
 }

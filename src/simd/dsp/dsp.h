@@ -36,7 +36,8 @@ typedef struct tk_dots {
 
 typedef struct tk_dsp_kernels {
     void (*window)(const tk_windowing *job);
-    /* The same, but added to rows that may overlap. */
+    /* Applies the window as the kernel above does, but adds the results to rows that may
+     * overlap. */
     void (*overlap_add)(const tk_windowing *job);
     void (*weighted_sum)(const tk_weighted_sum *job);
     void (*dots)(const tk_dots *job);

@@ -185,9 +185,9 @@ TK_INLINE real odd_sine(int k, int radix) {
                                 : -odd_roots[radix / 2 - 1][radix - k][1]);
 }
 
-/* By the definition, with points j and -j taken together. Factoring the constants would save radix
- * 5 two operations, but their rounding errors would then add up to a fifth more error in long
- * lines. */
+/* An odd butterfly by the DFT's definition, with points j and -j taken together. Factoring the
+ * constants would save radix 5 two operations, but their rounding errors would then add up to a
+ * fifth more error in long lines. */
 TK_INLINE void butterfly_odd(point *x, int radix, rotation by) {
     const point first = {x[0].re, x[0].im};
     point sums[LARGEST_ODD_PAIRS + 1], differences[LARGEST_ODD_PAIRS + 1];
@@ -268,7 +268,7 @@ TK_INLINE void butterfly_of_two_levels(point *x, int a, int b, rotation by, cons
         x[k] = grid[k % a * b + k / a];
 }
 
-/* Only 25 and 27 need `roots`. */
+/* Takes a butterfly of any unrolled radix. Only the radices 25 and 27 need `roots`. */
 TK_INLINE void butterfly_of_points(point *x, int radix, rotation by, const real *roots) {
     const int twos = radix & -radix, coprime = radix == 15 || radix == 21 ? 3 : twos;
     if (radix == 25)

@@ -10,8 +10,8 @@
 #include "simd/lookahead.h"
 
 enum {
-    TK_LARGEST_RADIX = 127,   /* odd ones that are not unrolled share a loop */
-    TK_BINS_AT_ONCE = 4,      /* in that loop */
+    TK_LARGEST_RADIX = 127,   /* odd radices that are not unrolled share one loop, up to this */
+    TK_BINS_AT_ONCE = 4,      /* how many bins that loop finds at a time */
     TK_LONGEST_SHORT_ROW = 10 /* longer ones gain little over a transposition through memory */
 };
 
@@ -39,8 +39,8 @@ typedef struct tk_butterflies {
     /* Factors for outputs 1 and up of each butterfly in a band. If NULL, `scale` applies. */
     const void *twiddles;
     double scale;
-    /* For a radix that is not unrolled: exp(2 pi i j k / radix) for j and k from 1 to radix / 2,
-     * with TK_BINS_AT_ONCE values of k for each j in turn. */
+    /* The roots for a radix that is not unrolled: exp(2 pi i j k / radix), for j and k from 1 to
+     * radix / 2. The table has TK_BINS_AT_ONCE values of k for each j in turn. */
     const void *roots;
     int32_t radix, sign;
     tk_lookahead *ahead;
@@ -75,8 +75,8 @@ typedef struct tk_sweep {
     int32_t sign;
 } tk_sweep;
 
-/* Between lines as rows and as columns. Spare columns, which must at least fill the last vector,
- * get copies of the last line. */
+/* A transposition between lines as rows and the same lines as columns. Spare columns, which must at
+ * least fill the last vector, get copies of the last line. */
 typedef struct tk_transposition {
     tk_rows rows, columns;
     int64_t lines, spare_lines, length;
@@ -103,19 +103,20 @@ typedef struct tk_column_kernels {
     /* Row i is `scale` times row order[i]. A negative entry stands for the conjugate of row
      * -order[i], and a positive sign conjugates them all. */
     void (*pick)(const tk_sweep *job);
-    /* Between the spectrum of `count` pairs of real points and the count + 1 bins of those points
-     * themselves; see the kernels for rows. They may work in place. */
+    /* `untangle` turns the spectrum of `count` pairs of real points into the count + 1 bins of
+     * those points themselves, and `tangle` goes back. untangle.h derives them. They may work in
+     * place. */
     void (*untangle)(const tk_sweep *job);
     void (*tangle)(const tk_sweep *job);
-    /* From `count` bins, found as by pick or in order, to the 2 count - 1 real values of the
+    /* Turns `count` bins, found as by `pick` or in order, into the 2 count - 1 real values of the
      * Hartley transform: re - sign im at k, and re + sign im at -k. Bin 0 has dc_nyquist_scale. */
     void (*hartley)(const tk_sweep *job);
     /* The middle of Rader's algorithm; see fft/methods/rader.h. dst is a spectrum, which is
      * filtered in place, and src is the row of point 0, which becomes bin 0. */
     void (*filter)(const tk_sweep *job);
     void (*filter_pairs)(const tk_sweep *job);
-    /* From 2 count Hartley values, in pairs, to the bin that each of the first half makes with its
-     * counterpart in the second. It reads one real past the end of src. */
+    /* Takes 2 count Hartley values, in pairs. Each of the first half and its counterpart in the
+     * second half become one bin. It reads one real past the end of src. */
     void (*join_halves)(const tk_sweep *job);
 } tk_column_kernels;
 
@@ -132,18 +133,18 @@ typedef struct tk_multiplication {
 } tk_multiplication;
 
 typedef struct tk_row_kernels {
-    /* Between the bins of one real line of even length, and the spectrum of its pairs. It takes
-     * bins k in [first, end) with their mirror images, where end is at most length / 4 + 1. The
-     * job's `untangling` starts at 1. It may work in place. */
+    /* `untangle` turns the spectrum of a real line's pairs into that line's bins, and `tangle` goes
+     * back. Each takes bins k in [first, end) with their mirror images, where end is at most length
+     * / 4 + 1. The job's `untangling` starts at k = 1. They may work in place. */
     void (*untangle)(const tk_line_job *job, const char *src, char *dst, int64_t first,
                      int64_t end);
     void (*tangle)(const tk_line_job *job, const char *src, char *dst, int64_t first, int64_t end);
-    /* These two may work in place. */
+    /* `multiply` and `scale` may work in place. */
     void (*multiply)(const tk_multiplication *job);
     void (*scale)(void *dst, const void *src, int64_t count, double factor);
     /* In each row, dst[-i] is the conjugate of src[i], for i below `count`. */
     void (*mirror)(tk_rows dst, tk_rows src, int64_t rows, int64_t count);
-    /* As for columns, with the bins in order. */
+    /* Does for one row what the kernel `hartley` does for columns, with the bins in order. */
     void (*hartley)(void *restrict dst, const void *restrict src, int64_t count, int32_t sign,
                     double dc_nyquist_scale);
     void (*from_reals)(void *restrict dst, const void *restrict src, int64_t count);

@@ -17,7 +17,7 @@ TK_INLINE leg_walk walk_of(int64_t leg) {
     return walk;
 }
 
-/* Call it for q = 0, 1, 2 and so on. */
+/* Returns the address of leg q. It must be called for q = 0, 1, 2 and so on, in turn. */
 TK_INLINE char *next_leg(leg_walk *walk, int q) {
     if (q % 4 == 0) {
         walk->at += q > 0 ? 4 * walk->leg : 0;

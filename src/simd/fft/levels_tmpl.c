@@ -154,7 +154,7 @@ TK_INLINE void large_butterfly(const tk_level *level, const char *src, char *dst
     }
 }
 
-/* It has so much work for each byte that it fetches nothing. */
+/* A level of a large radix has so much work for each byte that it need not prefetch. */
 static void large_level(const tk_level *given, const char *src, char *dst, const void *scale,
                         uintptr_t ahead) {
     (void)ahead;

@@ -29,48 +29,61 @@ typedef union tk_pair {
     double in_double[2];
 } tk_pair;
 
+/* What planning works out for a kernel. Each kernel below says which tables it reads. */
 typedef struct tk_line_tables {
-    int64_t length;
-    const char *twiddles;   /* or a matrix */
-    const char *untangling; /* -i exp(-2 pi i k / length), for a real line */
+    int64_t length; /* the points in a line */
+    union {
+        const char *twiddles;
+        const char *matrix; /* for c2c or r2c by the definition */
+    };
+    union {
+        const char *untangling;     /* -i exp(-2 pi i k / length), for a real line */
+        const char *inverse_matrix; /* for c2r by the definition */
+    };
     const struct tk_level *levels, *last_level;
     const struct tk_rader_tables *rader;
 } tk_line_tables;
 
 typedef struct tk_line_job {
     tk_line_tables tables;
-    int64_t lines, src_pitch, dst_pitch;
-    int64_t src_step, dst_step;     /* between points; only a lone c2c butterfly heeds them */
-    uintptr_t src_ahead, dst_ahead; /* from each line to one that it should fetch; or 0 */
-    /* (s, s) and (s, -s), or for a positive sign the other way round. From a real line of even
-     * length, and not by a matrix, s is half the scale. */
-    tk_pair scale, opposite_scale;
-    tk_pair dc_nyquist_weight; /* (a further factor on those two bins, 0) */
-    bool conjugates, scales;   /* the second if `scale` is not (1, 1) */
+    int64_t lines;
+    int64_t src_pitch, dst_pitch; /* bytes between lines */
+    int64_t src_step, dst_step;   /* bytes between points; only a lone c2c butterfly heeds them */
+    /* Bytes from each line to a later one that it should prefetch; or 0. */
+    uintptr_t src_ahead, dst_ahead;
+    /* Factors for a bin's two parts. With s for the transform's scale, they are (s, s), or for an
+     * inverse (s, -s), which also conjugates the bin. Untangling doubles a bin, so for a line that
+     * is untangled, s is half the scale. */
+    tk_pair scale;
+    tk_pair opposite_scale;    /* the conjugate of `scale` */
+    tk_pair dc_nyquist_weight; /* (w, 0), where w is a further factor on bins 0 and length / 2 */
+    bool conjugates;           /* the transform is an inverse one */
+    bool scales;               /* `scale` is not (1, 1) */
 } tk_line_job;
 
 /* src and dst are apart, or are the same. It returns TENSORK_OK, so that a call can end in it. */
 typedef tensork_status (*tk_line_fn)(const void *job, const char *src, char *dst, char *scratch);
 
-/* In a table, a *vector of factors* is two: their real parts, each twice, and then their imaginary
- * parts. Those take less time to load than to make. */
+/* In a table, a *vector of factors* takes two vectors: one has each factor's real part twice, and
+ * the other its imaginary part twice. Loading those takes less time than making them. */
 
 /* ---- Lines in registers, or by the definition ---- */
 
 typedef struct tk_short_line_kernels {
-    /* By the number of vectors in a line; NULL for some. `twiddles` has a vector of factors for
-     * each q from 1 to below that number, whose lane k is the root to the power k q. `untangling`
-     * starts at 0. */
+    /* Kernels that keep a line in registers, by its number of vectors; NULL for some. `twiddles`
+     * has a vector of factors for each q from 1 to below that number, whose lane k is the root to
+     * the power k q. `untangling` starts at k = 0. */
     tk_line_fn in_registers[TK_MOST_HELD_VECTORS + 1][TK_LINE_KINDS];
-    /* By the number of points, which are then one butterfly; NULL for some. `untangling` is plain
-     * pairs, and starts at 1. */
+    /* Kernels that take a line as one butterfly, by its number of complex points; NULL for some.
+     * `untangling` is plain pairs, and starts at k = 1. */
     tk_line_fn by_one_butterfly[TK_LONGEST_LONE_BUTTERFLY + 1][TK_LINE_KINDS];
-    /* By the number of vectors in a result. The matrix has a row of that many for each real of the
-     * input, less those that are ignored. A last vector that is not the first slides back. For
-     * c2c the length counts reals, so that it serves any real matrix. For c2r, the matrix is
-     * `untangling`. */
+    /* Kernels that multiply a line by a matrix, by the number of vectors in the result. The matrix
+     * has a row of that many vectors for each real of the input that matters. If a row has several,
+     * its last slides back. For c2c, `length` counts reals, so that the kernel serves any real
+     * matrix. For c2r, the matrix is `inverse_matrix`. */
     tk_line_fn by_matrix[TK_MOST_MATRIX_VECTORS + 1][TK_LINE_KINDS];
-    int64_t lines_in_one_butterfly; /* that the second kind takes at once, for c2c */
+    /* How many lines a c2c kernel of `by_one_butterfly` takes at once. */
+    int64_t lines_in_one_butterfly;
 } tk_short_line_kernels;
 
 /* ---- Longer lines, by decimation in time ----
@@ -85,7 +98,8 @@ typedef struct tk_short_line_kernels {
  * A real line of odd length has a *real head*, which leaves only outputs 0 to radix / 2, doubled.
  * The others would lead to the conjugates of the same bins. */
 typedef struct tk_level tk_level;
-/* Unless `ahead` is 0, these two fetch a line from there on, evenly over their work. */
+/* The kernel of a head. Unless `ahead` is 0, it prefetches a line from that address on, evenly over
+ * its work. So does the kernel of a level. */
 typedef void (*tk_head_fn)(const tk_level *level, const char *src, char *dst, bool conjugates,
                            uintptr_t ahead);
 /* Given a pair of factors for the two parts, it writes as a last level. Otherwise dst is laid out
@@ -100,7 +114,7 @@ typedef enum tk_split_output {
     TK_IN_PLANES /* all the real parts, and `dst_leg` bytes after them all the imaginary ones */
 } tk_split_output;
 
-/* All sizes are in bytes. */
+/* One level of a transform, or its head. All sizes are in bytes. */
 struct tk_level {
     union {
         tk_head_fn run_head;
@@ -110,12 +124,12 @@ struct tk_level {
     int64_t leg;   /* from one input of a butterfly to the next */
     int64_t span;  /* the part of a leg that one run takes */
     int64_t bytes; /* of the work array, that one run of a level covers */
-    /* For a level: for each vector of a span, a vector of factors for each leg but the first. For a
-     * head: the powers of the root of its order, or for a folded one its table. */
+    /* A level has, for each vector of a span, a vector of factors for each leg but the first. A
+     * head has the powers of the root of its order, or if it is folded, its table. */
     const char *twiddles;
-    /* For a head: where the results of each lane go. Its last vector slides back, and any lanes
-     * that are still spare have the offset of the last butterfly. For a last level that is
-     * interleaved: where each vector of a span goes. */
+    /* A head has here the offset at which each lane's results go. Its last vector slides back, and
+     * any lanes that are still spare have the offset of the last butterfly. A last level that is
+     * interleaved has the offset at which each vector of a span goes. */
     const int32_t *offsets;
     int64_t dst_leg;      /* for a last level */
     int64_t stored_bytes; /* of each vector, by such a level */
@@ -142,7 +156,7 @@ TK_INLINE void tk_run_levels_below(const tk_level *first, const tk_level *level,
 }
 
 typedef struct tk_level_kernels {
-    /* These three by radix; NULL for some. */
+    /* The heads, the real heads and the levels are each indexed by radix, and are NULL for some. */
     tk_head_fn heads[TK_LARGEST_HEAD + 1], real_heads[TK_LARGEST_HEAD + 1];
     tk_level_fn levels[TK_LARGEST_UNROLLED_RADIX + 1];
     tk_level_fn large_level;             /* for any odd radix up to TK_LARGEST_RADIX */
@@ -158,21 +172,23 @@ typedef struct tk_level_kernels {
  * nothing is padded. Each vector of factors is a vector of real parts and one of imaginary parts.
  */
 typedef struct tk_split_kernels {
-    /* These two by radix; NULL for some. A head's `ahead` is a distance from what it loads. */
+    /* The heads and the levels are each indexed by radix, and are NULL for some. A split head's
+     * `ahead` is a distance from what it loads, not an address. */
     tk_head_fn heads[TK_LARGEST_UNROLLED_RADIX + 1];
     tk_level_fn levels[TK_LARGEST_SPLIT_RADIX + 1];
-    /* NULL where vectors are wide, since those gain nothing in the cache. For r2c, the level after
-     * the last is a copy of it that leaves planes, and `roots` of that has (1 - i w^k) / 2 in
-     * vectors of factors. Scratch has the two planes, and then room for a line. */
+    /* Kernels for a whole line. They are NULL where vectors are wide, since those gain nothing by
+     * split parts in the cache. For r2c, the last level is followed by a copy of it that leaves
+     * planes. That copy's `roots` has (1 - i w^k) / 2, in vectors of factors. Scratch has the two
+     * planes, and then room for a line. */
     tk_line_fn by_levels[TK_LINE_KINDS];
 } tk_split_kernels;
 
 /* ---- Lines with a large prime factor ---- */
 
-/* For Rader's algorithm along a row. fft/methods/rader.h explains it. */
+/* The tables for Rader's algorithm along a row, which fft/methods/rader.h explains. */
 typedef struct tk_rader_tables {
     tk_line_fn transform;  /* forward, of one point less than the line */
-    tk_line_job job;       /* for that */
+    tk_line_job job;       /* the job for `transform` */
     const int32_t *points; /* the order in which to take points 1 and up */
     const int32_t *bins;   /* where each of bins 1 and up is found */
     const char *filter;

@@ -24,7 +24,7 @@ typedef struct folded {
     vec turn;
     const char *table;
     int64_t length;
-    const char *terms[2]; /* those of j = 1. A real line has only the first. */
+    const char *terms[2]; /* the terms for j = 1; a real line uses only terms[0] */
     int64_t term_step;
     char *dst; /* of bin 0, which is left to the caller */
 } folded;

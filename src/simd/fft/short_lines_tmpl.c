@@ -19,7 +19,7 @@ TK_INLINE void twiddle(vec *x, int count, const char *twiddles) {
         x[q] = twiddled(x[q], twiddles + (q - 1) * TWIDDLE_BYTES);
 }
 
-/* From memory to registers, by decimation in time. */
+/* Loads a line and leaves its bins in x, in order. This is decimation in time. */
 TK_INLINE void load_and_transform(vec *x, int count, const char *src, const char *twiddles) {
     TK_UNROLL
     for (int next = 0; next < count; next += VEC_PAIRS) {
@@ -40,7 +40,8 @@ TK_INLINE void load_and_transform(vec *x, int count, const char *src, const char
     butterfly(x, count, turn_of(-1));
 }
 
-/* From registers to memory, by decimation in frequency. */
+/* Transforms the line in x, and stores its bins. This is the transpose of load_and_transform:
+ * decimation in frequency. */
 TK_INLINE void transform_and_store(vec *x, int count, char *dst, const char *twiddles) {
     butterfly(x, count, turn_of(-1));
     twiddle(x, count, twiddles);
@@ -58,7 +59,8 @@ TK_INLINE void transform_and_store(vec *x, int count, char *dst, const char *twi
 
 #define MIRRORED(i, unused) ((i) < 2 ? VEC_REALS + (i) : VEC_REALS - (i) + 2 * ((i) % 2))
 
-/* Of bins that lie in order: those as far below `next`'s first as the lanes are above lane 0. */
+/* The two vectors hold consecutive bins, with bin b in lane 0 of `next`. Returns bins b, b - 1, b -
+ * 2 and so on. */
 TK_INLINE vec mirrored(vec previous, vec next) {
     return VEC_PICK(previous, next, MIRRORED, 0);
 }
@@ -89,7 +91,8 @@ TK_INLINE void complex_line(const tk_line_job *job, const char *src, char *dst, 
 #define FIRST_PAIR(i, unused) ((i) < 2 ? VEC_REALS + (i) : (i))
 #define IS_NOT_FIRST_IMAGINARY(i, unused) ((i) == 1 ? 0 : ~(real_bits)0)
 
-/* Lane 0 holds DC or Nyquist, which is real. */
+/* Lane 0 holds DC or Nyquist. This drops its imaginary part, which must be 0, and applies its
+ * weight. */
 TK_INLINE vec weighted(vec bins, const tk_line_job *job) {
     const vec_bits mask = {EACH_ELEMENT(IS_NOT_FIRST_IMAGINARY, 0)};
     return vec_where(mask, bins) *
@@ -102,7 +105,7 @@ TK_INLINE bin_pair either_way(bin_pair bins, const tk_line_job *job, int vector,
                                            scales_of(job));
 }
 
-/* Both work from the middle outward. The middle bin is its own mirror image. */
+/* This function and the next work from the middle bin outward. That bin is its own mirror image. */
 TK_INLINE void from_real_line(const tk_line_job *job, const char *src, char *dst, int count) {
     vec x[LARGEST_RADIX];
     load_and_transform(x, count, src, job->tables.twiddles);
@@ -224,7 +227,7 @@ TK_INLINE void matrix_line(const tk_line_job *job, const real *src, real *dst, i
                            tk_line_kind kind) {
     const int64_t n = job->tables.length, results = kind == TK_R2C ? n / 2 * 2 + 2 : n;
     const real *end = src + n - 1, weight = *(const real *)&job->dc_nyquist_weight;
-    const char *row = kind == TK_C2R ? job->tables.untangling : job->tables.twiddles;
+    const char *row = kind == TK_C2R ? job->tables.inverse_matrix : job->tables.matrix;
     vec even[TK_MOST_MATRIX_VECTORS] = {{0}}, others[FEW_VECTORS] = {{0}},
         *odd = count <= FEW_VECTORS ? others : even;
     const vec sign = vec_splat(job->conjugates ? -1 : 1);

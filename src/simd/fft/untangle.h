@@ -15,7 +15,7 @@ typedef struct scales {
 } scales;
 
 typedef struct bin_pair {
-    vec low, high; /* bins k and m - k */
+    vec low, high; /* `low` has bins k, and `high` their mirror images m - k */
 } bin_pair;
 
 TK_INLINE vec vec_of(const tk_pair *pair) {
@@ -92,8 +92,8 @@ TK_INLINE void untangle_dc_and_nyquist(const tk_line_job *job, const char *src, 
 
 /* ---- The same step for a line of odd length ---- */
 
-/* From `count` bins to the 2 count - 1 values of the Hartley transform: re - sign im at k, and re +
- * sign im at -k. The two are apart. */
+/* Turns `count` bins into the 2 count - 1 values of the Hartley transform: re - sign im at k, and
+ * re + sign im at -k. The two arrays must not overlap. */
 static __attribute__((unused)) void hartley_row(real *values, const real *bins, int64_t count,
                                                 real sign, real dc_weight) {
     real *end = values + 2 * count - 1;

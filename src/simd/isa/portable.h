@@ -94,7 +94,7 @@ TK_INLINE bytes doubles_min(bytes a, bytes b) {
     return (bytes)(-(granule_doubles)negated);
 }
 
-/* These two are long, so they are left out of line. */
+/* The conversions of float16 are long here, so they are left out of line. */
 TK_OUT_OF_LINE bytes float16s_load(const uint16_t *src) {
     granule_floats v = {0};
     for (int i = 0; i < 4; i++)

@@ -2,15 +2,16 @@
 #ifndef TK_SIMD_MATH_ARITHMETIC_FORMULAS_H
 #define TK_SIMD_MATH_ARITHMETIC_FORMULAS_H
 
-/* From the nearer end: x + w d below a half, and y - (1 - w) d from there on. Written as one
- * formula, it leaves only three operations for a weight that stays the same. */
+/* Interpolates from the nearer end: x + w d below a half, and y - (1 - w) d from there on. Written
+ * as one formula, it leaves only three operations for a weight that stays the same. */
 TK_INLINE vec from_nearer_end(vec x, vec y, vec w, vec d) {
     const vec half = vec_splat((real)0.5);
     return vec_select_below(w, half, x, y) -
            (vec_select_below(w, half, vec_splat(-(real)0), vec_splat(1)) - w) * d;
 }
 
-/* out[0] is right wherever out[1] is finite. */
+/* A lerp with no care for infinities. Its result, out[0], is right wherever the difference in
+ * out[1] is finite. */
 TK_INLINE void finite_lerp(const vec *in, const vec *scalars, vec *out) {
     (void)scalars;
     const vec d = in[1] - in[0];

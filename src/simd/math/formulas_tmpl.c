@@ -11,14 +11,16 @@ enum { SHORT_ROW = 3 * VEC_REALS, ROWS_TOGETHER = 16 };
 
 typedef void (*formula_fn)(const vec *in, const vec *scalars, vec *out);
 
-/* What is constant in one compiled loop. */
+/* The facts that are constant in one compiled loop. */
 typedef struct variant {
     formula_fn formula;
     int inputs, outputs;
     bool may_add, takes_pairs, has_halves;
     bool
-        splits_bfloat16; /* into even and odd elements, which needs every run to be of that dtype */
-    /* These two are the block's. */
+        /* Bfloat16 is split into even and odd elements, which needs every run to be of that dtype.
+         * */
+        splits_bfloat16;
+    /* This field and the next are copied from the block. */
     tensork_dtype half_dtype;
     bool fetches_far;
 } variant;
@@ -31,7 +33,8 @@ typedef struct patch {
     int64_t row, rows, column, columns;
 } patch;
 
-/* For a variant with halves that is not constant. The limits bound how far loops are unrolled. */
+/* Tells the compiler the limits of a variant with halves that is not constant, so that it unrolls
+ * loops no further. */
 TK_INLINE variant within_limits(variant v) {
     if (v.inputs < 2 || v.inputs > MAX_INPUTS || v.outputs < 1 || v.outputs > MAX_OUTPUTS ||
         !v.has_halves)
@@ -43,7 +46,8 @@ TK_INLINE int64_t width_of(variant v, const tk_block_operand *operand) {
     return operand->repeats ? 0 : v.has_halves && operand->is_half ? HALF_BYTES : REAL_BYTES;
 }
 
-/* NULL for an output that is skipped. */
+/* Returns the address of operand i's first element in the patch, or NULL for an output that is
+ * skipped. */
 TK_INLINE char *start_of(variant v, patch p, int i) {
     if (i >= v.inputs && v.outputs > 1 && !p.data[i])
         return NULL;
@@ -178,7 +182,7 @@ TK_INLINE void go_along(variant v, patch p) {
 
 /* ---- Down the rows, for at most one vector of each ---- */
 
-/* Spare lanes hold 0. */
+/* Loads `count` elements of an operand. Spare lanes hold 0. */
 TK_INLINE vec load_part(variant v, const tk_block_operand *operand, const char *at, int64_t count) {
     if (operand->repeats)
         return vec_where(vec_first_lanes(count), load_repeated(at, operand->repeats));
@@ -240,8 +244,8 @@ TK_OUT_OF_LINE void go_down_with_halves(const variant *v, const patch *p) {
 
 /* ---- Blocks ---- */
 
-/* How many columns come before the first output that streams is aligned. It must be a whole number
- * of pairs, in case the elements are complex. */
+/* Returns how many columns come before the first output that streams is aligned. It is a whole
+ * number of pairs, in case the elements are complex. */
 TK_INLINE int64_t head_of(variant v, patch p) {
     TK_UNROLL
     for (int o = v.inputs; o < v.inputs + v.outputs; o++)

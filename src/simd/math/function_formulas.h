@@ -3,7 +3,7 @@
 #ifndef TK_SIMD_MATH_FUNCTION_FORMULAS_H
 #define TK_SIMD_MATH_FUNCTION_FORMULAS_H
 
-/* A vector of numbers with their parts apart. Real ones use only the first. */
+/* A vector of numbers, with their real and imaginary parts apart. Real numbers use only `re`. */
 typedef struct number {
     vec re, im;
 } number;
@@ -50,7 +50,7 @@ TK_INLINE vec sign_of(vec x) {
     return vec_select((vec_bits)(x == 0) | vec_is_nan(x), x, with_sign_of(vec_splat(1), x));
 }
 
-/* Of the larger part. */
+/* Returns the power of two just below the larger part of a. */
 TK_INLINE vec exponent_of(number a) {
     return vec_max(power_of_two_below(a.re), power_of_two_below(a.im));
 }
@@ -71,7 +71,8 @@ TK_INLINE number direction_of(number a) {
     return (number){a.re / size, a.im / size};
 }
 
-/* The same, less exactly, with 1 / |a|. That is 0 at 0 too. */
+/* Returns the direction of a as direction_of does, but less exactly, and sets *inverse_size to 1 /
+ * |a|. Both are 0 where a is 0. */
 TK_INLINE number direction_and_inverse(number a, vec *inverse_size) {
     const vec unit = normalise(&a), size = vec_sqrt(squared_size(a));
     const vec_bits is_zero = (vec_bits)(size == 0);
@@ -227,7 +228,8 @@ TK_INLINE void complex_divide(values *v) {
     v->out = quotient(v->x, v->y);
 }
 
-/* Comparing it would raise the invalid flag. */
+/* Takes NaN out of the inputs, since comparing it would raise the invalid flag. Returns the lanes
+ * that had one. */
 TK_INLINE vec_bits take_out_nan(values *v) {
     const vec_bits has_nan = vec_is_nan(v->x.re) | vec_is_nan(v->y.re);
     v->x.re = vec_without(has_nan, v->x.re);
@@ -260,7 +262,8 @@ TK_INLINE void polar(values *v) {
     v->out = scaled(turn(v->y.re), v->x.re);
 }
 
-/* With y the extreme of some terms, which is NaN if any of them is. */
+/* Tells where x ties with y, the extreme of some terms. That extreme is NaN if any of the terms
+ * is. */
 TK_INLINE vec_bits is_tie(const values *v) {
     return (vec_bits)(v->x.re == v->y.re) | vec_is_nan(v->x.re);
 }
@@ -375,7 +378,7 @@ TK_INLINE void cos_grad(values *v) {
 
 /* ---- Gradients of two, where z is dout ---- */
 
-/* Of x + scalar y. */
+/* The gradient of x + scalar y. */
 TK_INLINE void add_grad(values *v) {
     v->out.re = v->z.re;
     v->second.re = v->scalar * v->z.re;
@@ -396,7 +399,7 @@ TK_INLINE void complex_divide_grad(values *v) {
     v->second = scaled(product(v->out, conjugated(product(v->x, inverse))), vec_splat(-1));
 }
 
-/* The scalar is x's share at a tie. */
+/* The gradient of a maximum. The scalar is x's share at a tie. */
 TK_INLINE void maximum_grad(values *v) {
     const vec_bits has_nan = take_out_nan(v);
     const vec x = v->x.re, y = v->y.re;
@@ -433,7 +436,7 @@ TK_INLINE void norm_grad(values *v) {
     v->out.re = v->x.re / vec_one_for(is_zero, v->y.re) * v->z.re;
 }
 
-/* w counts the ties. */
+/* The gradient of a reduction to an extreme. w counts the ties. */
 TK_INLINE void extreme_grad(values *v) {
     v->out.re = vec_where(is_tie(v), v->z.re / v->w.re);
 }

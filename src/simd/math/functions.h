@@ -20,7 +20,8 @@ typedef struct tk_vectors {
 
 typedef struct tk_function_kernels {
     tk_block_fn run; /* its block names the function, and its columns count elements */
-    void (*apply)(tk_formula formula, const tk_vectors *vectors); /* takes any row of the table */
+    /* Takes any formula of the table in operations.h. */
+    void (*apply)(tk_formula formula, const tk_vectors *vectors);
 } tk_function_kernels;
 
 /* Only squares may be of complex terms. See reducers_tmpl.c for what the accumulators hold. */

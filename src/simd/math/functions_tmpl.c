@@ -77,7 +77,8 @@ static __attribute__((noinline)) void run_vectors(tk_formula function, const tk_
 
 /* ---- Blocks ---- */
 
-/* For an operand that repeats or is absent, and for the end of a row. */
+/* Room for two vectors. It stands in for an operand that repeats or is absent, and for the end of a
+ * row. */
 typedef vec held[2];
 
 /* Spare lanes hold 1, which no function objects to. */

@@ -21,11 +21,12 @@ typedef struct tk_lane_pattern {
 
 typedef struct tk_lane_layout {
     tk_lane_pattern patterns[TK_LANE_OPERANDS];
-    int32_t items, item_words; /* in a whole vector; the lanes of each */
-    uint32_t moving;           /* a bit for each input whose step is not 0 */
-    bool has_gaps;             /* in the output */
+    int32_t items;      /* in a whole vector */
+    int32_t item_words; /* the words that each item takes */
+    uint32_t moving;    /* a bit for each input whose step is not 0 */
+    bool has_gaps;      /* in the output */
     bool may_overrun; /* spare lanes can be stored, since the next vector of the row covers them */
-    bool is_plain;    /* so are the output and every input that moves */
+    bool is_plain;    /* the output and every input that moves need no picking */
     bool is_in_place;
     bool prefetches;
     const int32_t (*row_starts)[TK_LANE_OPERANDS];

@@ -13,7 +13,7 @@ enum { OUT = TK_LANE_OUTPUT };
 
 typedef void (*formula_fn)(const vec *in, const vec *scalars, vec *out);
 
-/* What is constant in one compiled loop. */
+/* The facts that are constant in one compiled loop. */
 typedef struct variant {
     formula_fn formula;
     int inputs;

@@ -72,7 +72,7 @@ typedef enum tk_code {
     TK_SPLAT, /* the same from a number */
     TK_STORE, /* the register to operand 0 */
     TK_FETCH, /* prefetches a later tile of operand 0 */
-    /* These three go from memory to memory, and spoil the register. */
+    /* The next three instructions go from memory to memory, and spoil the register. */
     TK_APPLY,   /* the formula */
     TK_CONVERT, /* operand 0 to operand 1 */
     TK_STREAM,  /* copies operand 0 to operand 1, past the cache */

@@ -3,10 +3,11 @@
 #include "simd/math/evaluate.h"
 #include "simd/math/functions.h"
 
-/* The register takes half of the CPU's. */
+/* The interpreter's one register is several vectors: for a wide tile, half of those that the CPU
+ * has. */
 enum { WIDE = TK_IS_FALLBACK ? 4 : VEC_REGISTERS / 2, MEDIUM = WIDE / 4, NARROW = 1 };
 
-/* What is being worked on. */
+/* The tile that the program is working on. */
 typedef struct tile {
     char *const *slots;
     int64_t position; /* of its first element */
@@ -27,7 +28,8 @@ TK_INLINE const double *scalars_of(tile t, const tk_instruction *instruction) {
 
 /* ---- From memory to memory ---- */
 
-/* To vectors [begin, end) of the tile at that position. */
+/* Applies an instruction's formula, with full care, to vectors [begin, end) of the tile at that
+ * position. */
 static __attribute__((noinline)) void apply_formula(const tk_program *program,
                                                     const tk_instruction *instruction,
                                                     char *const *slots, int64_t position, int begin,

@@ -32,7 +32,7 @@ static const real largest_power = (real)0x1p70; /* it gives 0, 1 or infinity, as
 /* Adding this rounds to a whole number, and leaves that in the low bits. */
 static const real rounder = BY_PRECISION(0x1.8p23, 0x1.8p52);
 
-/* A number to twice the precision, as a sum. */
+/* A number to twice the precision, as the sum of two. */
 typedef struct fine {
     vec high, low;
 } fine;
@@ -47,7 +47,8 @@ TK_INLINE vec polynomial(vec x, const real *terms, int count) {
     return sum;
 }
 
-/* These two compare bits, which raises no flag. NaN counts as largest. */
+/* This function and the next compare bits, which raises no flag. NaN counts as the largest
+ * number. */
 TK_INLINE vec_bits is_larger(vec v, real limit) {
     return -(((vec_bits)vec_splat(limit) - (vec_bits)vec_abs(v)) >> SIGN_BIT);
 }
@@ -59,7 +60,7 @@ TK_INLINE bool any_outside(vec v, real low, real high) {
           SIGN_BIT));
 }
 
-/* Exact, if |a| >= |b|. */
+/* Returns a + b, exactly if |a| >= |b|. */
 TK_INLINE fine ordered_sum(vec a, vec b) {
     const vec sum = a + b;
     return (fine){sum, (a - sum) + b};
@@ -84,12 +85,13 @@ TK_INLINE vec times_power_of_two(vec v, vec_bits n) {
     return v * (vec)((half + BIAS) << FRACTION_BITS) * (vec)((n - half + BIAS) << FRACTION_BITS);
 }
 
-/* Of |v|. It is 0 if that is subnormal, and infinite for NaN. */
+/* Returns the largest power of two that is at most |v|. It is 0 if v is subnormal, and infinite for
+ * NaN. */
 TK_INLINE vec power_of_two_below(vec v) {
     return (vec)((vec_bits)v & (vec_bits)vec_splat(INFINITY));
 }
 
-/* These two take positive, normal powers of two. */
+/* This function and the next take positive, normal powers of two. */
 TK_INLINE vec inverse_of_power(vec power) {
     return (vec)(2 * (vec_bits)vec_splat(1) - (vec_bits)power);
 }
@@ -245,13 +247,13 @@ TK_INLINE vec exp_of_product(vec y, fine logarithm) {
                                               vec_multiply_add(y, logarithm.low, product.low)));
 }
 
-/* The powers that take at most two roundings. */
+/* Tells which exponents have a shortcut: a way to the power that takes at most two roundings. */
 TK_INLINE vec_bits lanes_with_shortcuts(vec y) {
     const vec size = vec_abs(y);
     return (vec_bits)((size == (real)0.5) | (size == 1) | (size == 2) | (y == 3));
 }
 
-/* Whether all of y is the same one of those. */
+/* Whether all of y is one and the same exponent with a shortcut. */
 TK_INLINE bool has_shortcut(vec y) {
     return !vec_any(~lanes_with_shortcuts(y) | (vec_bits)(y != y[0]));
 }
@@ -322,8 +324,9 @@ TK_INLINE fine reduced_angle(vec x, vec k) {
 
 typedef double vec_in_double __attribute__((vector_size(VEC_REALS * sizeof(double))));
 
-/* The same for a float of any size, by Payne and Hanek's method. Its product with each part of
- * 2 / pi is exact in double, and whole turns are dropped from each. k is left as by `rounder`. */
+/* Reduces a float angle of any size, by Payne and Hanek's method. The angle's product with each
+ * part of 2 / pi is exact in double, and whole turns are dropped from each product. k is left as
+ * `rounder` leaves it. */
 TK_INLINE fine reduced_large_angle(vec size, bool is_huge, vec *k) {
     enum { PARTS = sizeof two_over_pi_parts / sizeof *two_over_pi_parts };
     const double to_whole = 0x1.8p52, to_fours = 4 * to_whole;
@@ -408,7 +411,7 @@ TK_OUT_OF_LINE void sincos_of_large(const vec *x, vec results[2]) {
     sincos_of(*x, true, &results[0], &results[1]);
 }
 
-/* Either result may be NULL. */
+/* Finds the sine and the cosine of x. Either pointer may be NULL. */
 TK_INLINE void vec_sincos(vec x, vec *sine, vec *cosine) {
     if (__builtin_expect(!vec_any(is_large_angle(x)), 1)) {
         sincos_of(vec_opaque(x), false, sine, cosine);

@@ -4,7 +4,7 @@
 
 #include "simd/math/lanes.h"
 
-/* Of the inputs a, b and c. */
+/* What is summed, in terms of the inputs a, b and c. */
 typedef enum tk_term {
     TK_A_TIMES_B,
     TK_A_TIMES_REST_OF_B, /* a (1 - b) */
@@ -32,7 +32,8 @@ typedef struct tk_halving {
 
 /* A tile is TK_MOST_WORDS lanes on every ISA, so that all add in the same order. */
 typedef struct tk_lane_tile {
-    int32_t lanes, result_words; /* in use, before and after the halvings */
+    int32_t lanes;        /* in use before the halvings */
+    int32_t result_words; /* in use after them */
     int32_t halving_count;
     tk_halving halvings[TK_MOST_HALVINGS];
     tk_lane_tile_part parts[TK_MOST_TILE_PARTS];

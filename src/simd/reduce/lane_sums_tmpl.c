@@ -11,7 +11,7 @@ enum { MOST_IN_TURN = 16 }; /* terms; more are split into partial sums */
 typedef struct recipe {
     picker pickers[TK_LANE_INPUTS];
     tk_term kind;
-    int plain_inputs; /* the first few need no picking */
+    int plain_inputs; /* this many of the first inputs need no picking */
     bool prefetches;  /* since some CPUs do not for masked loads */
 } recipe;
 
@@ -128,14 +128,14 @@ TK_INLINE void sum_part_of_kind(const tk_lane_sums *job, int part, char *out, pt
         sum_part_as(*job, part, out, out_step, stored, kind, 0);
 }
 
-/* For storing the first of a vector's words. */
+/* Returns a picker that stores the first `count` words of a vector. */
 TK_INLINE picker first_of(int32_t count) {
     return (picker){.span_bytes = count * WORD_BYTES,
                     .written = (1U << count) - 1,
                     .is_plain = count == VEC_WORDS};
 }
 
-/* It stores the first `stored_words` of each sum. */
+/* Sums one part of a tile, and stores the first `stored_words` of each sum. */
 static void sum_part(const tk_lane_sums *job, int part, char *out, ptrdiff_t step,
                      int32_t stored_words) {
     const picker stored = first_of(stored_words);
@@ -160,7 +160,7 @@ TK_INLINE int32_t words_in_part(int32_t count, int part) {
 
 /* ---- Whole tiles ---- */
 
-/* One vector of a permuted tile. */
+/* Returns one vector of a permuted tile. */
 TK_INLINE vec pick_from(const vec *tile, picker p) {
     const vec picked = vec_load_and_pick((const char *)tile, p);
 #if VEC_BYTES == 32
@@ -175,7 +175,8 @@ TK_INLINE picker picker_at(const int32_t *picks, int part) {
     return (picker){.picks = (words)bytes_load((const char *)(picks + part * VEC_WORDS))};
 }
 
-/* It takes all the sums at once, so that one's additions need not wait for each other. */
+/* Applies one halving. It takes all the sums at once, so that their additions need not wait for
+ * each other. */
 TK_INLINE void halve(const tk_halving *h, vec (*sums)[PARTS], int64_t count, int kept_parts) {
     picker lower[PARTS], upper[PARTS];
     vec_bits added[PARTS];

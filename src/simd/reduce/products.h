@@ -4,7 +4,8 @@
 
 #include "simd/simd.h"
 
-enum { TK_PRODUCT_ROWS = 6 }; /* that are done at once; half as many if they are complex */
+/* Rows of a product that are found at once; half as many if they are complex. */
+enum { TK_PRODUCT_ROWS = 6 };
 
 /* out[row][column] = the sum over terms of a[row][term] b[term][column], added in turn. The columns
  * of b and out are adjacent reals. */

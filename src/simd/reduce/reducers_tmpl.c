@@ -47,7 +47,7 @@ static void squares_of_rows(const tk_fold *job) {
     }
 }
 
-/* Over some rows, for a vector of columns. */
+/* Returns the sums of squares down some rows, for one vector of columns. */
 TK_INLINE wide squares_of_strip(const tk_fold *job, const char *terms, int64_t rows,
                                 int64_t parts) {
     wide totals[2] = {{0}};
@@ -130,7 +130,7 @@ TK_INLINE void offer(double *restrict best, double *restrict best_position, bool
         *best_position = takes_over ? position : *best_position;
 }
 
-/* In every lane. */
+/* Returns the largest of v's lanes, in every lane. */
 TK_INLINE vec largest_lane(vec v) {
     v = vec_max(v, vec_swap_parts(v));
     if (VEC_REALS > 2)
@@ -157,8 +157,8 @@ TK_INLINE bool largest_in_group(const real *terms, int64_t last, vec_bits flips,
     return true;
 }
 
-/* Of at least a vector's worth. *start is that of the first group which has it, or for a negative
- * direction the last. */
+/* Returns the largest of the terms, which must fill at least a vector. *start is set to the start
+ * of the first group that has it, or for a negative direction the last. */
 TK_INLINE real largest_of(const real *terms, int64_t count, vec_bits flips, real direction,
                           int64_t *start) {
     vec best = vec_splat(-INFINITY), rank = {0}, best_rank = {0};
@@ -178,7 +178,8 @@ TK_INLINE real largest_of(const real *terms, int64_t count, vec_bits flips, real
     return largest[0];
 }
 
-/* The first term, or the last, that is `wanted` or NaN. There is one. */
+/* Returns the position of the first term that is `wanted` or NaN, or `from_end` the last. The
+ * caller knows that there is one. */
 TK_INLINE int64_t find(const real *terms, int64_t count, real wanted, bool from_end) {
     int64_t start = 0;
     vec_bits found = {0};

@@ -3,7 +3,7 @@
 #include "simd/reduce/vec_sums.h"
 #include "simd/vec/shuffle.h"
 
-/* Each row into one sum. */
+/* Adds each row into one sum. */
 static void fold_rows(const tk_fold *job) {
     const int64_t count = job->columns * job->parts;
     for (int64_t row = 0; row < job->rows; row++) {
@@ -35,7 +35,7 @@ TK_INLINE void fold_strip(const tk_fold *job, int64_t first, int64_t last, int64
         add_wide_to(job->sums + (i + k * WIDE_DOUBLES) * 8, job->error_offset, totals[k]);
 }
 
-/* All rows into one run of sums. */
+/* Adds all the rows into one run of sums. */
 static void fold_columns(const tk_fold *given) {
     const tk_fold job = *given;
     const int64_t count = job.columns * job.parts;
@@ -65,7 +65,7 @@ TK_INLINE void fold_run(double *restrict sums, double *restrict errors, const re
     }
 }
 
-/* Each term into a sum of its own. The inner loop takes the longer side. */
+/* Adds each term into a sum of its own. The inner loop takes the longer side. */
 static void fold_elements(const tk_fold *given) {
     const tk_fold job = *given;
     const int64_t count = job.columns * job.parts;

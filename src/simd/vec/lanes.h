@@ -34,7 +34,7 @@ TK_INLINE picker picker_for(const tk_lane_layout *lanes, int operand, int32_t it
     return p;
 }
 
-/* It reads nothing outside the span. */
+/* Loads a vector by a pattern. It reads nothing outside the pattern's span. */
 TK_INLINE vec vec_load_picked(const char *src, picker p) {
 #if VEC_BYTES > 16
     return (vec)words_permute(bytes_load_part(src, p.span_bytes), (bytes)p.picks);
@@ -49,7 +49,7 @@ TK_INLINE vec vec_load_picked(const char *src, picker p) {
 #endif
 }
 
-/* The same, but it may read a whole vector, which is faster. */
+/* Does what vec_load_picked does, but may read a whole vector, which is faster. */
 TK_INLINE vec vec_load_and_pick(const char *src, picker p) {
 #if VEC_BYTES > 16
     return (vec)words_permute(bytes_load(src), (bytes)p.picks);

@@ -83,7 +83,7 @@ TK_INLINE void vec_store(void *dst, vec v) {
     *(vec_in_memory *)dst = v;
 }
 
-/* One complex number, in every pair. */
+/* Loads one complex number into every pair of a vector. */
 TK_INLINE vec vec_load_pair(const real *src) {
 #if TK_REAL_BYTES == 4
     typedef uint64_t pairs __attribute__((vector_size(VEC_BYTES)));
@@ -95,7 +95,7 @@ TK_INLINE vec vec_load_pair(const real *src) {
 #endif
 }
 
-/* These two move `count` reals, at most VEC_REALS. */
+/* This function and the next load and store `count` reals, at most VEC_REALS. */
 TK_INLINE vec vec_load_some(const void *src, int64_t count) {
     return count == VEC_REALS ? vec_load(src) : (vec)bytes_load_part(src, count * REAL_BYTES);
 }
@@ -130,7 +130,8 @@ TK_INLINE vec vec_opaque(vec v) {
     return v;
 }
 
-/* These two put 0 or 1 instead of values that must stay out of what follows. */
+/* This function and the next put 0 or 1 in the masked lanes, for values that must stay out of what
+ * follows. */
 TK_INLINE vec vec_without(vec_bits mask, vec v) {
     return vec_opaque(vec_where(~mask, v));
 }
@@ -159,7 +160,7 @@ TK_INLINE vec vec_sqrt(vec v) {
     return (vec)reals_sqrt((bytes)v);
 }
 
-/* These two give b if either is NaN. */
+/* vec_max and vec_min give b if either operand is NaN. */
 TK_INLINE vec vec_max(vec a, vec b) {
     return (vec)reals_max((bytes)a, (bytes)b);
 }
@@ -177,7 +178,8 @@ TK_INLINE vec_bits vec_is_not_finite(vec v) {
     return (vec_bits)((vec)((vec_bits)v & (vec_bits)infinity) == infinity);
 }
 
-/* These three keep a comparison's result in a mask register, where there are any. */
+/* This function and the next two keep a comparison's result in a mask register, where the ISA has
+ * any. */
 TK_INLINE vec vec_select_below(vec a, vec b, vec yes, vec no) {
 #ifdef VEC_HAS_MASKS
     return (vec)reals_select_below((bytes)a, (bytes)b, (bytes)yes, (bytes)no);
@@ -225,7 +227,7 @@ TK_INLINE bool vec_any_nan(vec a, vec b, vec c, vec d) {
     return vec_found_nan(vec_note_nan(vec_note_nan(vec_no_nan(), a, b), c, d));
 }
 
-/* a b + c, rounded once where the ISA can. */
+/* Returns a b + c, rounded only once where the ISA can. */
 TK_INLINE vec vec_multiply_add(vec a, vec b, vec c) {
     return (vec)reals_multiply_add((bytes)a, (bytes)b, (bytes)c);
 }
@@ -235,7 +237,8 @@ TK_INLINE vec vec_multiply_add(vec a, vec b, vec c) {
 #define SAME_PART(i, part) ((i) / 2 * 2 + (part))
 #define FLIPPED_BITS(i, bits) ((i) ^ (bits))
 
-/* Each number's real or imaginary part, in both its lanes. */
+/* This function and the next put each complex number's real or imaginary part in both of its
+ * lanes. */
 TK_INLINE vec vec_real_parts(vec v) {
     return VEC_PICK(v, v, SAME_PART, 0);
 }

@@ -18,7 +18,7 @@ enum { GRANULE_REALS = GRANULE_BYTES / REAL_BYTES };
     ((2 * ((i) / GRANULE_REALS) + (first)) * GRANULE_REALS + (i) % GRANULE_REALS)
 #define ALTERNATE(i, unused) ((i) + (i) % 2 * VEC_REALS)
 
-/* Complex numbers from their parts, and back. */
+/* vec_zip makes complex numbers from their parts, and vec_unzip takes them apart. */
 TK_INLINE void vec_zip(vec re, vec im, vec *low, vec *high) {
     *low = VEC_PICK(re, im, REALS_IN_VECTOR, 0);
     *high = VEC_PICK(re, im, REALS_IN_VECTOR, 1);
@@ -41,7 +41,7 @@ TK_INLINE void vec_exchange_parts(vec *a, vec *b) {
     *a = reals;
 }
 
-/* Within each granule. The unit is half of one, or a real. */
+/* Interleaves units of a and b within each granule. A unit is half a granule, or a real. */
 TK_INLINE void zip_units(vec a, vec b, int64_t unit_bytes, vec *low, vec *high) {
     *low = unit_bytes == GRANULE_BYTES / 2 ? VEC_PICK(a, b, HALF_GRANULES, 0)
                                            : VEC_PICK(a, b, REALS_IN_GRANULE, 0);

@@ -76,7 +76,7 @@ TK_INLINE bytes halves_load(const void *src, tensork_dtype dtype) {
     return dtype == TENSORK_FLOAT16 ? float16s_load(src) : (bytes)((words)words_load(src) << 16);
 }
 
-/* As tk_float_to_bfloat16. */
+/* Rounds each float as tk_float_to_bfloat16 does. */
 TK_INLINE bytes rounded_to_bfloat16(bytes v) {
     const words bits = (words)v, rounded = bits + 0x7fff + (bits >> 16 & 1);
     const bytes is_nan = (bytes)((floats)v != (floats)bits);

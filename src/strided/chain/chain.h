@@ -19,7 +19,7 @@
 
 enum { TK_MOST_LINKS = 32 };
 
-/* What a link may have in place of an array. An absent input reads as 0. */
+/* The values that a link may have in place of an array's index. An absent input reads as 0. */
 enum { TK_ABSENT_OPERAND = -1, TK_LINK_NUMBER = -2 };
 
 typedef struct tk_link {
@@ -80,15 +80,16 @@ typedef struct tk_chain_plan {
     const void *constants;
     tk_chain_slot *slots; /* the first is for TK_FIRST_ARRAY_SLOT */
     int32_t array_slots, link_count, instruction_count, workers;
-    int64_t buffer_bytes, worker_bytes; /* a worker's scratch is its buffers and then its tiles */
-    tk_nest nest;                       /* last, so that only its axes in use are kept */
+    int64_t buffer_bytes; /* at the start of a worker's scratch; its tiles follow */
+    int64_t worker_bytes; /* all of that scratch */
+    tk_nest nest;         /* last, so that only its axes in use are kept */
 } tk_chain_plan;
 
 /* Room for planning, which may serve one chain after another. */
 typedef struct tk_steps tk_steps;
 tk_steps *tk_take_room_for_steps(tk_arena *arena, const char *function);
 
-/* The plan's lists come from the arena. */
+/* Plans how to run a chain. The plan's lists come from the arena. */
 tensork_status tk_plan_chain(tk_lane_planning with, tk_chain_plan *plan, const tk_chain *chain,
                              tk_steps *room);
 

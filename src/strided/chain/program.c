@@ -21,8 +21,9 @@ typedef struct emitter {
     int32_t count;
     int32_t step; /* the one in hand */
     int32_t in_register;
-    int64_t tile_units;  /* the size of a tile, in TK_OFFSET_UNITs */
-    uint64_t busy_tiles; /* a bit for each. No more values than that are alive at once. */
+    int64_t tile_units; /* the size of a tile, in TK_OFFSET_UNITs */
+    /* A bit for each tile in use; no more values than this has bits are alive at once. */
+    uint64_t busy_tiles;
     int32_t tile_count;
     uint64_t fetched_slots;
 } emitter;

@@ -31,7 +31,7 @@ typedef struct tk_chain_step {
     int16_t values[TK_MAX_OPERANDS];
 } tk_chain_step;
 
-/* It takes one TK_OFFSET_UNIT. */
+/* One constant of a program. It takes the room of one TK_OFFSET_UNIT. */
 typedef union tk_constant {
     float in_float;
     double in_double;

@@ -48,8 +48,8 @@ static int64_t length_of(walk w) {
     return count;
 }
 
-/* Where each part starts, by those steps. The last along an axis slides back. If the list is to be
- * longer, it repeats its last entry. */
+/* Lists the offset at which each part starts, by the given steps. The last part along an axis
+ * slides back. If the list must be longer than that, it repeats its last entry. */
 static const ptrdiff_t *list_padded(lister *l, walk w, const int64_t *steps, int64_t length) {
     ptrdiff_t *offsets = take(l, length, sizeof *offsets);
     if (!offsets)

@@ -15,7 +15,8 @@ enum {
     STREAMED_SRC_RUN_BYTES = 4 * TK_KIB /* of a box that is transposed straight to memory */
 };
 
-/* In cycles. Halving or doubling any one of them moves the mean speed by about 3%. */
+/* The prices of a box's work, in cycles. Halving or doubling any one of them moves the mean speed
+ * by about 3%. */
 static const struct {
     double box, shuffled_line, streamed_line;
     double src_run, dst_run, unaligned_dst_run, buffered_run;
@@ -257,7 +258,7 @@ static tk_box strip_of(const tk_permutation *p, const tk_box *box) {
 
 /* ---- Boxes ---- */
 
-/* Of the whole permutation, in cycles. */
+/* Estimates the cycles that the whole permutation takes with this choice of box. */
 static double cost_of(const tk_permutation *p, const tk_box_choice *choice, double work) {
     const tk_side *src = &p->sides[TK_SRC], *dst = &p->sides[TK_DST];
     const int64_t volume = tk_volume_of(src, &choice->box);

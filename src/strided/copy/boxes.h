@@ -80,7 +80,7 @@ typedef struct tk_box_choice {
 bool tk_choose_boxes(const tk_permutation *p, tk_box_choice *choice);
 
 int64_t tk_volume_of(const tk_side *side, const tk_box *box);
-/* How many parts cover the whole. */
+/* Returns how many parts cover the whole. */
 int64_t tk_parts_in(int32_t rank, const tk_box *part, const tk_box *whole);
 
 /* The elements in a run of the box, which stops short of the axes in `barred`. `axes` gets a bit
@@ -98,7 +98,7 @@ typedef struct tk_box_plan {
     tk_way way;
     tk_delivery delivery;
     tensork_dtype to, from;
-    tk_box_pass passes[2]; /* the first is that of TK_ONCE */
+    tk_box_pass passes[2]; /* a box that is moved in one pass uses only passes[0] */
     tk_runs pieces;
     tk_runs dst_runs; /* from the buffer */
     int64_t values;   /* of dtype `from`, in a box */
@@ -123,7 +123,7 @@ const tk_box_plan *tk_list_boxes(const tk_permutation *p, const tk_box_choice *c
 
 /* ---- box_walk.c ---- */
 
-/* It needs `worker_bytes` of scratch for each worker. */
+/* Runs the permutation. It needs `worker_bytes` of scratch for each worker. */
 void tk_run_boxes(const tk_machine *machine, const tk_box_plan *plan, char *dst, const char *src,
                   char *scratch);
 

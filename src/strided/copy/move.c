@@ -131,8 +131,9 @@ static bool can_stream_directly(const tk_permutation *p) {
            step_across(p) % CRITICAL_STREAMED_STEP != 0;
 }
 
-/* *boxes stays NULL if none suit. Runs that are shorter than the widest vectors may still fill
- * narrower ones, and one pass with those beats two. */
+/* Looks for boxes that suit the permutation, and leaves *boxes NULL if none do. Runs that are
+ * shorter than the widest vectors may still fill narrower ones, and one pass with those beats
+ * two. */
 static tensork_status try_boxes(tk_permutation p, tk_delivery delivery, tk_arena *arena,
                                 const char *function, const tk_box_plan **boxes) {
     p.delivery = delivery;

@@ -20,7 +20,7 @@ static bool has_long_runs(const tk_plane *plane, const tk_plane_move *m) {
                                     plane->row_step == m->columns * width);
 }
 
-/* Both sides have adjacent elements along a row. */
+/* Converts a move whose two sides both have adjacent elements along a row. */
 static void convert_rows(const tk_simd *simd, tk_plane_move m) {
     m = tk_joined(m);
     for (int64_t row = 0; row < m.rows; row++)
@@ -123,7 +123,7 @@ static void convert_and_repeat(const tk_simd *simd, const tk_plane_move *m, bool
     }
 }
 
-/* And one that has a single row has that converted only once. */
+/* A source that has only one row has that converted once, and then copied to the other rows. */
 static void convert_and_copy_down(const tk_simd *simd, const tk_plane_move *m, bool streams) {
     const tk_plane first_row = {m->dst.first, 0, m->dst.step, m->dst.dtype};
     tk_move_plane(simd, m->dst, m->src, 1, m->columns, false);

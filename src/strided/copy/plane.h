@@ -7,7 +7,8 @@
 
 typedef struct tk_plane {
     char *first;
-    int64_t row_step, step; /* bytes */
+    int64_t row_step; /* bytes to the next row */
+    int64_t step;     /* bytes to the next element of a row */
     tensork_dtype dtype;
 } tk_plane;
 
@@ -15,7 +16,7 @@ static inline tk_plane tk_dense_plane(void *first, tensork_dtype dtype, int64_t 
     return (tk_plane){first, columns * tk_width(dtype), tk_width(dtype), dtype};
 }
 
-/* An operand along a nest's first two axes. */
+/* Returns the plane that an operand has along a nest's first two axes. */
 static inline tk_plane tk_plane_of(const tk_nest *nest, int operand, char *first,
                                    tensork_dtype dtype) {
     return (tk_plane){first, nest->axes[1].step[operand], nest->axes[0].step[operand], dtype};
@@ -36,7 +37,8 @@ typedef struct tk_nest_side {
     tensork_dtype dtype;
 } tk_nest_side;
 
-/* The same for a nest of any rank that fits the cache, which it rearranges. */
+/* Does what tk_move_plane does, for a nest of any rank that fits the cache. It rearranges that
+ * nest. */
 void tk_move_nest(const tk_simd *simd, tk_nest_side dst, tk_nest_side src, tk_nest *box,
                   bool streams);
 

@@ -11,7 +11,7 @@ typedef struct tk_plane_move {
     int64_t rows, columns;
 } tk_plane_move;
 
-/* The same move, with rows and columns exchanged. */
+/* Returns the same move, with its rows and columns exchanged. */
 static inline tk_plane_move tk_swapped(tk_plane_move m) {
     return (tk_plane_move){{m.dst.first, m.dst.step, m.dst.row_step, m.dst.dtype},
                            {m.src.first, m.src.step, m.src.row_step, m.src.dtype},
@@ -19,7 +19,7 @@ static inline tk_plane_move tk_swapped(tk_plane_move m) {
                            m.rows};
 }
 
-/* One long row, if the rows adjoin on both sides. */
+/* Returns the move as one long row, if its rows adjoin on both sides. */
 static inline tk_plane_move tk_joined(tk_plane_move m) {
     if (m.dst.row_step == m.columns * m.dst.step && m.src.row_step == m.columns * m.src.step) {
         m.columns *= m.rows;
@@ -43,7 +43,7 @@ static inline int64_t tk_channels_in(int64_t step, int64_t width) {
     return 0;
 }
 
-/* In plane_copy.c. The move is normalised, and has one dtype. */
+/* Copies a plane without converting it. The move must be normalised. In plane_copy.c. */
 void tk_copy_plane(const tk_simd *simd, const tk_plane_move *given);
 
 #endif

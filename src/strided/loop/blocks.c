@@ -26,14 +26,14 @@ typedef struct walk {
     char *data[TK_MAX_OPERANDS];
 } walk;
 
-/* The elements in each of the kernel's rows. */
+/* Returns how many elements each of the kernel's rows has. */
 static int64_t run_of(const walk *w, int64_t columns, int64_t rows) {
     for (int32_t axis = 1; w->plan->is_joined && axis <= w->plan->row_axis; axis++)
         columns *= axis < w->plan->row_axis ? w->axes[axis].length : rows;
     return columns;
 }
 
-/* What a buffer holds outside the kernel: a real operand stays real. */
+/* Returns the dtype that a buffer holds outside the kernel. There a real operand stays real. */
 static tensork_dtype staged_dtype(const tk_loop_operand *operand) {
     return tk_is_complex(operand->dtype) ? operand->kernel_dtype
                                          : tk_part_dtype(operand->kernel_dtype);
@@ -58,7 +58,8 @@ static void describe_box(const walk *w, int32_t operand, int64_t columns, int64_
     }
 }
 
-/* Between an operand's memory and its buffer. Most blocks are one plane. */
+/* Moves a block from an input's memory to its buffer, or from an output's buffer to its memory.
+ * Most blocks are one plane. */
 TK_INLINE void move_block(const walk *w, int32_t index, block_part part, tk_nest_side buffer) {
     const bool is_input = index < w->plan->inputs, streams = w->slab->streams >> index & 1;
     const tk_nest_side own = {part.first, w->plan->operands[index].dtype};

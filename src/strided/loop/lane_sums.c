@@ -191,7 +191,8 @@ static const tk_lane_tile *new_tile(tk_lane_planning with, const tk_lane_layout 
     return tile;
 }
 
-/* Every ISA must take the same route. */
+/* The route decides the order of a sum. So it is taken only if every ISA can take it, and results
+ * do not depend on the CPU. */
 static bool suits_every_isa(const tk_lane_layout *lanes, int32_t item_axes, int32_t real_words) {
     tk_lane_tile trial = empty_tile(lanes, lanes->items);
     return tk_fills_enough_lanes(lanes, item_axes, TILE_BYTES) &&
@@ -286,7 +287,8 @@ typedef struct walk {
     tk_axis along_terms, along_sums;
 } walk;
 
-/* The longest summed axis, or one of length 1. */
+/* Takes the longest summed axis out of the nest. If there is none, it returns an axis of length
+ * 1. */
 static tk_axis take_summed_axis(tk_nest *tiles) {
     int32_t longest = -1;
     for (int32_t axis = 0; axis < tiles->rank; axis++)

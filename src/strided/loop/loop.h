@@ -39,14 +39,14 @@ typedef struct tk_reducer {
     int32_t layers;
     double start; /* of the first layer; the second starts at `second_start`, and others at 0 */
     double second_start;
-    double sign; /* these two are for its fold */
+    double sign; /* this field and the next are passed to the reducer's fold */
     bool may_round;
     bool ignores_order;
     void (*fold)(const tk_fold *job);
     /* Takes `count` of each layer. */
     void (*merge)(const struct tk_reducer *self, tk_accumulators into, tk_accumulators other,
                   int64_t count);
-    /* Leaves the results in the first layer. */
+    /* Turns the accumulators into results, which it leaves in the first layer. */
     void (*finish)(const struct tk_reducer *self, const tk_simd *simd, double *layers,
                    int64_t count);
     double divisor; /* for a sum */
@@ -59,23 +59,26 @@ typedef struct tk_loop {
     int32_t inputs, count;
     const tk_array *shape;                   /* not empty; every operand broadcasts to it */
     const tk_array *arrays[TK_MAX_OPERANDS]; /* NULL: an input reads as 0, an output is skipped */
-    bool is_double, is_complex;              /* the working type */
+    bool is_double;                          /* the formula is worked in double */
+    bool is_complex;                         /* and in complex numbers */
     /* A bit for each real operand of a complex loop that is a factor, such as lerp's weight. The
      * kernel sees an input v as (v, v), to scale both parts, and the two parts of its gradient are
      * added. Without the bit, v is the complex number (v, 0). */
     uint32_t both_parts;
-    /* For a function. It takes complex numbers whole, for the operands in `complex_operands`, or
-     * part by part if the loop is_complex. */
+    /* The kernel, if the formula is a function. It takes complex numbers whole for the operands in
+     * `complex_operands`, or part by part if the loop is_complex. */
     tk_block_fn function_kernel;
     uint32_t complex_operands;
-    /* For TK_IDENTITY. Without a reducer, terms are added to the output's own values. */
+    /* The reducer, if the formula is TK_IDENTITY. Without one, terms are added to the output's own
+     * values. */
     const tk_reducer *reducer;
     const tk_array
-        *positions;        /* of bytes; its offsets give each term a position, for the reducer */
-    int64_t terms_in_turn; /* that a sum may add in the working type; 0 for a pairwise sum's few */
-    bool is_apart;         /* it is known that no output lies on an input */
+        *positions; /* of bytes; its offsets give each term a position, for the reducer */
+    /* How many terms a sum may add in the working type; 0 stands for a pairwise sum's few. */
+    int64_t terms_in_turn;
+    bool is_apart; /* it is known that no output lies on an input */
     double scalars[2];
-    bool takes_scalars; /* from each call, in place of those */
+    bool takes_scalars; /* each call supplies the scalars, in place of those above */
 } tk_loop;
 
 /* Whether the formula's one output is a sum whatever its shape, with no buffer for its terms. */
@@ -83,7 +86,8 @@ static inline bool tk_only_sums(tk_formula formula) {
     return formula == TK_DOT || formula == TK_IDENTITY;
 }
 
-/* Whether a loop of several outputs is faster as one loop for each, which the second makes. */
+/* Whether a loop of several outputs is faster as one loop for each. tk_loop_for_output makes those
+ * loops. */
 bool tk_wants_outputs_apart(const tk_loop *loop);
 tk_loop tk_loop_for_output(const tk_loop *loop, int32_t output);
 
@@ -125,8 +129,9 @@ typedef struct tk_sum {
 typedef struct tk_lane_sum_plan tk_lane_sum_plan;
 
 typedef struct tk_loop_plan {
-    const tk_lane_sum_plan *lane_sums; /* that walk each slab in place of blocks, or NULL */
-    const tk_lane_plan *lanes;         /* that do the whole loop, or NULL */
+    /* The lanes that walk each slab in place of blocks, or NULL. */
+    const tk_lane_sum_plan *lane_sums;
+    const tk_lane_plan *lanes; /* the lanes that do the whole loop, or NULL */
     tk_formula formula;
     tk_block_fn kernel; /* NULL for TK_IDENTITY */
     int32_t inputs, count, workers;
@@ -137,11 +142,11 @@ typedef struct tk_loop_plan {
     bool is_one_call; /* of the kernel, with nothing before or after */
     int32_t row_axis; /* a block's outermost axis */
     int64_t block_columns, block_rows;
-    int64_t added_terms; /* that the kernel may add in a buffer before they are folded */
-    int64_t band_rows;   /* that are done in one stretch of columns before the next */
+    int64_t added_terms; /* how many terms the kernel may add in a buffer before they are folded */
+    int64_t band_rows;   /* how many rows are done in one stretch of columns before the next */
     int32_t slab_axis;
     int64_t slab_length, slabs, sum_bytes;
-    tk_block block; /* the first */
+    tk_block block; /* the description of the first block */
     tk_loop_operand operands[TK_MAX_OPERANDS];
     tk_sum sums[TK_MAX_OUTPUTS];
     tk_nest nest; /* last, so that only its axes in use are kept */
@@ -153,7 +158,7 @@ tensork_status tk_plan_loop(const tk_machine *machine, tk_loop_plan *plan, const
 
 void tk_describe_loop(const tk_loop_plan *plan, tk_text *text);
 
-/* It needs `sum_bytes` of scratch. */
+/* Runs the loop. It needs `sum_bytes` of scratch. */
 void tk_run_loop(const tk_machine *machine, const tk_loop_plan *plan, char *const *firsts,
                  const double scalars[2], char *scratch);
 

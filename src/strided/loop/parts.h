@@ -4,7 +4,7 @@
 
 #include "strided/loop/loop.h"
 
-enum { TK_PAIRWISE_LEAF = 16 }; /* terms that NumPy's pairwise sum adds in turn */
+enum { TK_PAIRWISE_LEAF = 16 }; /* how many terms NumPy's pairwise sum adds in turn */
 enum { TK_POSITIONS = 2 };      /* their operand in a nest */
 
 /* Part of a loop. For a summed operand, it leads to the accumulators. */
@@ -26,15 +26,17 @@ static inline bool tk_needs_no_conversion(tensork_dtype dtype, tensork_dtype wor
     return dtype == working || (both_parts && dtype == tk_part_dtype(working));
 }
 
-/* For a loop whose axes are in order. plan->lanes stays NULL if blocks suit it better. */
+/* Tries to plan the whole loop by lanes, once its axes are in order. It leaves plan->lanes NULL if
+ * blocks suit the loop better. */
 tensork_status tk_try_lanes(tk_lane_planning with, tk_loop_plan *plan, const tk_loop *loop);
 
-/* For a loop whose blocks are sized. */
+/* Plans lanes that fill and empty the loop's buffers, once its blocks are sized. */
 tensork_status tk_plan_lane_copies(tk_lane_planning with, tk_loop_plan *plan);
 
 /* ---- lane_sums.c ---- */
 
-/* For a loop whose axes are in order. If they suit it, this sets plan->lane_sums and the routes. */
+/* Tries to plan the loop's sums by lanes, once its axes are in order. If lanes suit them, this sets
+ * plan->lane_sums and the routes. */
 tensork_status tk_try_lane_sums(tk_lane_planning with, tk_loop_plan *plan, const tk_loop *loop);
 void tk_walk_lane_sums(const tk_slab *slab);
 

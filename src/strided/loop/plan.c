@@ -128,7 +128,8 @@ static tk_route route_of(const tk_loop_plan *plan, int32_t index) {
     return is_native && operand->is_one_run ? TK_DIRECT : TK_STAGED;
 }
 
-/* The kernel takes one kind of half directly. */
+/* Returns the first half dtype among the operands. The kernel takes only one such dtype
+ * directly. */
 static tensork_dtype first_half_dtype(const tk_loop *loop) {
     for (int32_t i = 0; i < loop->count; i++)
         if (loop->arrays[i] && tk_is_half(loop->arrays[i]->dtype))
@@ -216,7 +217,7 @@ static void size_blocks(tk_loop_plan *plan) {
     plan->band_rows = plan->block_rows * (adds_rows ? plan->added_terms / plan->block_rows : 1);
 }
 
-/* As for operands that are used where they lie. */
+/* Describes a block as it would be if all operands were used where they lie. */
 static void describe_block(tk_loop_plan *plan) {
     tk_block *block = &plan->block;
     block->rows = plan->block_rows;

@@ -57,12 +57,12 @@ typedef struct job {
 
 /* ---- Line by line. Where each index serves one small piece, a list would double the work. ---- */
 
-/* What is constant in one compiled loop. */
+/* The facts that are constant in one compiled loop. */
 typedef struct variant {
     bool is_wide;
     bool is_plain; /* no index is negative, and the source's pieces are adjacent */
     int64_t word;  /* the bytes of one load */
-    bool is_exact; /* a piece is that long */
+    bool is_exact; /* a piece is exactly one word long */
 } variant;
 
 /* A piece such as a pixel of 3 bytes is moved as the next larger word, whose excess the next piece

@@ -18,11 +18,11 @@ typedef struct tk_gather_plan {
     tk_nest others;       /* the other axes; last, so that only those in use are kept */
 } tk_gather_plan;
 
-/* Neither array is empty. */
+/* Plans a gather along an axis. Neither array is empty. */
 void tk_plan_gather(const tk_machine *machine, tk_gather_plan *plan, const tk_array *dst,
                     const tk_array *src, int32_t axis, tk_indices indices);
 
-/* It checks the indices before it writes. */
+/* Runs the gather. It checks all the indices before it writes. */
 tensork_status tk_run_gather(const tk_machine *machine, const tk_gather_plan *plan, char *dst,
                              const char *src, const char *indices, const char *function);
 

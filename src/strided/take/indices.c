@@ -6,7 +6,8 @@ static bool is_in_range(const tk_indices *list, int64_t index) {
     return index >= -list->limit && index < list->limit;
 }
 
-/* It goes backwards in parts, so that the next pass finds the first indices in the cache. */
+/* Returns the least and the greatest index. It reads them backwards in parts, so that the next pass
+ * finds the first ones in the cache. */
 static tk_bounds bounds_of(const tk_simd *simd, const tk_indices *list, const char *first,
                            int64_t count) {
     enum { PART = 512 * TK_CONVERSION_STEP };

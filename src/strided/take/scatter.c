@@ -54,7 +54,7 @@ void tk_run_scatter(const tk_machine *machine, const tk_scatter_plan *plan, doub
 
 /* ---- Only the rows that are named ---- */
 
-/* A hash table that is at most half full. */
+/* Returns the bits of a hash table that `count` entries leave at most half full. */
 static int table_bits(int64_t count) {
     return 65 - __builtin_clzll((uint64_t)count);
 }

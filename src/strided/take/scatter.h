@@ -14,12 +14,14 @@
 
 typedef struct tk_scatter_plan {
     tk_indices indices;
-    int64_t items, reals; /* the second in one row */
+    int64_t items;
+    int64_t reals; /* in one row */
     int32_t workers;
     bool is_double; /* then the terms are added with compensation, whose errors follow the sums */
 } tk_scatter_plan;
 
-/* The sums, and any errors, start at 0. */
+/* Adds the terms into the sums that their indices name. The sums, and any errors, must start at
+ * 0. */
 void tk_run_scatter(const tk_machine *machine, const tk_scatter_plan *plan, double *sums,
                     const char *terms, const char *indices);
 
