@@ -2,7 +2,7 @@
  * summed, it gets a chunk of the terms at a time, and the chunks are added as all our sums are. */
 #include "blas/product.h"
 
-#include "simd/reduce/two_sum.h"
+#include "simd/reduce/long_sums.h"
 
 enum {
     CHUNK_TERMS = 256,      /* enough that adding a chunk costs little beside computing it */
@@ -26,33 +26,24 @@ typedef struct job {
 
 /* ---- Long sums ---- */
 
-/* A worker's scratch holds sums in double, their rounding errors, and one chunk's matrix. */
+static int64_t reals_in_result(const tk_gemm *gemm) {
+    return tk_reals_in((int64_t)gemm->m * gemm->n, tk_is_complex(gemm->dtype));
+}
+
 static int64_t sum_bytes(const gemms *p) {
-    return tk_aligned_size(tk_size_mul((int64_t)p->gemm.m * p->gemm.n,
-                                       (int64_t)sizeof(double) << tk_is_complex(p->gemm.dtype)));
+    return tk_aligned_size(
+        tk_long_sum_bytes(reals_in_result(&p->gemm), tk_is_double(p->gemm.dtype)));
 }
 
+/* A worker's scratch holds the long sums, and then one chunk's matrix. */
 static int64_t worker_bytes(const gemms *p) {
-    return tk_size_mul(sum_bytes(p), 2 + tk_is_double(p->gemm.dtype));
-}
-
-static void add_chunk(const tk_simd *simd, const gemms *p, char *sums, const char *chunk) {
-    const int64_t parts = 1 + tk_is_complex(p->gemm.dtype);
-    simd->sums[tk_is_double(p->gemm.dtype)]->fold(
-        &(tk_fold){.sums = sums,
-                   .step = parts * (int64_t)sizeof(double),
-                   .error_offset = sum_bytes(p),
-                   .terms = chunk,
-                   .rows = 1,
-                   .columns = (int64_t)p->gemm.m * p->gemm.n,
-                   .parts = parts});
+    return tk_size_add(sum_bytes(p), tk_aligned_size(tk_size_mul((int64_t)p->gemm.m * p->gemm.n,
+                                                                 tk_width(p->gemm.dtype))));
 }
 
 static void store_sums(const tk_simd *simd, const gemms *p, char *c, double *sums) {
     const tk_gemm *gemm = &p->gemm;
-    const int64_t count = sum_bytes(p) / (int64_t)sizeof(double), width = tk_width(p->gemm.dtype);
-    for (int64_t i = 0; tk_is_double(p->gemm.dtype) && i < count; i++)
-        sums[i] = tk_two_sum_result(sums[i], sums[count + i]);
+    const int64_t width = tk_width(gemm->dtype);
     const int64_t rows = gemm->c.is_transposed ? gemm->n : gemm->m,
                   columns = gemm->c.is_transposed ? gemm->m : gemm->n;
     tk_core()->move_plane(
@@ -70,24 +61,27 @@ static char *matrix_at(const job *j, const tk_cursor *batch, int matrix, int64_t
 static void sum_in_chunks(const job *j, tk_cursor *batch, char *sums) {
     const gemms *p = j->plan;
     const tk_simd *simd = j->bindings->machine->simd;
-    char *c = matrix_at(j, batch, TK_C, 0), *chunk = sums + worker_bytes(p) - sum_bytes(p);
-    memset(sums, 0, (size_t)(chunk - sums));
+    char *c = matrix_at(j, batch, TK_C, 0), *chunk = sums + sum_bytes(p);
+    const tk_long_sums totals = {simd, (double *)sums, 1, reals_in_result(&p->gemm),
+                                 tk_is_double(p->gemm.dtype)};
+    tk_start_long_sums(&totals);
     tk_gemm part = p->gemm;
     part.c.leading = part.c.is_transposed ? part.m : part.n;
-    int64_t held = 0; /* terms in the chunk */
+    int64_t chunk_terms = 0;
     for (int64_t term = 0; term < p->terms; term++, (void)tk_cursor_next(batch)) {
-        for (int64_t k = 0; k < p->gemm.k; k += part.k, held += part.k) {
+        for (int64_t k = 0; k < p->gemm.k; k += part.k, chunk_terms += part.k) {
             part.k = (int32_t)tk_min(p->chunk, p->gemm.k - k);
-            if (held + part.k > p->chunk) {
-                add_chunk(simd, p, sums, chunk);
-                held = 0;
+            if (chunk_terms + part.k > p->chunk) {
+                tk_add_to_long_sums(&totals, chunk, 0);
+                chunk_terms = 0;
             }
             tk_gemm_run(&part, matrix_at(j, batch, TK_A, k), matrix_at(j, batch, TK_B, k), chunk,
-                        held > 0);
+                        chunk_terms > 0);
         }
     }
-    add_chunk(simd, p, sums, chunk);
-    store_sums(simd, p, c, (double *)sums);
+    tk_add_to_long_sums(&totals, chunk, 0);
+    tk_finish_long_sums(&totals);
+    store_sums(simd, p, c, totals.sums);
 }
 
 /* ---- The batch ---- */
@@ -99,12 +93,14 @@ static void run_results(void *arg, int64_t begin, int64_t end, int32_t worker) {
     tk_core()->cursor_start(&batch, &p->product.nest, TK_BATCH, begin * p->terms);
     tk_enter_blas();
     for (int64_t result = begin; result < end; result++) {
-        if (p->chunk > 0)
+        if (p->chunk > 0) {
             sum_in_chunks(j, &batch, tk_address(j->bindings, p->sums) + worker * worker_bytes(p));
-        for (int64_t term = 0; p->chunk == 0 && term < p->terms; term++) {
-            tk_gemm_run(&p->gemm, matrix_at(j, &batch, TK_A, 0), matrix_at(j, &batch, TK_B, 0),
-                        matrix_at(j, &batch, TK_C, 0), term > 0);
-            (void)tk_cursor_next(&batch);
+        } else {
+            for (int64_t term = 0; term < p->terms; term++) {
+                tk_gemm_run(&p->gemm, matrix_at(j, &batch, TK_A, 0), matrix_at(j, &batch, TK_B, 0),
+                            matrix_at(j, &batch, TK_C, 0), term > 0);
+                (void)tk_cursor_next(&batch);
+            }
         }
     }
     tk_leave_blas();
@@ -143,8 +139,8 @@ tensork_status tk_add_gemms(tk_call *call, const tk_product *product, const tk_g
     p.chunk = tk_size_mul(p.terms, gemm->k) > chunk ? (int32_t)chunk : 0;
 
     const int64_t count = core->nest_count(nest, TK_BATCH);
-    const int64_t operations =
-        tk_size_mul((int64_t)gemm->m * gemm->n, (int64_t)gemm->k << 2 * tk_is_complex(gemm->dtype));
+    const int64_t operations = tk_size_mul((int64_t)gemm->m * gemm->n,
+                                           (int64_t)gemm->k * (tk_is_complex(gemm->dtype) ? 4 : 1));
     const int32_t worthwhile = tk_workers_for(
         call->machine, tk_size_mul(count, operations / OPERATIONS_PER_BYTE + TK_CACHE_LINE));
     p.workers = (int32_t)tk_min(tk_min(worthwhile, tk_gemm_most_workers(gemm)), count / p.terms);

@@ -16,7 +16,7 @@ typedef struct tk_product {
     tk_nest nest;
 } tk_product;
 
-/* In product_layout.c. It folds batch axes into m, n and k where strides allow, and stages what
+/* In product_layout.c. It merges batch axes into m, n and k where strides allow, and stages what
  * BLAS cannot take as it lies. */
 tensork_status tk_add_blas_product(tk_call *call, const tk_product *product);
 

@@ -95,7 +95,8 @@ static int64_t elements_of(const tk_product *p, int matrix) {
     return tk_count(array->rank, array->dims);
 }
 
-/* A conjugated factor lies the same way as c, so the smaller of the two is turned. */
+/* CBLAS conjugates a factor only while transposing it. This factor is stored in the same order as
+ * c, so the smaller of the two is copied into the other order. */
 static tensork_status turn_one(tk_call *call, tk_product *p, unstaging *of_c) {
     const int factor = p->is_conjugated[TK_A] ? TK_A : TK_B;
     const bool turns_c = !of_c->is_needed && elements_of(p, TK_C) < elements_of(p, factor);
@@ -104,9 +105,9 @@ static tensork_status turn_one(tk_call *call, tk_product *p, unstaging *of_c) {
                  describe(p, turns_c ? factor : TK_C, false, &unused), of_c);
 }
 
-/* ---- Folding ---- */
+/* ---- Absorbing batch axes ---- */
 
-static bool fold(tk_product *p, int32_t axis, int side) {
+static bool absorb(tk_product *p, int32_t axis, int side) {
     tk_axis *into = &p->nest.axes[side];
     const tk_axis before = *into, extra = p->nest.axes[axis];
     const bool is_inner = before.length == 1 || tk_continues(&p->nest, &extra, &before);
@@ -124,10 +125,10 @@ static bool fold(tk_product *p, int32_t axis, int side) {
     return true;
 }
 
-static bool fold_any(tk_product *p) {
+static bool absorb_any(tk_product *p) {
     for (int32_t axis = TK_BATCH; axis < p->nest.rank; axis++)
         for (int side = TK_M; side < TK_BATCH; side++)
-            if (fold(p, axis, side))
+            if (absorb(p, axis, side))
                 return true;
     return false;
 }
@@ -138,7 +139,7 @@ tensork_status tk_add_blas_product(tk_call *call, const tk_product *product) {
     for (int matrix = TK_A; matrix < TK_MATRICES; matrix++)
         if (!suits_blas(&p, matrix))
             TK_TRY(stage(call, &p, matrix, false, &of_c));
-    while (fold_any(&p))
+    while (absorb_any(&p))
         continue;
     tk_gemm gemm;
     while (!describe_gemm(&p, &gemm))

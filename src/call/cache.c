@@ -13,11 +13,12 @@ static uint64_t mix(uint64_t hash, int64_t word) {
 static uint32_t hash_of(const tk_kernel *kernel, const tensork_tensor *const *tensors,
                         const char *arguments) {
     uint64_t hash = (uintptr_t)kernel;
-    for (size_t at = 0; arguments && at + sizeof(int32_t) <= kernel->argument_bytes;
-         at += sizeof(int32_t)) {
-        int32_t word;
-        memcpy(&word, arguments + at, sizeof word);
-        hash = mix(hash, word);
+    if (arguments) {
+        for (size_t at = 0; at + sizeof(int32_t) <= kernel->argument_bytes; at += sizeof(int32_t)) {
+            int32_t word;
+            memcpy(&word, arguments + at, sizeof word);
+            hash = mix(hash, word);
+        }
     }
     for (int32_t i = 0; i < kernel->operands->count; i++) {
         const tensork_tensor *x = tensors[i];

@@ -103,8 +103,10 @@ typedef struct tk_axis_list {
 
 static inline tk_axis_list tk_list_of(int32_t naxes, const int32_t *axes) {
     tk_axis_list list = {naxes, !axes, {0}};
-    for (int32_t i = 0; axes && naxes <= TENSORK_MAX_RANK && i < naxes; i++)
-        list.axes[i] = axes[i];
+    if (axes && naxes <= TENSORK_MAX_RANK) {
+        for (int32_t i = 0; i < naxes; i++)
+            list.axes[i] = axes[i];
+    }
     return list;
 }
 

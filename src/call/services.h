@@ -1,4 +1,7 @@
-/* What our other libraries borrow from libtensork, so that all check and schedule in one way. */
+/* What our other libraries borrow from libtensork, so that all check and schedule in one way.
+ *
+ * They reach it through one table. Private symbols with a version would serve only on ELF, and a
+ * release's number would not tell apart two builds whose structs differ. */
 #ifndef TK_CALL_SERVICES_H
 #define TK_CALL_SERVICES_H
 

@@ -9,10 +9,10 @@ typedef struct tk_file {
     int descriptor;
     bool is_stream;
     int64_t remaining; /* bytes not yet read that are known to exist */
-    /* A stream's remaining bytes are held in memory. */
+    /* A stream's remaining bytes are buffered in memory. */
     tk_allocator allocator;
-    char *held;
-    int64_t held_at, capacity;
+    char *buffer;
+    int64_t buffer_at, capacity;
 } tk_file;
 
 tensork_status tk_file_open(tk_file *file, const char *function, const char *path,

@@ -20,7 +20,7 @@ tensork_status tk_file_open(tk_file *file, const char *function, const char *pat
 
 void tk_file_close(tk_file *file) {
     (void)tk_close(file->descriptor);
-    tk_deallocate(&file->allocator, file->held, file->capacity);
+    tk_deallocate(&file->allocator, file->buffer, file->capacity);
 }
 
 /* Reads until *done is `bytes`, or there are no more. */
@@ -40,13 +40,13 @@ tensork_status tk_file_peek(tk_file *file, int64_t bytes) {
         char *larger = tk_allocate(&file->allocator, file->function, capacity);
         if (!larger)
             return TENSORK_ERR_MEMORY;
-        if (file->held)
-            memcpy(larger, file->held + file->held_at, (size_t)file->remaining);
-        tk_deallocate(&file->allocator, file->held, file->capacity);
-        file->held = larger;
-        file->held_at = 0;
+        if (file->buffer)
+            memcpy(larger, file->buffer + file->buffer_at, (size_t)file->remaining);
+        tk_deallocate(&file->allocator, file->buffer, file->capacity);
+        file->buffer = larger;
+        file->buffer_at = 0;
         file->capacity = capacity;
-        TK_TRY(read_up_to(file, file->held, capacity, &file->remaining));
+        TK_TRY(read_up_to(file, file->buffer, capacity, &file->remaining));
         has_more = file->remaining == capacity;
     }
     return TENSORK_OK;
@@ -67,10 +67,10 @@ tensork_status tk_file_expect(tk_file *file, int64_t bytes, const char *what) {
 }
 
 tensork_status tk_file_read(tk_file *file, void *buffer, int64_t bytes, const char *what) {
-    int64_t done = file->held ? tk_min(file->remaining, bytes) : 0;
+    int64_t done = file->buffer ? tk_min(file->remaining, bytes) : 0;
     if (done > 0)
-        memcpy(buffer, file->held + file->held_at, (size_t)done);
-    file->held_at += done;
+        memcpy(buffer, file->buffer + file->buffer_at, (size_t)done);
+    file->buffer_at += done;
     file->remaining = tk_max(file->remaining - bytes, 0);
     TK_TRY(read_up_to(file, buffer, bytes, &done));
     return done < bytes ? fail_truncated(file, done, bytes, what) : TENSORK_OK;

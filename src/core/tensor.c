@@ -291,8 +291,10 @@ int32_t tensork_is_contiguous(const tensork_tensor *x) {
 
 tensork_status tensork_broadcast_dims(int32_t n, const tensork_tensor *const *tensors,
                                       int32_t *rank, int64_t *dims) {
-    for (int32_t i = 0; tensors && i < n; i++)
-        TK_TRY(tensors[i] ? tensors[i]->status : TENSORK_OK);
+    if (tensors) {
+        for (int32_t i = 0; i < n; i++)
+            TK_TRY(tensors[i] ? tensors[i]->status : TENSORK_OK);
+    }
     if (n < 0)
         return TK_FAIL(TENSORK_ERR_ARGUMENT, __func__, "n is %d, expected at least 0", n);
     if ((n > 0 && !tensors) || !rank || !dims)

@@ -147,13 +147,13 @@ static tensork_status run(const tk_action *action, const tk_bindings *bindings) 
 
 tensork_status tk_add_cufft(tk_call *call, const tk_cufft_dft *dft, int32_t sign,
                             const tk_nest *runs, tk_location dst, tk_location src) {
-    const cufft_action self = {
-        {.run = run},
-        dft,
-        sign,
-        tk_past(dst, runs->origin[TK_DST]),
-        tk_past(src, runs->origin[TK_SRC]),
-        tk_core()->borrow_scratch(call, TK_DEVICE_SCRATCH, dft->work_bytes + WORK_ALIGNMENT),
-        *runs};
+    const cufft_action self = {.action = {.run = run},
+                               .dft = dft,
+                               .sign = sign,
+                               .dst = tk_past(dst, runs->origin[TK_DST]),
+                               .src = tk_past(src, runs->origin[TK_SRC]),
+                               .work = tk_core()->borrow_scratch(call, TK_DEVICE_SCRATCH,
+                                                                 dft->work_bytes + WORK_ALIGNMENT),
+                               .runs = *runs};
     return tk_core()->add_action(call, &self.action, tk_nest_end(&self.runs) - (const char *)&self);
 }

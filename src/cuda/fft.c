@@ -252,8 +252,10 @@ static void describe_axes(const transform *t, int side, const tk_array *dst, con
     }
     /* The halved axis is the last, and a stable sort keeps it after its equals. */
     job->halved = -1;
-    for (int32_t i = 0; halved_axis(t->problem) && i < job->rank; i++)
-        job->halved += !lies_inside(&job->axes[job->rank - 1], &job->axes[i], NULL);
+    if (halved_axis(t->problem)) {
+        for (int32_t i = 0; i < job->rank; i++)
+            job->halved += !lies_inside(&job->axes[job->rank - 1], &job->axes[i], NULL);
+    }
     tk_sort(job->axes, job->rank, sizeof *job->axes, lies_inside, NULL);
 }
 

@@ -70,7 +70,11 @@ static tensork_status run_transfer(const tk_action *action, const tk_bindings *b
 }
 
 tensork_status tk_add_transfer(tk_call *call, tk_location dst, tk_location src, int64_t bytes) {
-    const transfer_action self = {{.run = run_transfer},   tk_gpu_of(call->ctx), dst, src, bytes,
-                                  tk_is_on_host(call, dst)};
+    const transfer_action self = {.action = {.run = run_transfer},
+                                  .gpu = tk_gpu_of(call->ctx),
+                                  .dst = dst,
+                                  .src = src,
+                                  .bytes = bytes,
+                                  .is_to_host = tk_is_on_host(call, dst)};
     return tk_core()->add_action(call, &self.action, sizeof self);
 }

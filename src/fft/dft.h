@@ -25,6 +25,10 @@ static inline bool tk_is_rows(tk_form form) {
     return form == TK_COMPLEX_ROWS || form == TK_REAL_ROWS || form == TK_REAL_TO_REAL_ROWS;
 }
 
+static inline bool tk_is_complex_form(tk_form form) {
+    return form == TK_COMPLEX_ROWS || form == TK_COMPLEX_COLUMNS;
+}
+
 /* src and dst are apart, or begin at the same address. Rows then have the same pitch too. */
 typedef struct tk_dft_job {
     tk_rows dst, src;

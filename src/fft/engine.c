@@ -10,7 +10,7 @@ static const tk_method *const builtin[] = {
 #if TK_WITH_FFTW
     &tk_fftw_rows,
 #endif
-    &tk_held_rows,       &tk_butterfly_rows,     &tk_matrix_rows,   &tk_folded_rows,
+    &tk_register_rows,   &tk_butterfly_rows,     &tk_matrix_rows,   &tk_folded_rows,
     &tk_split_rows,      &tk_leveled_rows,       &tk_tiled_rows,    &tk_rader_rows,
     &tk_short_rows,      &tk_mixed_radix,        &tk_rader_columns, &tk_even_columns,
     &tk_odd_columns,     &tk_real_rader_columns, &tk_halved_rows,   &tk_bluestein,

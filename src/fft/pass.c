@@ -62,7 +62,8 @@ static tk_dft_spec spec_of(const tk_simd *widest, const tk_pass *pass, int64_t l
     if (suits_columns && length <= longest && lines > 1)
         for (const tk_simd *simd = widest; simd && (simd == widest || is_short); simd = simd->below)
             if (bytes >= simd->vector_bytes)
-                return (tk_dft_spec){length, simd, as_columns[complex_sides], 1};
+                return (tk_dft_spec){
+                    .length = length, .simd = simd, .form = as_columns[complex_sides], .lines = 1};
     return tk_spec_of_rows(widest, as_rows[complex_sides], length, lines);
 }
 

@@ -98,7 +98,8 @@ static void run_tiles(void *arg, int64_t begin, int64_t end, int32_t worker) {
 
 void tk_pass_run(const tk_machine *machine, const tk_pass *pass, char *dst, char *src, char *memory,
                  tk_lookahead *ahead) {
-    pass_job j = {machine, pass, dst, src, memory, ahead};
+    pass_job j = {
+        .machine = machine, .pass = pass, .dst = dst, .src = src, .memory = memory, .ahead = ahead};
     if (pass->tile_count == 1)
         run_tile(&j, dst, src, pass->tiles.all_lines, memory, ahead);
     else if (pass->workers == 1)

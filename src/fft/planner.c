@@ -6,23 +6,23 @@
 /* ---- Choosing ---- */
 
 tk_dft_spec tk_spec_of_rows(const tk_simd *simd, tk_form form, int64_t length, int64_t lines) {
-    int32_t batch = 1;
+    int16_t batch = 1;
     while (batch < TK_MANY_LINES && 3 * batch <= 2 * lines && length <= TK_LONGEST_COLUMNS)
         batch *= 2;
-    return (tk_dft_spec){length, simd, form, batch};
+    return (tk_dft_spec){.length = length, .simd = simd, .form = form, .lines = batch};
 }
 
 static bool same_spec(tk_dft_spec a, tk_dft_spec b) {
-    return a.length == b.length && a.simd == b.simd && a.form == b.form && a.lines == b.lines;
+    return a.length == b.length && a.simd == b.simd && a.form == b.form && a.lines == b.lines &&
+           a.variant == b.variant;
 }
 
 /* A row may leave lanes of wide vectors empty, or lack a head for them. Narrower vectors are
  * searched too, unless even a row that suited those well would cost more there. */
 static bool may_suit_narrower_vectors(const tk_planner *planner, tk_dft_spec spec, double cost) {
-    const double fewest_operations =
-        1.75; /* for each vector and halving, twiddle factors included */
-    const int64_t wide = spec.simd->vector_bytes,
-                  points = spec.length >> (spec.form == TK_REAL_ROWS);
+    /* The fewest operations for each vector and halving, twiddle factors included. */
+    const double fewest_operations = 1.75;
+    const int64_t wide = spec.simd->vector_bytes, points = tk_pairs_in(spec);
     spec.simd = spec.simd->below;
     if (!tk_is_rows(spec.form) || !spec.simd || spec.simd->vector_bytes == wide)
         return false;
@@ -35,9 +35,11 @@ static bool may_suit_narrower_vectors(const tk_planner *planner, tk_dft_spec spe
 }
 
 static tk_choice best_proposal(tk_planner *planner, tk_dft_spec spec, double bound) {
+    const tk_method *const *methods =
+        spec.variant ? planner->real_to_real_methods : planner->methods;
     tk_choice best = {.simd = spec.simd, .cost = bound};
     for (;; spec.simd = spec.simd->below) {
-        for (const tk_method *const *method = planner->methods; *method; method++) {
+        for (const tk_method *const *method = methods; *method; method++) {
             const double before = best.cost;
             (*method)->propose(planner, spec, &best);
             if (best.cost < before) {
@@ -138,12 +140,15 @@ void *tk_new_dft(tk_planner *planner, tk_dft_spec spec, int64_t bytes,
     dft->length = spec.length;
     const bool has_only_reals =
         spec.form == TK_REAL_TO_REAL_ROWS || spec.form == TK_REAL_TO_REAL_COLUMNS;
-    dft->width = planner->width >> has_only_reals;
+    dft->width = has_only_reals ? planner->width / 2 : planner->width;
     dft->form = spec.form;
     dft->is_double = planner->is_double;
-    dft->group = tk_is_rows(spec.form)
-                     ? 1
-                     : tk_lanes(planner, spec) << (spec.form == TK_REAL_COLUMNS || has_only_reals);
+    if (tk_is_rows(spec.form))
+        dft->group = 1;
+    else if (spec.form == TK_REAL_COLUMNS || has_only_reals)
+        dft->group = 2 * tk_lanes(planner, spec);
+    else
+        dft->group = tk_lanes(planner, spec);
     return dft;
 }
 
@@ -157,15 +162,19 @@ tk_rows tk_new_twiddle_rows(tk_planner *planner, int64_t rows, int64_t count, in
                             int64_t n) {
     const int64_t pitch = tk_padded_pitch(count * planner->width);
     const tk_rows table = {tk_keep(planner, rows * pitch), pitch};
-    for (int64_t row = 0; table.first && row < rows; row++)
-        put_roots(planner, tk_rows_from(table, row).first, count, row * step, n);
+    if (table.first) {
+        for (int64_t row = 0; row < rows; row++)
+            put_roots(planner, tk_rows_from(table, row).first, count, row * step, n);
+    }
     return table;
 }
 
 const char *tk_new_untangling_factors(tk_planner *planner, int64_t n) {
     enum { BATCH = 128 };
     char *factors = tk_new_table(planner, n / 4 + 1);
-    for (int64_t done = 0; factors && done < n / 4; done += BATCH) {
+    if (!factors)
+        return NULL;
+    for (int64_t done = 0; done < n / 4; done += BATCH) {
         const int32_t count = (int32_t)tk_min(BATCH, n / 4 - done);
         tk_complex roots[BATCH];
         tk_list_roots(roots, done + 1, count, n);

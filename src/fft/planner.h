@@ -22,7 +22,9 @@ typedef struct tk_dft_spec {
     int64_t length;
     const tk_simd *simd; /* rows may use a narrower one */
     tk_form form;
-    int32_t lines; /* how many rows will be at hand together, up to TK_MANY_LINES */
+    int16_t lines; /* how many rows will be at hand together, up to TK_MANY_LINES */
+    /* Which real-to-real transform this is, in a code that its methods know; 0 for a DFT. */
+    uint16_t variant;
 } tk_dft_spec;
 
 typedef struct tk_planner tk_planner;
@@ -64,8 +66,9 @@ enum { TK_REMEMBERED_CHOICES = 128, TK_FEW_ROOTS = 1024 / 8 + 1 };
 struct tk_planner {
     tensork_context *ctx;
     int32_t engine;
-    const tk_method *const *methods; /* ends with NULL */
-    const tk_prices *prices;         /* for each ISA */
+    const tk_method *const *methods;              /* ends with NULL */
+    const tk_method *const *real_to_real_methods; /* such a list, which a recipe supplies */
+    const tk_prices *prices;                      /* for each ISA */
     const tk_dft **next_part; /* where to note the next part of the DFT that is being built */
     bool is_double;
     int64_t width; /* of a complex number */
@@ -101,12 +104,22 @@ void tk_offer(tk_choice *best, int64_t parameter, double cost);
 
 /* Another transform on the same ISA. Rows are taken one at a time. */
 static inline tk_dft_spec tk_part_of(tk_dft_spec spec, tk_form form, int64_t length) {
-    return (tk_dft_spec){length, spec.simd, form, 1};
+    return (tk_dft_spec){.length = length, .simd = spec.simd, .form = form, .lines = 1};
 }
 
 /* Returns how many complex numbers a vector holds. */
 static inline int64_t tk_lanes(const tk_planner *planner, tk_dft_spec spec) {
-    return spec.simd->vector_bytes >> (planner->is_double ? 4 : 3);
+    return planner->is_double ? spec.simd->vector_bytes / 16 : spec.simd->vector_bytes / 8;
+}
+
+/* Returns how many points of a signal a vector holds. A real signal has two in each lane. */
+static inline int64_t tk_points_per_vector(const tk_planner *planner, tk_dft_spec spec) {
+    return tk_is_complex_form(spec.form) ? tk_lanes(planner, spec) : 2 * tk_lanes(planner, spec);
+}
+
+/* Returns how many complex numbers a row's signal is, where a real one is taken in pairs. */
+static inline int64_t tk_pairs_in(tk_dft_spec spec) {
+    return tk_is_complex_form(spec.form) ? spec.length : spec.length / 2;
 }
 
 static inline double tk_price(const tk_planner *planner, tk_dft_spec spec, tk_work work) {

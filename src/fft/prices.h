@@ -20,7 +20,7 @@ typedef enum tk_work {
 
     /* One arithmetic instruction or shuffle of a butterfly, by the loop that it is in. */
     TK_LONE_OPERATION,
-    TK_HELD_OPERATION,
+    TK_REGISTER_OPERATION,
     TK_LEVEL_OPERATION,
     TK_SPLIT_OPERATION,
     TK_COLUMN_OPERATION,
@@ -40,7 +40,7 @@ typedef enum tk_work {
 
     /* Taking one vector through a step, apart from any butterfly. */
     TK_LONE_POINT, /* a point of a single butterfly, which has a vector to itself */
-    TK_HELD_VECTOR,
+    TK_REGISTER_VECTOR,
     TK_HEAD_VECTOR,
     TK_LEVEL_VECTOR,
     TK_PADDED_VECTOR, /* further, if a last level drops padding */
@@ -53,7 +53,7 @@ typedef enum tk_work {
     TK_SHUFFLE,       /* one round of a transposition in registers */
     TK_TRANSPOSITION, /* between rows and columns, apart from those rounds */
     TK_UNTANGLING,
-    TK_HELD_UNTANGLING,
+    TK_REGISTER_UNTANGLING,
     TK_SPLIT_UNTANGLING,
     TK_MIRRORING,      /* putting the bins of an odd real line in their places */
     TK_SWEEP,          /* a plain step, such as a product with a table */

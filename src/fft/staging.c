@@ -24,10 +24,18 @@ static void plan_grid(const tk_simd *simd, tk_pass_side *side, tk_plane dst, tk_
                       int64_t lines) {
     const int64_t width = tk_width(side->dtype);
     side->has_line_rows = lines == 1 || tk_abs(dst.step) < tk_abs(dst.row_step);
-    side->grid =
-        side->has_line_rows
-            ? (tk_grid){lines, side->length, dst.row_step, dst.step, src.row_step, src.step}
-            : (tk_grid){side->length, lines, dst.step, dst.row_step, src.step, src.row_step};
+    side->grid = side->has_line_rows ? (tk_grid){.rows = lines,
+                                                 .columns = side->length,
+                                                 .dst_row_step = dst.row_step,
+                                                 .dst_step = dst.step,
+                                                 .src_row_step = src.row_step,
+                                                 .src_step = src.step}
+                                     : (tk_grid){.rows = side->length,
+                                                 .columns = lines,
+                                                 .dst_row_step = dst.step,
+                                                 .dst_step = dst.row_step,
+                                                 .src_row_step = src.step,
+                                                 .src_step = src.row_step};
     /* A general move has better ways for whole runs, for a few channels and for transpositions.
      * The widest elements gain only from its order, which keeps rows from evicting each other. */
     const tk_grid *g = &side->grid;

@@ -11,20 +11,20 @@ tk_tiles tk_tiles_of_columns(const tk_dft *dft, int64_t columns) {
     assert(columns >= dft->group);
     const int64_t run = tk_max(SMALL_TILE_BYTES / dft->length,
                                tk_clamp(LARGE_TILE_BYTES / dft->length, SHORTEST_RUN, GOOD_RUN));
-    const int64_t lines =
-        run / SHORTEST_RUN * SHORTEST_RUN / (dft->width >> (dft->form == TK_REAL_COLUMNS));
+    const int64_t point_bytes = dft->form == TK_REAL_COLUMNS ? dft->width / 2 : dft->width;
+    const int64_t lines = run / SHORTEST_RUN * SHORTEST_RUN / point_bytes;
     return (tk_tiles){.count = (columns - dft->group) / lines + 1,
                       .lines = lines,
                       .most_lines = tk_min(lines + dft->group - 1, columns),
                       .all_lines = columns};
 }
 
-static int64_t held_bytes(const tk_dft *dft) {
+static int64_t spare_bytes(const tk_dft *dft) {
     return tk_aligned_size(dft->length * dft->group * dft->width);
 }
 
 int64_t tk_tile_bytes(const tk_dft *dft, const tk_tiles *tiles) {
-    return held_bytes(dft) + tk_dft_bytes(dft, tk_min(tiles->lines, tiles->all_lines), 1);
+    return spare_bytes(dft) + tk_dft_bytes(dft, tk_min(tiles->lines, tiles->all_lines), 1);
 }
 
 /* The last group slides back over its neighbour. In place, it is read first and written last. */
@@ -39,7 +39,7 @@ void tk_run_tile(const tk_dft *dft, const tk_dft_job *job) {
     const bool is_in_place = job->src.first == job->dst.first;
     tk_dft_job whole = *job;
     whole.lines -= spare;
-    whole.memory += held_bytes(dft);
+    whole.memory += spare_bytes(dft);
     tk_dft_job last = whole;
     last.lines = dft->group;
     last.src.first += first * (job->to_real ? dft->width : signal_width);

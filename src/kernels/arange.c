@@ -1,6 +1,7 @@
 /* tensork_arange: pieces are computed in double, and moved to the output as planes. */
 #include "call/call.h"
 #include "strided/copy/plane.h"
+#include "strided/tile_cursor.h"
 
 #include <tensork/copy.h>
 
@@ -32,23 +33,22 @@ static void write_pieces(void *arg, int64_t begin, int64_t end, int32_t worker) 
     char *out = tk_address(bindings, tk_past(self->out, self->nest.origin[TK_DST]));
     const tk_axis *axes = self->nest.axes;
     const double start = scalars[0], step = scalars[1], stride = (double)axes[0].step[TK_SRC];
-    for (int64_t piece = begin; piece < end; piece++) {
-        tk_cursor outer;
-        tk_cursor_start(&outer, &self->nest, 2, piece / self->column_pieces / self->row_pieces);
-        const int64_t row = piece / self->column_pieces % self->row_pieces * self->rows,
-                      column = piece % self->column_pieces * self->columns;
-        const int64_t rows = tk_min(self->rows, axes[1].length - row);
-        const int32_t columns = (int32_t)tk_min(self->columns, axes[0].length - column);
+    tk_tile_cursor at;
+    tk_tile_cursor_start(&at, (tk_cut_side){axes[0].length, self->columns},
+                         (tk_cut_side){axes[1].length, self->rows}, &self->nest, 2, begin);
+    for (; begin < end; begin++, tk_tile_cursor_next(&at)) {
+        const int64_t column = at.start[0], row = at.start[1], rows = tk_tile_length(&at, 1);
+        const int32_t columns = (int32_t)tk_tile_length(&at, 0);
         double values[PIECE];
         for (int64_t r = 0; r < rows; r++) {
             const double first =
-                (double)(self->nest.origin[TK_SRC] + outer.offset[TK_SRC] +
+                (double)(self->nest.origin[TK_SRC] + at.plane.offset[TK_SRC] +
                          (row + r) * axes[1].step[TK_SRC] + column * axes[0].step[TK_SRC]);
             for (int32_t i = 0; i < columns; i++)
                 values[r * columns + i] = start + (first + i * stride) * step;
         }
         const tk_plane dst =
-            tk_plane_of(&self->nest, TK_DST, out + outer.offset[TK_DST], self->dtype);
+            tk_plane_of(&self->nest, TK_DST, out + at.plane.offset[TK_DST], self->dtype);
         tk_move_plane(bindings->machine->simd, tk_plane_at(dst, row, column),
                       tk_dense_plane(values, TENSORK_FLOAT64, columns), rows, columns, false);
     }

@@ -184,8 +184,9 @@ tensork_status tensork_roll(tensork_context *ctx, const tensork_tensor *x, int32
     static const tk_kernel kernel = {__func__, &tk_x_to_out, plan_roll,
                                      .argument_bytes = sizeof(roll)};
     roll r = {nshifts, !shifts, {0}};
-    for (int32_t i = 0; shifts && x && nshifts == x->rank && i < tk_min(nshifts, TENSORK_MAX_RANK);
-         i++)
-        r.shifts[i] = shifts[i];
+    if (shifts && x && nshifts == x->rank) {
+        for (int32_t i = 0; i < tk_min(nshifts, TENSORK_MAX_RANK); i++)
+            r.shifts[i] = shifts[i];
+    }
     return tk_perform(ctx, &kernel, TK_TENSORS(x, out), &r, NULL);
 }

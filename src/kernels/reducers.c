@@ -31,12 +31,16 @@ static void merge_extremes(const tk_reducer *self, tk_accumulators into, tk_accu
                            int64_t count) {
     double *bests = into.first, *best_positions = bests + into.layer_step;
     const double *terms = other.first, *positions = terms + other.layer_step;
-    for (int64_t i = 0; self->layers == 1 && i < count; i++)
-        bests[i] = isgreater(terms[i], bests[i]) || isnan(terms[i]) ? terms[i] : bests[i];
-    for (int64_t i = 0; self->layers > 1 && i < count; i++) {
-        const bool takes_over = tk_takes_over(terms[i], positions[i], bests[i], best_positions[i]);
-        bests[i] = takes_over ? terms[i] : bests[i];
-        best_positions[i] = takes_over ? positions[i] : best_positions[i];
+    if (self->layers == 1) {
+        for (int64_t i = 0; i < count; i++)
+            bests[i] = isgreater(terms[i], bests[i]) || isnan(terms[i]) ? terms[i] : bests[i];
+    } else {
+        for (int64_t i = 0; i < count; i++) {
+            const bool takes_over =
+                tk_takes_over(terms[i], positions[i], bests[i], best_positions[i]);
+            bests[i] = takes_over ? terms[i] : bests[i];
+            best_positions[i] = takes_over ? positions[i] : best_positions[i];
+        }
     }
 }
 

@@ -1,14 +1,14 @@
 /* The actions of an exchange: packing the old block or a chunk of it, and sending. */
 #include "mpi/steps.h"
 
-static tk_array array_in(const tk_bindings *bindings, const tk_held_block *block) {
+static tk_array array_in(const tk_bindings *bindings, const tk_local_block *block) {
     return tk_array_at(block, tk_fixed(tk_address(bindings, tk_operand(block->store))));
 }
 
 typedef struct packing {
     tk_action action;
     const tk_exchange_step *step;
-    tk_held_block part;
+    tk_local_block part;
     int32_t axis;
 } packing;
 
@@ -36,7 +36,7 @@ static void describe_packing(const tk_action *action, tk_text *text) {
 }
 
 tensork_status tk_add_packing(tk_call *call, const tk_exchange_step *step,
-                              const tk_held_block *block) {
+                              const tk_local_block *block) {
     const tk_exchange *exchange = &step->exchange;
     const tk_array whole = tk_array_at(block, tk_operand(block->store)),
                    dst = tk_array_at(&step->dst, tk_operand(step->dst.store));
@@ -49,7 +49,7 @@ tensork_status tk_add_packing(tk_call *call, const tk_exchange_step *step,
 }
 
 tensork_status tk_add_chunk_packing(tk_call *call, const tk_exchange_step *step,
-                                    const tk_held_block *part, int32_t axis) {
+                                    const tk_local_block *part, int32_t axis) {
     const packing self = {{.run = run_packing, .describe = describe_packing}, step, *part, axis};
     return tk_core()->add_action(call, &self.action, sizeof self);
 }

@@ -15,8 +15,10 @@ typedef struct signature {
 
 static void sign_axes(signature *s, int32_t naxes, const int32_t *axes) {
     s->axes[0] = naxes;
-    for (int32_t i = 0; axes && i < tk_min(naxes, TENSORK_MAX_RANK); i++)
-        s->axes[1 + i] = axes[i];
+    if (axes) {
+        for (int32_t i = 0; i < tk_min(naxes, TENSORK_MAX_RANK); i++)
+            s->axes[1 + i] = axes[i];
+    }
 }
 
 static signature signature_of(const tk_mpi_request *request) {
@@ -44,13 +46,19 @@ static signature signature_of(const tk_mpi_request *request) {
 #define DIFFERS(field) (memcmp(a->field, b->field, sizeof a->field) != 0)
 
 static const char *difference(const signature *a, const signature *b) {
-    return DIFFERS(kernel)    ? "a kernel"
-           : DIFFERS(dtypes)  ? "dtypes"
-           : DIFFERS(dims)    ? "dims"
-           : DIFFERS(parts)   ? "parts"
-           : DIFFERS(axes)    ? "axes"
-           : DIFFERS(options) ? "options"
-                              : NULL;
+    if (DIFFERS(kernel))
+        return "a kernel";
+    if (DIFFERS(dtypes))
+        return "dtypes";
+    if (DIFFERS(dims))
+        return "dims";
+    if (DIFFERS(parts))
+        return "parts";
+    if (DIFFERS(axes))
+        return "axes";
+    if (DIFFERS(options))
+        return "options";
+    return NULL;
 }
 
 tensork_status tk_compare_requests(const tk_mpi_group *group, const tk_mpi_request *request,

@@ -18,7 +18,9 @@ typedef struct tk_mpi_request {
 } tk_mpi_request;
 
 static inline const char *tk_operand_name(const tk_mpi_request *request, int index) {
-    return request->is_gradient ? (index ? "dx" : "dout") : (index ? "out" : "x");
+    if (request->is_gradient)
+        return index ? "dx" : "dout";
+    return index ? "out" : "x";
 }
 
 /* Both are collective, take this process's status so far, and return what it is then. */

@@ -86,8 +86,10 @@ static tk_layout layout_between(const tk_fft_problem *problem, uint32_t pending,
 void tk_find_stops(const tk_fft_problem *problem, const tk_stop *in, const tk_stop *out,
                    tk_stops *result) {
     uint32_t pending = 0;
-    for (int32_t i = 0; problem && i < problem->naxes; i++)
-        pending |= 1U << problem->axes[i].axis;
+    if (problem) {
+        for (int32_t i = 0; i < problem->naxes; i++)
+            pending |= 1U << problem->axes[i].axis;
+    }
     tk_stop *stop = result->stops;
     for (*stop = *in;; stop++) {
         stop->axes = ready_axes(problem, pending, &stop->layout);

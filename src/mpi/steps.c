@@ -10,20 +10,20 @@ typedef struct builder {
     tk_call *call;
     const tk_mpi_group *group;
     const tk_fft_problem *problem;
-    tk_held_block current, out;
+    tk_local_block current, out;
     bool is_scaled;
     int64_t store_bytes[TK_STORES];
 } builder;
 
-static int64_t bytes_of(const tk_held_block *block) {
+static int64_t bytes_of(const tk_local_block *block) {
     return tk_size_mul(tk_count(block->rank, block->dims), tk_width(block->dtype));
 }
 
 /* ---- Where blocks go ---- */
 
-static tk_held_block operand_block(const tk_call *call, tk_store store) {
+static tk_local_block operand_block(const tk_call *call, tk_store store) {
     const tk_array *array = &call->arrays[store];
-    tk_held_block block = {store, array->dtype, array->rank, {0}, {0}};
+    tk_local_block block = {store, array->dtype, array->rank, {0}, {0}};
     memcpy(block.dims, array->dims, (size_t)array->rank * sizeof *array->dims);
     memcpy(block.strides, array->strides, (size_t)array->rank * sizeof *array->strides);
     return block;
@@ -33,9 +33,9 @@ static tk_store scratch_beside(tk_store store) {
     return store == TK_FIRST_SCRATCH ? TK_SECOND_SCRATCH : TK_FIRST_SCRATCH;
 }
 
-static tk_held_block dense_block(tk_store store, tensork_dtype dtype, int32_t rank,
-                                 const int64_t *dims) {
-    tk_held_block block = {store, dtype, rank, {0}, {0}};
+static tk_local_block dense_block(tk_store store, tensork_dtype dtype, int32_t rank,
+                                  const int64_t *dims) {
+    tk_local_block block = {store, dtype, rank, {0}, {0}};
     memcpy(block.dims, dims, sizeof block.dims);
     (void)tk_core()->dense_strides(rank, block.dims, block.strides);
     return block;
@@ -45,15 +45,15 @@ static void widen_store(builder *b, tk_store store, int64_t bytes) {
     b->store_bytes[store] = tk_max(b->store_bytes[store], bytes);
 }
 
-static bool is_alike(const tk_held_block *a, const tk_held_block *b) {
+static bool is_alike(const tk_local_block *a, const tk_local_block *b) {
     return a->dtype == b->dtype && tk_same_shape(a->rank, a->dims, b->rank, b->dims);
 }
 
-static tk_array array_of(const tk_held_block *block) {
+static tk_array array_of(const tk_local_block *block) {
     return tk_array_at(block, tk_operand(block->store));
 }
 
-static void move_on_to(builder *b, tk_held_block dst) {
+static void move_on_to(builder *b, tk_local_block dst) {
     widen_store(b, dst.store, bytes_of(&dst));
     b->current = dst;
 }
@@ -85,7 +85,7 @@ static uint32_t first_axis(const builder *b, uint32_t axes) {
 }
 
 /* What the current block becomes. */
-static tk_held_block transformed(const builder *b, const tk_stop *stop, uint32_t axes) {
+static tk_local_block transformed(const builder *b, const tk_stop *stop, uint32_t axes) {
     const tk_fft_problem part = part_of_problem(b, axes);
     tk_mpi_box box = tk_block_of(&stop->layout, &stop->shape, b->group->process);
     for (int32_t axis = 0; axis < b->current.rank; axis++)
@@ -95,8 +95,8 @@ static tk_held_block transformed(const builder *b, const tk_stop *stop, uint32_t
                        b->current.rank, box.lengths);
 }
 
-static tensork_status add_fft(const builder *b, uint32_t axes, const tk_held_block *dst,
-                              const tk_held_block *src) {
+static tensork_status add_fft(const builder *b, uint32_t axes, const tk_local_block *dst,
+                              const tk_local_block *src) {
     const tk_fft_problem part = part_of_problem(b, axes);
     const tk_array in = array_of(src), out = array_of(dst);
     return tensork_private_fft()->add(b->call, &part, &in, &out);
@@ -105,7 +105,7 @@ static tensork_status add_fft(const builder *b, uint32_t axes, const tk_held_blo
 /* Several axes at once may need a work array. Where that would be one more block of scratch, they
  * go one at a time instead, between the two that there are. */
 static tensork_status add_transform(builder *b, const tk_stop *stop, uint32_t axes, bool is_last) {
-    tk_held_block dst = is_last ? b->out : transformed(b, stop, axes);
+    tk_local_block dst = is_last ? b->out : transformed(b, stop, axes);
     if (!is_last && b->current.store != TK_IN && is_alike(&dst, &b->current))
         dst = b->current;
     tk_call *call = b->call;
@@ -130,15 +130,15 @@ static tensork_status add_transform(builder *b, const tk_stop *stop, uint32_t ax
 /* ---- Chunks. A transform on the way to an exchange packs each while it is in the cache. ---- */
 
 typedef struct chunking {
-    uint32_t axes;        /* of the transform; 0 if there are no chunks */
-    int32_t axis;         /* along which they are cut */
-    tk_held_block result; /* of a whole chunk */
+    uint32_t axes;         /* of the transform; 0 if there are no chunks */
+    int32_t axis;          /* along which they are cut */
+    tk_local_block result; /* of a whole chunk */
 } chunking;
 
 /* Chunks go along the outermost axis that is free, if the block has one. */
 static chunking choose_chunks(const builder *b, const tk_stop *stop) {
-    const tk_held_block *src = &b->current;
-    tk_held_block dst = transformed(b, stop, stop->axes);
+    const tk_local_block *src = &b->current;
+    tk_local_block dst = transformed(b, stop, stop->axes);
     int32_t axis = 0;
     while (axis < src->rank && ((stop->axes >> axis & 1) || src->dims[axis] < FEWEST_CHUNKS))
         axis++;
@@ -164,7 +164,7 @@ static tensork_status add_equal_chunks(const builder *b, const tk_exchange_step 
     tk_repeat *repeat = tk_core()->begin_repeat(b->call, &loop);
     if (!repeat)
         return TENSORK_ERR_MEMORY;
-    tk_held_block src = b->current, dst = chunks->result;
+    tk_local_block src = b->current, dst = chunks->result;
     src.store = TK_CHUNK_SOURCE;
     src.dims[chunks->axis] = dst.dims[chunks->axis] = length;
     TK_TRY(add_fft(b, chunks->axes, &dst, &src));

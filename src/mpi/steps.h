@@ -23,21 +23,21 @@ typedef enum tk_store {
 } tk_store;
 
 /* This process's block, at some point on the way. */
-typedef struct tk_held_block {
+typedef struct tk_local_block {
     tk_store store;
     tensork_dtype dtype;
     int32_t rank;
     int64_t dims[TENSORK_MAX_RANK], strides[TENSORK_MAX_RANK];
-} tk_held_block;
+} tk_local_block;
 
-static inline tk_array tk_array_at(const tk_held_block *block, tk_location first) {
+static inline tk_array tk_array_at(const tk_local_block *block, tk_location first) {
     return (tk_array){first, block->dims, block->strides, block->rank, block->dtype};
 }
 
 typedef struct tk_exchange_step {
     struct tk_exchange_step *previous;
     tk_exchange exchange;
-    tk_held_block dst;
+    tk_local_block dst;
     tk_store packed;
 } tk_exchange_step;
 
@@ -50,10 +50,10 @@ void tk_free_exchanges(tk_exchange_step *last);
 /* ---- actions.c ---- */
 
 tensork_status tk_add_packing(tk_call *call, const tk_exchange_step *step,
-                              const tk_held_block *block);
+                              const tk_local_block *block);
 /* `part` is a chunk of the old block along `axis`. */
 tensork_status tk_add_chunk_packing(tk_call *call, const tk_exchange_step *step,
-                                    const tk_held_block *part, int32_t axis);
+                                    const tk_local_block *part, int32_t axis);
 tensork_status tk_add_sending(tk_call *call, const tk_exchange_step *step);
 
 #endif

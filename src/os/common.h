@@ -120,6 +120,14 @@ static inline int64_t tk_aligned_size(int64_t bytes) {
     return tk_size_add(bytes, TK_CACHE_LINE - 1) & -(int64_t)TK_CACHE_LINE;
 }
 
+/* Lays out one more array, on a cache line, in memory whose size so far is *total. Returns its
+ * offset. */
+static inline int64_t tk_append_bytes(int64_t *total, int64_t bytes) {
+    const int64_t offset = *total;
+    *total = tk_size_add(offset, tk_aligned_size(bytes));
+    return offset;
+}
+
 static inline int64_t tk_misalignment(const void *address) {
     return (int64_t)((uintptr_t)address % TK_CACHE_LINE);
 }

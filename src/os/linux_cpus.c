@@ -78,7 +78,9 @@ __attribute__((constructor)) static void watch_for_fork(void) {
 
 /* Under OMP_PROC_BIND, no thread of the host's has more than one of these places. */
 static void add_openmp_places(mask *cpus) {
-    for (int place = 0; omp_get_num_places && place < omp_get_num_places(); place++) {
+    if (!omp_get_num_places)
+        return;
+    for (int place = 0; place < omp_get_num_places(); place++) {
         int ids[MOST_CPUS];
         const int count = omp_get_place_num_procs(place);
         if (count > MOST_CPUS)

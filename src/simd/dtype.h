@@ -76,8 +76,14 @@ static inline bool tk_is_double(tensork_dtype dtype) {
 }
 
 static inline tensork_dtype tk_floating_dtype(bool is_double, bool is_complex) {
-    return is_complex ? (is_double ? TENSORK_COMPLEX128 : TENSORK_COMPLEX64)
-                      : (is_double ? TENSORK_FLOAT64 : TENSORK_FLOAT32);
+    if (is_complex)
+        return is_double ? TENSORK_COMPLEX128 : TENSORK_COMPLEX64;
+    return is_double ? TENSORK_FLOAT64 : TENSORK_FLOAT32;
+}
+
+/* Returns how many reals there are in `count` numbers. */
+static inline int64_t tk_reals_in(int64_t count, bool is_complex) {
+    return is_complex ? 2 * count : count;
 }
 
 static inline int64_t tk_alignment(tensork_dtype dtype) {

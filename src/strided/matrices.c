@@ -1,7 +1,9 @@
 #include "strided/matrices.h"
 
 #include "core/parallel.h"
+#include "simd/reduce/long_sums.h"
 #include "strided/copy/plane.h"
+#include "strided/tile_cursor.h"
 
 enum {
     TILE_ROWS = 32 * TK_PRODUCT_ROWS,
@@ -103,9 +105,7 @@ static void size_tiles(const tk_machine *machine, tk_matrix_plan *plan, int64_t 
 }
 
 static int64_t reserve(tk_matrix_plan *plan, bool is_needed, int64_t bytes) {
-    const int64_t offset = plan->worker_bytes;
-    plan->worker_bytes += is_needed ? tk_aligned_size(bytes) : 0;
-    return is_needed ? offset : -1;
+    return is_needed ? tk_append_bytes(&plan->worker_bytes, bytes) : -1;
 }
 
 static void lay_out_scratch(tk_matrix_plan *plan) {
@@ -132,8 +132,8 @@ static void lay_out_scratch(tk_matrix_plan *plan) {
                                         results * width);
     plan->accumulators =
         reserve(plan, folds,
-                plan->reducer.layers * results *
-                    tk_width(tk_floating_dtype(true, tk_is_complex(own[TK_PRODUCT]))));
+                tk_long_sum_bytes(tk_reals_in(results, tk_is_complex(own[TK_PRODUCT])),
+                                  tk_is_double(wanted[TK_PRODUCT])));
 }
 
 bool tk_plan_matrices(const tk_machine *machine, tk_matrix_plan *plan, const tk_array *shape,
@@ -148,7 +148,7 @@ bool tk_plan_matrices(const tk_machine *machine, tk_matrix_plan *plan, const tk_
                           merit_of_columns(&plan->columns, product, second);
     if (plan->swaps_factors)
         swap_factors(plan);
-    if (plan->rows.length << tk_is_complex(product->dtype) < FEWEST_ROWS)
+    if (tk_reals_in(plan->rows.length, tk_is_complex(product->dtype)) < FEWEST_ROWS)
         return false;
     const tk_array *const operands[] = {product, plan->swaps_factors ? second : first,
                                         plan->swaps_factors ? first : second};
@@ -160,7 +160,6 @@ bool tk_plan_matrices(const tk_machine *machine, tk_matrix_plan *plan, const tk_
     plan->conjugates_a = conjugates_second && plan->swaps_factors;
     plan->conjugates_b = conjugates_second && !plan->swaps_factors;
     plan->kernels = tk_product_kernels_for(machine->simd, is_double);
-    plan->reducer = tk_sum_reducer(machine->simd, is_double);
     size_tiles(machine, plan, tk_count(shape->rank, shape->dims));
     lay_out_scratch(plan);
     return true;
@@ -179,11 +178,8 @@ typedef struct tile {
     const tk_matrix_plan *plan;
     char *scratch, *firsts[TK_PRODUCT_OPERANDS];
     int64_t rows, columns;
-    struct {
-        const char *first;
-        int64_t rows, columns;
-    } held[TK_PRODUCT_OPERANDS]; /* what the factors' buffers hold, which the next tile may want too
-                                  */
+    /* What the factors' buffers hold, which the next tile may want too. */
+    tk_rectangle buffered[TK_PRODUCT_OPERANDS];
 } tile;
 
 /* Returns where the kernel finds part of a factor: where it lies, or in a buffer. */
@@ -192,12 +188,11 @@ static tk_plane stage_factor(tile *t, int factor, tk_plane own, int64_t rows, in
         return own;
     const tk_plane dense = tk_dense_plane(t->scratch + t->plan->buffers[factor],
                                           t->plan->kernel_dtypes[factor], columns);
-    if (t->held[factor].first != own.first || t->held[factor].rows != rows ||
-        t->held[factor].columns != columns)
+    const tk_rectangle wanted = {own.first, columns, rows};
+    if (!tk_begins_with(t->buffered[factor], wanted)) {
         tk_move_plane(t->simd, dense, own, rows, columns, false);
-    t->held[factor].first = own.first;
-    t->held[factor].rows = rows;
-    t->held[factor].columns = columns;
+        t->buffered[factor] = wanted;
+    }
     return dense;
 }
 
@@ -216,23 +211,31 @@ static void multiply(tile *t, tk_plane out, const int64_t *offsets, int64_t firs
     const tk_plane a = stage_factor(t, TK_FACTOR_A, own_a, t->rows, terms),
                    b = stage_factor(t, TK_FACTOR_B, own_b, terms, t->columns);
     plan->kernels->multiply(
-        &(tk_matrix_job){out.first, a.first, b.first, out.row_step, a.row_step, a.step, b.row_step,
-                         t->rows, t->columns << tk_is_complex(b.dtype), terms,
-                         tk_is_complex(a.dtype), plan->conjugates_a, plan->conjugates_b, adds});
+        &(tk_matrix_job){.out = out.first,
+                         .a = a.first,
+                         .b = b.first,
+                         .out_row_step = out.row_step,
+                         .a_row_step = a.row_step,
+                         .a_term_step = a.step,
+                         .b_term_step = b.row_step,
+                         .rows = t->rows,
+                         .columns = tk_reals_in(t->columns, tk_is_complex(b.dtype)),
+                         .terms = terms,
+                         .has_complex_a = tk_is_complex(a.dtype),
+                         .conjugates_a = plan->conjugates_a,
+                         .conjugates_b = plan->conjugates_b,
+                         .adds = adds});
 }
 
-static int64_t reals_in(const tile *t) {
-    return t->rows * t->columns << tk_is_complex(t->plan->dtypes[TK_PRODUCT]);
-}
-
-static void fold(const tile *t, tk_plane partial) {
-    t->plan->reducer.fold(&(tk_fold){.sums = t->scratch + t->plan->accumulators,
-                                     .step = sizeof(double),
-                                     .error_offset = reals_in(t) * (int64_t)sizeof(double),
-                                     .terms = partial.first,
-                                     .rows = 1,
-                                     .columns = reals_in(t),
-                                     .parts = 1});
+/* The tile's partial sums are dense, so they make one row. */
+static tk_long_sums long_sums_of(const tile *t) {
+    const tensork_dtype dtype = t->plan->kernel_dtypes[TK_PRODUCT];
+    return (tk_long_sums){
+        .simd = t->simd,
+        .sums = t->plan->accumulators < 0 ? NULL : (double *)(t->scratch + t->plan->accumulators),
+        .rows = 1,
+        .columns = tk_reals_in(t->rows * t->columns, tk_is_complex(dtype)),
+        .has_double_terms = tk_is_double(dtype)};
 }
 
 static void run_tile(tile *t) {
@@ -243,9 +246,9 @@ static void run_tile(tile *t) {
                         ? own
                         : tk_dense_plane(t->scratch + plan->buffers[TK_PRODUCT],
                                          plan->kernel_dtypes[TK_PRODUCT], t->columns);
-    if (plan->accumulators >= 0)
-        memset(t->scratch + plan->accumulators, 0,
-               (size_t)(plan->reducer.layers * reals_in(t)) * sizeof(double));
+    const tk_long_sums totals = long_sums_of(t);
+    if (totals.sums)
+        tk_start_long_sums(&totals);
     tk_cursor outer;
     tk_cursor_start(&outer, &plan->terms, 1, 0);
     int64_t added = 0;
@@ -253,18 +256,18 @@ static void run_tile(tile *t) {
         for (int64_t first = 0; first < plan->terms.axes->length; first += plan->tile_terms) {
             const int64_t terms = tk_min(plan->tile_terms, plan->terms.axes->length - first);
             if (added + terms > TK_TERMS_IN_TURN) {
-                fold(t, sums);
+                tk_add_to_long_sums(&totals, sums.first, 0);
                 added = 0;
             }
             multiply(t, sums, outer.offset, first, terms, added > 0);
             added += terms;
         }
     } while (tk_cursor_next(&outer));
-    if (plan->accumulators >= 0) {
-        fold(t, sums);
-        sums = tk_dense_plane(t->scratch + plan->accumulators,
-                              tk_floating_dtype(true, tk_is_complex(own.dtype)), t->columns);
-        plan->reducer.finish(&plan->reducer, t->simd, (double *)sums.first, reals_in(t));
+    if (totals.sums) {
+        tk_add_to_long_sums(&totals, sums.first, 0);
+        tk_finish_long_sums(&totals);
+        sums = tk_dense_plane(totals.sums, tk_floating_dtype(true, tk_is_complex(own.dtype)),
+                              t->columns);
     }
     if (plan->buffers[TK_PRODUCT] >= 0)
         tk_move_plane(t->simd, own, sums, t->rows, t->columns, false);
@@ -274,26 +277,18 @@ static void run_tile(tile *t) {
 static void run_tiles(void *arg, int64_t begin, int64_t end, int32_t worker) {
     const product_job *job = arg;
     const tk_matrix_plan *plan = job->plan;
-    const int64_t down = tk_ceil_div(plan->rows.length, plan->tile_rows),
-                  across = tk_ceil_div(plan->columns.length, plan->tile_columns);
-    assert(down > 0 && across > 0);
     tile t = {job->simd, plan, .scratch = job->scratch + worker * plan->worker_bytes};
-    int64_t row = begin % down * plan->tile_rows,
-            column = begin / down % across * plan->tile_columns;
-    tk_cursor item;
-    tk_cursor_start(&item, &plan->batch, 0, begin / down / across);
-    for (; begin < end; begin++) {
-        t.rows = tk_min(plan->tile_rows, plan->rows.length - row);
-        t.columns = tk_min(plan->tile_columns, plan->columns.length - column);
+    tk_tile_cursor at;
+    tk_tile_cursor_start(&at, (tk_cut_side){plan->rows.length, plan->tile_rows},
+                         (tk_cut_side){plan->columns.length, plan->tile_columns}, &plan->batch, 0,
+                         begin);
+    for (; begin < end; begin++, tk_tile_cursor_next(&at)) {
+        t.rows = tk_tile_length(&at, 0);
+        t.columns = tk_tile_length(&at, 1);
         for (int i = 0; i < TK_PRODUCT_OPERANDS; i++)
-            t.firsts[i] = job->firsts[i] + item.offset[i] + row * plan->rows.step[i] +
-                          column * plan->columns.step[i];
+            t.firsts[i] = job->firsts[i] + at.plane.offset[i] + at.start[0] * plan->rows.step[i] +
+                          at.start[1] * plan->columns.step[i];
         run_tile(&t);
-        row = row + t.rows < plan->rows.length ? row + t.rows : 0;
-        if (row == 0)
-            column = column + t.columns < plan->columns.length ? column + t.columns : 0;
-        if (row == 0 && column == 0)
-            (void)tk_cursor_next(&item);
     }
 }
 

@@ -2,19 +2,19 @@
  * varies, and along another only the second. Each value that is loaded then serves many results.
  *
  * The results are cut into tiles, which are the unit of parallel work. Up to TK_TERMS_IN_TURN terms
- * are added in the working type, and such sums are folded as in the loop engine. */
+ * are added in the working type, and such sums are the terms of long sums. */
 #ifndef TK_STRIDED_MATRICES_H
 #define TK_STRIDED_MATRICES_H
 
+#include "core/parallel.h"
 #include "simd/reduce/products.h"
-#include "strided/loop/loop.h"
+#include "strided/nest.h"
 
 enum { TK_TERMS_IN_TURN = 256 };
 enum { TK_PRODUCT, TK_FACTOR_A, TK_FACTOR_B, TK_PRODUCT_OPERANDS };
 
 typedef struct tk_matrix_plan {
     const tk_product_kernels *kernels;
-    tk_reducer reducer;
     bool swaps_factors; /* the vectors lie along the given first one */
     bool conjugates_a, conjugates_b;
     int32_t workers;

@@ -135,18 +135,20 @@ TK_INLINE tk_accumulator fold(const tk_loop_job *job, stint own, bool is_functio
     int64_t starts[PORTS] = {0};
     (void)locate(&job->walk, 0, job->result_rank, own.result, PORTS, starts, false);
     tk_accumulator total = of_no_terms(sums->op);
-    NEVER_UNROLL
-    for (int64_t term = own.first_term; own.has_terms && term < job->terms; term += own.stride) {
-        int64_t offsets[PORTS];
-        TK_UNROLL
-        for (int32_t i = 0; i < PORTS; i++)
-            offsets[i] = starts[i];
-        (void)locate(&job->walk, job->result_rank, job->walk.rank, term, PORTS, offsets, false);
-        item e = {{0}, {0}};
-        run_items(job, offsets, &e, 1, 1, is_function, true);
-        merge(sums->op, &total,
-              of_term(sums->op, folded_part(job, e.re), folded_part(job, e.im),
-                      job->position + offsets[TK_POSITION_PORT]));
+    if (own.has_terms) {
+        NEVER_UNROLL
+        for (int64_t term = own.first_term; term < job->terms; term += own.stride) {
+            int64_t offsets[PORTS];
+            TK_UNROLL
+            for (int32_t i = 0; i < PORTS; i++)
+                offsets[i] = starts[i];
+            (void)locate(&job->walk, job->result_rank, job->walk.rank, term, PORTS, offsets, false);
+            item e = {{0}, {0}};
+            run_items(job, offsets, &e, 1, 1, is_function, true);
+            merge(sums->op, &total,
+                  of_term(sums->op, folded_part(job, e.re), folded_part(job, e.im),
+                          job->position + offsets[TK_POSITION_PORT]));
+        }
     }
     return total;
 }

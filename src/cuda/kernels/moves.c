@@ -33,7 +33,7 @@ KERNEL(copy, tk_copy_job) {
 enum { PACKED_WIDTHS = 2, BANK_BYTES = 4, TILE_BYTES = 32 * 33 * TK_WIDEST_WORD };
 
 /* A square of axes 0 and 1. In shared memory its rows are src's, and are padded so that a column
- * spreads over the banks. Rows that go into one packed word of dst lie a band apart. */
+ * spreads over the banks. Rows that go into one packed word of dst lie a strip apart. */
 typedef struct tile {
     char *shared;
     int64_t offsets[2];
@@ -67,8 +67,8 @@ TK_INLINE tile tile_of(const tk_copy_job *job, char *shared, int64_t block, int3
 }
 
 TK_INLINE char *in_tile(const tile *t, uint32_t row, uint32_t column) {
-    const uint32_t packed = (uint32_t)t->packed, band = (uint32_t)t->side / packed;
-    return t->shared + (row % packed * band + row / packed) * (uint32_t)t->pitch +
+    const uint32_t packed = (uint32_t)t->packed, strip = (uint32_t)t->side / packed;
+    return t->shared + (row % packed * strip + row / packed) * (uint32_t)t->pitch +
            column * (uint32_t)t->width;
 }
 

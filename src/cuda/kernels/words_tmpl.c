@@ -328,16 +328,20 @@ TK_INLINE void fold_pass(const tk_loop_job *job, const share *s, totals *t, bool
 TK_INLINE void fold_terms(const tk_loop_job *job, stint own, totals *t, bool is_reduction,
                           tensork_dtype part) {
     const tk_walk *walk = &job->walk;
-    NEVER_UNROLL
-    for (int64_t term = own.first_term; own.has_terms && term < job->terms; term += own.stride) {
-        share s = {{0}, 0, 0, 0, 0};
-        const place result = locate(walk, 0, job->result_rank, own.result, PORTS, s.offsets, true);
-        const place p = locate(walk, job->result_rank, walk->rank, term, PORTS, s.offsets, true);
-        count_words(job, &s, job->has_adjacent_terms ? p.on_first_axis : result.on_first_axis,
-                    p.on_cut_axis, width_of(part));
+    if (own.has_terms) {
         NEVER_UNROLL
-        for (; s.next < s.words; s.next += words_in_pass(width_of(part)))
-            fold_pass(job, &s, t, is_reduction, part);
+        for (int64_t term = own.first_term; term < job->terms; term += own.stride) {
+            share s = {{0}, 0, 0, 0, 0};
+            const place result =
+                locate(walk, 0, job->result_rank, own.result, PORTS, s.offsets, true);
+            const place p =
+                locate(walk, job->result_rank, walk->rank, term, PORTS, s.offsets, true);
+            count_words(job, &s, job->has_adjacent_terms ? p.on_first_axis : result.on_first_axis,
+                        p.on_cut_axis, width_of(part));
+            NEVER_UNROLL
+            for (; s.next < s.words; s.next += words_in_pass(width_of(part)))
+                fold_pass(job, &s, t, is_reduction, part);
+        }
     }
 }
 

@@ -84,15 +84,21 @@ static tensork_status check_input(const tk_call *call, const arguments *a, int32
                                            : TENSORK_OK;
 }
 
+static int64_t convolved_length(const arguments *a, int64_t n, int64_t m) {
+    switch (a->mode) {
+    case TENSORK_CONV_FULL: return n + m - 1;
+    case TENSORK_CONV_VALID: return n - m + 1;
+    default: return n;
+    }
+}
+
 static tensork_status check_output(const tk_call *call, const arguments *a) {
     int64_t dims[TENSORK_MAX_RANK];
     for (int32_t axis = 0; axis < call->arrays[OUT].rank; axis++) {
         const int64_t n = length_along(call, X, axis), m = length_along(call, Y, axis);
-        dims[axis] = !(a->convolved >> axis & 1)     ? call->arrays[OUT].dims[axis]
-                     : a->mode == TENSORK_CONV_FULL  ? n + m - 1
-                     : a->mode == TENSORK_CONV_VALID ? n - m + 1
-                                                     : n;
-        if ((a->convolved >> axis & 1) && dims[axis] < 1)
+        const bool is_convolved = a->convolved >> axis & 1;
+        dims[axis] = is_convolved ? convolved_length(a, n, m) : call->arrays[OUT].dims[axis];
+        if (is_convolved && dims[axis] < 1)
             return TK_FAIL(TENSORK_ERR_SHAPE, call->function,
                            "y has %" PRId64 " elements along axis %d and x only %" PRId64
                            "; for TENSORK_CONV_VALID, pass the longer as x",

@@ -48,11 +48,13 @@ static void fetch_taps(const section *s) {
     }
     tk_fetch_section(s->simd, in_scratch(s, s->taps), p->taps * p->tap_length * p->width, filter,
                      spans, p->rank);
-    for (int64_t tap = 0; p->tap_length > 1 && tap < p->taps; tap++) {
-        char *row = s->taps + tap * p->tap_length * p->width;
-        for (int64_t done = channels; done < p->tap_length; done *= 2)
-            memcpy(row + done * p->width, row,
-                   (size_t)(tk_min(done, p->tap_length - done) * p->width));
+    if (p->tap_length > 1) {
+        for (int64_t tap = 0; tap < p->taps; tap++) {
+            char *row = s->taps + tap * p->tap_length * p->width;
+            for (int64_t done = channels; done < p->tap_length; done *= 2)
+                memcpy(row + done * p->width, row,
+                       (size_t)(tk_min(done, p->tap_length - done) * p->width));
+        }
     }
 }
 
@@ -211,7 +213,7 @@ static void add_non_finite_terms(const section *s) {
                      TK_AS_SIGN);
     sum_phases(s, s->tap_signs, s->balances);
     fetch_segment(s, true);
-    char *real_counts = s->counts + p->result_bytes;
+    char *real_counts = s->taps + p->real_counts_at;
     sum_phases(s, s->tap_marks, real_counts);
     tk_convert(s->simd, s->counts, TENSORK_INT32, real_counts, tk_floating_dtype(is_double, false),
                results);
@@ -270,16 +272,16 @@ static void run_sections(void *arg, int64_t begin, int64_t end, int32_t worker) 
     const tk_direct_sums *p = j->plan;
     section s = {p, j->bindings->machine->simd,
                  .taps = tk_address(j->bindings, p->scratch) + worker * p->worker_bytes};
-    s.segment = s.taps + p->tap_bytes;
-    s.results = s.segment + p->segment_bytes;
-    s.unsorted = s.results + p->result_bytes;
-    s.tap_signs = s.unsorted + p->unsorted_bytes;
-    s.tap_marks = s.tap_signs + p->tap_bytes;
-    s.balances = s.tap_marks + p->tap_bytes;
-    s.counts = s.balances + p->result_bytes;
+    s.segment = s.taps + p->segment_at;
+    s.results = s.taps + p->results_at;
+    s.unsorted = s.taps + p->unsorted_at;
+    s.tap_signs = s.taps + p->tap_signs_at;
+    s.tap_marks = s.taps + p->tap_marks_at;
+    s.balances = s.taps + p->balances_at;
+    s.counts = s.taps + p->counts_at;
     /* The last vector of a run reads on past the segment. */
     memset(s.results - TK_CACHE_LINE * 2, 0, TK_CACHE_LINE * 2);
-    const char *held_filter = NULL;
+    const char *fetched_filter = NULL;
     for (; begin < end; begin++) {
         int64_t rest = begin;
         for (int32_t i = 0; i < p->rank; rest /= p->axes[i++].sections)
@@ -291,11 +293,11 @@ static void run_sections(void *arg, int64_t begin, int64_t end, int32_t worker) 
                                            p->c.dtype[i]};
         const char *filter =
             s.operands[TK_FILTER].first + s.starts[TK_CHANNELS] * p->axes->of.step[TK_FILTER];
-        if (filter != held_filter || (p->tap_length > 1 && p->axes->sections > 1)) {
+        if (filter != fetched_filter || (p->tap_length > 1 && p->axes->sections > 1)) {
             (p->takes_dots ? fetch_taps_by_phase : fetch_taps)(&s);
             set_non_finite_taps_apart(&s);
         }
-        held_filter = filter;
+        fetched_filter = filter;
         if (p->takes_dots && take_dots_in_place(&s))
             continue;
         fetch_segment(&s, false);

@@ -195,7 +195,9 @@ static const int64_t *new_offsets(tk_call *call, const tk_direct_sums *p) {
                                          tk_ceil_div(p->result_phases * p->c.down, p->c.up))
             : p->taps;
     int64_t *offsets = tk_plan_memory(call, tk_size_mul(count, sizeof *offsets));
-    for (int64_t i = 0; offsets && i < count; i++) {
+    if (!offsets)
+        return NULL;
+    for (int64_t i = 0; i < count; i++) {
         int64_t elements = i % p->sample_phases * p->sample_run, rest = i / p->sample_phases;
         for (const tk_section_axis *a = first; a < p->axes + p->rank; a++) {
             const int64_t length = p->picks_taps ? count : a->of.length[TK_FILTER];
@@ -207,6 +209,27 @@ static const int64_t *new_offsets(tk_call *call, const tk_direct_sums *p) {
     return offsets;
 }
 
+/* A worker's scratch begins with its taps. */
+static void lay_out_scratch(tk_direct_sums *p) {
+    const int64_t room = tk_max(p->run, p->sample_run) * p->width,
+                  tap_bytes = p->tap_reals * p->width,
+                  result_bytes = (p->result_phases - 1) * p->run * p->width + room;
+    const bool sorts =
+        has_rates(&p->c) && !p->takes_dots && p->axes[TK_FIRST_AXIS].results > p->result_phases;
+    int64_t *total = &p->worker_bytes;
+    *total = tk_aligned_size(tap_bytes);
+    p->segment_at =
+        tk_append_bytes(total, p->sample_phases * p->sample_run * p->width + TK_CACHE_LINE);
+    p->results_at = tk_append_bytes(total, result_bytes);
+    p->unsorted_at =
+        tk_append_bytes(total, sorts ? tk_max(p->result_phases, p->sample_phases) * room : 0);
+    p->tap_signs_at = tk_append_bytes(total, tap_bytes);
+    p->tap_marks_at = tk_append_bytes(total, tap_bytes);
+    p->balances_at = tk_append_bytes(total, result_bytes);
+    p->counts_at = tk_append_bytes(total, result_bytes);
+    p->real_counts_at = tk_append_bytes(total, result_bytes);
+}
+
 tensork_status tk_add_direct_sums(tk_call *call, const tk_convolution *c) {
     tk_direct_sums p;
     lay_out(&p, call->machine->simd, c);
@@ -214,14 +237,7 @@ tensork_status tk_add_direct_sums(tk_call *call, const tk_convolution *c) {
         return TK_FAIL(TENSORK_ERR_MEMORY, call->function, "cannot allocate room for so many taps");
     if (!p.takes_dots && !(p.offsets = new_offsets(call, &p)))
         return TENSORK_ERR_MEMORY;
-    const int64_t room = tk_max(p.run, p.sample_run) * p.width;
-    p.tap_bytes = tk_aligned_size(p.tap_reals * p.width);
-    p.segment_bytes = tk_aligned_size(p.sample_phases * p.sample_run * p.width) + TK_CACHE_LINE;
-    p.result_bytes = tk_aligned_size((p.result_phases - 1) * p.run * p.width + room);
-    const bool sorts =
-        has_rates(c) && !p.takes_dots && p.axes[TK_FIRST_AXIS].results > p.result_phases;
-    p.unsorted_bytes = sorts ? tk_aligned_size(tk_max(p.result_phases, p.sample_phases) * room) : 0;
-    p.worker_bytes = 3 * p.tap_bytes + p.segment_bytes + 4 * p.result_bytes + p.unsorted_bytes;
+    lay_out_scratch(&p);
     const int64_t work =
         tk_size_mul(p.sections, p.result_phases * p.run * p.width * (2 + p.taps / c->up / 8));
     p.workers = (int32_t)tk_min(tk_workers_for(call->machine, work), p.sections);

@@ -54,7 +54,10 @@ typedef struct tk_direct_sums {
     int64_t dot_hop;     /* the samples in that period */
     int64_t phase_reals; /* the length of each phase's row of taps */
     int64_t tap_reals;   /* in all */
-    int64_t segment_bytes, result_bytes, tap_bytes, unsorted_bytes, worker_bytes;
+    int64_t worker_bytes;
+    /* Where a section's arrays lie in a worker's scratch. */
+    int64_t segment_at, results_at, unsorted_at;
+    int64_t tap_signs_at, tap_marks_at, balances_at, counts_at, real_counts_at;
 } tk_direct_sums;
 
 tensork_status tk_run_direct_sums(const tk_action *action, const tk_bindings *bindings);

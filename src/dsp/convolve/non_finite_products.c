@@ -197,8 +197,10 @@ static bool find_marks(const tile *t, int64_t slot, const tk_product_at *p, int3
     tk_convert(t->run->bindings->machine->simd, marks + begin, TENSORK_INT32, in_round,
                tk_floating_dtype(c->is_double, false), length);
     /* Through a complex factor, either part of a number reaches both parts of a result. */
-    for (int64_t i = 0; tk_is_complex(c->dtype[t->other]) && i < reals; i += 2)
-        marks[i] = marks[i + 1] = marks[i] + marks[i + 1];
+    if (tk_is_complex(c->dtype[t->other])) {
+        for (int64_t i = 0; i < reals; i += 2)
+            marks[i] = marks[i + 1] = marks[i] + marks[i + 1];
+    }
     return true;
 }
 
@@ -223,11 +225,13 @@ static void add_to_section(const tile *t, int64_t slot) {
 static void add_to_tile(tile *t) {
     for (t->round_end = 0; t->round_end < reals_in(t, t->input);) {
         const tk_census census = start_round(t);
+        if (census.non_finite == 0)
+            continue;
         if (census.infinite > 0)
             find_balances(t);
-        else if (census.non_finite > 0)
+        else
             memset(t->plain, 0, (size_t)(reals_in(t, TK_RESULT) * t->width));
-        for (int64_t slot = 0; census.non_finite > 0 && slot < t->end - t->first; slot++)
+        for (int64_t slot = 0; slot < t->end - t->first; slot++)
             add_to_section(t, slot);
     }
 }

@@ -1,6 +1,6 @@
 /* Runs a convolution by transforms, a tile of sections at a time. */
 #include "dsp/convolve/convolver.h"
-#include "simd/reduce/two_sum.h"
+#include "simd/reduce/long_sums.h"
 
 #include <math.h>
 
@@ -13,9 +13,9 @@ typedef struct job {
 /* ---- Tiles ---- */
 
 /* The distinct sections of an input that are ready in a worker's tile. */
-typedef struct held {
+typedef struct ready_range {
     int64_t first, end;
-} held;
+} ready_range;
 
 /* DC is the sum of a section's elements, so it is finite only if they all are. */
 static bool has_finite_dc(const tk_convolver *v, const char *spectrum) {
@@ -29,7 +29,7 @@ static bool has_finite_dc(const tk_convolver *v, const char *spectrum) {
 static bool keep_only_finite(const tk_convolver *v, int operand, char *plain, const char *ready) {
     const tk_section_layout *layout = &v->plain[operand];
     bool has_any = false;
-    const int64_t columns = layout->dims[0] << v->c.is_complex;
+    const int64_t columns = tk_reals_in(layout->dims[0], v->c.is_complex);
     for (int64_t slot = 0; slot < v->tile; slot++, plain += layout->bytes) {
         if (has_finite_dc(v, ready + slot * v->ready[operand].bytes))
             continue;
@@ -64,7 +64,7 @@ static void make_ready(job *j, int operand, int64_t first, char *ready, char *me
     }
 }
 
-static char *ready_section(job *j, int operand, int64_t product, held *h, char *memory) {
+static char *ready_section(job *j, int operand, int64_t product, ready_range *h, char *memory) {
     const tk_convolver *v = j->run.v;
     if (operand == TK_FILTER && v->kept_filters) {
         tk_product_at p;
@@ -73,7 +73,7 @@ static char *ready_section(job *j, int operand, int64_t product, held *h, char *
     }
     const int64_t index = operand == TK_SIGNAL && v->sharing > 1 ? product / v->sharing : product;
     if (index >= h->end) {
-        *h = (held){index, index + v->tile};
+        *h = (ready_range){index, index + v->tile};
         make_ready(j, operand, index, memory + v->ready_at[operand], memory);
     }
     return memory + v->ready_at[operand] + (index - h->first) * v->ready[operand].bytes;
@@ -81,28 +81,19 @@ static char *ready_section(job *j, int operand, int64_t product, held *h, char *
 
 /* ---- Products ---- */
 
-/* Terms are added as in any other sum: floats in double, and doubles with their rounding errors.
- * The last is replaced by the total. */
+/* Adds a product to the long sums. The last product is replaced by the total. */
 static void add_term(const job *j, int64_t term, char *product, double *sums) {
     const tk_convolver *v = j->run.v;
     const tk_section_layout *layout = &v->ready[TK_RESULT];
-    const int64_t columns = 2 * layout->dims[0], count = layout->rows * columns;
+    const int64_t columns = 2 * layout->dims[0];
+    const tk_long_sums totals = {j->run.bindings->machine->simd, sums, layout->rows, columns,
+                                 v->c.is_double};
     if (term == 0)
-        memset(sums, 0, (size_t)(count << v->c.is_double) * sizeof *sums);
-    j->run.bindings->machine->simd->sums[v->c.is_double]->fold(
-        &(tk_fold){.sums = (char *)sums,
-                   .row_step = columns * 8,
-                   .step = 8,
-                   .error_offset = count * 8,
-                   .terms = product,
-                   .term_row_step = layout->pitch,
-                   .rows = layout->rows,
-                   .columns = columns,
-                   .parts = 1});
+        tk_start_long_sums(&totals);
+    tk_add_to_long_sums(&totals, product, layout->pitch);
     if (term + 1 < v->terms)
         return;
-    for (int64_t i = 0; v->c.is_double && i < count; i++)
-        sums[i] = tk_two_sum_result(sums[i], sums[count + i]);
+    tk_finish_long_sums(&totals);
     const tensork_dtype part = tk_part_dtype(layout->dtype);
     tk_move_plane(j->run.bindings->machine->simd,
                   (tk_plane){product, layout->pitch, tk_width(part), part},
@@ -125,7 +116,7 @@ static void run_tiles(void *arg, int64_t begin, int64_t end, int32_t worker) {
     char *memory = j->run.memory + worker * v->worker_bytes,
          *ready = memory + v->ready_at[TK_RESULT], *plain = memory + v->plain_at;
     const int64_t ready_bytes = v->ready[TK_RESULT].bytes;
-    held segments = {0}, filters = {0};
+    ready_range segments = {0}, filters = {0};
     for (int64_t first = begin * v->tile; first < end * v->tile; first += v->tile) {
         const int64_t count = tk_min(v->tile, v->products / v->terms - first);
         for (int64_t slot = 0, index = first * v->terms; slot < count; slot++) {

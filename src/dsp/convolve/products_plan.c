@@ -119,25 +119,21 @@ static tensork_status plan_transform(tk_call *call, tk_convolver *v, int operand
                             tile_of(&out, v, dst), workers);
 }
 
-/* Returns where the bytes start. */
-static int64_t reserve(tk_convolver *v, int64_t bytes) {
-    v->worker_bytes += tk_aligned_size(bytes);
-    return v->worker_bytes - tk_aligned_size(bytes);
-}
-
 static void take_scratch(tk_call *call, tk_convolver *v) {
     int64_t plain_bytes = 0, schedule_bytes = 0;
     for (int i = 0; i < TK_CONVOLVED_OPERANDS; i++) {
         /* A segment that serves one product is multiplied where it lies. */
         const bool is_in_place = i == TK_RESULT && v->sharing == 1 && v->terms == 1;
-        v->ready_at[i] =
-            is_in_place ? v->ready_at[TK_SIGNAL] : reserve(v, v->tile * v->ready[i].bytes);
+        v->ready_at[i] = is_in_place
+                             ? v->ready_at[TK_SIGNAL]
+                             : tk_append_bytes(&v->worker_bytes, v->tile * v->ready[i].bytes);
         plain_bytes = tk_max(plain_bytes, v->tile * v->plain[i].bytes);
         schedule_bytes = tk_max(schedule_bytes, v->schedules[i].scratch_bytes);
     }
-    v->plain_at = reserve(v, plain_bytes);
-    v->sums_at = reserve(v, v->terms > 1 ? 2 * v->ready[TK_RESULT].bytes : 0);
-    v->schedule_at = reserve(v, schedule_bytes);
+    v->plain_at = tk_append_bytes(&v->worker_bytes, plain_bytes);
+    v->sums_at =
+        tk_append_bytes(&v->worker_bytes, v->terms > 1 ? 2 * v->ready[TK_RESULT].bytes : 0);
+    v->schedule_at = tk_append_bytes(&v->worker_bytes, schedule_bytes);
     v->filter_bytes = tk_aligned_size(
         tk_size_mul(tk_ceil_div(v->kept_filters, v->tile), v->tile * v->ready[TK_FILTER].bytes));
     v->scratch = tk_borrow_scratch(

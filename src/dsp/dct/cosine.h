@@ -35,22 +35,32 @@ typedef struct tk_cosine_core {
 } tk_cosine_core;
 
 static inline tk_cosine_core tk_core_of(tk_cosine c, int64_t n) {
-    const bool is_complex = c.type == 4 && n % 2 == 0;
-    return (tk_cosine_core){c.type == 1 ? tk_period_of(c, n) : n >> is_complex, is_complex,
-                            c.type == 3};
+    if (c.type == 1)
+        return (tk_cosine_core){.length = tk_period_of(c, n)};
+    if (c.type == 4 && n % 2 == 0)
+        return (tk_cosine_core){.length = n / 2, .is_complex = true};
+    return (tk_cosine_core){.length = n, .to_real = c.type == 3};
 }
 
 static inline tk_dft_spec tk_core_rows(tk_cosine c, tk_dft_spec spec) {
     const tk_cosine_core core = tk_core_of(c, spec.length);
-    return (tk_dft_spec){core.length, spec.simd, core.is_complex ? TK_COMPLEX_ROWS : TK_REAL_ROWS,
-                         spec.lines};
+    return (tk_dft_spec){.length = core.length,
+                         .simd = spec.simd,
+                         .form = core.is_complex ? TK_COMPLEX_ROWS : TK_REAL_ROWS,
+                         .lines = spec.lines};
 }
 
-/* A method's parameter holds the whole of a tk_cosine. */
-static inline tk_cosine tk_cosine_in(int64_t parameter) {
-    tk_cosine c;
-    memcpy(&c, &parameter, sizeof c);
-    return c;
+/* A spec's `variant` has one hexadecimal digit for each field of a tk_cosine. */
+static inline uint16_t tk_variant_of(tk_cosine c) {
+    return (uint16_t)(c.type + 0x10 * c.is_sine + 0x100 * c.in_end + 0x1000 * c.out_end);
+}
+
+static inline tk_cosine tk_cosine_of(tk_dft_spec spec) {
+    const unsigned digits = spec.variant;
+    return (tk_cosine){.type = digits % 0x10,
+                       .is_sine = digits / 0x10 % 0x10,
+                       .in_end = digits / 0x100 % 0x10,
+                       .out_end = (uint8_t)(digits / 0x1000)};
 }
 
 /* ---- definition.c ---- */
@@ -63,12 +73,10 @@ double tk_cosine_entry(tk_cosine c, int64_t n, int64_t j, int64_t k);
 /* ---- cosine.c ---- */
 
 tk_recipe tk_recipe_for(tk_cosine c);
-const tk_dft *tk_build_cosine(tk_planner *planner, tk_dft_spec spec, tk_cosine c);
 
 /* ---- mixed.c: columns, by tables that say where each point goes ---- */
 
 extern const tk_method tk_mixed_cosine;
-tk_dft_spec tk_mixed_core(tk_planner *planner, tk_dft_spec spec, tk_cosine c);
 
 /* Builds the table for the mixing before the DFT, or with `to_points` for the one after it. In
  * mixing_tables.c. */

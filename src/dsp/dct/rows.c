@@ -52,8 +52,10 @@ static void extend(const cosine_rows *self, tk_rows points, tk_rows work, int64_
         self->kernels->reflect(signal + (half + 1) * width, signal + (half - 1) * width, NULL,
                                half - 1, is_sine ? -1 : 1);
     }
-    for (int64_t end = 0; !is_sine && end <= half; end += half)
-        set_points(&self->dft, lines, work, end, work, end, 2 * self->in_weight);
+    if (!is_sine) {
+        for (int64_t end = 0; end <= half; end += half)
+            set_points(&self->dft, lines, work, end, work, end, 2 * self->in_weight);
+    }
 }
 
 /* The sines are the imaginary parts, from bin 1 on. */
@@ -63,8 +65,10 @@ static void take_parts(const cosine_rows *self, tk_rows points, tk_rows work, in
         dft->kernels.rows->real_parts(
             tk_rows_from(points, line).first,
             tk_rows_from(work, line).first + 3 * self->c.is_sine * dft->width, dft->length);
-    for (int64_t end = 0; !self->c.is_sine && end < dft->length; end += dft->length - 1)
-        set_points(dft, lines, points, end, points, end, self->out_weight);
+    if (!self->c.is_sine) {
+        for (int64_t end = 0; end < dft->length; end += dft->length - 1)
+            set_points(dft, lines, points, end, points, end, self->out_weight);
+    }
 }
 
 static void rotate(const cosine_rows *self, tk_row_step step) {
@@ -81,7 +85,13 @@ static void rotate(const cosine_rows *self, tk_row_step step) {
 static void take_step(const cosine_rows *self, tk_rows points, tk_rows work, int64_t lines,
                       bool to_points) {
     const double odd_sign = self->c.is_sine ? -1 : 1;
-    tk_row_step step = {points, work, lines, self->dft.length, odd_sign, to_points, self->factors};
+    tk_row_step step = {.points = points,
+                        .work = work,
+                        .lines = lines,
+                        .length = self->dft.length,
+                        .sign = odd_sign,
+                        .to_points = to_points,
+                        .factors = self->factors};
     if (self->c.type == 1) {
         (to_points ? take_parts : extend)(self, points, work, lines);
     } else if (self->c.type == 4 && step.length % 2) {
@@ -122,12 +132,23 @@ static tk_factors new_factors(tk_planner *planner, int64_t count, int64_t first,
     const int64_t fine_count = tk_min(count, TK_FINE_FACTORS + TK_MANY_LINES),
                   coarse_count = count > TK_FINE_FACTORS ? count / TK_FINE_FACTORS + 1 : 0;
     char *fine = tk_new_table(planner, fine_count + coarse_count);
-    for (int64_t k = 0; fine && k < fine_count + coarse_count; k++)
+    if (!fine)
+        return (tk_factors){0};
+    for (int64_t k = 0; k < fine_count + coarse_count; k++)
         tk_put(planner, fine, k,
                tk_root(k < fine_count ? (first + k * step) % order
                                       : (k - fine_count) * TK_FINE_FACTORS * step,
                        order));
-    return (tk_factors){fine, fine && coarse_count ? fine + fine_count * planner->width : NULL};
+    return (tk_factors){fine, coarse_count ? fine + fine_count * planner->width : NULL};
+}
+
+/* Type 1 and an odd type 4 only move points, so they need no factors. */
+static tk_factors new_factors_for(tk_planner *planner, tk_cosine c, int64_t n) {
+    if (c.type == 2 || c.type == 3)
+        return new_factors(planner, n / 2 + 1, c.is_sine ? 3 * n : 0, 1, 4 * n);
+    if (c.type == 4 && n % 2 == 0)
+        return new_factors(planner, n / 2, c.is_sine ? 14 * n + 1 : 1, 8, 16 * n);
+    return (tk_factors){0};
 }
 
 static cosine_rows *new_rows(tk_planner *planner, tk_dft_spec spec, tk_cosine c,
@@ -143,14 +164,27 @@ static cosine_rows *new_rows(tk_planner *planner, tk_dft_spec spec, tk_cosine c,
     return self;
 }
 
-static const tk_dft *build(tk_planner *planner, tk_dft_spec spec, int64_t parameter) {
-    const tk_cosine c = tk_cosine_in(parameter);
+static void propose(tk_planner *planner, tk_dft_spec spec, tk_choice *best) {
+    const tk_cosine c = tk_cosine_of(spec);
+    const int64_t n = spec.length, lanes = tk_lanes(planner, spec);
+    if (!tk_is_rows(spec.form) || n <= TK_LARGEST_COLUMN_MATRIX || n < 4 * lanes)
+        return;
+    /* Each line has a step before its DFT and one after. For an odd type 4 they go point by point.
+     */
+    const double steps = c.type == 4 && n % 2
+                             ? 4 * (double)n * tk_price(planner, spec, TK_POINT)
+                             : 2 * tk_sweep_cost(planner, spec, n / 2 + 2 * lanes, TK_UNTANGLING);
+    const double own =
+        steps + tk_job_cost(planner, spec, 1) + tk_price(planner, spec, TK_REAL_ENDS);
+    tk_offer(best, 0, tk_cost_with(planner, best, own, 1, tk_core_rows(c, spec)));
+}
+
+static const tk_dft *build(tk_planner *planner, tk_dft_spec spec, int64_t unused) {
+    (void)unused;
+    const tk_cosine c = tk_cosine_of(spec);
     const int64_t n = spec.length;
     const tk_dft *inner = tk_build(planner, tk_core_rows(c, spec));
-    const tk_factors factors =
-        c.type == 1 || (c.type == 4 && n % 2) ? (tk_factors){0}
-        : c.type == 4 ? new_factors(planner, n / 2, c.is_sine ? 14 * n + 1 : 1, 8, 16 * n)
-                      : new_factors(planner, n / 2 + 1, c.is_sine ? 3 * n : 0, 1, 4 * n);
+    const tk_factors factors = new_factors_for(planner, c, n);
     cosine_rows *self = new_rows(planner, spec, c, run);
     if (!self)
         return NULL;
@@ -163,7 +197,7 @@ static const tk_dft *build(tk_planner *planner, tk_dft_spec spec, int64_t parame
     return &self->dft;
 }
 
-const tk_method tk_cosine_rows = {.name = "cosine", .build = build};
+const tk_method tk_cosine_rows = {.name = "cosine", .propose = propose, .build = build};
 
 /* ---- Type 1 of odd length, without doubling it ----
  *
@@ -189,8 +223,13 @@ static void run_halves(const tk_dft *dft, const tk_dft_job *job) {
             part->run(part, &step);
         }
         char *dst = tk_rows_from(job->dst, line).first;
-        tk_interleave(job->machine->simd,
-                      &(tk_channels){dst, sums.first, self->pitch, half, width, 2, 0});
+        tk_interleave(job->machine->simd, &(tk_channels){.packed = dst,
+                                                         .planes = sums.first,
+                                                         .plane_step = self->pitch,
+                                                         .count = half,
+                                                         .width = width,
+                                                         .channels = 2,
+                                                         .wanted = 0});
         memcpy(dst + (n - 1) * width, sums.first + half * width, (size_t)width);
     }
 }

@@ -157,10 +157,13 @@ static tk_rows samples_of(const stft_worker *w, int64_t frame, int64_t count) {
         span <= p->samples - first)
         return (tk_rows){w->signal.first + first * width, tk_min(p->hop, span) * width};
     const tk_rows rows = {w->stretch, tk_min(p->hop, p->size) * width};
-    if (p->hop <= p->size)
+    if (p->hop <= p->size) {
         gather(w, rows.first, first, span);
-    for (int64_t i = 0; p->hop > p->size && i < count; i++)
-        gather(w, tk_rows_from(rows, i).first, tk_size_mul(frame + i, p->hop) - p->margin, p->size);
+    } else {
+        for (int64_t i = 0; i < count; i++)
+            gather(w, tk_rows_from(rows, i).first, tk_size_mul(frame + i, p->hop) - p->margin,
+                   p->size);
+    }
     return rows;
 }
 
@@ -182,7 +185,7 @@ static void analyse(void *arg, int64_t begin, int64_t end, int32_t worker) {
 /* ---- Synthesis ---- */
 
 /* The adjoint of reflecting: adds a margin, which lies on one side of a sample, to the other. */
-static void fold_margin(const stft_worker *w, char *edge, int64_t outward) {
+static void add_margin(const stft_worker *w, char *edge, int64_t outward) {
     const stft_plan *plan = w->plan;
     const int64_t margin = plan->problem.margin, step = outward * plan->width;
     if (margin == 0)
@@ -219,9 +222,9 @@ static void synthesise_positions(stft_worker *w, int64_t at, int64_t end) {
             frame += count;
         }
         if (p->reflects && at == 0)
-            fold_margin(w, piece + p->margin * width, -1);
+            add_margin(w, piece + p->margin * width, -1);
         if (p->reflects && at + length > last_sample)
-            fold_margin(w, piece + (last_sample - at) * width, 1);
+            add_margin(w, piece + (last_sample - at) * width, 1);
         const int64_t from = tk_max(at, p->margin),
                       count = tk_min(at + length, last_sample + 1) - from;
         tk_move_plane(w->simd, tk_plane_at(w->signal, 0, from - p->margin),

@@ -64,7 +64,8 @@ static void propose(tk_planner *planner, tk_dft_spec spec, tk_choice *best) {
     const tk_work work = is_quick     ? TK_FFTW_QUICK_POINT
                          : n % 4 == 0 ? TK_FFTW_VECTOR_POINT
                                       : TK_FFTW_SCALAR_POINT;
-    const int64_t points = is_quick ? n << planner->is_double : n;
+    /* The quick lengths are bound by the width of a vector, so a double counts as two floats. */
+    const int64_t points = is_quick && planner->is_double ? 2 * n : n;
     tk_offer(best, 0,
              tk_price(planner, spec, work) * (double)points * log2((double)n + 1) +
                  tk_price(planner, spec, TK_JOB) / (is_grouped(spec) ? TK_MANY_LINES : 1));

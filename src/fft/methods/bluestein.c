@@ -46,7 +46,14 @@ typedef struct line_job {
 
 static void multiply(const bluestein *self, char *dst, const char *src, const char *a,
                      const char *b, int64_t count, int32_t sign) {
-    self->dft.kernels.rows->multiply(&(tk_multiplication){dst, src, a, b, count, 1, sign, false});
+    self->dft.kernels.rows->multiply(&(tk_multiplication){.dst = dst,
+                                                          .src = src,
+                                                          .a = a,
+                                                          .b = b,
+                                                          .count = count,
+                                                          .scale = 1,
+                                                          .sign = sign,
+                                                          .conjugates_src = false});
 }
 
 static tk_dft_job step_in_place(const line_job *line, tk_rows rows, int64_t lines, int32_t sign,
@@ -98,9 +105,15 @@ static void store_rows(void *arg, int64_t begin, int64_t end, int32_t worker) {
         const int64_t at = count > 0 ? row * self->row->length * dft->width : 0;
         char *src = tk_rows_from(line->matrix, row).first;
         /* A bin and its mirror image add up to twice the real part of either. */
-        dft->kernels.rows->multiply(&(tk_multiplication){
-            to_real ? src : line->dst + at, src, self->chirp + at, NULL, count,
-            to_real ? 2 * line->job->scale : line->job->scale, line->sign, false});
+        dft->kernels.rows->multiply(
+            &(tk_multiplication){.dst = to_real ? src : line->dst + at,
+                                 .src = src,
+                                 .a = self->chirp + at,
+                                 .b = NULL,
+                                 .count = count,
+                                 .scale = to_real ? 2 * line->job->scale : line->job->scale,
+                                 .sign = line->sign,
+                                 .conjugates_src = false});
         if (to_real)
             dft->kernels.rows->real_parts(line->dst + at / 2, src, count);
     }

@@ -67,7 +67,7 @@ static void twist(const line_job *line, int64_t tile, tk_rows spectra, tk_lookah
 static void run_first_tiles(void *arg, int64_t begin, int64_t end, int32_t worker) {
     const line_job *line = arg;
     const four_step *self = line->self;
-    const int64_t width = self->dft.width, src_width = width >> is_real(self);
+    const int64_t width = self->dft.width, src_width = is_real(self) ? width / 2 : width;
     char *memory = memory_of(line, worker);
     tk_lookahead own = tk_idle_lookahead(),
                  *ahead = self->looks_ahead || line->job->workers > 1 ? &own : line->job->ahead;
@@ -94,8 +94,8 @@ static void run_first_tiles(void *arg, int64_t begin, int64_t end, int32_t worke
 /* Stores a tile of a real line's bins. Only the left half of the matrix of bins is computed, and
  * only its top half is wanted. Bin n - k is the conjugate of bin k, so the bottom left gives the
  * top right. */
-static void fold(const four_step *self, tk_rows dst, tk_rows spectra, int64_t column, int64_t lines,
-                 const tk_simd *simd) {
+static void store_with_mirror(const four_step *self, tk_rows dst, tk_rows spectra, int64_t column,
+                              int64_t lines, const tk_simd *simd) {
     const int64_t width = self->dft.width, rows = self->second->length / 2, skipped = column == 0;
     simd->move->copy_strided(dst.first + column * width, dst.pitch, spectra.first, spectra.pitch,
                              rows + 1, lines * width);
@@ -130,10 +130,11 @@ static void run_second_tiles(void *arg, int64_t begin, int64_t end, int32_t work
                    (tk_region){(uintptr_t)tk_rows_from(step.src, self->second->length).first, 1, 0,
                                self->second->length * step.src.pitch},
                    tk_next_columns((tk_rows){dst.first + column * width, dst.pitch},
-                                   self->second->length >> is_real(self), lines * width));
+                                   is_real(self) ? self->second->length / 2 : self->second->length,
+                                   lines * width));
         tk_run_tile(self->second, &step);
         if (is_real(self))
-            fold(self, dst, spectra, column, lines, line->job->machine->simd);
+            store_with_mirror(self, dst, spectra, column, lines, line->job->machine->simd);
     }
 }
 
@@ -156,11 +157,17 @@ static void run(const tk_dft *dft, const tk_dft_job *job) {
         char *dst = tk_rows_from(job->dst, i).first, *src = tk_rows_from(job->src, i).first;
         if (job->to_real) {
             kernels->hartley(spare, src, bins, job->sign, job->dc_nyquist_scale / job->scale);
-            run_line(&(line_job){self, job, spare, spare, middle, -1});
+            run_line(&(line_job){.self = self,
+                                 .job = job,
+                                 .dst = spare,
+                                 .src = spare,
+                                 .middle = middle,
+                                 .sign = -1});
             kernels->hartley(dst, spare, bins, 1, 1);
             continue;
         }
-        run_line(&(line_job){self, job, dst, src, middle, job->sign});
+        run_line(&(line_job){
+            .self = self, .job = job, .dst = dst, .src = src, .middle = middle, .sign = job->sign});
         if (is_real(self))
             tk_set_first_bin(dft, dst, dst, job->dc_nyquist_scale / job->scale);
     }
@@ -177,7 +184,8 @@ static void offer(tk_planner *planner, tk_dft_spec spec, int64_t height, int64_t
                   tk_choice *best) {
     const bool has_real_rows = spec.form == TK_REAL_ROWS;
     const int64_t lanes = tk_lanes(planner, spec), bins = has_real_rows ? height / 2 + 1 : height;
-    if (breadth < lanes << has_real_rows || bins < lanes || tk_min(height, breadth) == 1)
+    const int64_t columns_at_once = tk_points_per_vector(planner, spec);
+    if (breadth < columns_at_once || bins < lanes || tk_min(height, breadth) == 1)
         return;
     const int64_t points = bins * breadth;
     /* Real rows have bins to mirror, too. */
@@ -193,9 +201,9 @@ static void offer(tk_planner *planner, tk_dft_spec spec, int64_t height, int64_t
     const double own = between + strided +
                        4 * tk_cache_cost(planner, spec, points, 3 * points * planner->width) +
                        tk_price(planner, spec, TK_JOB) + 4 * tk_price(planner, spec, TK_INNER_JOB);
-    const double with_first = tk_cost_with(
-        planner, best, own, (double)breadth * tk_waste(breadth, lanes << has_real_rows),
-        first_of(spec, height));
+    const double with_first =
+        tk_cost_with(planner, best, own, (double)breadth * tk_waste(breadth, columns_at_once),
+                     first_of(spec, height));
     tk_offer(best, height,
              tk_cost_with(planner, best, with_first, (double)bins * tk_waste(bins, lanes),
                           tk_part_of(spec, TK_COMPLEX_COLUMNS, breadth)));

@@ -50,7 +50,8 @@ static void run(const tk_dft *dft, const tk_dft_job *job) {
 }
 
 static tk_dft_spec pairs_of(tk_dft_spec spec) {
-    return (tk_dft_spec){spec.length / 2, spec.simd, TK_COMPLEX_ROWS, spec.lines};
+    return (tk_dft_spec){
+        .length = spec.length / 2, .simd = spec.simd, .form = TK_COMPLEX_ROWS, .lines = spec.lines};
 }
 
 static void propose(tk_planner *planner, tk_dft_spec spec, tk_choice *best) {

@@ -17,22 +17,31 @@ static tk_head_fn unrolled_head(const tk_fft_kernels *kernels, tk_dft_spec spec,
                                 : kernels->levels->heads[radix];
 }
 
+/* A real head takes two butterflies in each lane, one as real parts and one as imaginary parts. */
+static int64_t butterflies_per_lane(const tk_layout *l) {
+    return tk_is_odd_real(l->spec) ? 2 : 1;
+}
+
+/* Returns the bytes from one input of a head's butterfly to the next. */
+static int64_t head_leg(const tk_layout *l) {
+    return l->rows * l->width / butterflies_per_lane(l);
+}
+
 /* ---- Proposing ---- */
 
 static double head_cost(const tk_planner *planner, const tk_layout *l, bool is_folded) {
     const tk_dft_spec spec = l->spec;
     const bool is_odd = tk_is_odd_real(spec);
     const int64_t radix = l->radices[0];
-    const double groups = (double)tk_ceil_div(l->rows, l->lanes << is_odd);
+    const double groups = (double)tk_ceil_div(l->rows, l->lanes * butterflies_per_lane(l));
     if (is_folded)
         return (double)l->rows * tk_folded_cost(planner, spec, radix, is_odd) +
                groups * (double)radix * tk_price(planner, spec, TK_SWEEP);
-    const double stored = (double)((l->padded << is_odd) + is_odd * l->kept);
-    return groups *
-           ((double)radix * tk_collision_cost(planner, spec, radix, l->rows * l->width >> is_odd) +
-            tk_butterfly_cost(planner, spec, radix, TK_LEVEL_OPERATION) +
-            stored * (tk_price(planner, spec, TK_HEAD_VECTOR) +
-                      tk_shuffling_cost(planner, spec, l->lanes)));
+    const double stored = (double)(is_odd ? 2 * l->padded + l->kept : l->padded);
+    return groups * ((double)radix * tk_collision_cost(planner, spec, radix, head_leg(l)) +
+                     tk_butterfly_cost(planner, spec, radix, TK_LEVEL_OPERATION) +
+                     stored * (tk_price(planner, spec, TK_HEAD_VECTOR) +
+                               tk_shuffling_cost(planner, spec, l->lanes)));
 }
 
 static void offer(tk_planner *planner, tk_dft_spec spec, int64_t head_radix, bool is_folded,
@@ -74,10 +83,10 @@ static void propose(tk_planner *planner, tk_dft_spec spec, tk_choice *best) {
 static tk_level new_head(tk_planner *planner, const tk_layout *l, const tk_fft_kernels *kernels) {
     const bool is_odd = tk_is_odd_real(l->spec);
     const int64_t radix = l->radices[0];
-    tk_level head = {.run_head = unrolled_head(kernels, l->spec, radix),
-                     .radix = radix,
-                     .leg = l->rows * l->width >> is_odd};
-    head.offsets = tk_new_head_offsets(planner, l, head.run_head ? l->lanes << is_odd : 1);
+    tk_level head = {
+        .run_head = unrolled_head(kernels, l->spec, radix), .radix = radix, .leg = head_leg(l)};
+    head.offsets =
+        tk_new_head_offsets(planner, l, head.run_head ? l->lanes * butterflies_per_lane(l) : 1);
     if (!head.run_head) {
         head.run_head = is_odd ? kernels->primes->folded_real_head : kernels->primes->folded_head;
         head.twiddles = tk_new_folded_table(planner, l->spec, radix);
@@ -102,7 +111,9 @@ static void describe_last_level(tk_planner *planner, const tk_layout *l, tk_leve
     assert(l->width > 0 && l->lanes > 0);
     const int64_t vectors = last->span / l->width / l->lanes;
     int32_t *offsets = tk_keep(planner, vectors * (int64_t)sizeof *offsets);
-    for (int64_t vector = 0; offsets && vector < vectors; vector++)
+    if (!offsets)
+        return;
+    for (int64_t vector = 0; vector < vectors; vector++)
         offsets[vector] = (int32_t)(tk_first_bin_of(l, vector) * l->width);
     last->offsets = offsets;
     last->leg += l->gap;

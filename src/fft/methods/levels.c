@@ -15,7 +15,7 @@ static bool has_factored_twiddles(const tk_layout *l, int64_t level_bytes) {
 
 tk_layout tk_begin_layout(const tk_planner *planner, tk_dft_spec spec, int64_t head_radix,
                           bool is_split) {
-    const int64_t lanes = tk_lanes(planner, spec) << is_split,
+    const int64_t lanes = (is_split ? 2 : 1) * tk_lanes(planner, spec),
                   kept = tk_is_odd_real(spec) ? head_radix / 2 + 1 : head_radix;
     return (tk_layout){.spec = spec,
                        .is_split = is_split,
@@ -75,7 +75,7 @@ static double memory_cost(const search *s, uint32_t radix, int64_t leg) {
     /* An interleaved level's table is twice its size, and a split level's the same size. */
     const int64_t arrays = is_factored ? 1 : l->is_split ? 2 : 3;
     double cost =
-        tk_cache_cost(s->planner, l->spec, arrays * (l->lanes >> l->is_split), arrays * bytes);
+        tk_cache_cost(s->planner, l->spec, arrays * tk_lanes(s->planner, l->spec), arrays * bytes);
     if (is_factored)
         cost += tk_price(s->planner, l->spec, TK_FACTORED_VECTOR);
     return cost + tk_collision_cost(s->planner, l->spec, radix, leg_bytes);
@@ -192,9 +192,11 @@ int64_t tk_first_bin_of(const tk_layout *l, int64_t vector) {
 static const char *new_twiddles(tk_planner *planner, const tk_layout *l, int64_t radix,
                                 int64_t length, int64_t vectors) {
     const int64_t lanes = l->lanes;
-    char *twiddles = tk_new_factors(planner, lanes >> l->is_split, vectors * (radix - 1));
+    char *twiddles = tk_new_factors(planner, tk_lanes(planner, l->spec), vectors * (radix - 1));
     tk_complex *roots = tk_borrow_roots(planner, length);
-    for (int64_t vector = 0, index = 0; roots && vector < vectors; vector++) {
+    if (!roots)
+        return NULL;
+    for (int64_t vector = 0, index = 0; vector < vectors; vector++) {
         const int64_t bin = tk_first_bin_of(l, vector);
         for (int64_t q = 1; q < radix; q++) {
             for (int64_t lane = 0, power = bin * q; lane < lanes; lane++, index++) {
@@ -216,7 +218,9 @@ static const char *new_fine_twiddles(tk_planner *planner, const tk_layout *l, in
                                      int64_t length) {
     char *fine = tk_new_table(planner, TK_FINE_POINTS * (radix - 1));
     int64_t index = 0;
-    for (int64_t first = 0; fine && first < TK_FINE_POINTS; first += l->lanes)
+    if (!fine)
+        return NULL;
+    for (int64_t first = 0; first < TK_FINE_POINTS; first += l->lanes)
         for (int64_t q = 1; q < radix; q++)
             for (int64_t point = first; point < first + l->lanes; point++)
                 tk_put_split(planner, fine, l->lanes, index++, tk_root(point * q, length));
@@ -228,7 +232,9 @@ static const char *new_coarse_twiddles(tk_planner *planner, int64_t radix, int64
     const int64_t points = length / radix;
     char *coarse = tk_new_table(planner, tk_ceil_div(points, TK_FINE_POINTS) * (radix - 1));
     int64_t index = 0;
-    for (int64_t first = 0; coarse && first < points; first += TK_FINE_POINTS)
+    if (!coarse)
+        return NULL;
+    for (int64_t first = 0; first < points; first += TK_FINE_POINTS)
         for (int64_t q = 1; q < radix; q++)
             tk_put(planner, coarse, index++, tk_root(first * q, length));
     return coarse;
@@ -256,11 +262,15 @@ static tk_level new_level(tk_planner *planner, const tk_layout *l, int64_t leg, 
 
 tk_level *tk_new_levels(tk_planner *planner, const tk_layout *l, int64_t merged_bytes) {
     tk_level *levels = tk_keep(planner, (l->count + 1) * (int64_t)sizeof *levels);
-    for (int64_t i = 1, leg = l->padded; levels && i < l->count; leg *= l->radices[i++]) {
+    if (!levels)
+        return NULL;
+    for (int64_t i = 1, leg = l->padded; i < l->count; leg *= l->radices[i++]) {
         levels[i] = new_level(planner, l, leg, l->radices[i]);
         /* A level that ran across the legs of the last would not skip their gaps. */
         const bool has_gaps = l->gap > 0 && i == l->count - 1;
-        for (int32_t below = 1; below < i && levels[i].bytes <= merged_bytes && !has_gaps; below++)
+        if (levels[i].bytes > merged_bytes || has_gaps)
+            continue;
+        for (int32_t below = 1; below < i; below++)
             levels[below].bytes = levels[i].bytes;
     }
     return planner->status == TENSORK_OK ? levels : NULL;

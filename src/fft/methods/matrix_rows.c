@@ -20,7 +20,7 @@ double tk_matrix_cost(const tk_planner *planner, tk_dft_spec spec, int64_t terms
 static void propose(tk_planner *planner, tk_dft_spec spec, tk_choice *best) {
     const bool is_complex = spec.form == TK_COMPLEX_ROWS;
     const int64_t vectors = vectors_of(planner, spec, is_complex ? TK_C2C : TK_R2C),
-                  terms = spec.length << is_complex;
+                  terms = tk_reals_in(spec.length, is_complex);
     if (tk_is_rows(spec.form) && terms <= LONGEST && vectors <= TK_MOST_MATRIX_VECTORS)
         tk_offer(best, 0, tk_matrix_cost(planner, spec, terms, vectors));
 }
@@ -40,9 +40,11 @@ static double entry_of(const void *arg, int64_t term, int64_t result) {
         const tk_complex root = tk_root(bin * result % n, n);
         return term == 0 || 2 * bin == n ? root.re : term % 2 ? 2 * root.re : -2 * root.im;
     }
-    const tk_complex root = tk_root((term >> (kind == TK_C2C)) * (result / 2) % n, n);
-    return kind == TK_C2C && term % 2 ? (result % 2 ? root.re : -root.im)
-                                      : (result % 2 ? root.im : root.re);
+    const int64_t point = kind == TK_C2C ? term / 2 : term;
+    const tk_complex root = tk_root(point * (result / 2) % n, n);
+    if (kind == TK_C2C && term % 2) /* an imaginary part contributes i times the root */
+        return result % 2 ? root.re : -root.im;
+    return result % 2 ? root.im : root.re;
 }
 
 const char *tk_new_matrix(tk_planner *planner, tk_dft_spec spec, int64_t terms, int64_t results,
@@ -50,7 +52,9 @@ const char *tk_new_matrix(tk_planner *planner, tk_dft_spec spec, int64_t terms, 
     const int64_t lanes = tk_lanes(planner, spec), pairs = tk_ceil_div(results, 2 * lanes) * lanes,
                   slide = pairs > lanes ? 2 * pairs - results : 0;
     char *matrix = tk_new_table(planner, terms * pairs);
-    for (int64_t i = 0; matrix && i < terms * pairs; i++) {
+    if (!matrix)
+        return NULL;
+    for (int64_t i = 0; i < terms * pairs; i++) {
         const int64_t term = i / pairs,
                       result = 2 * (i % pairs) - (i % pairs >= pairs - lanes ? slide : 0);
         tk_put(planner, matrix, i,
@@ -61,7 +65,7 @@ const char *tk_new_matrix(tk_planner *planner, tk_dft_spec spec, int64_t terms, 
 }
 
 static const char *new_matrix(tk_planner *planner, tk_dft_spec spec, tk_line_kind kind) {
-    return tk_new_matrix(planner, spec, spec.length << (kind == TK_C2C),
+    return tk_new_matrix(planner, spec, tk_reals_in(spec.length, kind == TK_C2C),
                          results_of(kind, spec.length), entry_of, &(definition){kind, spec.length});
 }
 
@@ -71,10 +75,12 @@ static const tk_dft *build(tk_planner *planner, tk_dft_spec spec, int64_t unused
         tk_fft_kernels_for(spec.simd, planner->is_double).short_lines;
     const bool is_complex = spec.form == TK_COMPLEX_ROWS;
     tk_line_fn *kernels = tk_keep(planner, sizeof(tk_line_fn[TK_LINE_KINDS]));
-    for (tk_line_kind kind = 0; kernels && kind < TK_LINE_KINDS; kind++)
+    if (!kernels)
+        return NULL;
+    for (tk_line_kind kind = 0; kind < TK_LINE_KINDS; kind++)
         if ((kind == TK_C2C) == is_complex)
             kernels[kind] = all->by_matrix[vectors_of(planner, spec, kind)][kind];
-    tk_line_tables tables = {spec.length << is_complex,
+    tk_line_tables tables = {tk_reals_in(spec.length, is_complex),
                              .matrix = new_matrix(planner, spec, is_complex ? TK_C2C : TK_R2C)};
     tables.inverse_matrix = is_complex ? NULL : new_matrix(planner, spec, TK_C2R);
     return tk_new_line_dft(planner, spec, kernels, tables, false);

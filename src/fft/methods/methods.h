@@ -6,7 +6,7 @@
 
 extern const tk_method tk_mixed_radix, tk_rader_columns, tk_even_columns, tk_odd_columns,
     tk_real_rader_columns;
-extern const tk_method tk_matrix_rows, tk_butterfly_rows, tk_held_rows, tk_folded_rows,
+extern const tk_method tk_matrix_rows, tk_butterfly_rows, tk_register_rows, tk_folded_rows,
     tk_leveled_rows, tk_split_rows, tk_tiled_rows, tk_rader_rows, tk_short_rows, tk_transposed_rows;
 
 /* ---- Shared by those whose rows are all one kernel ---- */

@@ -177,9 +177,11 @@ static level new_level(tk_planner *planner, int64_t length, int64_t radix, int64
         l.roots = tk_new_butterfly_roots(planner, radix);
     if (l.count > 1)
         l.twiddles = tk_new_twiddles(planner, l.count * (radix - 1));
-    for (int64_t j = 0, index = 0; l.twiddles.by_sign[1] && j < l.count; j++)
-        for (int64_t q = 1; q < radix; q++)
-            tk_put_twiddle(planner, l.twiddles, index++, tk_root(j * q, length));
+    if (l.twiddles.by_sign[1]) {
+        for (int64_t j = 0, index = 0; j < l.count; j++)
+            for (int64_t q = 1; q < radix; q++)
+                tk_put_twiddle(planner, l.twiddles, index++, tk_root(j * q, length));
+    }
     return l;
 }
 

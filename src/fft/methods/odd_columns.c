@@ -136,7 +136,12 @@ static const tk_dft *build(tk_planner *planner, tk_dft_spec spec, int64_t radix)
                                        (n / 2 + count / 2 + 2) * planner->width + inner_bytes);
     if (!self)
         return NULL;
-    *self = (odd_columns){self->odd, (int32_t)radix, real_band, complex_band, twiddles, roots};
+    *self = (odd_columns){.odd = self->odd,
+                          .radix = (int32_t)radix,
+                          .real_band = real_band,
+                          .complex_band = complex_band,
+                          .twiddles = twiddles,
+                          .roots = roots};
     self->odd.find_bins = find_bins;
     int64_t row = 0;
     for (int64_t k = 0; k <= count / 2; k++)

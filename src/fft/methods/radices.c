@@ -25,7 +25,7 @@ double tk_butterfly_cost(const tk_planner *planner, tk_dft_spec spec, int64_t ra
     enum { TEMPORARIES = 4 };
     const int64_t vectors = (operation == TK_SPLIT_OPERATION ? 2 * radix : radix) + TEMPORARIES;
     const double spills = (double)tk_max(vectors - planner->prices[spec.simd->isa].registers, 0);
-    const bool is_in_loop = operation != TK_LONE_OPERATION && operation != TK_HELD_OPERATION;
+    const bool is_in_loop = operation != TK_LONE_OPERATION && operation != TK_REGISTER_OPERATION;
     const double overhead = spills * tk_price(planner, spec, TK_SPILL) +
                             (is_in_loop ? tk_price(planner, spec, TK_BUTTERFLY_TURN) : 0);
     /* One split butterfly does the work of two vectors. */

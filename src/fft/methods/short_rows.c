@@ -23,8 +23,8 @@ static void propose(tk_planner *planner, tk_dft_spec spec, tk_choice *best) {
         return;
     const double group =
         tk_butterfly_cost(planner, spec, n, TK_COLUMN_OPERATION) +
-        (double)(tk_ceil_div(n, lanes) * lanes) *
-            (tk_price(planner, spec, TK_HELD_VECTOR) + 2 * tk_shuffling_cost(planner, spec, lanes));
+        (double)(tk_ceil_div(n, lanes) * lanes) * (tk_price(planner, spec, TK_REGISTER_VECTOR) +
+                                                   2 * tk_shuffling_cost(planner, spec, lanes));
     tk_offer(best, 0,
              group / (double)lanes * tk_waste(spec.lines, lanes) + tk_job_cost(planner, spec, 0));
 }

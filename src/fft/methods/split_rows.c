@@ -40,9 +40,12 @@ static tk_level new_level_to_planes(tk_planner *planner, const tk_layout *l, tk_
     const int64_t n = l->spec.length, lanes = l->lanes;
     char *factors = tk_new_table(planner, n / 4);
     tk_complex *roots = tk_borrow_roots(planner, n);
-    for (int64_t k = 0; roots && k < n / 4; k++) {
-        const tk_complex turned = tk_times_minus_i(tk_root_from(roots, k, n));
-        tk_put_split(planner, factors, lanes, k, (tk_complex){(1 + turned.re) / 2, turned.im / 2});
+    if (roots) {
+        for (int64_t k = 0; k < n / 4; k++) {
+            const tk_complex turned = tk_times_minus_i(tk_root_from(roots, k, n));
+            tk_put_split(planner, factors, lanes, k,
+                         (tk_complex){(1 + turned.re) / 2, turned.im / 2});
+        }
     }
     tk_return_roots(planner, roots, n);
     last.output = TK_IN_PLANES;

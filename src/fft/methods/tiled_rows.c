@@ -122,16 +122,16 @@ static void run_cycles(void *arg, int64_t begin, int64_t end, int32_t worker) {
     const line_job *line = arg;
     const tiled_rows *self = line->self;
     const int64_t bytes = self->shape.chunk * self->dft.width;
-    char held[RUN_BYTES];
+    char spare[RUN_BYTES];
     for (const int64_t *first = self->cycles + begin; first < self->cycles + end; first++) {
-        memcpy(held, line->work + *first * bytes, (size_t)bytes);
+        memcpy(spare, line->work + *first * bytes, (size_t)bytes);
         int64_t place = *first;
         for (int64_t source = source_of(self, place); source != *first;
              source = source_of(self, place)) {
             memcpy(line->work + place * bytes, line->work + source * bytes, (size_t)bytes);
             place = source;
         }
-        memcpy(line->work + place * bytes, held, (size_t)bytes);
+        memcpy(line->work + place * bytes, spare, (size_t)bytes);
     }
 }
 
@@ -319,9 +319,11 @@ static void plan_cycles(tk_planner *planner, tiled_rows *self) {
     self->cycle_count = find_cycles(self, is_leader, chunks);
     int64_t *cycles = new_chunk_numbers(planner, self->cycle_count);
     self->cycles = cycles;
-    for (int64_t chunk = 0; cycles && chunk < chunks; chunk++)
-        if (is_leader[chunk])
-            *cycles++ = chunk;
+    if (cycles) {
+        for (int64_t chunk = 0; chunk < chunks; chunk++)
+            if (is_leader[chunk])
+                *cycles++ = chunk;
+    }
     tk_deallocate(&planner->ctx->allocator, is_leader, chunks);
 }
 

@@ -42,8 +42,14 @@ static void transpose(const transposed *self, const tk_dft_job *job, const side 
                       s->length, false);
         return;
     }
-    (to_rows ? self->dft.kernels.columns->to_rows : self->dft.kernels.columns->from_rows)(
-        &(tk_transposition){rows, columns, lines, spare, s->length, s->is_real, job->ahead});
+    (to_rows ? self->dft.kernels.columns->to_rows
+             : self->dft.kernels.columns->from_rows)(&(tk_transposition){.rows = rows,
+                                                                         .columns = columns,
+                                                                         .lines = lines,
+                                                                         .spare_lines = spare,
+                                                                         .length = s->length,
+                                                                         .is_real = s->is_real,
+                                                                         .ahead = job->ahead});
 }
 
 static void run(const tk_dft *dft, const tk_dft_job *job) {
@@ -104,7 +110,7 @@ static void propose_rows(tk_planner *planner, tk_dft_spec spec, tk_choice *best)
         return;
     const tk_dft_spec columns = columns_of(spec);
     const int64_t lanes = tk_lanes(planner, spec),
-                  group = lanes << (columns.form == TK_REAL_COLUMNS);
+                  group = columns.form == TK_REAL_COLUMNS ? 2 * lanes : lanes;
     const int64_t points = spec.form == TK_REAL_ROWS ? spec.length / 2 + 1 : spec.length;
     const double waste = tk_waste(spec.lines, group),
                  own = 2 * waste *
@@ -126,9 +132,10 @@ const tk_method tk_transposed_rows = {
 /* ---- FFTW gets columns as rows ---- */
 
 static tk_dft_spec rows_of(tk_dft_spec spec) {
-    return (tk_dft_spec){spec.length, spec.simd,
-                         spec.form == TK_REAL_COLUMNS ? TK_REAL_ROWS : TK_COMPLEX_ROWS,
-                         TK_MANY_LINES};
+    return (tk_dft_spec){.length = spec.length,
+                         .simd = spec.simd,
+                         .form = spec.form == TK_REAL_COLUMNS ? TK_REAL_ROWS : TK_COMPLEX_ROWS,
+                         .lines = TK_MANY_LINES};
 }
 
 static void propose_columns(tk_planner *planner, tk_dft_spec spec, tk_choice *best) {

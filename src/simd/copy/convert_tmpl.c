@@ -43,19 +43,27 @@ TK_INLINE number load(const void *src, int64_t i, tensork_dtype from) {
 }
 
 TK_INLINE float as_float(number n, tensork_dtype from) {
-    return is_small(from)                ? (float)n.small
-           : from == TENSORK_UINT32      ? (float)(uint32_t)n.large
-           : from == TENSORK_UINT64      ? (float)n.natural
-           : tk_kind_of(from) == TK_REAL ? (float)n.real
-                                         : (float)n.large;
+    if (is_small(from))
+        return (float)n.small;
+    if (from == TENSORK_UINT32)
+        return (float)(uint32_t)n.large;
+    if (from == TENSORK_UINT64)
+        return (float)n.natural;
+    if (tk_kind_of(from) == TK_REAL)
+        return (float)n.real;
+    return (float)n.large;
 }
 
 TK_INLINE double as_double(number n, tensork_dtype from) {
-    return is_small(from)                ? n.small
-           : from == TENSORK_UINT32      ? (uint32_t)n.large
-           : from == TENSORK_UINT64      ? (double)n.natural
-           : tk_kind_of(from) == TK_REAL ? n.real
-                                         : (double)n.large;
+    if (is_small(from))
+        return n.small;
+    if (from == TENSORK_UINT32)
+        return (uint32_t)n.large;
+    if (from == TENSORK_UINT64)
+        return (double)n.natural;
+    if (tk_kind_of(from) == TK_REAL)
+        return n.real;
+    return (double)n.large;
 }
 
 /* Each function from here on clamps its value before it converts it, and turns NaN into 0. */
@@ -73,29 +81,41 @@ TK_INLINE int32_t as_small(number n, tensork_dtype from, int32_t low, int32_t hi
 TK_INLINE uint32_t as_uint32(number n, tensork_dtype from) {
     const float raised = n.single > 0 ? n.single : 0, top = 0x1.fffffep31F;
     const uint32_t whole = (uint32_t)(raised < top ? raised : top);
-    return is_small(from)                ? (uint32_t)as_small(n, from, 0, INT32_MAX)
-           : from == TENSORK_FLOAT32     ? (raised > top ? UINT32_MAX : whole)
-           : tk_kind_of(from) == TK_REAL ? (uint32_t)double_to_range(n.real, 0, UINT32_MAX)
-                                         : (uint32_t)tk_clamp(n.large, 0, UINT32_MAX);
+    if (is_small(from))
+        return (uint32_t)as_small(n, from, 0, INT32_MAX);
+    if (from == TENSORK_FLOAT32)
+        return raised > top ? UINT32_MAX : whole;
+    if (tk_kind_of(from) == TK_REAL)
+        return (uint32_t)double_to_range(n.real, 0, UINT32_MAX);
+    return (uint32_t)tk_clamp(n.large, 0, UINT32_MAX);
 }
 
 TK_INLINE int64_t as_int64(number n, tensork_dtype from) {
     const int64_t whole = (int64_t)double_to_range(n.real, -0x1p63, 0x1.fffffffffffffp62);
-    return tk_kind_of(from) != TK_REAL ? n.large : n.real >= 0x1p63 ? INT64_MAX : whole;
+    if (tk_kind_of(from) != TK_REAL)
+        return n.large;
+    if (n.real >= 0x1p63)
+        return INT64_MAX;
+    return whole;
 }
 
 TK_INLINE uint64_t as_uint64(number n, tensork_dtype from) {
     const uint64_t whole = (uint64_t)double_to_range(n.real, 0, 0x1.fffffffffffffp63);
-    return tk_kind_of(from) != TK_REAL ? (uint64_t)tk_max(n.large, 0)
-           : n.real >= 0x1p64          ? UINT64_MAX
-                                       : whole;
+    if (tk_kind_of(from) != TK_REAL)
+        return (uint64_t)tk_max(n.large, 0);
+    if (n.real >= 0x1p64)
+        return UINT64_MAX;
+    return whole;
 }
 
 TK_INLINE bool as_bool(number n, tensork_dtype from) {
-    return is_small(from)            ? n.small != 0
-           : from == TENSORK_FLOAT32 ? n.single != 0
-           : from == TENSORK_FLOAT64 ? n.real != 0
-                                     : n.large != 0;
+    if (is_small(from))
+        return n.small != 0;
+    if (from == TENSORK_FLOAT32)
+        return n.single != 0;
+    if (from == TENSORK_FLOAT64)
+        return n.real != 0;
+    return n.large != 0;
 }
 
 TK_INLINE void store(void *dst, int64_t i, tensork_dtype to, number n, tensork_dtype from) {
@@ -153,20 +173,23 @@ TK_INLINE void truncate_as(void *restrict dst, tensork_dtype to, const char *res
         int32_t wholes[TK_CONVERSION_STEP];
         truncate_step(to == TENSORK_INT32 ? (int32_t *)dst + done : wholes, to,
                       src + done * tk_width(from), from);
-        for (int64_t i = 0; tk_width(to) == 1 && i < TK_CONVERSION_STEP; i++)
-            ((uint8_t *)dst)[done + i] = (uint8_t)wholes[i];
-        for (int64_t i = 0; tk_width(to) == 2 && i < TK_CONVERSION_STEP; i++)
-            ((uint16_t *)dst)[done + i] = (uint16_t)wholes[i];
+        if (tk_width(to) == 1) {
+            for (int64_t i = 0; i < TK_CONVERSION_STEP; i++)
+                ((uint8_t *)dst)[done + i] = (uint8_t)wholes[i];
+        } else if (tk_width(to) == 2) {
+            for (int64_t i = 0; i < TK_CONVERSION_STEP; i++)
+                ((uint16_t *)dst)[done + i] = (uint16_t)wholes[i];
+        }
     }
 }
 
 /* ---- Making both dtypes constants ---- */
 
-typedef struct run {
+typedef struct conversion {
     void *dst;
     const void *src;
     int64_t steps;
-} run;
+} conversion;
 
 /* Whole steps leave the compiler no remainder to write code for. */
 TK_INLINE void convert_as(void *restrict dst, tensork_dtype to, const void *restrict src,
@@ -181,7 +204,7 @@ TK_INLINE void convert_as(void *restrict dst, tensork_dtype to, const void *rest
         store(dst, i, to, load(src, i, from), from);
 }
 
-TK_INLINE void convert_from(run r, tensork_dtype to, tensork_dtype from) {
+TK_INLINE void convert_from(conversion r, tensork_dtype to, tensork_dtype from) {
     switch (to) {
     case TENSORK_BOOL: convert_as(r.dst, TENSORK_BOOL, r.src, from, r.steps); break;
     case TENSORK_INT8: convert_as(r.dst, TENSORK_INT8, r.src, from, r.steps); break;
@@ -199,12 +222,12 @@ TK_INLINE void convert_from(run r, tensork_dtype to, tensork_dtype from) {
 
 /* ---- Halves ---- */
 
-TK_INLINE void widen(run r, tensork_dtype from) {
+TK_INLINE void widen(conversion r, tensork_dtype from) {
     for (int64_t at = 0; at < r.steps * TK_CONVERSION_STEP * 2; at += VEC_BYTES / 2)
         bytes_store((char *)r.dst + 2 * at, halves_load((const char *)r.src + at, from));
 }
 
-TK_INLINE void narrow(run r, tensork_dtype to) {
+TK_INLINE void narrow(conversion r, tensork_dtype to) {
     for (int64_t at = 0; at < r.steps * TK_CONVERSION_STEP * 2; at += VEC_BYTES) {
         const char *src = (const char *)r.src + 2 * at;
         bytes_store((char *)r.dst + at,
@@ -237,7 +260,7 @@ TK_INLINE void to_odd_floats_as(float *restrict dst, const void *restrict src, t
 
 static void convert(void *restrict dst, tensork_dtype to, const void *restrict src,
                     tensork_dtype from, int64_t steps) {
-    const run r = {dst, src, steps};
+    const conversion r = {dst, src, steps};
     switch (tk_is_half(to) ? to : from) {
     case TENSORK_BOOL: convert_from(r, to, TENSORK_BOOL); break;
     case TENSORK_INT8: convert_from(r, to, TENSORK_INT8); break;

@@ -4,10 +4,10 @@
 
 #include "simd/copy/bytes.h"
 
-/* A band is one line of each row, or one granule. Lines are used up before moving down, because
+/* A strip is one line of each row, or one granule. Lines are used up before moving down, because
  * rows a power of two apart evict each other. For the same reason, more rows than a cache set has
  * ways are first copied together. A last, partial tile slides back over its neighbour. */
-TK_INLINE void gather_band(const tk_gather *job, int64_t first, int64_t size, int64_t width) {
+TK_INLINE void gather_strip(const tk_gather *job, int64_t first, int64_t size, int64_t width) {
     const int64_t tile_rows = VEC_BYTES / width;
     const bool copies_rows = tile_rows > 8 && size > GRANULE_BYTES;
     _Alignas(TK_CACHE_LINE) char copies[VEC_BYTES * TK_CACHE_LINE];
@@ -35,9 +35,9 @@ TK_INLINE void gather_tiles(tk_gather job, int64_t width) {
     const int64_t row_bytes = job.columns * width;
     int64_t at = 0;
     for (; at + TK_CACHE_LINE <= row_bytes; at += TK_CACHE_LINE)
-        gather_band(&job, at, TK_CACHE_LINE, width);
+        gather_strip(&job, at, TK_CACHE_LINE, width);
     for (; at < row_bytes; at += GRANULE_BYTES)
-        gather_band(&job, tk_min(at, row_bytes - GRANULE_BYTES), GRANULE_BYTES, width);
+        gather_strip(&job, tk_min(at, row_bytes - GRANULE_BYTES), GRANULE_BYTES, width);
 }
 
 /* An element of at most two constant pieces, which overlap if need be. */

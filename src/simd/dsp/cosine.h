@@ -18,10 +18,10 @@ typedef struct tk_column_matrix {
     tk_lookahead *ahead;
 } tk_column_matrix;
 
-/* Step i of a mixing links pair i with two points of a line, through a 2 x 2 matrix. */
+/* Link i of a mixing ties pair i to two points of a line, through a 2 x 2 matrix. */
 typedef struct tk_mixing_table {
-    int64_t steps;
-    /* The numbers of two points for each step. Where both are written, the first is written
+    int64_t links;
+    /* The numbers of two points for each link. Where both are written, the first is written
      * last. */
     const int64_t *points;
     const char *matrices; /* row-major */

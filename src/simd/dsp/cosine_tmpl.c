@@ -37,14 +37,14 @@ static void column_matrix(const tk_column_matrix *job) {
 /* ---- Mixing ---- */
 
 TK_INLINE void mix_columns_as(tk_mixing job, bool to_points) {
-    for (int64_t step = 0; step < job.table.steps; step++) {
-        const real *m = (const real *)job.table.matrices + 4 * step;
+    for (int64_t link = 0; link < job.table.links; link++) {
+        const real *m = (const real *)job.table.matrices + 4 * link;
         const vec m0 = vec_splat(m[0]), m1 = vec_splat(m[1]), m2 = vec_splat(m[2]),
                   m3 = vec_splat(m[3]);
-        real *first = row_at(job.points, job.table.points[2 * step]),
-             *second = row_at(job.points, job.table.points[2 * step + 1]);
-        real *low = row_at(job.pairs, step << job.is_split),
-             *high = job.is_split ? row_at(job.pairs, 2 * step + 1) : low + VEC_REALS;
+        real *first = row_at(job.points, job.table.points[2 * link]),
+             *second = row_at(job.points, job.table.points[2 * link + 1]);
+        real *low = row_at(job.pairs, job.is_split ? 2 * link : link),
+             *high = job.is_split ? row_at(job.pairs, 2 * link + 1) : low + VEC_REALS;
         tk_look_ahead(job.ahead, 2 * job.lines * REAL_BYTES);
         for (int64_t i = 0; i < job.lines; i += VEC_REALS) {
             const int64_t in_pairs = job.is_split ? i : 2 * i;
@@ -174,17 +174,20 @@ static void permute(const tk_row_step *job) {
     const real odd_sign = (real)job->sign;
     for (int64_t line = 0; line < job->lines; line++) {
         real *restrict points = row_at(job->points, line), *restrict work = row_at(job->work, line);
-        for (int64_t j = 0; !job->to_points && j < n; j++) {
-            const int64_t m = j % 2 ? 2 * (n - j) - 1 : 2 * j + 1;
-            work[m < n ? m : m - n] =
-                sign_by_eighths(2 * j + 1) * (j % 2 ? odd_sign : 1) * points[j];
-        }
-        for (int64_t k = 0, m = 0; job->to_points && 2 * k < n; k++, m += m + 8 < n ? 8 : 8 - n) {
-            const int64_t odd = m % 2 ? m : m + n, eighths = (n & 7) * (odd & 7),
-                          point = odd_sign < 0 ? n - 1 - odd / 2 : odd / 2;
-            const real re = work[2 * k], im = work[2 * k + 1] * (real)(1 - (eighths & 2));
-            points[n - 1 - point] = sign_by_eighths(2 - eighths) * (re - im);
-            points[point] = sign_by_eighths(eighths) * (re + im);
+        if (!job->to_points) {
+            for (int64_t j = 0; j < n; j++) {
+                const int64_t m = j % 2 ? 2 * (n - j) - 1 : 2 * j + 1;
+                work[m < n ? m : m - n] =
+                    sign_by_eighths(2 * j + 1) * (j % 2 ? odd_sign : 1) * points[j];
+            }
+        } else {
+            for (int64_t k = 0, m = 0; 2 * k < n; k++, m += m + 8 < n ? 8 : 8 - n) {
+                const int64_t odd = m % 2 ? m : m + n, eighths = (n & 7) * (odd & 7),
+                              point = odd_sign < 0 ? n - 1 - odd / 2 : odd / 2;
+                const real re = work[2 * k], im = work[2 * k + 1] * (real)(1 - (eighths & 2));
+                points[n - 1 - point] = sign_by_eighths(2 - eighths) * (re - im);
+                points[point] = sign_by_eighths(eighths) * (re + im);
+            }
         }
     }
 }

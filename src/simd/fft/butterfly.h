@@ -1,6 +1,6 @@
 /* Butterflies, which FFTW calls codelets: transforms of a few points, held in registers. Each lane
  * works on a transform of its own. The radix must be a constant, so that loops unroll and roots
- * fold.
+ * become constants.
  *
  * One set serves two layouts. An *interleaved* vector holds pairs of a real and an imaginary part,
  * as memory does. In the *split* layout, one vector has the real parts and another the imaginary

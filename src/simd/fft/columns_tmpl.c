@@ -37,16 +37,20 @@ TK_INLINE void transpose_as(tk_transposition job, int64_t width, bool to_rows) {
         }
         char *rows = row_at(job.rows, line);
         const tk_rows columns = {job.columns.first + line * width, job.columns.pitch};
-        for (int64_t j = 0; job.length < side && j < job.length; j++) {
-            TK_UNROLL
-            for (int64_t i = 0; i < side; i++)
-                copy_one_way(rows + offsets[i] + j * width, row_at(columns, j) + i * width, width,
-                             to_rows);
-        }
-        for (int64_t next = 0; job.length >= side && next < job.length; next += side) {
-            const int64_t j = tk_min(next, job.length - side);
-            tk_look_ahead(job.ahead, side * VEC_BYTES);
-            transpose_square(rows + j * width, offsets, tk_rows_from(columns, j), width, to_rows);
+        if (job.length < side) {
+            for (int64_t j = 0; j < job.length; j++) {
+                TK_UNROLL
+                for (int64_t i = 0; i < side; i++)
+                    copy_one_way(rows + offsets[i] + j * width, row_at(columns, j) + i * width,
+                                 width, to_rows);
+            }
+        } else {
+            for (int64_t next = 0; next < job.length; next += side) {
+                const int64_t j = tk_min(next, job.length - side);
+                tk_look_ahead(job.ahead, side * VEC_BYTES);
+                transpose_square(rows + j * width, offsets, tk_rows_from(columns, j), width,
+                                 to_rows);
+            }
         }
     }
 }

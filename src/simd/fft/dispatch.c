@@ -10,11 +10,13 @@ TK_TABLES(tk_split_kernels, split);
 TK_TABLES(tk_prime_kernels, primes);
 
 tk_fft_kernels tk_fft_kernels_for(const tk_simd *simd, bool is_double) {
-    return (tk_fft_kernels){
-        butterflies_tables[simd->isa][is_double], columns_tables[simd->isa][is_double],
-        rows_tables[simd->isa][is_double],        short_lines_tables[simd->isa][is_double],
-        levels_tables[simd->isa][is_double],      split_tables[simd->isa][is_double],
-        primes_tables[simd->isa][is_double]};
+    return (tk_fft_kernels){.butterflies = butterflies_tables[simd->isa][is_double],
+                            .columns = columns_tables[simd->isa][is_double],
+                            .rows = rows_tables[simd->isa][is_double],
+                            .short_lines = short_lines_tables[simd->isa][is_double],
+                            .levels = levels_tables[simd->isa][is_double],
+                            .split = split_tables[simd->isa][is_double],
+                            .primes = primes_tables[simd->isa][is_double]};
 }
 
 void tk_run_levels_to(const tk_level *first, const tk_level *level, char *work) {

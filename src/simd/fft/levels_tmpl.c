@@ -43,10 +43,11 @@ TK_INLINE void run_head(const tk_level *level, const char *src, char *dst, bool 
     const int64_t leg = level->leg, last = tk_max(leg - VEC_BYTES, 0);
     leg_walk inputs = walk_of(leg);
     const int32_t *offsets = level->offsets;
-    for (int64_t at = 0;; at = tk_min(at + VEC_BYTES, last), offsets += VEC_PAIRS << is_real) {
+    const int butterflies = is_real ? VEC_REALS : VEC_PAIRS; /* in one vector */
+    for (int64_t at = 0;; at = tk_min(at + VEC_BYTES, last), offsets += butterflies) {
         vec x[LARGEST_RADIX];
         fetch_share(&ahead, radix);
-        if (VEC_PAIRS << is_real > 2 && __builtin_expect(leg < VEC_BYTES, 0)) {
+        if (butterflies > 2 && __builtin_expect(leg < VEC_BYTES, 0)) {
             inputs.at = (char *)src;
             TK_UNROLL
             for (int q = 0; q < radix; q++)

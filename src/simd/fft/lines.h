@@ -18,8 +18,8 @@ enum {
     TK_FINE_POINTS = 32, /* see tk_level.coarse */
     TK_LONGEST_FOLDED =
         173, /* FFTW sums by the definition up to here, so we keep to its accuracy */
-    TK_MOST_HELD_VECTORS = 16,  /* of a line that stays in registers */
-    TK_MOST_MATRIX_VECTORS = 8, /* of a result that is found by the definition */
+    TK_MOST_REGISTER_VECTORS = 16, /* of a line that stays in registers */
+    TK_MOST_MATRIX_VECTORS = 8,    /* of a result that is found by the definition */
 };
 
 typedef enum tk_line_kind { TK_C2C, TK_R2C, TK_C2R, TK_LINE_KINDS } tk_line_kind;
@@ -73,7 +73,7 @@ typedef struct tk_short_line_kernels {
     /* Kernels that keep a line in registers, by its number of vectors; NULL for some. `twiddles`
      * has a vector of factors for each q from 1 to below that number, whose lane k is the root to
      * the power k q. `untangling` starts at k = 0. */
-    tk_line_fn in_registers[TK_MOST_HELD_VECTORS + 1][TK_LINE_KINDS];
+    tk_line_fn in_registers[TK_MOST_REGISTER_VECTORS + 1][TK_LINE_KINDS];
     /* Kernels that take a line as one butterfly, by its number of complex points; NULL for some.
      * `untangling` is plain pairs, and starts at k = 1. */
     tk_line_fn by_one_butterfly[TK_LONGEST_LONE_BUTTERFLY + 1][TK_LINE_KINDS];
@@ -88,12 +88,26 @@ typedef struct tk_short_line_kernels {
 
 /* ---- Longer lines, by decimation in time ----
  *
+ * A *level* is what others call a pass or a stage: one butterfly of some radix on every point.
  * The first level, the *head*, has no twiddle factors. Its vectors hold neighbouring butterflies,
  * and it transposes them, so that each leaves a short transform in adjacent points of a work array.
  * Each further level joins `radix` adjacent transforms into one, in place.
  *
- * The head's results are padded to whole vectors. If they are more than one, the last slides back
- * over its neighbour. The last level drops that padding as it writes the output.
+ * Take 60 points on 4 lanes, with a head of radix 4 and levels of radix 5 and 3. The head has 15
+ * butterflies, and number j transforms points j, j + 15, j + 30 and j + 45. Four vectors hold them.
+ * The last would be one short, so it *slides back*: it starts earlier, and repeats some work.
+ *
+ *     butterfly j    0  1  2  3 |  4  5  6  7 |  8  9 10 11 | 11 12 13 14
+ *     `offsets`      0 20 40  4 | 24 44  8 28 | 48 12 32 52 | 52 16 36 56    (here in points)
+ *
+ * The work array then has the 15 short transforms in digit-reversed order:
+ *
+ *     after the head    [0][3][6][9][12]   [1][4][7][10][13]   [2][5][8][11][14]
+ *     after radix 5     [points 0, 3, ...] [points 1, 4, ...]  [points 2, 5, ...]    20 bins each
+ *     after radix 3     [                  all 60 bins, in order                ]
+ *
+ * A head whose radix is no multiple of the lanes has its results padded to whole vectors, of which
+ * the last slides back. The last level drops that padding as it writes the output.
  *
  * A real line of odd length has a *real head*, which leaves only outputs 0 to radix / 2, doubled.
  * The others would lead to the conjugates of the same bins. */

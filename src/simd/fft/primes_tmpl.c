@@ -127,14 +127,14 @@ static void complex_line(const tk_line_job *job, int64_t n, const char *src, cha
         terms[1][j / VEC_PAIRS] = term.second;
         total += vec_where(vec_first_lanes(n - 1 - 2 * j), a + b);
     }
-    const folded f = {vec_load_pair((const real *)src),
-                      vec_splat(scale),
-                      job->conjugates ? turn_of(1) : turn_of(-1),
-                      job->tables.twiddles,
-                      n,
-                      {(char *)terms[0], (char *)terms[1]},
-                      PAIR_BYTES,
-                      dst};
+    const folded f = {.first = vec_load_pair((const real *)src),
+                      .factor = vec_splat(scale),
+                      .turn = job->conjugates ? turn_of(1) : turn_of(-1),
+                      .table = job->tables.twiddles,
+                      .length = n,
+                      .terms = {(char *)terms[0], (char *)terms[1]},
+                      .term_step = PAIR_BYTES,
+                      .dst = dst};
     find_complex_bins(&f);
     vec_store_some(dst, (f.first + add_pairs(total)) * scale, 2);
 }
@@ -149,13 +149,13 @@ static void from_odd_reals(const tk_line_job *job, const real *src, real *dst) {
         total += vec_where(vec_first_lanes(n / 2 - j), a + b);
     }
     const real first = src[0];
-    find_real_bins(&(folded){vec_pair(first, 0),
-                             vec_of(&job->scale),
+    find_real_bins(&(folded){.first = vec_pair(first, 0),
+                             .factor = vec_of(&job->scale),
                              .table = job->tables.twiddles,
-                             n,
-                             {(char *)terms},
-                             PAIR_BYTES,
-                             (char *)dst});
+                             .length = n,
+                             .terms = {(char *)terms},
+                             .term_step = PAIR_BYTES,
+                             .dst = (char *)dst});
     total = add_pairs(total);
     dst[0] = (first + (total[0] + total[1])) * *(const real *)&job->scale *
              *(const real *)&job->dc_nyquist_weight;
@@ -168,13 +168,13 @@ static void to_odd_reals(const tk_line_job *job, const real *src, real *dst) {
     const real half_dc = src[0] * *(const real *)&job->dc_nyquist_weight / 2,
                factor = 2 * *(const real *)&job->scale;
     term_row sums;
-    find_real_bins(&(folded){vec_pair(half_dc, 0),
-                             vec_splat(factor),
+    find_real_bins(&(folded){.first = vec_pair(half_dc, 0),
+                             .factor = vec_splat(factor),
                              .table = job->tables.twiddles,
-                             n,
-                             {(const char *)(src + 2)},
-                             PAIR_BYTES,
-                             (char *)sums});
+                             .length = n,
+                             .terms = {(const char *)(src + 2)},
+                             .term_step = PAIR_BYTES,
+                             .dst = (char *)sums});
     vec total = {0};
     int64_t at = 2;
     for (; at + VEC_REALS <= n + 1; at += VEC_REALS)

@@ -59,14 +59,17 @@ static void mirror(tk_rows dst, tk_rows src, int64_t rows, int64_t count) {
     for (int64_t row = 0; row < rows; row++) {
         real *to = (real *)tk_rows_from(dst, row).first;
         const real *from = (const real *)tk_rows_from(src, row).first;
-        for (int64_t i = 0; count < VEC_PAIRS && i < count; i++) {
-            to[-2 * i] = from[2 * i];
-            to[-2 * i + 1] = -from[2 * i + 1];
-        }
-        for (int64_t next = 0; count >= VEC_PAIRS && next < count; next += VEC_PAIRS) {
-            const int64_t i = tk_min(next, count - VEC_PAIRS);
-            vec_store(to - 2 * (i + VEC_PAIRS - 1),
-                      vec_conjugate(vec_reverse_pairs(vec_load(from + 2 * i))));
+        if (count < VEC_PAIRS) {
+            for (int64_t i = 0; i < count; i++) {
+                to[-2 * i] = from[2 * i];
+                to[-2 * i + 1] = -from[2 * i + 1];
+            }
+        } else {
+            for (int64_t next = 0; next < count; next += VEC_PAIRS) {
+                const int64_t i = tk_min(next, count - VEC_PAIRS);
+                vec_store(to - 2 * (i + VEC_PAIRS - 1),
+                          vec_conjugate(vec_reverse_pairs(vec_load(from + 2 * i))));
+            }
         }
     }
 }

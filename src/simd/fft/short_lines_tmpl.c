@@ -5,10 +5,27 @@
 
 /* ---- In registers ----
  *
- * A line of `count` vectors takes two levels. One has that radix, and runs across the vectors. The
- * other has a butterfly for each of them, and its radix is the number of lanes. */
+ * This is straight code for one length, which FFTW would call a codelet. Let the line have n = V L
+ * points, in V vectors of L lanes, and let w_m be the root of order m. Cooley and Tukey's identity
+ * makes the transform two levels of butterflies:
+ *
+ *     X[i L + k] = sum over j < V of w_V^(i j) w_n^(j k) S[j][k]
+ *        S[j][k] = sum over q < L of w_L^(q k) x[q V + j]
+ *
+ * A butterfly must run across vectors, since lanes do not talk to each other cheaply. So the inner
+ * sum wants j in the lanes, and the outer sum wants k there. One transposition in between does
+ * that. With V = L = 4, where "jk" stands for S[j][k] and each row is a vector:
+ *
+ *      loaded           inner butterfly    transposed         twiddled, and outer butterfly
+ *     x0  x1  x2  x3      00 10 20 30      00 01 02 03        X0  X1  X2  X3
+ *     x4  x5  x6  x7      01 11 21 31      10 11 12 13        X4  X5  X6  X7
+ *     x8  x9  x10 x11     02 12 22 32      20 21 22 23        X8  X9  X10 X11
+ *     x12 x13 x14 x15     03 13 23 33      30 31 32 33        X12 X13 X14 X15
+ *
+ * Both points and bins are in their natural order, so nothing is permuted in memory. If V is more
+ * than L, the inner sum takes one such square for each L values of j. Below, V is `count`. */
 
-/* The lanes from `next` on, of `count` in all, where a last vector slides back. */
+/* Returns the first j of the square that should begin at `next`. A last square slides back. */
 TK_INLINE int64_t first_of(int next, int count) {
     return tk_max(tk_min(next, count - VEC_PAIRS), 0);
 }
@@ -59,8 +76,8 @@ TK_INLINE void transform_and_store(vec *x, int count, char *dst, const char *twi
 
 #define MIRRORED(i, unused) ((i) < 2 ? VEC_REALS + (i) : VEC_REALS - (i) + 2 * ((i) % 2))
 
-/* The two vectors hold consecutive bins, with bin b in lane 0 of `next`. Returns bins b, b - 1, b -
- * 2 and so on. */
+/* The two vectors hold consecutive bins, with bin b in lane 0 of `next`. Returns the bins from b
+ * downward. */
 TK_INLINE vec mirrored(vec previous, vec next) {
     return VEC_PICK(previous, next, MIRRORED, 0);
 }
@@ -262,7 +279,7 @@ TK_INLINE void matrix_line(const tk_line_job *job, const real *src, real *dst, i
 
 /* ---- Kernels ---- */
 
-typedef enum technique { HELD, ONE_BUTTERFLY, MATRIX } technique;
+typedef enum technique { REGISTERS, ONE_BUTTERFLY, MATRIX } technique;
 
 TK_INLINE tensork_status run_lines(const tk_line_job *job, const char *src, char *dst, int count,
                                    tk_line_kind kind, technique way) {
@@ -284,11 +301,12 @@ TK_INLINE tensork_status run_lines(const tk_line_job *job, const char *src, char
         left -= at_once;
         if (__builtin_expect(left <= 0, 1))
             return TENSORK_OK;
-        for (int at = 0; job->dst_ahead &&
-                         at < count * (way == ONE_BUTTERFLY ? at_once * PAIR_BYTES : VEC_BYTES);
-             at += TK_CACHE_LINE) {
-            tk_prefetch_far((uintptr_t)src + job->src_ahead + (uintptr_t)at);
-            tk_prefetch_far((uintptr_t)dst + job->dst_ahead + (uintptr_t)at);
+        if (job->dst_ahead) {
+            for (int at = 0; at < count * (way == ONE_BUTTERFLY ? at_once * PAIR_BYTES : VEC_BYTES);
+                 at += TK_CACHE_LINE) {
+                tk_prefetch_far((uintptr_t)src + job->src_ahead + (uintptr_t)at);
+                tk_prefetch_far((uintptr_t)dst + job->dst_ahead + (uintptr_t)at);
+            }
         }
     }
 }
@@ -306,18 +324,18 @@ TK_INLINE tensork_status run_lines(const tk_line_job *job, const char *src, char
  * to narrower vectors than the widest. */
 // clang-format off
 #define LONGER_LINES(F)                                                                            \
-    ALL(F, HELD, 4)  ALL(F, HELD, 5)  ALL(F, HELD, 6)  ALL(F, HELD, 8)                             \
-    ALL(F, HELD, 10) ALL(F, HELD, 12) ALL(F, HELD, 15) ALL(F, HELD, 16)
+    ALL(F, REGISTERS, 4)  ALL(F, REGISTERS, 5)  ALL(F, REGISTERS, 6)  ALL(F, REGISTERS, 8)                             \
+    ALL(F, REGISTERS, 10) ALL(F, REGISTERS, 12) ALL(F, REGISTERS, 15) ALL(F, REGISTERS, 16)
 #define LONE(F, count) F(ONE_BUTTERFLY, count, C2C)
 
 #if defined(VEC_LACKS_FMA)
-#define HELD_LINES(F) ALL(F, HELD, 2) ALL(F, HELD, 4) ALL(F, HELD, 8)
+#define REGISTER_LINES(F) ALL(F, REGISTERS, 2) ALL(F, REGISTERS, 4) ALL(F, REGISTERS, 8)
 #define BUTTERFLY_LINES(F) LONE(F, 3)
 #elif VEC_BYTES == 64
-#define HELD_LINES(F) LONGER_LINES(F)
+#define REGISTER_LINES(F) LONGER_LINES(F)
 #define BUTTERFLY_LINES(F) LONE(F, 3)
 #else
-#define HELD_LINES(F) ALL(F, HELD, 2) ALL(F, HELD, 3) LONGER_LINES(F)
+#define REGISTER_LINES(F) ALL(F, REGISTERS, 2) ALL(F, REGISTERS, 3) LONGER_LINES(F)
 #define BUTTERFLY_LINES(F)                                                                         \
     LONE(F, 2)  LONE(F, 3)  LONE(F, 4)  LONE(F, 5)  LONE(F, 6) LONE(F, 8)                          \
     LONE(F, 11) LONE(F, 12) LONE(F, 13) LONE(F, 14) LONE(F, 16) LONE(F, 20)                                    \
@@ -330,9 +348,11 @@ TK_INLINE tensork_status run_lines(const tk_line_job *job, const char *src, char
     ALL(F, MATRIX, 5) ALL(F, MATRIX, 6) ALL(F, MATRIX, 7) ALL(F, MATRIX, 8)
 // clang-format on
 
-HELD_LINES(DEFINE)
+REGISTER_LINES(DEFINE)
 BUTTERFLY_LINES(DEFINE)
 MATRIX_LINES(DEFINE)
 
-const tk_short_line_kernels TK_TABLE(short_lines) = {
-    {HELD_LINES(ENTRY)}, {BUTTERFLY_LINES(ENTRY)}, {MATRIX_LINES(ENTRY)}, LINES_IN_ONE_BUTTERFLY};
+const tk_short_line_kernels TK_TABLE(short_lines) = {{REGISTER_LINES(ENTRY)},
+                                                     {BUTTERFLY_LINES(ENTRY)},
+                                                     {MATRIX_LINES(ENTRY)},
+                                                     LINES_IN_ONE_BUTTERFLY};

@@ -1,9 +1,20 @@
-/* A real line of length 2 m is transformed as m complex numbers: its points in pairs. Untangling
- * leads from their spectrum to the line's own, and tangling back. Bins k and m - k of either
- * spectrum depend on the same two of the other.
+/* A real line x of length 2 m is transformed as m complex numbers, z[j] = x[2 j] + i x[2 j + 1].
+ * *Untangling* leads from their spectrum Z to the line's own spectrum X, and *tangling* back.
+ * Textbooks call this the post-processing, or split step, of a real FFT.
  *
- * Tangling leaves its bins in reverse order, so that a forward transform takes them back to points.
- * Both directions take the factor -i exp(-pi i k / m), and scales as in tk_line_job. */
+ * Z is E + i O, where E and O are the spectra of the even and the odd points. Those points are
+ * real, so bin m - k of E or O is the conjugate of bin k. That is enough to part the two:
+ *
+ *     2 E[k] = Z[k] + conj Z[m - k]          2 O[k] = -i (Z[k] - conj Z[m - k])
+ *
+ * One butterfly of radix 2 then joins them, with w = exp(-pi i / m):
+ *
+ *     X[k] = E[k] + w^k O[k]                 X[m - k] = conj(E[k] - w^k O[k])
+ *
+ * So bins k and m - k of either spectrum depend only on the same two bins of the other, and the
+ * work can be done in place. The table has the factors -i w^k, and the halving is left to the
+ * scales of tk_line_job. Tangling solves the same equations for Z. It leaves its bins in reverse
+ * order, so that a forward transform takes them back to points. */
 #ifndef TK_SIMD_FFT_UNTANGLE_H
 #define TK_SIMD_FFT_UNTANGLE_H
 
@@ -71,10 +82,10 @@ TK_INLINE void untangle_range(const tk_line_job *job, const char *src, char *dst
         return;
     }
     /* The last vector overlaps its neighbour, so it is read first and written last. */
-    const bin_pair held = bins_at(src, factors, m, tail, VEC_PAIRS, by, tangles);
+    const bin_pair last = bins_at(src, factors, m, tail, VEC_PAIRS, by, tangles);
     for (int64_t k = first; k < tail; k += VEC_PAIRS)
         store_bins(dst, bins_at(src, factors, m, k, VEC_PAIRS, by, tangles), m, k, VEC_PAIRS);
-    store_bins(dst, held, m, tail, VEC_PAIRS);
+    store_bins(dst, last, m, tail, VEC_PAIRS);
 }
 
 /* DC and Nyquist are real. They are the sum and the difference of the parts of the pairs' bin 0. */
@@ -98,16 +109,19 @@ static __attribute__((unused)) void hartley_row(real *values, const real *bins, 
                                                 real sign, real dc_weight) {
     real *end = values + 2 * count - 1;
     values[0] = bins[0] * dc_weight;
-    for (int64_t k = 1; count <= VEC_REALS && k < count; k++) {
-        values[k] = bins[2 * k] - sign * bins[2 * k + 1];
-        end[-k] = bins[2 * k] + sign * bins[2 * k + 1];
-    }
-    for (int64_t next = 1; count > VEC_REALS && next < count; next += VEC_REALS) {
-        const int64_t k = tk_min(next, count - VEC_REALS);
-        vec re, im;
-        vec_unzip(vec_load(bins + 2 * k), vec_load(bins + 2 * k + VEC_REALS), &re, &im);
-        vec_store(values + k, re - sign * im);
-        vec_store(end - k - (VEC_REALS - 1), vec_reverse(re + sign * im));
+    if (count <= VEC_REALS) {
+        for (int64_t k = 1; k < count; k++) {
+            values[k] = bins[2 * k] - sign * bins[2 * k + 1];
+            end[-k] = bins[2 * k] + sign * bins[2 * k + 1];
+        }
+    } else {
+        for (int64_t next = 1; next < count; next += VEC_REALS) {
+            const int64_t k = tk_min(next, count - VEC_REALS);
+            vec re, im;
+            vec_unzip(vec_load(bins + 2 * k), vec_load(bins + 2 * k + VEC_REALS), &re, &im);
+            vec_store(values + k, re - sign * im);
+            vec_store(end - k - (VEC_REALS - 1), vec_reverse(re + sign * im));
+        }
     }
 }
 

@@ -188,8 +188,8 @@ TK_INLINE vec load_part(variant v, const tk_block_operand *operand, const char *
         return vec_where(vec_first_lanes(count), load_repeated(at, operand->repeats));
     if (!v.has_halves || !operand->is_half)
         return (vec)bytes_load_part(at, count * REAL_BYTES);
-    char held[VEC_BYTES] = {0};
-    return (vec)halves_load(count == VEC_REALS ? at : memcpy(held, at, (size_t)count * HALF_BYTES),
+    char spare[VEC_BYTES] = {0};
+    return (vec)halves_load(count == VEC_REALS ? at : memcpy(spare, at, (size_t)count * HALF_BYTES),
                             v.half_dtype);
 }
 
@@ -275,9 +275,11 @@ TK_INLINE void run_variant(variant v, const tk_block *block, char *const *data,
          p.row += p.rows) {
         p.rows = streams ? 1 : tk_min(block->rows - p.row, ROWS_TOGETHER);
         p.column = 0;
-        const int64_t head = streams                              ? tk_min(head_of(v, p), columns)
-                             : p.rows > 1 && columns <= SHORT_ROW ? columns
-                                                                  : 0;
+        int64_t head = 0; /* the columns at the start that are done by going down */
+        if (streams)
+            head = tk_min(head_of(v, p), columns);
+        else if (p.rows > 1 && columns <= SHORT_ROW)
+            head = columns;
         for (; p.column < columns; p.column += p.columns) {
             const int64_t left = (p.column < head ? head : columns) - p.column;
             const bool has_steps = p.column >= head && left >= STEP;

@@ -79,23 +79,23 @@ static __attribute__((noinline)) void run_vectors(tk_formula function, const tk_
 
 /* Room for two vectors. It stands in for an operand that repeats or is absent, and for the end of a
  * row. */
-typedef vec held[2];
+typedef vec two_vectors[2];
 
 /* Spare lanes hold 1, which no function objects to. */
-static void hold(held vectors, const char *src, int64_t reals) {
+static void load_part(two_vectors vectors, const char *src, int64_t reals) {
     for (; reals > 0; reals -= VEC_REALS, src += VEC_BYTES)
         *vectors++ = vec_select(vec_first_lanes(reals),
                                 vec_load_some(src, tk_min(reals, VEC_REALS)), vec_splat(1));
 }
 
-static void release(char *dst, const held vectors, int64_t reals) {
+static void store_part(char *dst, const two_vectors vectors, int64_t reals) {
     for (; reals > 0; reals -= VEC_REALS, dst += VEC_BYTES)
         vec_store_some(dst, *vectors++, tk_min(reals, VEC_REALS));
 }
 
 static void run_row(const tk_block *block, char *const *data, tk_vectors *r, int64_t row) {
     const char *kinds = tk_formula_operands[block->formula];
-    held own[TK_MAX_OPERANDS];
+    two_vectors own[TK_MAX_OPERANDS];
     int count = 0;
     for (; kinds[count]; count++) {
         const tk_block_operand *operand = &block->operands[count];
@@ -105,7 +105,8 @@ static void run_row(const tk_block *block, char *const *data, tk_vectors *r, int
         if (first && operand->repeats)
             own[count][0] = own[count][1] = vec_pair(first[0], first[operand->repeats - 1]);
         r->at[count] = moves ? (char *)first : (char *)own[count];
-        r->steps[count] = moves ? VEC_BYTES << (kinds[count] == 'c') : 0;
+        const int64_t vectors = kinds[count] == 'c' ? 2 : 1;
+        r->steps[count] = moves ? vectors * VEC_BYTES : 0;
     }
     r->count = block->columns / VEC_REALS;
     run_vectors((tk_formula)block->formula, r);
@@ -119,14 +120,14 @@ static void run_row(const tk_block *block, char *const *data, tk_vectors *r, int
         r->at[i] = (char *)own[i];
         if (r->steps[i] > 0 && i < block->inputs) {
             own[i][1] = vec_splat(1);
-            hold(own[i], ends[i], left * r->steps[i] / VEC_BYTES);
+            load_part(own[i], ends[i], left * r->steps[i] / VEC_BYTES);
         }
     }
     r->count = 1;
     run_vectors((tk_formula)block->formula, r);
     for (int i = block->inputs; i < count; i++)
         if (r->steps[i] > 0)
-            release(ends[i], own[i], left * r->steps[i] / VEC_BYTES);
+            store_part(ends[i], own[i], left * r->steps[i] / VEC_BYTES);
 }
 
 static void run_block(const tk_block *block, char *const *data, const double *scalars) {

@@ -51,14 +51,16 @@ TK_INLINE void store_row(const tk_matrix_job *job, char *out, int vectors, int64
 /* A last tile with too few rows repeats one of them, and does not store it again. */
 TK_INLINE void multiply_strip(const tk_matrix_job *restrict job, int64_t column, int vectors,
                               int64_t count) {
-    const int is_complex = job->has_complex_a;
-    for (int64_t first = 0; first < job->rows; first += ROWS >> is_complex) {
-        const int64_t rows = tk_min(job->rows - first, ROWS >> is_complex);
+    /* A complex row of a takes two rows of the tile, one for each of its parts. */
+    const bool is_complex = job->has_complex_a;
+    const int64_t rows_at_once = is_complex ? ROWS / 2 : ROWS;
+    for (int64_t first = 0; first < job->rows; first += rows_at_once) {
+        const int64_t rows = tk_min(job->rows - first, rows_at_once);
         const char *a[ROWS];
         TK_UNROLL
         for (int i = 0; i < ROWS; i++)
-            a[i] = job->a + (first + tk_min(i >> is_complex, rows - 1)) * job->a_row_step +
-                   (i & is_complex) * REAL_BYTES;
+            a[i] = job->a + (first + tk_min(is_complex ? i / 2 : i, rows - 1)) * job->a_row_step +
+                   (is_complex ? i % 2 * REAL_BYTES : 0);
         tile_row sums[ROWS] = {{{0}}};
         add_terms(job, a, column, vectors, count, sums);
         if (is_complex)

@@ -69,22 +69,25 @@ TK_INLINE void fold_run(double *restrict sums, double *restrict errors, const re
 static void fold_elements(const tk_fold *given) {
     const tk_fold job = *given;
     const int64_t count = job.columns * job.parts;
-    for (int64_t i = 0; count < SHORT_ROW && i < count; i++) {
-        char *sums = job.sums + i / job.parts * job.step + i % job.parts * 8;
-        TK_UNROLL_BY_4
-        for (int64_t row = 0; row < job.rows; row++)
-            add_to(sums + row * job.row_step, job.error_offset, terms_of(&job, row)[i]);
-    }
-    for (int64_t row = 0; count >= SHORT_ROW && row < job.rows; row++) {
-        char *sums = job.sums + row * job.row_step;
-        const real *terms = terms_of(&job, row);
-        if (job.step == job.parts * 8) {
-            fold_run((double *)sums, (double *)(sums + job.error_offset), terms, count);
-            continue;
+    if (count < SHORT_ROW) {
+        for (int64_t i = 0; i < count; i++) {
+            char *sums = job.sums + i / job.parts * job.step + i % job.parts * 8;
+            TK_UNROLL_BY_4
+            for (int64_t row = 0; row < job.rows; row++)
+                add_to(sums + row * job.row_step, job.error_offset, terms_of(&job, row)[i]);
         }
-        for (int64_t column = 0; column < job.columns; column++)
-            for (int64_t part = 0; part < job.parts; part++)
-                add_to(sums + column * job.step + part * 8, job.error_offset, *terms++);
+    } else {
+        for (int64_t row = 0; row < job.rows; row++) {
+            char *sums = job.sums + row * job.row_step;
+            const real *terms = terms_of(&job, row);
+            if (job.step == job.parts * 8) {
+                fold_run((double *)sums, (double *)(sums + job.error_offset), terms, count);
+                continue;
+            }
+            for (int64_t column = 0; column < job.columns; column++)
+                for (int64_t part = 0; part < job.parts; part++)
+                    add_to(sums + column * job.step + part * 8, job.error_offset, *terms++);
+        }
     }
 }
 
@@ -174,10 +177,14 @@ static void collapse(void *reals, const void *pairs, int64_t count, bool both_pa
 }
 
 static void finish(double *sums, int64_t count, double divisor) {
-    for (int64_t i = 0; COMPENSATED && i < count; i++)
-        sums[i] = tk_two_sum_result(sums[i], sums[count + i]);
-    for (int64_t i = 0; divisor != 1 && i < count; i++)
-        sums[i] /= divisor;
+    if (COMPENSATED) {
+        for (int64_t i = 0; i < count; i++)
+            sums[i] = tk_two_sum_result(sums[i], sums[count + i]);
+    }
+    if (divisor != 1) {
+        for (int64_t i = 0; i < count; i++)
+            sums[i] /= divisor;
+    }
 }
 
 const tk_sum_kernels TK_TABLE(sums) = {

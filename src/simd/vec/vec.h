@@ -108,13 +108,13 @@ TK_INLINE bytes bfloat16s_join(bytes even, bytes odd) {
 #ifndef VEC_HAS_MASKS
 /* Writes the first `size` bytes, a multiple of 4. AVX2's masked store is slow on AMD. */
 TK_INLINE void bytes_store_part(char *dst, bytes v, int64_t size) {
-    char held[VEC_BYTES];
-    bytes_store(held, v);
+    char spare[VEC_BYTES];
+    bytes_store(spare, v);
     int64_t done = 0;
     TK_UNROLL
     for (int64_t piece = VEC_BYTES / 2; piece >= 4; piece /= 2) {
         if (size & piece) {
-            memcpy(dst + done, held + done, (size_t)piece);
+            memcpy(dst + done, spare + done, (size_t)piece);
             done += piece;
         }
     }

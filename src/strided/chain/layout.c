@@ -134,13 +134,18 @@ static void size_blocks(tk_chain_plan *plan, bool has_buffers) {
 
 static tensork_status plan_buffer(tk_lane_planning with, tk_chain_plan *plan, tk_chain_slot *slot) {
     const int64_t width = tk_width(slot->dtype);
-    slot->buffer = (int32_t)plan->buffer_bytes;
-    plan->buffer_bytes += tk_aligned_size(plan->block_length * plan->elements_per_index * width);
+    slot->buffer = (int32_t)tk_append_bytes(&plan->buffer_bytes,
+                                            plan->block_length * plan->elements_per_index * width);
     if (plan->cut_axis == 0 || plan->block_length < 2 || !tk_is_floating(slot->dtype) ||
         tk_is_half(slot->dtype))
         return TENSORK_OK;
-    tk_block_copy copy = {&plan->nest, slot->layout, plan->cut_axis, plan->block_length,
-                          slot->dtype, slot->dtype,  .fills = true};
+    tk_block_copy copy = {.nest = &plan->nest,
+                          .operand = slot->layout,
+                          .last_axis = plan->cut_axis,
+                          .length = plan->block_length,
+                          .dtype = slot->dtype,
+                          .buffer_dtype = slot->dtype,
+                          .fills = true};
     if (use_of(plan, slot)->is_read)
         TK_TRY(tk_plan_block_copy(with, &copy, &slot->fill));
     copy.fills = false;

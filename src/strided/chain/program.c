@@ -40,13 +40,15 @@ static const tk_chain_slot *slot_with(const emitter *e, uint8_t index) {
 
 /* An array is prefetched where it is first touched, which spreads the requests over the program. */
 static void emit(emitter *e, const tk_instruction *instruction) {
-    for (int i = 0; e->plan->prefetches && i < TK_MAX_OPERANDS; i++) {
-        const tk_tile_address operand = instruction->operands[i];
-        if (operand.width == 0 || (e->fetched_slots >> operand.slot & 1) ||
-            slot_with(e, operand.slot)->buffer >= 0 || slot_with(e, operand.slot)->streams)
-            continue;
-        append(e, &(tk_instruction){TK_FETCH, .operands = {operand}});
-        e->fetched_slots |= UINT64_C(1) << operand.slot;
+    if (e->plan->prefetches) {
+        for (int i = 0; i < TK_MAX_OPERANDS; i++) {
+            const tk_tile_address operand = instruction->operands[i];
+            if (operand.width == 0 || (e->fetched_slots >> operand.slot & 1) ||
+                slot_with(e, operand.slot)->buffer >= 0 || slot_with(e, operand.slot)->streams)
+                continue;
+            append(e, &(tk_instruction){TK_FETCH, .operands = {operand}});
+            e->fetched_slots |= UINT64_C(1) << operand.slot;
+        }
     }
     append(e, instruction);
 }

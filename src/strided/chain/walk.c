@@ -64,9 +64,11 @@ static void run_block(const job *j, const int64_t *offsets, int64_t length, char
     if (head > 0)
         plan->run(&plan->program, slots, 0, head);
     plan->run(&plan->program, slots, head, count);
-    for (int32_t i = 0; plan->buffer_bytes > 0 && i < plan->array_slots; i++)
-        if (plan->slots[i].buffer >= 0 && uses[i].is_written)
-            copy_block(plan, &plan->slots[i], buffered[i], arrays[i], false);
+    if (plan->buffer_bytes > 0) {
+        for (int32_t i = 0; i < plan->array_slots; i++)
+            if (plan->slots[i].buffer >= 0 && uses[i].is_written)
+                copy_block(plan, &plan->slots[i], buffered[i], arrays[i], false);
+    }
 }
 
 static void run_blocks(void *arg, int64_t begin, int64_t end, int32_t worker) {

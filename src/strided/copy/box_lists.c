@@ -98,11 +98,13 @@ static members members_of(lister *l, const tk_side *adjoining, const tk_box *box
 static tk_groups cut_groups(lister *l, members m, int64_t first, int64_t count, int64_t bytes) {
     const int64_t width = l->src->width, size = bytes / width;
     tk_group *groups = take(l, m.runs * count, sizeof *groups), *next = groups;
-    for (int64_t run = 0; groups && run < m.runs; run++) {
-        for (int64_t i = 0; i < count; i++) {
-            const int64_t start = tk_min(first + i * size, m.run_length - size);
-            *next++ = (tk_group){m.run_starts[run] + (ptrdiff_t)(start * width),
-                                 m.offsets + run * m.run_length + start};
+    if (groups) {
+        for (int64_t run = 0; run < m.runs; run++) {
+            for (int64_t i = 0; i < count; i++) {
+                const int64_t start = tk_min(first + i * size, m.run_length - size);
+                *next++ = (tk_group){m.run_starts[run] + (ptrdiff_t)(start * width),
+                                     m.offsets + run * m.run_length + start};
+            }
         }
     }
     return (tk_groups){groups, m.runs * count};
@@ -145,11 +147,6 @@ static int64_t list_once(lister *l) {
         l->plan->passes, l->p->delivery == TK_STREAMED_DIRECTLY ? LINE : l->p->simd->vector_bytes);
 }
 
-static int64_t reserve(tk_box_plan *plan, int64_t bytes) {
-    plan->worker_bytes += tk_aligned_size(bytes);
-    return plan->worker_bytes - tk_aligned_size(bytes);
-}
-
 /* Between the passes, each element of a tile has a line of whole vectors, with a lane for each
  * tile. */
 static int64_t list_twice(lister *l) {
@@ -168,7 +165,7 @@ static int64_t list_twice(lister *l) {
                   to_target = {1, lanes_read, &at_the_start,
                                list_padded(l, tiles, l->target.step, lanes_read)};
     tk_box_plan *plan = l->plan;
-    plan->between_at = reserve(plan, bytes);
+    plan->between_at = tk_append_bytes(&plan->worker_bytes, bytes);
     plan->passes[0] = pass_of(l, from_src, members_of(l, l->src, tile, ALL_AXES, between_steps));
     plan->passes[1] =
         pass_of(l, members_of(l, &l->target, tile, ALL_AXES, between_steps), to_target);
@@ -204,11 +201,14 @@ static void list_delivery(lister *l) {
     plan->dst_runs = runs_of(l, dst);
     plan->keeps_alignment = keeps_alignment(dst, l->choice);
     const int64_t volume = tk_volume_of(dst, &l->choice->box);
-    plan->buffer_at = reserve(plan, volume * l->src->width + 2 * LINE) + LINE;
+    plan->buffer_at =
+        tk_append_bytes(&plan->worker_bytes, volume * l->src->width + 2 * LINE) + LINE;
     if (plan->to != plan->from)
-        plan->converted_at = reserve(plan, volume * dst->width + 2 * LINE) + LINE;
+        plan->converted_at =
+            tk_append_bytes(&plan->worker_bytes, volume * dst->width + 2 * LINE) + LINE;
     if (plan->delivery == TK_STREAMED_FROM_BUFFER)
-        plan->carries_at = reserve(plan, (plan->boxes_in_strip * plan->dst_runs.count + 1) * LINE);
+        plan->carries_at = tk_append_bytes(
+            &plan->worker_bytes, (plan->boxes_in_strip * plan->dst_runs.count + 1) * LINE);
 }
 
 /* Spreads lines [first, end) evenly over some prefetches. Each run has `lines_per_run` of them,
@@ -262,13 +262,13 @@ const tk_box_plan *tk_list_boxes(const tk_permutation *p, const tk_box_choice *c
         return NULL;
     const walk boxes = {src, ALL_AXES, &choice->strip, &choice->box};
     *plan =
-        (tk_box_plan){p->simd->boxes,
-                      !tk_has_buffer(p->delivery) && !p->prefetches &&
-                          tk_parts_in(src->rank, &choice->box, &src->whole) == 1,
-                      choice->way,
-                      p->delivery,
-                      p->to,
-                      p->from,
+        (tk_box_plan){.kernels = p->simd->boxes,
+                      .is_one_box = !tk_has_buffer(p->delivery) && !p->prefetches &&
+                                    tk_parts_in(src->rank, &choice->box, &src->whole) == 1,
+                      .way = choice->way,
+                      .delivery = p->delivery,
+                      .to = p->to,
+                      .from = p->from,
                       .values = tk_volume_of(src, &choice->box) * src->width / tk_width(p->from),
                       .boxes_in_strip = length_of(boxes),
                       .workers = p->workers,

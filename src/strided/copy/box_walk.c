@@ -167,7 +167,12 @@ void tk_run_boxes(const tk_machine *machine, const tk_box_plan *plan, char *dst,
         shuffle_box(plan, dst, src, scratch, &(tk_fetcher){0});
         return;
     }
-    job j = {machine->simd, plan, dst, scratch, src, plan->rank};
+    job j = {.simd = machine->simd,
+             .plan = plan,
+             .dst = dst,
+             .scratch = scratch,
+             .src = src,
+             .first_cut_axis = plan->rank};
     int64_t cells = 1;
     while (plan->workers > 1 && j.first_cut_axis > 0 && cells < plan->workers * CELLS_PER_WORKER)
         cells *= cells_along(plan, --j.first_cut_axis);

@@ -67,5 +67,5 @@ void tk_convert(const tk_simd *simd, void *dst, tensork_dtype to, const void *sr
         convert_to_complex(simd, dst, to, src, from, count);
     else
         convert_reals(simd->convert, dst, tk_part_dtype(to), src, tk_part_dtype(from),
-                      count << tk_is_complex(from));
+                      tk_reals_in(count, tk_is_complex(from)));
 }

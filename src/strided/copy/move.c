@@ -3,6 +3,7 @@
 #include "core/parallel.h"
 #include "os/sort.h"
 #include "strided/copy/plane.h"
+#include "strided/tile_cursor.h"
 
 #include <inttypes.h>
 
@@ -41,10 +42,9 @@ static void plan_parts(tk_move_plan *plan) {
            inner * nest->axes[parts->row_axis].length <= room / 2)
         inner *= nest->axes[parts->row_axis++].length;
     parts->rows = room / inner;
-    parts->row_parts = tk_ceil_div(nest->axes[parts->row_axis].length, parts->rows);
-    parts->column_parts = tk_ceil_div(nest->axes[0].length, parts->columns);
-    parts->count =
-        parts->row_parts * parts->column_parts * tk_nest_count(nest, parts->row_axis + 1);
+    parts->count = tk_ceil_div(nest->axes[0].length, parts->columns) *
+                   tk_ceil_div(nest->axes[parts->row_axis].length, parts->rows) *
+                   tk_nest_count(nest, parts->row_axis + 1);
 }
 
 /* ---- Planning by boxes ---- */
@@ -233,23 +233,12 @@ static void move_parts(void *arg, int64_t begin, int64_t end, int32_t worker) {
     const part_job *job = arg;
     const tk_parts *parts = &job->plan->parts;
     const tk_nest *nest = &job->plan->nest;
-    const int64_t per_plane = parts->row_parts * parts->column_parts;
-    tk_cursor outer;
-    tk_cursor_start(&outer, nest, parts->row_axis + 1, begin > 0 ? begin / per_plane : 0);
-    int64_t row = begin > 0 ? begin % per_plane / parts->column_parts * parts->rows : 0;
-    int64_t column = begin > 0 ? begin % parts->column_parts * parts->columns : 0;
-    for (; begin < end; begin++) {
-        move_part(job, outer.offset, row, column);
-        column += parts->columns;
-        if (column >= nest->axes[0].length) {
-            column = 0;
-            row += parts->rows;
-        }
-        if (row >= nest->axes[parts->row_axis].length) {
-            row = 0;
-            (void)tk_cursor_next(&outer);
-        }
-    }
+    tk_tile_cursor at;
+    tk_tile_cursor_start(&at, (tk_cut_side){nest->axes[0].length, parts->columns},
+                         (tk_cut_side){nest->axes[parts->row_axis].length, parts->rows}, nest,
+                         parts->row_axis + 1, begin);
+    for (; begin < end; begin++, tk_tile_cursor_next(&at))
+        move_part(job, at.plane.offset, at.start[1], at.start[0]);
     if (job->plan->streams)
         job->simd->move->fence();
 }

@@ -10,7 +10,7 @@
 typedef struct tk_parts {
     int32_t row_axis;
     int64_t rows, columns; /* of one part */
-    int64_t row_parts, column_parts, count;
+    int64_t count;
 } tk_parts;
 
 typedef struct tk_move_plan {

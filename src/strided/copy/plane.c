@@ -141,8 +141,13 @@ static tk_plane_move convert_picture(const tk_move_kernels *kernels, tk_plane_mo
         planes->dtype == TENSORK_FLOAT32 && planes->step == sizeof(float) &&
         packed->row_step == 1 && tk_channels_in(packed->step, 1) == m.rows &&
         m.columns >= 2 * TK_SHORT_RUN) {
-        const int64_t done = kernels->convert_picture(&(tk_picture){
-            packed->first, planes->first, planes->row_step, m.columns, m.rows, to_planes, streams});
+        const int64_t done = kernels->convert_picture(&(tk_picture){.packed = packed->first,
+                                                                    .planes = planes->first,
+                                                                    .plane_step = planes->row_step,
+                                                                    .count = m.columns,
+                                                                    .channels = m.rows,
+                                                                    .to_planes = to_planes,
+                                                                    .streams = streams});
         m = (tk_plane_move){tk_plane_at(m.dst, 0, done), tk_plane_at(m.src, 0, done), m.rows,
                             m.columns - done};
     }

@@ -27,6 +27,21 @@ static inline tk_plane tk_plane_at(tk_plane plane, int64_t row, int64_t column) 
     return plane;
 }
 
+/* A rectangle of an operand. It says what a buffer contains, so that a copy is not made twice. */
+typedef struct tk_rectangle {
+    char *first;
+    int64_t columns, rows;
+} tk_rectangle;
+
+static inline bool tk_is_same_rectangle(tk_rectangle a, tk_rectangle b) {
+    return a.first == b.first && a.columns == b.columns && a.rows == b.rows;
+}
+
+/* Whether a dense copy of `whole` begins with a dense copy of `part`. */
+static inline bool tk_begins_with(tk_rectangle whole, tk_rectangle part) {
+    return whole.first == part.first && whole.columns == part.columns && whole.rows >= part.rows;
+}
+
 /* Copies and converts between planes that do not overlap. With `streams`, long runs bypass the
  * cache, and the caller owes a fence. */
 void tk_move_plane(const tk_simd *simd, tk_plane dst, tk_plane src, int64_t rows, int64_t columns,

@@ -3,9 +3,9 @@
 #include "strided/copy/plane_move.h"
 
 enum {
-    MAX_BAND = 64,        /* rows of a transposition that one call of the kernel takes */
-    PREFETCHED_BAND = 16, /* the same while the next band is fetched; doubled for bytes */
-    FAR_STEP = TK_KIB,    /* rows this far apart are not fetched by the hardware */
+    MAX_STRIP = 64,        /* rows of a transposition that one call of the kernel takes */
+    PREFETCHED_STRIP = 16, /* the same while the next strip is fetched; doubled for bytes */
+    FAR_STEP = TK_KIB,     /* rows this far apart are not fetched by the hardware */
     INLINE_RUN_BYTES = 8 * TK_CACHE_LINE /* above this memcpy is the faster copy */
 };
 
@@ -33,25 +33,27 @@ static void list_multiples(ptrdiff_t *multiples, int64_t count, int64_t step) {
         multiples[i] = (ptrdiff_t)(i * step);
 }
 
-/* The plane is cut across its longer side into bands. Along that side, src or dst is a stack of
- * short rows; if they are far apart, the next band of them is fetched meanwhile. */
+/* The plane is cut across its longer side into strips. Along that side, src or dst is a stack of
+ * short rows; if they are far apart, the next strip of them is fetched meanwhile. */
 static void transpose(const tk_move_kernels *kernels, const tk_plane_move *m, int64_t width) {
-    const bool cuts_src = m->columns >= m->rows || m->columns > MAX_BAND;
+    const bool cuts_src = m->columns >= m->rows || m->columns > MAX_STRIP;
     const int64_t length = cuts_src ? m->columns : m->rows,
                   breadth = cuts_src ? m->rows : m->columns;
     const int64_t far_step = cuts_src ? m->src.step : m->dst.row_step;
     const char *far_first = cuts_src ? m->src.first : m->dst.first;
     const bool prefetches = tk_abs(far_step) >= FAR_STEP && m->src.row_step == width;
-    const int64_t band = prefetches ? PREFETCHED_BAND << (width == 1)
-                         : cuts_src ? MAX_BAND
-                                    : length;
-    ptrdiff_t src_offsets[MAX_BAND];
-    list_multiples(src_offsets, tk_min(cuts_src ? band : MAX_BAND, m->columns), m->src.step);
+    int64_t strip = cuts_src ? MAX_STRIP : length;
+    if (prefetches)
+        strip = width == 1 ? 2 * PREFETCHED_STRIP : PREFETCHED_STRIP;
+    ptrdiff_t src_offsets[MAX_STRIP];
+    list_multiples(src_offsets, tk_min(cuts_src ? strip : MAX_STRIP, m->columns), m->src.step);
 
-    for (int64_t done = 0; done < length; done += band) {
-        const int64_t taken = tk_min(band, length - done), left = length - done - taken;
-        for (int64_t i = 0; prefetches && i < tk_min(band, left); i++)
-            tk_prefetch(far_first + (done + taken + i) * far_step, breadth * width);
+    for (int64_t done = 0; done < length; done += strip) {
+        const int64_t taken = tk_min(strip, length - done), left = length - done - taken;
+        if (prefetches) {
+            for (int64_t i = 0; i < tk_min(strip, left); i++)
+                tk_prefetch(far_first + (done + taken + i) * far_step, breadth * width);
+        }
         const int64_t row = cuts_src ? 0 : done, column = cuts_src ? done : 0;
         const tk_gather job = {
             .dst = tk_plane_at(m->dst, row, column).first,
@@ -78,12 +80,22 @@ void tk_copy_plane(const tk_simd *simd, const tk_plane_move *given) {
     if (writes_runs && m.src.step == width)
         copy_runs(kernels, &m, m.columns * width);
     else if (writes_runs && reads_columns && m.columns == dst_channels && m.rows >= TK_SHORT_RUN)
-        tk_interleave(simd, &(tk_channels){m.dst.first, m.src.first, m.src.step, m.rows, width,
-                                           dst_channels, 0});
+        tk_interleave(simd, &(tk_channels){.packed = m.dst.first,
+                                           .planes = m.src.first,
+                                           .plane_step = m.src.step,
+                                           .count = m.rows,
+                                           .width = width,
+                                           .channels = dst_channels,
+                                           .wanted = 0});
     else if (writes_runs && (reads_columns || m.rows == 1) && m.rows <= src_channels &&
              m.columns >= TK_SHORT_RUN)
-        tk_deinterleave(simd, &(tk_channels){m.src.first, m.dst.first, m.dst.row_step, m.columns,
-                                             width, src_channels, m.rows});
+        tk_deinterleave(simd, &(tk_channels){.packed = m.src.first,
+                                             .planes = m.dst.first,
+                                             .plane_step = m.dst.row_step,
+                                             .count = m.columns,
+                                             .width = width,
+                                             .channels = src_channels,
+                                             .wanted = m.rows});
     else if (writes_runs && m.rows >= TK_NARROWEST_TRANSPOSE && m.src.row_step != 0 &&
              tk_abs(m.src.row_step) < tk_abs(m.src.step))
         transpose(kernels, &m, width);

@@ -4,12 +4,6 @@
 
 static const double zero[2];
 
-/* An operand's part of a block. */
-typedef struct block_part {
-    char *first;
-    int64_t columns, rows;
-} block_part;
-
 typedef struct walk {
     const tk_slab *slab;
     const tk_loop_plan *plan;
@@ -20,7 +14,7 @@ typedef struct walk {
     int64_t run;           /* the elements in each of the kernel's rows */
     int64_t position;      /* of its first term */
     /* What each buffer holds. A broadcast input finds it there again, and a sum adds to it. */
-    block_part held[TK_MAX_OPERANDS];
+    tk_rectangle buffered[TK_MAX_OPERANDS];
     int64_t added[TK_MAX_OPERANDS]; /* the terms in each element of a sum's buffer */
     tk_block block;
     char *data[TK_MAX_OPERANDS];
@@ -28,8 +22,10 @@ typedef struct walk {
 
 /* Returns how many elements each of the kernel's rows has. */
 static int64_t run_of(const walk *w, int64_t columns, int64_t rows) {
-    for (int32_t axis = 1; w->plan->is_joined && axis <= w->plan->row_axis; axis++)
-        columns *= axis < w->plan->row_axis ? w->axes[axis].length : rows;
+    if (w->plan->is_joined) {
+        for (int32_t axis = 1; axis <= w->plan->row_axis; axis++)
+            columns *= axis < w->plan->row_axis ? w->axes[axis].length : rows;
+    }
     return columns;
 }
 
@@ -46,10 +42,11 @@ static void describe_box(const walk *w, int32_t operand, int64_t columns, int64_
     const bool has_positions = w->plan->has_positions && operand >= w->plan->inputs;
     box->operands += has_positions;
     for (int32_t axis = 0; axis <= w->plan->row_axis; axis++) {
-        const int64_t length = axis == 0                   ? columns
-                               : axis == w->plan->row_axis ? rows
-                               : columns > 1               ? w->axes[axis].length
-                                                           : 1;
+        int64_t length = columns > 1 ? w->axes[axis].length : 1;
+        if (axis == 0)
+            length = columns;
+        else if (axis == w->plan->row_axis)
+            length = rows;
         const int64_t step = w->axes[axis].step[operand];
         box->axes[box->rank].step[TK_POSITIONS] = w->axes[axis].step[TK_POSITIONS];
         tk_nest_append(box, length, buffer_side == TK_DST ? width : step,
@@ -60,7 +57,7 @@ static void describe_box(const walk *w, int32_t operand, int64_t columns, int64_
 
 /* Moves a block from an input's memory to its buffer, or from an output's buffer to its memory.
  * Most blocks are one plane. */
-TK_INLINE void move_block(const walk *w, int32_t index, block_part part, tk_nest_side buffer) {
+TK_INLINE void move_block(const walk *w, int32_t index, tk_rectangle part, tk_nest_side buffer) {
     const bool is_input = index < w->plan->inputs, streams = w->slab->streams >> index & 1;
     const tk_nest_side own = {part.first, w->plan->operands[index].dtype};
     if (w->plan->row_axis == 1) {
@@ -78,7 +75,7 @@ TK_INLINE void move_block(const walk *w, int32_t index, block_part part, tk_nest
 
 /* ---- Inputs ---- */
 
-static void fill_buffer(const walk *w, int32_t index, block_part wanted, char *buffer) {
+static void fill_buffer(const walk *w, int32_t index, tk_rectangle wanted, char *buffer) {
     const tk_loop_operand *operand = &w->plan->operands[index];
     const tensork_dtype dtype = staged_dtype(operand);
     if (operand->copy) {
@@ -103,11 +100,10 @@ static void stage_input(walk *w, int32_t index, char *first) {
     const tk_loop_operand *operand = &w->plan->operands[index];
     const bool has_rows =
         w->plan->is_joined ? !operand->repeats : w->axes[w->plan->row_axis].step[index] != 0;
-    const block_part wanted = {first, operand->repeats ? 1 : w->columns, has_rows ? w->rows : 1};
-    block_part *held = &w->held[index];
-    if (held->first != first || held->columns != wanted.columns || held->rows < wanted.rows) {
+    const tk_rectangle wanted = {first, operand->repeats ? 1 : w->columns, has_rows ? w->rows : 1};
+    if (!tk_begins_with(w->buffered[index], wanted)) {
         fill_buffer(w, index, wanted, w->pool + operand->buffer);
-        *held = wanted;
+        w->buffered[index] = wanted;
     }
     w->block.operands[index].row_step =
         has_rows ? wanted.columns * tk_width(operand->kernel_dtype) : 0;
@@ -115,7 +111,7 @@ static void stage_input(walk *w, int32_t index, char *first) {
 
 /* ---- Outputs ---- */
 
-static void fold_block(const walk *w, int32_t index, block_part sums, const char *terms,
+static void fold_block(const walk *w, int32_t index, tk_rectangle sums, const char *terms,
                        int64_t term_row_step) {
     const tensork_dtype dtype = staged_dtype(&w->plan->operands[w->plan->kernel ? index : 0]);
     tk_nest box;
@@ -156,7 +152,7 @@ static void fold_block(const walk *w, int32_t index, block_part sums, const char
 static void deliver_output(walk *w, int32_t index) {
     const tk_loop_operand *operand = &w->plan->operands[index];
     const tensork_dtype dtype = staged_dtype(operand);
-    const block_part part = w->held[index];
+    const tk_rectangle part = w->buffered[index];
     const int64_t run = run_of(w, part.columns, part.rows);
     char *buffer = w->pool + operand->buffer;
     if (dtype != operand->kernel_dtype)
@@ -174,17 +170,15 @@ static void deliver_output(walk *w, int32_t index) {
 /* A sum's buffer is delivered only when the next block cannot add to it. */
 static void prepare_output(walk *w, int32_t index, char *first) {
     const tk_loop_operand *operand = &w->plan->operands[index];
-    const block_part part = {first, w->columns, operand->adds_rows ? 1 : w->rows},
-                     *held = &w->held[index];
+    const tk_rectangle part = {first, w->columns, operand->adds_rows ? 1 : w->rows};
     const int64_t terms = operand->adds_rows ? w->rows : 1,
                   row_bytes = w->run * tk_width(operand->kernel_dtype);
-    if (w->added[index] > 0 &&
-        (held->first != first || held->columns != part.columns || held->rows != part.rows ||
-         w->added[index] + terms > w->plan->added_terms))
+    if (w->added[index] > 0 && (!tk_is_same_rectangle(w->buffered[index], part) ||
+                                w->added[index] + terms > w->plan->added_terms))
         deliver_output(w, index);
     if (w->added[index] == 0 && terms > 1)
         memset(w->pool + operand->buffer, 0, (size_t)row_bytes);
-    w->held[index] = part;
+    w->buffered[index] = part;
     w->added[index] += terms;
     w->block.operands[index].adds = w->added[index] > 1;
     w->block.operands[index].row_step = operand->adds_rows ? 0 : row_bytes;
@@ -197,7 +191,7 @@ static void run_block(walk *w, const int64_t *offsets, int64_t row, int64_t colu
     tk_block *block = &w->block;
     w->run = run_of(w, w->columns, w->rows);
     block->rows = plan->is_joined ? 1 : w->rows;
-    block->columns = w->run << plan->is_complex;
+    block->columns = tk_reals_in(w->run, plan->is_complex);
 
     char *firsts[TK_MAX_OPERANDS] = {NULL};
     for (int32_t i = 0; i < plan->count; i++) {
@@ -218,7 +212,7 @@ static void run_block(walk *w, const int64_t *offsets, int64_t row, int64_t colu
                       column * w->axes[0].step[TK_POSITIONS] +
                       row * w->axes[plan->row_axis].step[TK_POSITIONS];
     if (plan->formula == TK_IDENTITY) {
-        fold_block(w, 1, (block_part){firsts[1], w->columns, w->rows}, w->data[0],
+        fold_block(w, 1, (tk_rectangle){firsts[1], w->columns, w->rows}, w->data[0],
                    block->operands[0].row_step);
         return;
     }
@@ -234,7 +228,7 @@ static void start_block(walk *w) {
     for (int32_t i = 0; i < w->plan->count; i++) {
         const tk_loop_operand *operand = &w->plan->operands[i];
         tk_block_operand *given = &w->block.operands[i];
-        w->held[i] = (block_part){0};
+        w->buffered[i] = (tk_rectangle){0};
         w->added[i] = 0;
         given->streams = operand->buffer < 0 && (w->slab->streams >> i & 1);
         w->data[i] = operand->buffer >= 0  ? w->pool + operand->buffer
@@ -245,7 +239,7 @@ static void start_block(walk *w) {
     }
 }
 
-static void walk_band(walk *w, const int64_t *offsets, int64_t first_row, int64_t end_row) {
+static void walk_strip(walk *w, const int64_t *offsets, int64_t first_row, int64_t end_row) {
     for (int64_t column = 0; column < w->axes->length; column += w->columns) {
         w->columns = tk_min(w->plan->block_columns, w->axes->length - column);
         for (int64_t row = first_row; row < end_row; row += w->rows) {
@@ -270,8 +264,8 @@ void tk_walk_blocks(const tk_slab *slab) {
     tk_cursor outer;
     tk_cursor_start(&outer, &slab->nest, plan->row_axis + 1, 0);
     do {
-        for (int64_t row = 0; row < all_rows; row += plan->band_rows)
-            walk_band(&w, outer.offset, row, tk_min(row + plan->band_rows, all_rows));
+        for (int64_t row = 0; row < all_rows; row += plan->strip_rows)
+            walk_strip(&w, outer.offset, row, tk_min(row + plan->strip_rows, all_rows));
     } while (tk_cursor_next(&outer));
     for (int32_t i = plan->inputs; i < plan->count; i++)
         if (w.added[i] > 0)

@@ -1,8 +1,8 @@
 /* Where a loop goes by lanes: as a whole, or to fill and empty its buffers. */
 #include "strided/loop/parts.h"
 
-/* In a row of fewer elements, holding an input in a register does not repay the set-up. */
-enum { SHORTEST_HELD_ROW = 512 };
+/* In a row of fewer elements, keeping an input in a register does not repay the set-up. */
+enum { LONG_ROW = 512 };
 
 /* Lanes take as long to set up as the plain kernels take for this many short rows. */
 enum { MOST_PLAIN_ROWS = 8 };
@@ -19,7 +19,7 @@ static tk_lane_fn kernel_for(const tk_lane_kernels *kernels, tk_formula formula)
 
 /* The plain kernels are the fastest on a few rows of adjacent elements. */
 static bool suits_plain_kernels(const tk_nest *nest, int64_t width) {
-    const bool is_short = tk_nest_count(nest, 0) < SHORTEST_HELD_ROW;
+    const bool is_short = tk_nest_count(nest, 0) < LONG_ROW;
     for (int32_t i = 0; i < nest->operands; i++)
         if (nest->axes->step[i] != width && !(nest->axes->step[i] == 0 && is_short))
             return false;
@@ -43,7 +43,7 @@ tensork_status tk_try_lanes(tk_lane_planning with, tk_loop_plan *plan, const tk_
     }
     if (suits_plain_kernels(&plan->nest, tk_width(working)) ||
         (request.is_in_place && loop->formula == TK_LERP &&
-         plan->nest.axes->length >= SHORTEST_HELD_ROW / 4))
+         plan->nest.axes->length >= LONG_ROW / 4))
         return TENSORK_OK;
     return tk_plan_lanes(with.machine, &request, with.arena, with.function, &plan->lanes);
 }
@@ -53,12 +53,12 @@ tensork_status tk_plan_lane_copies(tk_lane_planning with, tk_loop_plan *plan) {
         return TENSORK_OK;
     for (int32_t i = 0; i < plan->count; i++) {
         tk_loop_operand *operand = &plan->operands[i];
-        const tk_block_copy copy = {&plan->nest,
-                                    i,
-                                    plan->row_axis,
-                                    plan->block_rows,
-                                    operand->dtype,
-                                    operand->kernel_dtype,
+        const tk_block_copy copy = {.nest = &plan->nest,
+                                    .operand = i,
+                                    .last_axis = plan->row_axis,
+                                    .length = plan->block_rows,
+                                    .dtype = operand->dtype,
+                                    .buffer_dtype = operand->kernel_dtype,
                                     .fills = i < plan->inputs};
         if (operand->route == TK_STAGED && !operand->repeats && !operand->may_stream &&
             tk_needs_no_conversion(operand->dtype, operand->kernel_dtype,

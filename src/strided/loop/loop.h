@@ -143,7 +143,7 @@ typedef struct tk_loop_plan {
     int32_t row_axis; /* a block's outermost axis */
     int64_t block_columns, block_rows;
     int64_t added_terms; /* how many terms the kernel may add in a buffer before they are folded */
-    int64_t band_rows;   /* how many rows are done in one stretch of columns before the next */
+    int64_t strip_rows;  /* how many rows are done in one stretch of columns before the next */
     int32_t slab_axis;
     int64_t slab_length, slabs, sum_bytes;
     tk_block block; /* the description of the first block */

@@ -6,19 +6,24 @@
 #include <inttypes.h>
 
 enum {
-    SHORTEST_RUN = 16,         /* reals; shorter rows are joined */
-    SMALLEST_BLOCK = 128,      /* elements; so are those of a smaller plane */
-    SHORT_RUN = 192,           /* reals; shorter rows are joined if that is free */
-    TINY_BLOCK = 160,          /* reals */
-    FEW_ROWS = 8,              /* unless there are no more than this */
-    BUFFER_BYTES = 4 * TK_KIB, /* for one operand; a transposed one gets more */
-    TRANSPOSED_ROWS = 32,
-    LONGEST_TRANSPOSED_SUM = 24,
-    LONGEST_TRANSPOSED_SEARCH = 120, /* finding a position along a row takes longer */
-    ALIGNED_ELEMENTS = 16, /* blocks of a multiple of this are all as aligned as the first */
-    SLAB_ELEMENTS = 32 * TK_KIB,
-    ENOUGH_SLABS = 16,
-    NARROWEST_SLAB = 1024 /* along the innermost axis */
+    /* To *join* rows is to give a micro-kernel several of them as one, through buffers. */
+    SHORTEST_RUN = 16,    /* Rows of fewer reals are joined. */
+    SMALLEST_BLOCK = 128, /* The rows of a plane with fewer elements are joined. */
+    SHORT_RUN = 192,      /* Rows of fewer reals are joined if that costs nothing. */
+    FEW_ROWS = 8,         /* A loop with at most this many rows is never joined. */
+
+    TINY_BLOCK = 160, /* A lone row of up to this many reals skips the main loop's set-up. */
+    BUFFER_BYTES = 4 * TK_KIB, /* The size of one operand's buffer. A transposed one gets more. */
+    ALIGNED_ELEMENTS = 16,     /* Blocks of a multiple of this are all as aligned as the first. */
+
+    TRANSPOSED_ROWS = 32,        /* The rows in a transposed block. */
+    LONGEST_TRANSPOSED_SUM = 24, /* Rows of up to this many reals are summed in transposed form. */
+    LONGEST_TRANSPOSED_SEARCH =
+        120, /* The same limit where a position is sought, which is slower. */
+
+    SLAB_ELEMENTS = 32 * TK_KIB, /* A *slab*, the work that a thread takes, has about this many. */
+    ENOUGH_SLABS = 16,           /* An axis that gives this many slabs can be shared well. */
+    NARROWEST_SLAB = 1024        /* The fewest elements of a slab along the innermost axis. */
 };
 
 static int64_t working_width(const tk_loop_plan *plan) {
@@ -49,7 +54,7 @@ static bool rows_join_freely(const tk_loop_plan *plan, const tk_loop *loop) {
             (is_summed(plan, i) ||
              (axes[1].step[i] != 0 && axes[1].step[i] != axes[0].length * axes[0].step[i])))
             return false;
-    return axes[0].length << plan->has_pairs < SHORT_RUN &&
+    return tk_reals_in(axes[0].length, plan->has_pairs) < SHORT_RUN &&
            axes[1].length * axes[0].length >= SLAB_ELEMENTS;
 }
 
@@ -59,7 +64,7 @@ static bool reduces_short_rows(const tk_loop_plan *plan) {
     const bool sums_pixels = plan->reducer.op == 0 && !plan->has_pairs &&
                              axes[0].length <= TK_MAX_CHANNELS; /* the fold has loops for those */
     return plan->formula == TK_IDENTITY && !sums_pixels && axes[0].step[1] == 0 &&
-           axes[0].length << plan->has_pairs <=
+           tk_reals_in(axes[0].length, plan->has_pairs) <=
                (plan->has_positions ? LONGEST_TRANSPOSED_SEARCH : LONGEST_TRANSPOSED_SUM) &&
            axes[1].length >= SMALLEST_BLOCK;
 }
@@ -87,17 +92,19 @@ static void choose_block_axes(tk_loop_plan *plan, const tk_loop *loop) {
             across = tk_nest_fastest_axis(nest, i, 0);
     const int64_t plane = columns * nest->axes[tk_max(across, 1)].length;
     plan->is_joined = tk_nest_count(nest, 1) > FEW_ROWS &&
-                      (columns < SHORTEST_RUN >> loop->is_complex || rows_join_freely(plan, loop) ||
-                       (nest->rank > 2 && plane < SMALLEST_BLOCK));
+                      (tk_reals_in(columns, loop->is_complex) < SHORTEST_RUN ||
+                       rows_join_freely(plan, loop) || (nest->rank > 2 && plane < SMALLEST_BLOCK));
     plan->is_transposed = across > 0 && !plan->is_joined;
     if (plan->is_transposed)
         tk_nest_move_axis(nest, across, 1);
 
     plan->row_axis = 1;
     const int64_t room = BUFFER_BYTES / working_width(plan);
-    for (int64_t inner = columns * nest->axes[1].length;
-         plan->is_joined && inner <= room / 2 && plan->row_axis + 1 < nest->rank;)
-        inner = tk_size_mul(inner, nest->axes[++plan->row_axis].length);
+    if (plan->is_joined) {
+        for (int64_t inner = columns * nest->axes[1].length;
+             inner <= room / 2 && plan->row_axis + 1 < nest->rank;)
+            inner = tk_size_mul(inner, nest->axes[++plan->row_axis].length);
+    }
 }
 
 /* ---- Operands ---- */
@@ -185,13 +192,13 @@ static int64_t most_that_fit(int64_t length, int64_t room) {
 static void size_blocks(tk_loop_plan *plan) {
     const tk_axis *axes = plan->nest.axes, *rows = &axes[plan->row_axis];
     int64_t buffers = 0;
-    bool holds_runs = false, holds_rows = false, adds_rows = false, stages = false;
+    bool buffers_runs = false, buffers_rows = false, adds_rows = false, stages = false;
     for (int32_t i = 0; i < plan->count; i++) {
         if (needs_buffer(plan, &plan->operands[i])) {
             buffers++;
-            holds_runs |= plan->is_joined || !plan->operands[i].repeats;
-            holds_rows |= plan->is_joined || rows->step[i] != 0 ||
-                          (i >= plan->inputs && !plan->operands[i].adds_rows);
+            buffers_runs |= plan->is_joined || !plan->operands[i].repeats;
+            buffers_rows |= plan->is_joined || rows->step[i] != 0 ||
+                            (i >= plan->inputs && !plan->operands[i].adds_rows);
             adds_rows |= plan->operands[i].adds_rows;
             stages |= plan->operands[i].route == TK_STAGED;
         }
@@ -208,20 +215,23 @@ static void size_blocks(tk_loop_plan *plan) {
 
     int64_t room = bytes / working_width(plan);
     const int64_t kept_rows = plan->is_transposed ? tk_min(rows->length, TRANSPOSED_ROWS) : 1;
-    plan->block_columns = holds_runs ? most_that_fit(axes->length, room / kept_rows) : axes->length;
-    for (int32_t axis = 0; holds_runs && axis < plan->row_axis; axis++)
-        room /= axis == 0 ? plan->block_columns : axes[axis].length;
-    plan->block_rows = holds_rows ? most_that_fit(rows->length, room) : rows->length;
+    plan->block_columns =
+        buffers_runs ? most_that_fit(axes->length, room / kept_rows) : axes->length;
+    if (buffers_runs) {
+        for (int32_t axis = 0; axis < plan->row_axis; axis++)
+            room /= axis == 0 ? plan->block_columns : axes[axis].length;
+    }
+    plan->block_rows = buffers_rows ? most_that_fit(rows->length, room) : rows->length;
     if (adds_rows)
         plan->block_rows = tk_min(plan->block_rows, plan->added_terms);
-    plan->band_rows = plan->block_rows * (adds_rows ? plan->added_terms / plan->block_rows : 1);
+    plan->strip_rows = plan->block_rows * (adds_rows ? plan->added_terms / plan->block_rows : 1);
 }
 
 /* Describes a block as it would be if all operands were used where they lie. */
 static void describe_block(tk_loop_plan *plan) {
     tk_block *block = &plan->block;
     block->rows = plan->block_rows;
-    block->columns = plan->block_columns << plan->is_complex;
+    block->columns = tk_reals_in(plan->block_columns, plan->is_complex);
     plan->is_one_call = !plan->is_joined && plan->nest.rank == 2 && plan->workers == 1;
     for (int32_t i = 0; i < plan->count; i++) {
         const tk_loop_operand *operand = &plan->operands[i];
@@ -361,12 +371,17 @@ tensork_status tk_plan_loop(const tk_machine *machine, tk_loop_plan *plan, const
     return tk_plan_lane_copies(with, plan);
 }
 
+static const char *kind_of_blocks(const tk_loop_plan *plan) {
+    if (plan->is_one_call)
+        return "one block";
+    if (plan->is_joined)
+        return "joined blocks";
+    return plan->is_transposed ? "transposed blocks" : "blocks";
+}
+
 void tk_describe_loop(const tk_loop_plan *plan, tk_text *text) {
     static const char *const routes[] = {"absent", "direct", "buffered", "summed"};
-    const char *blocks = plan->is_one_call     ? "one block"
-                         : plan->is_joined     ? "joined blocks"
-                         : plan->is_transposed ? "transposed blocks"
-                                               : "blocks";
+    const char *blocks = kind_of_blocks(plan);
     tk_print(text, "loop over %" PRId64 " elements, ", tk_nest_count(&plan->nest, 0));
     if (plan->lanes || plan->lane_sums) {
         tk_print(text, plan->lanes ? "by lanes" : "by sums of lanes");

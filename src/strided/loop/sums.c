@@ -77,10 +77,12 @@ static void exchange(const tk_sum_copy *copy, bool to_output) {
     tk_nest_start(&box);
     for (int32_t axis = 0; axis < plan->nest.rank; axis++) {
         const int64_t own = plan->nest.axes[axis].step[copy->operand];
-        if (own != 0)
-            tk_nest_append(&box,
-                           axis == plan->slab_axis ? copy->length : plan->nest.axes[axis].length,
-                           to_output ? own : sum->step[axis], to_output ? sum->step[axis] : own);
+        const int64_t length =
+            axis == plan->slab_axis ? copy->length : plan->nest.axes[axis].length;
+        if (own != 0 && to_output)
+            tk_nest_append(&box, length, own, sum->step[axis]);
+        else if (own != 0)
+            tk_nest_append(&box, length, sum->step[axis], own);
     }
     while (sum->overlaps && absorb_any(&box))
         continue;
@@ -93,10 +95,14 @@ static void exchange(const tk_sum_copy *copy, bool to_output) {
 static void start_layers(const tk_reducer *reducer, double *layers, int64_t count) {
     memset(layers, 0, (size_t)(reducer->layers * count) * sizeof *layers);
     const double first = reducer->start, second = reducer->second_start;
-    for (int64_t i = 0; first != 0 && i < count; i++)
-        layers[i] = first;
-    for (int64_t i = 0; second != 0 && i < count; i++)
-        layers[count + i] = second;
+    if (first != 0) {
+        for (int64_t i = 0; i < count; i++)
+            layers[i] = first;
+    }
+    if (second != 0) {
+        for (int64_t i = 0; i < count; i++)
+            layers[count + i] = second;
+    }
 }
 
 void tk_sum_start(const tk_sum_copy *copy, bool is_first) {
@@ -139,8 +145,10 @@ static __attribute__((noinline)) void fold_widened(const tk_reducer *reducer, tk
     start_layers(reducer, layers, count);
     reducer->fold(&wide);
     for (int64_t half = joined / 2; half > 0; half /= 2) {
-        for (int64_t i = half * row; job->position_row_step != 0 && i < 2 * half * row; i++)
-            layers[count + i] += (double)(half * job->position_row_step);
+        if (job->position_row_step != 0) {
+            for (int64_t i = half * row; i < 2 * half * row; i++)
+                layers[count + i] += (double)(half * job->position_row_step);
+        }
         reducer->merge(reducer, (tk_accumulators){layers, count},
                        (tk_accumulators){layers + half * row, count}, half * row);
     }
@@ -174,8 +182,10 @@ void tk_fold_terms(const tk_reducer *reducer, tk_fold job, int64_t term_width) {
 
 static void merge_sums(const tk_reducer *self, tk_accumulators into, tk_accumulators other,
                        int64_t count) {
-    for (int64_t i = 0; self->layers == 1 && i < count; i++)
-        into.first[i] += other.first[i];
+    if (self->layers == 1) {
+        for (int64_t i = 0; i < count; i++)
+            into.first[i] += other.first[i];
+    }
     for (int64_t layer = 0; layer + 1 < self->layers; layer += 2) {
         double *restrict sums = into.first + layer * into.layer_step, *restrict errors =
                                                                           sums + into.layer_step;

@@ -1,6 +1,7 @@
 #include "strided/take/gather.h"
 
 #include "core/parallel.h"
+#include "strided/tile_cursor.h"
 
 enum {
     LISTED_INDICES = 1024,
@@ -123,8 +124,14 @@ static void take_by_offsets(const job *j, char *dst, const char *src, const ptrd
     const tk_gather_plan *plan = j->plan;
     const int64_t *steps = plan->others.axes->step, width = plan->width;
     if (plan->along.step[TK_DST] == width && width <= WIDEST_GATHERED) {
-        j->kernels->gather(&(tk_gather){dst, steps[TK_DST], src, offsets, steps[TK_SRC], count,
-                                        lines, .width = width});
+        j->kernels->gather(&(tk_gather){.dst = dst,
+                                        .run_step = steps[TK_DST],
+                                        .src = src,
+                                        .row_offsets = offsets,
+                                        .column_step = steps[TK_SRC],
+                                        .rows = count,
+                                        .columns = lines,
+                                        .width = width});
         return;
     }
     for (int64_t i = 0; i < count; i++, dst += i < count ? plan->along.step[TK_DST] : 0) {
@@ -143,21 +150,17 @@ static void run_tasks(void *arg, int64_t begin, int64_t end, int32_t worker) {
     const tk_gather_plan *plan = j->plan;
     const tk_indices list = plan->indices;
     const tk_axis *lines = plan->others.axes;
-    const int64_t parts = tk_ceil_div(list.count, plan->task_indices),
-                  bands = tk_ceil_div(lines->length, plan->task_lines);
-    assert(parts > 0 && bands > 0);
     ptrdiff_t offsets[LISTED_INDICES];
-    for (int64_t task = begin; task < end; task++) {
-        const int64_t first = task % parts * plan->task_indices,
-                      line = task / parts % bands * plan->task_lines,
-                      count = tk_min(plan->task_indices, list.count - first),
-                      line_count = tk_min(plan->task_lines, lines->length - line);
+    tk_tile_cursor at;
+    tk_tile_cursor_start(&at, (tk_cut_side){list.count, plan->task_indices},
+                         (tk_cut_side){lines->length, plan->task_lines}, &plan->others, 1, begin);
+    for (int64_t task = begin; task < end; task++, tk_tile_cursor_next(&at)) {
+        const int64_t first = at.start[0], count = tk_tile_length(&at, 0);
+        const int64_t line = at.start[1], line_count = tk_tile_length(&at, 1);
         assert(count > 0);
-        tk_cursor outer;
-        tk_cursor_start(&outer, &plan->others, 1, task / parts / bands);
-        char *dst = j->dst + outer.offset[TK_DST] + line * lines->step[TK_DST] +
+        char *dst = j->dst + at.plane.offset[TK_DST] + line * lines->step[TK_DST] +
                     first * plan->along.step[TK_DST];
-        const char *src = j->src + outer.offset[TK_SRC] + line * lines->step[TK_SRC];
+        const char *src = j->src + at.plane.offset[TK_SRC] + line * lines->step[TK_SRC];
         if (plan->is_line_by_line) {
             for (int64_t i = 0; i < line_count; i++) {
                 if (first == 0)
@@ -167,7 +170,7 @@ static void run_tasks(void *arg, int64_t begin, int64_t end, int32_t worker) {
             }
             continue;
         }
-        if (parts > 1 || task == begin)
+        if (count < list.count || task == begin)
             for (int64_t i = 0; i < count; i++)
                 offsets[i] = (ptrdiff_t)(tk_position_at(&list, j->indices, first + i) *
                                          plan->along.step[TK_SRC]);
