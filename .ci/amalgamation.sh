@@ -12,13 +12,19 @@ fail() {
     exit 1
 }
 
+# Prints the manual's block of code in one language.
+from_manual() {
+    local fence='```'
+    sed -n "/^$fence$1\$/,/^$fence\$/{/$fence/!p}" "$root/docs/amalgamation.md"
+}
+
 # Makes a project with the amalgamation, a program, and the manual's build files, and enters it.
 new_project() {
     "$root/scripts/amalgamate" "$work/$1/tensork"
     cd "$work/$1"
     cp "$user/only_r2c.c" program.c
-    sed -n '/^```make$/,/^```$/{/```/!p}' "$root/docs/amalgamation.md" >Makefile
-    sed -n '/^```meson$/,/^```$/{/```/!p}' "$root/docs/amalgamation.md" >meson.build
+    from_manual make >Makefile
+    from_manual meson >meson.build
 }
 
 print_sizes() {
