@@ -133,6 +133,15 @@ static bool measure(const tk_compat_problem *problem, int32_t array, tk_compat_e
     return tk_size_add(e->before, e->after) <= most && tk_compat_dense_bytes(&view) <= most;
 }
 
+static void free_plan(tk_compat_plan *plan) {
+    tk_lock_planning();
+    for (int stored = 0; stored < TK_COMPAT_STORAGES; stored++)
+        for (int placement = 0; placement < TK_COMPAT_PLACEMENTS; placement++)
+            tk_compat_free_program(plan->programs[stored][placement]);
+    tk_unlock_planning();
+    free(plan);
+}
+
 tk_compat_plan *tk_compat_make_plan(const tk_compat_problem *problem, void *const *arrays,
                                     unsigned flags) {
     tk_compat_extent in, out;
@@ -156,7 +165,7 @@ tk_compat_plan *tk_compat_make_plan(const tk_compat_problem *problem, void *cons
     const tk_compat_program *program = plan->planned =
         tk_compat_program_for(plan, tk_compat_planned_storage(plan), placement);
     if (!program || !tk_compat_remember(problem, placement == TK_COMPAT_IN_PLACE)) {
-        tk_compat_destroy(plan);
+        free_plan(plan);
         return NULL;
     }
     if (program->plan.scratch_bytes == 0)
@@ -171,14 +180,8 @@ tk_compat_plan *tk_compat_copy(tk_compat_plan *plan) {
 }
 
 void tk_compat_destroy(tk_compat_plan *plan) {
-    if (!plan || --plan->references > 0)
-        return;
-    tk_lock_planning();
-    for (int stored = 0; stored < TK_COMPAT_STORAGES; stored++)
-        for (int placement = 0; placement < TK_COMPAT_PLACEMENTS; placement++)
-            tk_compat_free_program(plan->programs[stored][placement]);
-    tk_unlock_planning();
-    free(plan);
+    if (plan && --plan->references == 0)
+        free_plan(plan);
 }
 
 /* ---- Asking ---- */

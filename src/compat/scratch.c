@@ -104,6 +104,7 @@ tk_compat_pool *tk_compat_join_pool(int64_t bytes) {
     tk_compat_pool *pool = bytes <= PTRDIFF_MAX - PTRDIFF_MAX / 4 ? pool_for(bytes) : NULL;
     if (!pool)
         return NULL;
+    assert(pool->buffer_bytes > 0);
     pool->users++;
     const int64_t wanted = tk_clamp(MOST_ADDED_BYTES / pool->buffer_bytes, 1, MOST_ADDED_BUFFERS);
     if (pool->added_buffers < tk_min(pool->users, wanted))

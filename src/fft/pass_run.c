@@ -35,6 +35,7 @@ static void run_tile(const pass_job *j, char *dst, char *src, int64_t lines, cha
     if (pass->line_kernel && lines == pass->job.lines && ahead->steps <= 0) {
         (void)pass->line_kernel(&pass->line_job, from, to, memory + pass->staging_bytes);
     } else if (pass->takes_any_step) {
+        assert(pass->line_kernel);
         tk_line_job job = pass->line_job;
         job.lines = lines;
         (void)pass->line_kernel(&job, from, to, NULL);
