@@ -8,13 +8,24 @@ from pathlib import Path
 
 # Each row has a label, a suite, and a group of that suite's cases.
 SECTIONS = {
+    "Whole programs against the same written by hand, on FFTW and C loops": (
+        ("An audio filter", "audio", "audio block"),
+        ("A convolution reverb", "reverb", "reverb block"),
+        ("Adam and other chains, against a loop for any x86-64", "chain", "chain, for any CPU"),
+        ("The same, against a loop for this CPU", "chain", "chain, for this CPU"),
+    ),
     "FFTs against the fastest of IPP, MKL and FFTW": (
         ("One line, by plan", "c_peers", "single, by plan"),
         ("One line of random length, by plan", "c_peers", "random length, by plan"),
+        ("One line of awkward length, by plan", "c_peers", "awkward length, by plan"),
         ("One line, by ordinary call", "c_peers", "single, by call"),
         ("Batches", "c_peers", "batch"),
         ("Several axes", "c_peers", "several axes"),
         ("One very long line", "c_peers", "large"),
+    ),
+    "Other kernels in the cache, against C": (
+        ("Transposes, against IPP", "usual", "usual transpose"),
+        ("Broadcast lerp, against loops", "broadcasts", "cached broadcast lerp"),
     ),
     "Against the fastest of PyTorch, JAX, NumPy and ducc0": (
         ("FFTs", "fft", "fft"),
@@ -25,7 +36,7 @@ SECTIONS = {
     ),
 }
 ISAS = (("", "AVX-512", "#1f6fb2"), ("_avx2", "AVX2", "#e08a1e"))
-WIDTH, PARITY, OCTAVE, ROW = 800, 440, 90, 26  # pixels; the axis is logarithmic
+WIDTH, PARITY, OCTAVE, ROW = 880, 600, 72, 26  # pixels; the axis is logarithmic
 
 
 def text(x: float, y: float, content: str, attributes: str = "") -> str:
@@ -56,11 +67,12 @@ def main() -> None:
     if len(sys.argv) != 3:
         sys.exit(__doc__)
     parts = [
-        text(8, 20, "Their time over ours. A dot is the mean; its line ends at the worst case.")
+        text(8, 20, "Their time over ours. A dot is the mean; its line ends at the worst case."),
+        text(8, 36, "On AVX2, the C loops and the Python libraries may still use AVX-512."),
     ]
     for index, (_, name, colour) in enumerate(ISAS):
         parts.append(text(WIDTH - 140 + 80 * index, 20, name, f'fill="{colour}"'))
-    y = 20
+    y = 36
     for title, rows in SECTIONS.items():
         y += ROW + 4
         parts.append(text(8, y, title, 'font-weight="bold"'))
@@ -70,9 +82,9 @@ def main() -> None:
             for index, (suffix, _, colour) in enumerate(ISAS):
                 file = Path(sys.argv[1]) / f"{suite}{suffix}.json"
                 parts += marks(file, group, y - 9 + 11 * index, colour)
-    for ratio in (0.25, 0.5, 1, 2, 4, 8):
+    for ratio in (0.125, 0.25, 0.5, 1, 2, 4, 8):
         parts.insert(
-            0, line(place(ratio), 30, place(ratio), y + 10, "#555" if ratio == 1 else "#ddd")
+            0, line(place(ratio), 46, place(ratio), y + 10, "#555" if ratio == 1 else "#ddd")
         )
         parts.append(text(place(ratio), y + 26, f"{ratio}", 'text-anchor="middle"'))
     size = f'width="{WIDTH}" height="{y + 36}"'

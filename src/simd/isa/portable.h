@@ -59,19 +59,28 @@ TK_INLINE bytes doubles_sqrt(bytes v) {
     return (bytes)_mm_sqrt_pd((__m128d)v);
 }
 #else
-/* C's sqrt would set errno for a negative number. The division gives its NaN and its exception. */
+/* C's sqrt would set errno for a negative number, so these take the root of the magnitude. For a
+ * negative number, 0 times infinity then gives the NaN and its exception. Such numbers are found by
+ * their bits, since a comparison could raise that exception for a NaN too. */
 TK_INLINE bytes floats_sqrt(bytes v) {
-    granule_floats x = (granule_floats)v;
+    const uint32_t sign = 0x80000000, infinity = 0x7f800000, one = 0x3f800000;
+    const granule32 bits = (granule32)v, is_negative = (granule32)(bits - sign - 1 < infinity);
+    granule_floats roots = (granule_floats)v;
     for (int i = 0; i < 4; i++)
-        x[i] = __builtin_isless(x[i], 0.0F) ? (x[i] * 0) / (x[i] * 0) : __builtin_sqrtf(x[i]);
-    return (bytes)x;
+        roots[i] = __builtin_sqrtf(__builtin_fabsf(roots[i]));
+    return (bytes)((granule_floats)(((granule32)roots | (bits & sign)) & ~is_negative) *
+                   (granule_floats)((is_negative & infinity) | (~is_negative & one)));
 }
 
 TK_INLINE bytes doubles_sqrt(bytes v) {
-    granule_doubles x = (granule_doubles)v;
+    const uint64_t sign = 0x8000000000000000, infinity = 0x7ff0000000000000,
+                   one = 0x3ff0000000000000;
+    const granule64 bits = (granule64)v, is_negative = (granule64)(bits - sign - 1 < infinity);
+    granule_doubles roots = (granule_doubles)v;
     for (int i = 0; i < 2; i++)
-        x[i] = __builtin_isless(x[i], 0.0) ? (x[i] * 0) / (x[i] * 0) : __builtin_sqrt(x[i]);
-    return (bytes)x;
+        roots[i] = __builtin_sqrt(__builtin_fabs(roots[i]));
+    return (bytes)((granule_doubles)(((granule64)roots | (bits & sign)) & ~is_negative) *
+                   (granule_doubles)((is_negative & infinity) | (~is_negative & one)));
 }
 #endif
 
