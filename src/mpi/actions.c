@@ -2,7 +2,7 @@
 #include "mpi/steps.h"
 
 static tk_array array_in(const tk_bindings *bindings, const tk_local_block *block) {
-    return tk_array_at(block, tk_fixed(tk_address(bindings, tk_operand(block->store))));
+    return tk_array_at(block, tk_fixed(tk_address(bindings, tk_start_of(block->store))));
 }
 
 typedef struct packing {
@@ -18,7 +18,7 @@ static tensork_status run_packing(const tk_action *action, const tk_bindings *bi
     const tk_exchange *exchange = &self->step->exchange;
     const tk_array part = array_in(bindings, &self->part),
                    dst = array_in(bindings, &self->step->dst);
-    const tk_location packed = tk_fixed(tk_address(bindings, tk_operand(self->step->packed)));
+    const tk_location packed = tk_fixed(tk_address(bindings, tk_start_of(self->step->packed)));
     const int64_t start = (int64_t)bindings->bases[TK_FIRST_OPERAND + TK_CHUNK_START],
                   block_bytes =
                       tk_count(part.rank, exchange->blocks[TK_SRC].lengths) * tk_width(dst.dtype);
@@ -38,11 +38,11 @@ static void describe_packing(const tk_action *action, tk_text *text) {
 tensork_status tk_add_packing(tk_call *call, const tk_exchange_step *step,
                               const tk_local_block *block) {
     const tk_exchange *exchange = &step->exchange;
-    const tk_array whole = tk_array_at(block, tk_operand(block->store)),
-                   dst = tk_array_at(&step->dst, tk_operand(step->dst.store));
+    const tk_array whole = tk_array_at(block, tk_start_of(block->store)),
+                   dst = tk_array_at(&step->dst, tk_start_of(step->dst.store));
     tk_packing move;
     for (int64_t i = 0; i < exchange->piece_count; i++)
-        if (tk_find_packing(exchange, &exchange->pieces[i], &whole, 0, 0, tk_operand(step->packed),
+        if (tk_find_packing(exchange, &exchange->pieces[i], &whole, 0, 0, tk_start_of(step->packed),
                             &dst, &move))
             TK_TRY(tk_core()->add_move(call, &move.to, &move.from));
     return TENSORK_OK;
@@ -63,7 +63,7 @@ static tensork_status run_sending(const tk_action *action, const tk_bindings *bi
     const tk_exchange_step *step = ((const sending *)action)->step;
     const tk_array dst = array_in(bindings, &step->dst);
     return tk_run_exchange(bindings->machine, action->function, &step->exchange,
-                           tk_address(bindings, tk_operand(step->packed)), &dst);
+                           tk_address(bindings, tk_start_of(step->packed)), &dst);
 }
 
 static void describe_sending(const tk_action *action, tk_text *text) {

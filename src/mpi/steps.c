@@ -50,7 +50,7 @@ static bool is_alike(const tk_local_block *a, const tk_local_block *b) {
 }
 
 static tk_array array_of(const tk_local_block *block) {
-    return tk_array_at(block, tk_operand(block->store));
+    return tk_array_at(block, tk_start_of(block->store));
 }
 
 static void move_on_to(builder *b, tk_local_block dst) {

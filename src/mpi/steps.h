@@ -22,6 +22,10 @@ typedef enum tk_store {
     TK_CHUNK_START               /* no address, but that part's index along the chunks' axis */
 } tk_store;
 
+static inline tk_location tk_start_of(tk_store store) {
+    return tk_operand((int32_t)store);
+}
+
 /* This process's block, at some point on the way. */
 typedef struct tk_local_block {
     tk_store store;

@@ -98,11 +98,11 @@ typedef enum tk_formula {
 
 enum { TK_FIRST_ARITHMETIC = TK_LERP, TK_FIRST_FUNCTION = TK_COPY };
 
-TK_INLINE bool tk_is_function(int32_t formula) {
+TK_INLINE bool tk_is_function(tk_formula formula) {
     return formula >= TK_FIRST_FUNCTION;
 }
 
-TK_INLINE bool tk_is_arithmetic(int32_t formula) {
+TK_INLINE bool tk_is_arithmetic(tk_formula formula) {
     return formula >= TK_FIRST_ARITHMETIC && formula < TK_FIRST_FUNCTION;
 }
 
