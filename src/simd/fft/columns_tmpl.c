@@ -155,9 +155,12 @@ static void pick(const tk_sweep *given) {
 TK_INLINE void untangle_dc_and_nyquist_rows(const tk_sweep *job, bool tangles) {
     const real by = (real)job->dc_nyquist_scale;
     for (int64_t at = 0; at < job->row_bytes; at += VEC_BYTES) {
-        const vec first = vec_load(job->src.first + at), a = vec_real_parts(first),
-                  b = tangles ? vec_real_parts(vec_load(row_at(job->src, job->count) + at))
-                              : vec_imaginary_parts(first);
+        /* Before tangling, the imaginary parts may hold anything. So they must be dropped before
+         * the arithmetic, and not after it, as a compiler might prefer. */
+        const vec first = vec_load(job->src.first + at), a = vec_opaque(vec_real_parts(first)),
+                  b = vec_opaque(tangles
+                                     ? vec_real_parts(vec_load(row_at(job->src, job->count) + at))
+                                     : vec_imaginary_parts(first));
         vec_store(job->dst.first + at,
                   vec_blend_parts((a + b) * by, tangles ? (a - b) * by : (vec){0}));
         if (!tangles)
