@@ -99,11 +99,11 @@ typedef enum tk_formula {
 enum { TK_FIRST_ARITHMETIC = TK_LERP, TK_FIRST_FUNCTION = TK_COPY };
 
 TK_INLINE bool tk_is_function(tk_formula formula) {
-    return formula >= TK_FIRST_FUNCTION;
+    return (int)formula >= TK_FIRST_FUNCTION;
 }
 
 TK_INLINE bool tk_is_arithmetic(tk_formula formula) {
-    return formula >= TK_FIRST_ARITHMETIC && formula < TK_FIRST_FUNCTION;
+    return (int)formula >= TK_FIRST_ARITHMETIC && !tk_is_function(formula);
 }
 
 /* Sums of squares of doubles are kept in three ranges. This scales the outer two's terms. */
