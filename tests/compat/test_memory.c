@@ -9,17 +9,10 @@
 
 enum { MIB = 1 << 20 };
 
-#ifdef __GLIBC__
 static int64_t heap_bytes(void) {
     const struct mallinfo2 heap = mallinfo2();
     return (int64_t)(heap.uordblks + heap.hblkhd);
 }
-#else
-static int64_t heap_bytes(void) {
-    skip();
-    return 0;
-}
-#endif
 
 static int64_t baseline;
 
@@ -105,9 +98,7 @@ static void a_first_run_waits_for_no_pages(void **state) {
     for (int round = 0; round < 2; round++) {
         in[0] = (float)round;
         fftwf_cleanup();
-#ifdef __GLIBC__
         (void)malloc_trim(0);
-#endif
         fftwf_plan plan = fftwf_plan_dft_r2c_1d(N, in, (fftwf_complex *)out, FFTW_ESTIMATE);
         const long before = page_faults();
         fftwf_execute(plan);

@@ -13,7 +13,10 @@ if(CMAKE_SYSTEM_NAME STREQUAL Linux AND BUILD_SHARED_LIBS)
   set(is_preloadable ON)
   tensork_add_compat_test(fftw3_threads test_threads.c tensork::fftw3)
   tensork_add_compat_test(fftw3_process test_process.c tensork::fftw3)
-  if(NOT CMAKE_C_FLAGS MATCHES "-fsanitize") # which keeps an allocator of its own
+  # This test asks glibc's allocator, which a sanitizer replaces.
+  include(CheckSymbolExists)
+  check_symbol_exists(mallinfo2 malloc.h tensork_has_mallinfo2)
+  if(tensork_has_mallinfo2 AND NOT CMAKE_C_FLAGS MATCHES "-fsanitize")
     tensork_add_compat_test(fftw3_memory test_memory.c tensork::fftw3)
   endif()
   add_test(NAME fftw3_exports COMMAND ${CMAKE_COMMAND} -DNM=${CMAKE_NM}
