@@ -16,7 +16,7 @@ double tk_cache_cost(const tk_planner *planner, tk_dft_spec spec, int64_t points
     double cost = 0;
     for (int i = 0; i < 3 && bytes > capacities[i]; i++)
         cost += (1 - (double)capacities[i] / (double)bytes) * tk_price(planner, spec, misses[i]);
-    return cost * (double)(points * planner->width) / TK_CACHE_LINE;
+    return cost * (double)(points * planner->width) / (double)TK_CACHE_LINE;
 }
 
 double tk_shuffling_cost(const tk_planner *planner, tk_dft_spec spec, int64_t side) {

@@ -271,9 +271,10 @@ static double cost_of(const tk_permutation *p, const tk_box_choice *choice, doub
          axis < dst->adjoining && ((axes >> axis & 1) || choice->strip.along[axis] == 1); axis++)
         unbroken *= dst->whole.along[axis];
     const bool is_aligned = skew % LINE == 0;
-    const double bytes = (double)(volume * src->width), lines = bytes / LINE,
+    const double bytes = (double)(volume * src->width), lines = bytes / (double)LINE,
                  dst_runs = (double)volume / (double)dst_run;
-    double cycles = price.box + price.shuffled_line * work * (double)p->simd->vector_bytes / LINE +
+    double cycles = price.box +
+                    price.shuffled_line * work * (double)p->simd->vector_bytes / (double)LINE +
                     price.crowding * lines * bytes +
                     price.src_run * bytes / (double)run_bytes_of(src, &choice->box) +
                     (is_aligned ? price.dst_run : price.unaligned_dst_run) * dst_runs;
