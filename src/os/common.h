@@ -73,6 +73,13 @@
 #else
 #define TK_HIDE_VECTOR(v) __asm__ volatile("" : "+m"(v))
 #endif
+/* For WebAssembly, clang 14 merges a load with the splat of its value, and may then move it past a
+ * store to the same address. This keeps the two apart. */
+#if defined(__wasm_simd128__) && __clang_major__ < 17
+#define TK_KEEP_LOAD_IN_PLACE(scalar) TK_HIDE_VALUE(scalar)
+#else
+#define TK_KEEP_LOAD_IN_PLACE(scalar) (void)(scalar)
+#endif
 #define TK_UNROLL_BY_4 _Pragma("GCC unroll 4")
 
 enum { TK_CACHE_LINE = 64, TK_PAGE = 4096, TK_KIB = 1024, TK_MIB = 1024 * 1024 };

@@ -43,8 +43,10 @@ TK_INLINE vec vec_load_picked(const char *src, picker p) {
         return vec_load(src);
     real picked[VEC_REALS];
     TK_UNROLL
-    for (int i = 0; i < VEC_REALS; i++)
+    for (int i = 0; i < VEC_REALS; i++) {
         memcpy(&picked[i], src + p.picks[i * REAL_BYTES / WORD_BYTES] * WORD_BYTES, REAL_BYTES);
+        TK_KEEP_LOAD_IN_PLACE(picked[i]);
+    }
     return (vec){EACH_ELEMENT(ELEMENT_AT, picked)};
 #endif
 }

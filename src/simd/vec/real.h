@@ -89,6 +89,7 @@ TK_INLINE vec vec_load_pair(const real *src) {
     typedef uint64_t pairs __attribute__((vector_size(VEC_BYTES)));
     uint64_t pair;
     memcpy(&pair, src, sizeof pair);
+    TK_KEEP_LOAD_IN_PLACE(pair);
     return (vec)((pairs){0} + pair);
 #else
     return (vec)bytes_load_repeated((const char *)src);
