@@ -59,9 +59,11 @@ static tensork_tensor expanded(const tensork_tensor *x, shape whole) {
 /* Dense operands take the plain kernels, which the model test holds against the definitions. */
 static void broadcasts_give_the_bits_of_dense_operands(void **state) {
     int by_lanes = 0, buffered_by_lanes = 0;
+    bool has_lanes = false; /* the portable code of x86-64 and Arm has none */
     for (int round = 0; round < rounds(1500); round++) {
         start_case(round);
         tensork_context *ctx = random_context();
+        has_lanes |= ctx->machine.simd->isa != TENSORK_ISA_PORTABLE;
         const tk_caches real_caches = ctx->machine.caches;
         if (one_in(3))
             ctx->machine.caches = (tk_caches){TK_KIB, TK_KIB};
@@ -95,7 +97,8 @@ static void broadcasts_give_the_bits_of_dense_operands(void **state) {
         ctx->machine.caches = real_caches;
         expect_ok(tensork_context_trim(ctx));
     }
-    assert_true(by_lanes >= rounds(1500) / 4 && buffered_by_lanes >= rounds(1500) / 30);
+    if (has_lanes)
+        assert_true(by_lanes >= rounds(1500) / 4 && buffered_by_lanes >= rounds(1500) / 30);
 }
 
 static void expect_sums(const tensork_tensor *gradient, shape whole, const value *terms) {
