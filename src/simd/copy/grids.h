@@ -4,23 +4,38 @@
 
 #include "simd/copy/bytes.h"
 
-/* A vector of elements that lie `step` bytes apart. */
-TK_INLINE bytes load_elements(const char *first, int64_t step, int64_t width) {
+TK_INLINE uint32_t load_word(const char *at) {
+    uint32_t word;
+    memcpy(&word, at, sizeof word);
+    return word;
+}
+
+TK_INLINE uint64_t load_long_word(const char *at) {
+    uint64_t word;
+    memcpy(&word, at, sizeof word);
+    return word;
+}
+
+/* A granule of elements of 4 or 8 bytes that lie `step` bytes apart. Each is loaded into a variable
+ * of its own width. Given an array of wider ones, gcc goes through the stack, which stalls. */
+TK_INLINE granule load_granule_of_elements(const char *first, int64_t step, int64_t width) {
     typedef uint32_t four_words __attribute__((vector_size(GRANULE_BYTES)));
     typedef uint64_t two_words __attribute__((vector_size(GRANULE_BYTES)));
+    if (width == 8)
+        return (granule)(two_words){load_long_word(first), load_long_word(first + step)};
+    return (granule)(four_words){load_word(first), load_word(first + step),
+                                 load_word(first + 2 * step), load_word(first + 3 * step)};
+}
+
+/* A vector of elements that lie `step` bytes apart. */
+TK_INLINE bytes load_elements(const char *first, int64_t step, int64_t width) {
     if (width == GRANULE_BYTES)
         return load_granules(first, step);
+    const int64_t granule_step = GRANULE_BYTES / width * step;
     granule granules[VEC_GRANULES];
     TK_UNROLL
-    for (int64_t g = 0; g < VEC_GRANULES; g++) {
-        uint64_t e[4] = {0};
-        TK_UNROLL
-        for (int64_t i = 0; i < GRANULE_BYTES / width; i++, first += step)
-            memcpy(&e[i], first, (size_t)width);
-        granules[g] = width == 8 ? (granule)(two_words){e[0], e[1]}
-                                 : (granule)(four_words){(uint32_t)e[0], (uint32_t)e[1],
-                                                         (uint32_t)e[2], (uint32_t)e[3]};
-    }
+    for (int64_t g = 0; g < VEC_GRANULES; g++)
+        granules[g] = load_granule_of_elements(first + g * granule_step, step, width);
     return load_granules((const char *)granules, GRANULE_BYTES);
 }
 
