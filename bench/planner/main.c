@@ -144,9 +144,13 @@ static void print_scores(void) {
                "over %.2f, and %d are that far behind a narrower ISA.\n",
                isa_names[isa], exp(s->log_losses / s->problems), s->worst_loss, s->problems,
                s->notable, notable_loss, s->behind_narrower);
-        for (int i = 0; s->methods[i].method; i++)
-            printf("    %-20s is best %5d times, by up to %.2f\n", s->methods[i].method->name,
-                   s->methods[i].wins, s->methods[i].widest_lead);
+        for (int i = 0; s->methods[i].method; i++) {
+            printf("    %-20s is best %5d times, ", s->methods[i].method->name, s->methods[i].wins);
+            if (isinf(s->methods[i].widest_lead))
+                puts("and sometimes has no rival");
+            else
+                printf("by up to %.2f\n", s->methods[i].widest_lead);
+        }
     }
 }
 
