@@ -1,5 +1,6 @@
 /* Broadcasts over short axes, between guard pages: lanes load whole vectors wherever they may. */
 #include "core/context.h"
+#include "simd/isas.h"
 #include "support/fence.h"
 
 static shape short_axes(int64_t most) {
@@ -59,7 +60,8 @@ static tensork_tensor expanded(const tensork_tensor *x, shape whole) {
 /* Dense operands take the plain kernels, which the model test holds against the definitions. */
 static void broadcasts_give_the_bits_of_dense_operands(void **state) {
     int by_lanes = 0, buffered_by_lanes = 0;
-    bool has_lanes = false; /* the portable code of x86-64 and Arm has none */
+    /* The portable code has no kernels for lanes in a build that also has a wider ISA. */
+    bool has_lanes = !(TK_HAVE_AVX2 || TK_HAVE_NEON);
     for (int round = 0; round < rounds(1500); round++) {
         start_case(round);
         tensork_context *ctx = random_context();
