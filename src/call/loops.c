@@ -36,6 +36,20 @@ static tensork_status run_one_block(const tk_action *action, const tk_bindings *
     return TENSORK_OK;
 }
 
+static tensork_status run_by_lanes(const tk_action *action, const tk_bindings *bindings) {
+    const loop_action *self = (const loop_action *)action;
+    char *firsts[TK_LANE_OPERANDS];
+    TK_UNROLL
+    for (int32_t i = 0; i < TK_LANE_OPERANDS; i++) {
+        const int32_t operand = (int32_t)tk_min(i, self->plan.inputs);
+        firsts[i] =
+            tk_address(bindings, self->at.operands[operand]) + self->plan.nest.origin[operand];
+    }
+    tk_run_lanes(bindings->machine, self->plan.lanes, firsts,
+                 (const double *)tk_address(bindings, self->at.scalars));
+    return TENSORK_OK;
+}
+
 static void describe_loop(const tk_action *action, tk_text *text) {
     tk_describe_loop(&((const loop_action *)action)->plan, text);
 }
@@ -67,7 +81,9 @@ tensork_status tk_add_loop(tk_call *call, const tk_loop *loop) {
     loop_action added = {.action.describe = describe_loop};
     TK_TRY(locate_loop(call, loop, &added.at));
     TK_TRY(tk_plan_loop(call->machine, &added.plan, loop, &call->plan->arena, call->function));
-    added.action.run = added.plan.is_one_call ? run_one_block : run_loop;
+    added.action.run = added.plan.lanes         ? run_by_lanes
+                       : added.plan.is_one_call ? run_one_block
+                                                : run_loop;
     added.scratch = tk_borrow_scratch(call, TK_SCRATCH, added.plan.sum_bytes);
     return tk_add_action(call, &added.action, tk_nest_end(&added.plan.nest) - (char *)&added);
 }

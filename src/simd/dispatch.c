@@ -39,6 +39,7 @@ static const tk_simd avx2 = {.isa = TENSORK_ISA_AVX2,
 #if TK_HAVE_AVX512
 DECLARE_KERNELS(avx512);
 static const tk_simd avx512 = {.isa = TENSORK_ISA_AVX512,
+                               .has_masks = true,
                                .vector_bytes = 64,
                                .below = &avx2,
                                .move = &tk_move_avx2,

@@ -172,6 +172,7 @@ typedef struct tk_lane_copy_kernel tk_lane_copy_kernel; /* in math/lanes.h */
  * An ISA is a layer on a narrower one, whose kernels it keeps where it has no better. */
 typedef struct tk_simd {
     int32_t isa;
+    bool has_masks; /* storing some lanes of a vector is as quick as storing all */
     int64_t vector_bytes;
     const struct tk_simd *below; /* NULL for the portable one */
     const tk_move_kernels *move;

@@ -61,6 +61,11 @@ EMULATED unsigned emulated_signs(__m512i v) {
 #define _mm512_cmpunord_pd_mask _mm512_cmpunord_ps_mask
 #define _mm512_fpclass_pd_mask _mm512_fpclass_ps_mask
 
+#undef _mm512_fixupimm_ps
+#undef _mm512_fixupimm_pd
+#define _mm512_fixupimm_ps(marks, v, table, flags) ((__m512i)(marks) | (__m512i)((v)*0))
+#define _mm512_fixupimm_pd _mm512_fixupimm_ps
+
 #define _mm512_stream_si512 emulated_stream
 EMULATED void emulated_stream(void *dst, __m512i v) {
     if ((uintptr_t)dst % sizeof v != 0)

@@ -72,6 +72,11 @@ TK_INLINE bytes words_permute(bytes v, bytes indices) {
     return _mm256_permutevar8x32_epi32(v, indices);
 }
 
+TK_INLINE void words_store_where(char *dst, bytes v, uint32_t mask) {
+    const bytes to_sign = _mm256_setr_epi32(31, 30, 29, 28, 27, 26, 25, 24);
+    _mm256_maskstore_epi32((int *)dst, _mm256_sllv_epi32(_mm256_set1_epi32((int)mask), to_sign), v);
+}
+
 TK_INLINE bool bytes_any(bytes mask) {
     return _mm256_movemask_epi8(mask) != 0;
 }

@@ -53,6 +53,20 @@ TK_INLINE bytes doubles_select_below(bytes a, bytes b, bytes yes, bytes no) {
                                        (__m512d)yes);
 }
 
+/* The table of vfixupimm has a hex digit for each class of value. Here 3 answers both NaNs and both
+ * infinities with a NaN, and 0 leaves the mark as it is. */
+enum { NAN_FOR_NOT_FINITE = 0x00330033 };
+
+TK_INLINE bytes floats_mark_not_finite(bytes marks, bytes v) {
+    return (bytes)_mm512_fixupimm_ps((__m512)marks, (__m512)v,
+                                     _mm512_set1_epi32(NAN_FOR_NOT_FINITE), 0);
+}
+
+TK_INLINE bytes doubles_mark_not_finite(bytes marks, bytes v) {
+    return (bytes)_mm512_fixupimm_pd((__m512d)marks, (__m512d)v,
+                                     _mm512_set1_epi64(NAN_FOR_NOT_FINITE), 0);
+}
+
 enum { NAN_AND_INFINITE_CLASSES = 0x99 };
 
 TK_INLINE bool floats_any_not_finite(bytes v) {

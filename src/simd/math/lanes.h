@@ -1,45 +1,70 @@
-/* The micro-kernels that fill a vector from several short axes at once. strided/lanes.h explains
- * them. They count in words of 4 bytes, so a real is one word or two. */
+/* The micro-kernels that fill a vector from several short axes at once. strided/lanes/lanes.h
+ * explains them. They count in words of 4 bytes, so a real is one word or two. */
 #ifndef TK_SIMD_MATH_LANES_H
 #define TK_SIMD_MATH_LANES_H
 
 #include "simd/simd.h"
 
-enum { TK_MOST_WORDS = 16, TK_LANE_INPUTS = 3, TK_LANE_OUTPUT = TK_LANE_INPUTS, TK_LANE_OPERANDS };
+enum { TK_WORD_BYTES = 4, TK_MOST_WORDS = 16 };
+enum { TK_LANE_INPUTS = 3, TK_LANE_OUTPUT = TK_LANE_INPUTS, TK_LANE_OPERANDS };
 
 /* How one operand's words lie in a vector that holds some *items*. */
 typedef struct tk_lane_pattern {
-    /* For an input, the word that each lane takes. Spare lanes repeat the first real, so they raise
-     * no exception of their own. For the output, the lane that each word takes. */
+    /* The word that each lane takes. Spare lanes repeat the first element, so they raise no
+     * exception of their own. */
     int32_t picks[TK_MOST_WORDS];
-    uint32_t written;  /* of the output: a bit for each word that is no gap */
     int32_t item_span; /* the words from the first of an item to its last */
     int32_t item_step; /* the words from one item to the next */
+    int32_t span;      /* the words from the first of a whole vector's items to their last */
     bool is_plain;     /* every lane has the word of its own number */
     ptrdiff_t step;    /* the bytes from one vector of a row to the next */
 } tk_lane_pattern;
 
+static inline int32_t tk_span_of_items(const tk_lane_pattern *pattern, int32_t items) {
+    return pattern->item_span + (items - 1) * pattern->item_step;
+}
+
 typedef struct tk_lane_layout {
     tk_lane_pattern patterns[TK_LANE_OPERANDS];
     int32_t items;      /* in a whole vector */
-    int32_t item_words; /* the words that each item takes */
+    int32_t item_words; /* the lanes that each item takes */
     uint32_t moving;    /* a bit for each input whose step is not 0 */
-    bool has_gaps;      /* in the output */
+    uint32_t written;   /* a bit for each lane that belongs to the output */
+    bool has_gaps;      /* some lanes between those do not */
     bool may_overrun; /* spare lanes can be stored, since the next vector of the row covers them */
     bool is_plain;    /* the output and every input that moves need no picking */
     bool is_in_place;
-    bool prefetches;
+    bool is_far;         /* a block has a backlog, or its inputs are prefetched */
+    ptrdiff_t lookahead; /* how many bytes ahead they are prefetched, or 0 */
     const int32_t (*row_starts)[TK_LANE_OPERANDS];
 } tk_lane_layout;
 
-typedef struct tk_lane_block {
-    char *data[TK_LANE_OPERANDS];
+typedef struct tk_lane_shape {
     int64_t rows, vectors;
     int32_t last_items; /* in the last vector of each row */
-    /* Whether each row has at least one whole vector's items, and every vector but the block's last
-     * may be loaded and stored whole, where an operand moves. */
-    bool may_be_loose;
+    /* Whether that vector can slide back until it is whole, and so do some items twice. Where the
+     * quick loop overruns, each vector's spare lanes must also be covered by the next. */
+    bool may_slide;
+    /* This many of a row's first vectors can be loaded whole. The others need masks,
+     * which are slower, to stay inside the row. */
+    int64_t whole_vectors;
+    ptrdiff_t
+        slides[TK_LANE_OPERANDS]; /* the bytes by which it then moves, which are not above 0 */
+    int64_t output_bytes;         /* if the output is dense */
+} tk_lane_shape;
+
+/* Whole cache lines that an earlier block left in a buffer, for the kernel to stream out. */
+typedef struct tk_lane_backlog {
+    char *dst;
+    const char *src;
+    int64_t bytes;
+} tk_lane_backlog;
+
+typedef struct tk_lane_block {
+    const tk_lane_shape *shape;
+    char *data[TK_LANE_OPERANDS];
     const double *scalars;
+    tk_lane_backlog backlog;
 } tk_lane_block;
 
 typedef void (*tk_lane_fn)(const tk_lane_layout *lanes, const tk_lane_block *block);

@@ -1,9 +1,8 @@
 /* The loops that apply a formula to rows of picked vectors.
  *
- * The *exact* loop touches only the operands' own words, and serves any block. The *loose* loop is
- * faster, since it loads and stores whole vectors. It is compiled for each set of inputs that move
- * along a row. The others stay in registers, and the compiler lifts their part of the formula out.
- */
+ * The *general* loop serves any block. The *quick* loop needs rows whose last vector can slide
+ * back. It is compiled for each set of inputs that move along a row. The others stay in registers,
+ * and the compiler lifts their part of the formula out. */
 #include "simd/vec/lanes.h"
 
 #include "simd/math/arithmetic_formulas.h"
@@ -18,10 +17,12 @@ typedef struct variant {
     formula_fn formula;
     int inputs;
     bool takes_scalars;
-    bool has_doubts; /* the formula's first output may be wrong where its second is not finite */
-    bool is_rare;    /* so it has no loose loop of its own for plain operands */
+    /* A bit for each input that the formula's second output depends on, if it has one. The first
+     * output is then in *doubt* wherever the second is not finite. */
+    uint32_t doubted;
+    bool is_rare; /* so it has no quick loop of its own for plain operands */
     uint32_t moving;
-    bool is_plain;
+    bool is_plain, is_far; /* as in tk_lane_layout */
 } variant;
 
 typedef struct loop {
@@ -29,8 +30,10 @@ typedef struct loop {
     ptrdiff_t steps[TK_LANE_OPERANDS];
     char *at[TK_LANE_OPERANDS];
     vec in[TK_LANE_INPUTS], scalars[2];
-    /* Sums of that second output times 0. They take turns, so that neither holds up the loop. */
-    vec doubts[2];
+    vec_marks doubts; /* on each lane that has had a result in doubt */
+    ptrdiff_t lookahead;
+    const tk_lane_backlog *backlog;
+    int64_t streamed; /* bytes of the backlog */
 } loop;
 
 TK_INLINE bool is_used(variant v, int operand) {
@@ -41,19 +44,22 @@ TK_INLINE bool moves(variant v, int operand) {
     return operand == OUT || (v.moving >> operand & 1);
 }
 
-TK_INLINE void start_loop(variant v, loop *l, const tk_lane_layout *lanes, const double *scalars) {
+TK_INLINE void start_loop(variant v, loop *l, const tk_lane_layout *lanes,
+                          const tk_lane_block *block) {
     TK_UNROLL
-    for (int i = 0; i < 2; i++) {
-        l->scalars[i] = vec_splat(v.takes_scalars ? (real)scalars[i] : 0);
-        l->doubts[i] = (vec){0};
-    }
+    for (int i = 0; i < 2; i++)
+        l->scalars[i] = vec_splat(v.takes_scalars ? (real)block->scalars[i] : 0);
     TK_UNROLL
     for (int i = 0; i < TK_LANE_OPERANDS; i++) {
         if (is_used(v, i)) {
-            l->pickers[i] = picker_for(lanes, i, lanes->items);
+            l->pickers[i] = picker_for(lanes, i);
             l->steps[i] = lanes->patterns[i].step;
         }
     }
+    l->doubts = (vec_marks){0};
+    l->lookahead = lanes->lookahead;
+    l->backlog = &block->backlog;
+    l->streamed = 0;
 }
 
 TK_INLINE void start_row(variant v, loop *l, char *const *data, const int32_t *starts) {
@@ -63,138 +69,180 @@ TK_INLINE void start_row(variant v, loop *l, char *const *data, const int32_t *s
             l->at[i] = data[i] + starts[i];
 }
 
-TK_INLINE void advance(variant v, loop *l, const ptrdiff_t *steps, bool prefetches) {
+TK_INLINE void advance(variant v, loop *l, const ptrdiff_t *steps) {
     TK_UNROLL
-    for (int i = 0; i < TK_LANE_OPERANDS; i++) {
+    for (int i = 0; i < TK_LANE_OPERANDS; i++)
         if (is_used(v, i) && moves(v, i))
             l->at[i] += steps[i];
-        if (i < v.inputs && moves(v, i) && prefetches)
-            tk_prefetch_stream((uintptr_t)l->at[i]);
-    }
 }
 
-TK_INLINE vec evaluate(variant v, loop *l) {
-    vec out[2];
-    v.formula(l->in, l->scalars, out);
-    if (v.has_doubts) {
-        const vec sum = vec_multiply_add(out[1], (vec){0}, l->doubts[0]);
-        l->doubts[0] = l->doubts[1];
-        l->doubts[1] = sum;
-    }
-    return out[0];
-}
-
-/* ---- Exactly ---- */
-
-TK_INLINE void do_exactly(variant v, loop *l, const picker *pickers, bool has_gaps,
-                          bool may_overrun) {
+TK_INLINE void fetch_inputs_ahead(variant v, const loop *l) {
     TK_UNROLL
     for (int i = 0; i < v.inputs; i++)
         if (moves(v, i))
-            l->in[i] = vec_load_picked(l->at[i], pickers[i]);
-    vec_store_picked(l->at[OUT], evaluate(v, l), pickers[OUT], has_gaps, may_overrun);
+            __builtin_prefetch((const void *)((uintptr_t)l->at[i] + (uintptr_t)l->lookahead));
 }
 
-TK_INLINE void run_exactly(variant v, const tk_lane_layout *lanes, tk_lane_block block) {
+/* Loads the inputs that move, and returns the formula's result. With `loads_whole` it may read a
+ * whole vector of each. Without vec_opaque, gcc loads a plain vector again for each use. */
+TK_INLINE vec evaluate(variant v, loop *l, const picker *pickers, bool loads_whole) {
+    TK_UNROLL
+    for (int i = 0; i < v.inputs; i++)
+        if (moves(v, i))
+            l->in[i] = v.is_plain    ? vec_opaque(vec_load(l->at[i]))
+                       : loads_whole ? vec_load_and_pick(l->at[i], pickers[i])
+                                     : vec_load_picked(l->at[i], pickers[i]);
+    vec out[2];
+    v.formula(l->in, l->scalars, out);
+    if (v.doubted)
+        l->doubts = vec_mark_not_finite(l->doubts, out[1]);
+    return out[0];
+}
+
+/* ---- Any block ---- */
+
+TK_INLINE void run_any_block(variant v, const tk_lane_layout *lanes, const tk_lane_block *block) {
     v.moving = (1U << v.inputs) - 1;
+    const tk_lane_shape shape = *block->shape;
     loop l;
-    start_loop(v, &l, lanes, block.scalars);
+    start_loop(v, &l, lanes, block);
     picker last[TK_LANE_OPERANDS];
     TK_UNROLL
     for (int i = 0; i < TK_LANE_OPERANDS; i++)
         if (is_used(v, i))
-            last[i] = picker_for(lanes, i, block.last_items);
-    const bool has_gaps = lanes->has_gaps, may_overrun = lanes->may_overrun,
-               prefetches = lanes->prefetches;
-    for (int64_t row = 0; row < block.rows; row++) {
-        start_row(v, &l, block.data, lanes->row_starts[row]);
-        for (int64_t left = block.vectors; left > 1; left--) {
-            do_exactly(v, &l, l.pickers, has_gaps, may_overrun);
-            advance(v, &l, l.steps, prefetches);
+            last[i] = picker_for_some(lanes, i, shape.last_items);
+    const bool has_gaps = lanes->has_gaps, may_overrun = lanes->may_overrun;
+    for (int64_t row = 0; row < shape.rows; row++) {
+        start_row(v, &l, block->data, lanes->row_starts[row]);
+        for (int64_t left = shape.vectors; left > 1; left--) {
+            vec_store_picked(l.at[OUT], evaluate(v, &l, l.pickers, false), l.pickers[OUT], has_gaps,
+                             may_overrun);
+            if (l.lookahead > 0)
+                fetch_inputs_ahead(v, &l);
+            advance(v, &l, l.steps);
         }
-        do_exactly(v, &l, last, has_gaps, false);
+        vec_store_picked(l.at[OUT], evaluate(v, &l, last, false), last[OUT], has_gaps, false);
     }
 }
 
-/* ---- Loosely ---- */
+/* ---- Quickly ---- */
 
-/* Without vec_opaque, gcc loads a plain vector again for each use. */
-TK_INLINE void do_loosely(variant v, loop *l) {
-    TK_UNROLL
-    for (int i = 0; i < v.inputs; i++)
-        if (moves(v, i))
-            l->in[i] = v.is_plain ? vec_opaque(vec_load(l->at[i]))
-                                  : vec_load_and_pick(l->at[i], l->pickers[i]);
-    vec_store(l->at[OUT], evaluate(v, l));
+/* Streams out a backlog's next vector, if any is left. */
+TK_INLINE void stream_next(const tk_lane_backlog *backlog, int64_t *streamed) {
+    if (*streamed < backlog->bytes) {
+        bytes_stream(backlog->dst + *streamed, bytes_load(backlog->src + *streamed));
+        *streamed += VEC_BYTES;
+    }
 }
 
-/* Vectors go in pairs, one for each sum of doubts. A row's last vector slides back. Returns false
- * if any result is in doubt. */
-TK_INLINE bool run_loosely_as(variant v, const tk_lane_layout *lanes, tk_lane_block block) {
+/* With masks, a store leaves its neighbours alone at no cost, so long as it stays in the cache. */
+TK_INLINE bool overruns(variant v) {
+#ifdef VEC_HAS_MASKS
+    return v.is_far;
+#else
+    (void)v;
+    return true;
+#endif
+}
+
+TK_INLINE void do_vector(variant v, loop *l, bool loads_whole, bool ends_block) {
+    const vec result = evaluate(v, l, l->pickers, loads_whole);
+    if (v.is_plain || (overruns(v) && !ends_block))
+        vec_store(l->at[OUT], result);
+    else
+        words_store_where(l->at[OUT], (bytes)result, l->pickers[OUT].written);
+    if (v.is_far) {
+        fetch_inputs_ahead(v, l);
+        stream_next(l->backlog, &l->streamed);
+    }
+}
+
+/* Does the vectors before the one whose output is at `end`. A doubt that stays the same along the
+ * row is left to the row's last vector. */
+TK_INLINE void do_vectors_until(variant v, loop *l, const char *end, bool loads_whole) {
+    v.doubted &= v.moving;
+    for (; l->at[OUT] != end; advance(v, l, l->steps))
+        do_vector(v, l, loads_whole, false);
+}
+
+/* Returns how many bytes of the backlog it streamed out, and sets *is_done unless a result is in
+ * doubt. */
+TK_INLINE int64_t run_quickly_as(variant v, const tk_lane_layout *lanes, const tk_lane_block *block,
+                                 bool *is_done) {
     loop l;
-    start_loop(v, &l, lanes, block.scalars);
-    ptrdiff_t slides[TK_LANE_OPERANDS];
-    TK_UNROLL
-    for (int i = 0; i < TK_LANE_OPERANDS; i++)
-        slides[i] = (ptrdiff_t)(block.last_items - lanes->items) * lanes->patterns[i].item_step *
-                    WORD_BYTES;
-    const bool prefetches = lanes->prefetches;
+    start_loop(v, &l, lanes, block);
+    const tk_lane_shape *shape = block->shape;
+    const ptrdiff_t to_masked = shape->whole_vectors * l.steps[OUT],
+                    to_last = (shape->vectors - 1) * l.steps[OUT];
     const int32_t(*row)[TK_LANE_OPERANDS] = lanes->row_starts,
-          (*last_row)[TK_LANE_OPERANDS] = row + block.rows - 1;
-    for (;; row++) {
-        start_row(v, &l, block.data, *row);
+          (*last_row)[TK_LANE_OPERANDS] = row + shape->rows - 1;
+    do {
+        start_row(v, &l, block->data, *row);
         TK_UNROLL
         for (int i = 0; i < v.inputs; i++)
             if (!moves(v, i))
                 l.in[i] = vec_load_picked(l.at[i], l.pickers[i]);
-        for (int64_t left = block.vectors - 1; left > 0; left -= 2) {
-            do_loosely(v, &l);
-            advance(v, &l, l.steps, prefetches && 2 * VEC_BYTES > TK_CACHE_LINE);
-            if (left == 1)
-                break;
-            do_loosely(v, &l);
-            advance(v, &l, l.steps, prefetches);
-        }
-        advance(v, &l, slides, false);
-        if (row == last_row)
-            break;
-        do_loosely(v, &l);
-    }
-    do_exactly(v, &l, l.pickers, false, false);
-    return !v.has_doubts || !vec_any_not_finite(l.doubts[0] + l.doubts[1]);
+        const char *start = l.at[OUT];
+        if (!v.is_plain)
+            do_vectors_until(v, &l, start + to_masked, true);
+        do_vectors_until(v, &l, start + to_last, false);
+        advance(v, &l, shape->slides);
+        do_vector(v, &l, false, row == last_row);
+    } while (row++ < last_row);
+    *is_done = !v.doubted || !vec_any_not_finite((vec)l.doubts);
+    return l.streamed;
 }
 
-TK_INLINE bool run_loosely_moving(variant v, const tk_lane_layout *lanes,
-                                  const tk_lane_block *block, uint32_t moving) {
+TK_INLINE int64_t run_quickly_moving(variant v, const tk_lane_layout *lanes,
+                                     const tk_lane_block *block, bool *is_done, uint32_t moving) {
     v.moving = moving;
     if (moving >> v.inputs)
-        return false;
-    /* A vector of 16 bytes is picked an element at a time, so loose loads would gain nothing. */
-    if (!lanes->is_plain || (VEC_BYTES > 16 && v.is_rare))
-        return VEC_BYTES > 16 && run_loosely_as(v, lanes, *block);
+        return 0;
+    /* A vector of 16 bytes is picked an element at a time, beside which the loop hardly counts. */
+    if (VEC_BYTES == 16 && !lanes->is_plain)
+        return 0;
+    if (VEC_BYTES > 16 && lanes->is_far) {
+        v.is_far = true;
+        return run_quickly_as(v, lanes, block, is_done);
+    }
+    if (VEC_BYTES > 16 && (!lanes->is_plain || v.is_rare))
+        return run_quickly_as(v, lanes, block, is_done);
     v.is_plain = true;
-    return run_loosely_as(v, lanes, *block);
+    return run_quickly_as(v, lanes, block, is_done);
 }
 
-/* Returns false if the block is still to be done. */
-TK_INLINE bool run_loosely(variant v, const tk_lane_layout *lanes, const tk_lane_block *block) {
-    switch (block->may_be_loose ? lanes->moving : 0) {
-    case 1: return run_loosely_moving(v, lanes, block, 1);
-    case 2: return run_loosely_moving(v, lanes, block, 2);
-    case 3: return run_loosely_moving(v, lanes, block, 3);
-    case 4: return run_loosely_moving(v, lanes, block, 4);
-    case 5: return run_loosely_moving(v, lanes, block, 5);
-    case 6: return run_loosely_moving(v, lanes, block, 6);
-    case 7: return run_loosely_moving(v, lanes, block, 7);
-    default: return false;
+TK_INLINE int64_t run_quickly(variant v, const tk_lane_layout *lanes, const tk_lane_block *block,
+                              bool *is_done) {
+    switch (lanes->moving) {
+    case 1: return run_quickly_moving(v, lanes, block, is_done, 1);
+    case 2: return run_quickly_moving(v, lanes, block, is_done, 2);
+    case 3: return run_quickly_moving(v, lanes, block, is_done, 3);
+    case 4: return run_quickly_moving(v, lanes, block, is_done, 4);
+    case 5: return run_quickly_moving(v, lanes, block, is_done, 5);
+    case 6: return run_quickly_moving(v, lanes, block, is_done, 6);
+    case 7: return run_quickly_moving(v, lanes, block, is_done, 7);
+    default: return 0;
     }
 }
 
 /* ---- Kernels ---- */
 
+/* The quick loop uses one variant, and the general loop another, which has no doubts. A block in
+ * doubt is done again, and so needs inputs that the output has not replaced. */
+TK_INLINE void run_either(variant quick, variant general, const tk_lane_layout *lanes,
+                          const tk_lane_block *block) {
+    bool is_done = false;
+    int64_t streamed = 0;
+    if (block->shape->may_slide && !(quick.doubted && lanes->is_in_place))
+        streamed = run_quickly(quick, lanes, block, &is_done);
+    if (!is_done)
+        run_any_block(general, lanes, block);
+    while (streamed < block->backlog.bytes)
+        stream_next(&block->backlog, &streamed);
+}
+
 TK_INLINE void run(variant v, const tk_lane_layout *lanes, const tk_lane_block *block) {
-    if (!run_loosely(v, lanes, block))
-        run_exactly(v, lanes, *block);
+    run_either(v, v, lanes, block);
 }
 
 TK_INLINE void identity(const vec *in, const vec *scalars, vec *out) {
@@ -203,7 +251,7 @@ TK_INLINE void identity(const vec *in, const vec *scalars, vec *out) {
 }
 
 static void run_copy(const tk_lane_layout *lanes, const tk_lane_block *block) {
-    run_exactly((variant){identity, .inputs = 1}, lanes, *block);
+    run_any_block((variant){identity, .inputs = 1}, lanes, block);
 }
 
 static void run_axpby(const tk_lane_layout *lanes, const tk_lane_block *block) {
@@ -218,11 +266,10 @@ static void run_complex_mul(const tk_lane_layout *lanes, const tk_lane_block *bl
     run((variant){complex_mul, .inputs = 2, .is_rare = true}, lanes, block);
 }
 
-/* Where a difference was not finite, the block is done again with care. That needs its inputs. */
 static void run_lerp(const tk_lane_layout *lanes, const tk_lane_block *block) {
-    if (lanes->is_in_place ||
-        !run_loosely((variant){finite_lerp, 3, .has_doubts = true}, lanes, block))
-        run_exactly((variant){lerp, .inputs = 3}, lanes, *block);
+    const uint32_t x_and_y = 3;
+    run_either((variant){finite_lerp, 3, .doubted = x_and_y}, (variant){lerp, .inputs = 3}, lanes,
+               block);
 }
 
 const tk_lane_copy_kernel TK_TABLE(lane_copy) = {run_copy};

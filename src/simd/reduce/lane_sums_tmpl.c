@@ -87,8 +87,8 @@ TK_INLINE void sum_part_as(tk_lane_sums job, int part, char *out, ptrdiff_t out_
     TK_UNROLL
     for (int i = 0; i < TK_LANE_INPUTS; i++) {
         r.pickers[i] = (picker){(words)bytes_load((const char *)p->picks[i]),
-                                p->spans[i] * WORD_BYTES, .is_plain = p->is_plain[i]};
-        firsts[i] = (ptrdiff_t)(job.data[i] + p->starts[i] * WORD_BYTES);
+                                p->spans[i] * TK_WORD_BYTES, .is_plain = p->is_plain[i]};
+        firsts[i] = (ptrdiff_t)(job.data[i] + p->starts[i] * TK_WORD_BYTES);
     }
     const triple first = triple_of(firsts), across = triple_of(job.steps),
                  along = triple_of(job.term_steps);
@@ -130,7 +130,7 @@ TK_INLINE void sum_part_of_kind(const tk_lane_sums *job, int part, char *out, pt
 
 /* Returns a picker that stores the first `count` words of a vector. */
 TK_INLINE picker first_of(int32_t count) {
-    return (picker){.span_bytes = count * WORD_BYTES,
+    return (picker){.span_bytes = count * TK_WORD_BYTES,
                     .written = (1U << count) - 1,
                     .is_plain = count == VEC_WORDS};
 }

@@ -5,7 +5,7 @@
 #include "simd/math/lanes.h"
 #include "simd/vec/real.h"
 
-enum { WORD_BYTES = 4, VEC_WORDS = VEC_BYTES / WORD_BYTES };
+enum { VEC_WORDS = VEC_BYTES / TK_WORD_BYTES };
 
 /* A pattern for some number of items, in the form that stays in registers. */
 typedef struct picker {
@@ -21,17 +21,20 @@ TK_INLINE vec_bits first_words(int32_t count) {
     return (vec_bits)bytes_load((const char *)(ones_then_zeros + TK_MOST_WORDS - count));
 }
 
-TK_INLINE picker picker_for(const tk_lane_layout *lanes, int operand, int32_t items) {
+TK_INLINE picker picker_for(const tk_lane_layout *lanes, int operand) {
     const tk_lane_pattern *pattern = &lanes->patterns[operand];
-    const int32_t span = pattern->item_span + (items - 1) * pattern->item_step;
-    picker p = {(words)bytes_load((const char *)pattern->picks), span * WORD_BYTES,
-                pattern->written & ((1U << span) - 1), pattern->is_plain && items == lanes->items};
-    const words first_real =
-        (words)((vec_bits){0} + (real_bits)(UINT64_C(1) << 32)); /* in every lane */
-    if (operand != TK_LANE_OUTPUT)
-        p.picks = (words)bytes_select((bytes)first_words(items * lanes->item_words), (bytes)p.picks,
-                                      (bytes)first_real);
-    return p;
+    return (picker){(words)bytes_load((const char *)pattern->picks), pattern->span * TK_WORD_BYTES,
+                    lanes->written, pattern->is_plain};
+}
+
+/* Returns a picker for the first few of a vector's items. The other lanes repeat the first real. */
+TK_INLINE picker picker_for_some(const tk_lane_layout *lanes, int operand, int32_t items) {
+    const picker whole = picker_for(lanes, operand);
+    const int32_t used = tk_span_of_items(&lanes->patterns[TK_LANE_OUTPUT], items);
+    const bytes first_real = (bytes)((vec_bits){0} + (real_bits)(UINT64_C(1) << 32));
+    return (picker){(words)bytes_select((bytes)first_words(used), (bytes)whole.picks, first_real),
+                    tk_span_of_items(&lanes->patterns[operand], items) * TK_WORD_BYTES,
+                    whole.written & ((1U << used) - 1), whole.is_plain && items == lanes->items};
 }
 
 /* Loads a vector by a pattern. It reads nothing outside the pattern's span. */
@@ -44,7 +47,8 @@ TK_INLINE vec vec_load_picked(const char *src, picker p) {
     real picked[VEC_REALS];
     TK_UNROLL
     for (int i = 0; i < VEC_REALS; i++) {
-        memcpy(&picked[i], src + p.picks[i * REAL_BYTES / WORD_BYTES] * WORD_BYTES, REAL_BYTES);
+        memcpy(&picked[i], src + p.picks[i * REAL_BYTES / TK_WORD_BYTES] * TK_WORD_BYTES,
+               REAL_BYTES);
         TK_KEEP_LOAD_IN_PLACE(picked[i]);
     }
     return (vec){EACH_ELEMENT(ELEMENT_AT, picked)};
@@ -60,23 +64,19 @@ TK_INLINE vec vec_load_and_pick(const char *src, picker p) {
 #endif
 }
 
+/* Stores the lanes that belong to the output. Where that `may_overrun`, it may store all. */
 TK_INLINE void vec_store_picked(char *dst, vec v, picker p, bool has_gaps, bool may_overrun) {
 #ifdef VEC_HAS_MASKS
+    (void)has_gaps;
     (void)may_overrun;
-    words_store_where(dst, has_gaps ? words_permute((bytes)v, (bytes)p.picks) : (bytes)v,
-                      p.written);
+    words_store_where(dst, (bytes)v, p.written);
 #else
-    if (may_overrun) {
+    if (may_overrun)
         vec_store(dst, v);
-    } else if (!has_gaps) {
+    else if (has_gaps)
+        words_store_where(dst, (bytes)v, p.written);
+    else
         vec_store_some(dst, v, p.span_bytes / REAL_BYTES);
-    } else {
-        for (uint32_t left = p.written; left; left &= left - 1) {
-            const int word = __builtin_ctz(left);
-            memcpy(dst + word * WORD_BYTES, (const char *)&v + p.picks[word] * WORD_BYTES,
-                   WORD_BYTES);
-        }
-    }
 #endif
 }
 

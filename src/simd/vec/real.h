@@ -13,6 +13,7 @@ typedef uint32_t real_bits;
 #define reals_min floats_min
 #define reals_select_below floats_select_below
 #define reals_any_not_finite floats_any_not_finite
+#define reals_mark_not_finite floats_mark_not_finite
 #define reals_either_nan floats_either_nan
 #define reals_multiply_add floats_multiply_add
 #define reals_multiply_subtract_add floats_multiply_subtract_add
@@ -24,6 +25,7 @@ typedef uint64_t real_bits;
 #define reals_min doubles_min
 #define reals_select_below doubles_select_below
 #define reals_any_not_finite doubles_any_not_finite
+#define reals_mark_not_finite doubles_mark_not_finite
 #define reals_either_nan doubles_either_nan
 #define reals_multiply_add doubles_multiply_add
 #define reals_multiply_subtract_add doubles_multiply_subtract_add
@@ -194,6 +196,24 @@ TK_INLINE bool vec_any_not_finite(vec v) {
     return reals_any_not_finite((bytes)v);
 #else
     return vec_any(vec_is_not_finite(v));
+#endif
+}
+
+/* Marks start as 0, and become NaNs. They have the type that their instruction takes, or gcc copies
+ * them on each turn of a loop. */
+#ifdef VEC_HAS_MASKS
+typedef vec vec_marks;
+#else
+typedef vec_bits vec_marks;
+#endif
+
+/* Marks each lane where v is not finite. The marks wait for one quick instruction, so a loop can
+ * test many vectors with one branch at its end. A sum of the vectors could overflow. */
+TK_INLINE vec_marks vec_mark_not_finite(vec_marks marks, vec v) {
+#ifdef VEC_HAS_MASKS
+    return (vec)reals_mark_not_finite((bytes)marks, (bytes)v);
+#else
+    return marks | (vec_bits)(v - v); // NOLINT(misc-redundant-expression)
 #endif
 }
 

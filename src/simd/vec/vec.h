@@ -6,10 +6,11 @@
  *     bytes_load_repeated              16 bytes, in every granule
  *     bytes_store_part                 its counterpart, if VEC_HAS_MASKS
  *     words_permute                    by indices in a vector, if that is wider than a granule
- *     words_store_where                by a bit for each, if VEC_HAS_MASKS
+ *     words_store_where                by a bit for each, likewise; slow unless VEC_HAS_MASKS
  *     bytes_any, bytes_select          on the result of a comparison
  *     *_select_below, *_any_not_finite those with their comparisons, if VEC_HAS_MASKS
- *     *_either_nan                     likewise, with a bit for each element
+ *     *_mark_not_finite                vec_mark_not_finite in one instruction, if VEC_HAS_MASKS
+ *     *_either_nan                     a comparison with a bit for each element, likewise
  *     bytes_stream                     an aligned store that bypasses the cache
  *     *_multiply_add                   a b + c, fused unless VEC_LACKS_FMA
  *     *_sqrt, *_max, *_min             the last two give b for a NaN, as a > b ? a : b does
@@ -118,6 +119,15 @@ TK_INLINE void bytes_store_part(char *dst, bytes v, int64_t size) {
             done += piece;
         }
     }
+}
+#endif
+
+#if VEC_BYTES == 16
+TK_INLINE void words_store_where(char *dst, bytes v, uint32_t mask) {
+    TK_UNROLL
+    for (size_t i = 0; i < 4; i++)
+        if (mask >> i & 1)
+            memcpy(dst + i * sizeof(uint32_t), &(uint32_t){((words)v)[i]}, sizeof(uint32_t));
 }
 #endif
 

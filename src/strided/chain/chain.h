@@ -15,7 +15,7 @@
 
 #include "core/text.h"
 #include "simd/math/functions.h"
-#include "strided/lanes.h"
+#include "strided/lanes/lanes.h"
 
 enum { TK_MOST_LINKS = 32 };
 

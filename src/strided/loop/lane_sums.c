@@ -10,11 +10,11 @@
 #include "simd/reduce/lane_sums.h"
 #include "strided/loop/parts.h"
 
-enum { OUT = TK_LANE_OUTPUT, WORD_BYTES = 4 };
+enum { OUT = TK_LANE_OUTPUT };
 
 enum {
     SHORT_ROW_BYTES = 256,
-    TILE_BYTES = TK_MOST_WORDS * WORD_BYTES,
+    TILE_BYTES = TK_MOST_WORDS * TK_WORD_BYTES,
     FEWEST_AT_ONCE = 8, /* along the fastest axis, or else a longer one is better */
     FEWEST_ELEMENTS = 256
 };
@@ -184,8 +184,8 @@ static const tk_lane_tile *new_tile(tk_lane_planning with, const tk_lane_layout 
     tk_lane_tile *tile = tk_arena_take(with.arena, with.function, sizeof *tile);
     if (tile) {
         *tile = empty_tile(lanes, items);
-        (void)plan_parts(lanes, (int32_t)with.machine->simd->vector_bytes / WORD_BYTES, real_words,
-                         tile);
+        (void)plan_parts(lanes, (int32_t)with.machine->simd->vector_bytes / TK_WORD_BYTES,
+                         real_words, tile);
         plan_halvings(&lanes->patterns[OUT], tile);
     }
     return tile;
@@ -312,7 +312,7 @@ static void run_and_fold(walk *w) {
     _Alignas(TK_CACHE_LINE) char buffer[TK_MOST_LANE_SUMS * TILE_BYTES];
     const tk_loop_plan *plan = w->slab->plan;
     const tensork_dtype dtype = plan->operands[w->s->operands[OUT]].dtype;
-    const int64_t bytes = (int64_t)w->job.tile->result_words * WORD_BYTES,
+    const int64_t bytes = (int64_t)w->job.tile->result_words * TK_WORD_BYTES,
                   parts = tk_is_complex(dtype) ? 2 : 1;
     const tk_fold fold = {.sums = w->job.data[OUT],
                           .row_step = w->along_sums.step[OUT],

@@ -110,13 +110,6 @@ static void finish_shared_sum(const loop_job *job, int32_t operand) {
 
 void tk_run_loop(const tk_machine *machine, const tk_loop_plan *plan, char *const *firsts,
                  const double scalars[2], char *scratch) {
-    if (plan->lanes) {
-        char *starts[TK_LANE_OPERANDS];
-        for (int32_t i = 0; i < plan->count; i++)
-            starts[i] = firsts[i] + plan->nest.origin[i];
-        tk_run_lanes(machine, plan->lanes, starts, plan->count, scalars);
-        return;
-    }
     loop_job job = {.simd = machine->simd, .plan = plan, .scalars = scalars, .sums = scratch};
     for (int32_t i = 0; i < plan->count; i++) {
         if (plan->operands[i].route != TK_ABSENT)

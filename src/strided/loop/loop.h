@@ -25,7 +25,7 @@
 #define TK_STRIDED_LOOP_LOOP_H
 
 #include "core/text.h"
-#include "strided/lanes.h"
+#include "strided/lanes/lanes.h"
 
 typedef struct tk_accumulators {
     double *first;
@@ -158,7 +158,7 @@ tensork_status tk_plan_loop(const tk_machine *machine, tk_loop_plan *plan, const
 
 void tk_describe_loop(const tk_loop_plan *plan, tk_text *text);
 
-/* Runs the loop. It needs `sum_bytes` of scratch. */
+/* Runs a loop that does not go by lanes as a whole. It needs `sum_bytes` of scratch. */
 void tk_run_loop(const tk_machine *machine, const tk_loop_plan *plan, char *const *firsts,
                  const double scalars[2], char *scratch);
 

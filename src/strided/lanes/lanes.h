@@ -16,10 +16,17 @@
 #include "simd/math/lanes.h"
 #include "strided/nest.h"
 
-/* Fills in the items and their patterns, with the output's picks as if it were an input. The nest
- * has TK_LANE_OPERANDS, whose elements have those widths. Returns how many axes an item has. */
+/* ---- items.c ---- */
+
+/* Fills in the items and their patterns, packed into the first lanes, with the output's picks as if
+ * it were an input. The nest has TK_LANE_OPERANDS, whose elements have those widths. Returns how
+ * many axes an item has. */
 int32_t tk_fill_lanes(tk_lane_layout *lanes, const tk_nest *nest, const int64_t *widths,
                       int64_t working_width, int64_t vector_bytes);
+
+/* Moves each packed lane to the place of its word in the output, so that a result can be stored
+ * with no permute. */
+void tk_match_lanes_to_output(tk_lane_layout *lanes, int64_t working_width);
 
 /* A vector that is mostly empty is worth it only for whole short rows. */
 static inline bool tk_fills_enough_lanes(const tk_lane_layout *lanes, int32_t item_axes,
@@ -27,22 +34,33 @@ static inline bool tk_fills_enough_lanes(const tk_lane_layout *lanes, int32_t it
     return item_axes > 0 || INT64_C(8) * lanes->items * lanes->item_words >= vector_bytes;
 }
 
+/* ---- plan.c ---- */
+
+enum {
+    TK_STREAMED_BLOCK_BYTES = 4 * TK_KIB
+}; /* a block that ends an axis may have twice as many */
+
 typedef struct tk_lane_plan {
     tk_lane_layout lanes;
     tk_lane_fn kernel;
+    int64_t vector_bytes;
     int32_t workers;
     bool streams;
-    /* A block has some of one axis, and all of those inside it. An index along that axis is either
-     * `rows_per_index` rows, or else an item or a vector of each row. */
+    bool leaves_backlogs; /* so that a block is streamed out while the next is computed */
+    /* A block has `block_length` indices of one axis, and all of the axes inside it. An index is
+     * either `rows_per_index` rows, or else an item or a vector of each row. */
     bool cuts_rows;
     int64_t rows_per_index, row_length, indices_per_vector;
     int64_t block_length;
-    /* For loose loops, which read past an input's words. */
-    bool may_be_loose;
-    int64_t ends[TK_LANE_INPUTS];            /* from its first byte */
-    int64_t least_row_steps[TK_LANE_INPUTS]; /* no other row of a block starts closer to the last */
-    tk_nest blocks;                          /* that axis and the outer ones */
+    int64_t output_step;                   /* the bytes from one such index to the next */
+    bool may_slide;                        /* as in tk_lane_shape, if the rows are long enough */
+    tk_lane_shape whole_shape, last_shape; /* the last block along that axis may be shorter */
+    int64_t block_count;
+    tk_nest blocks; /* leads from block to block */
 } tk_lane_plan;
+
+/* Returns the shape of a block that has `length` indices of the axis that blocks cut. */
+tk_lane_shape tk_shape_of_block(const tk_lane_plan *plan, int64_t length);
 
 /* What planning needs besides the problem. */
 typedef struct tk_lane_planning {
@@ -67,10 +85,6 @@ typedef struct tk_lane_request {
 tensork_status tk_plan_lanes(const tk_machine *machine, const tk_lane_request *request,
                              tk_arena *arena, const char *function, const tk_lane_plan **plan);
 
-/* `firsts` has the inputs and then the output, where the nest's walk starts. */
-void tk_run_lanes(const tk_machine *machine, const tk_lane_plan *plan, char *const *firsts,
-                  int32_t count, const double *scalars);
-
 /* A copy between a dense buffer and one operand's share of a block. The block has `length` indices
  * of `last_axis`, and all of the axes inside that one. */
 typedef struct tk_block_copy {
@@ -84,6 +98,13 @@ typedef struct tk_block_copy {
 /* Plans a copy of one block by lanes. It leaves *plan NULL if lanes do not suit. */
 tensork_status tk_plan_block_copy(tk_lane_planning with, const tk_block_copy *copy,
                                   const tk_lane_plan **plan);
+
+/* ---- run.c ---- */
+
+/* `firsts` has TK_LANE_OPERANDS addresses, where the nest's walk starts. An input that the formula
+ * lacks may have any that is valid. */
+void tk_run_lanes(const tk_machine *machine, const tk_lane_plan *plan, char *const *firsts,
+                  const double *scalars);
 
 /* Runs a copy that is one block. Of each `whole` indices of the outermost axis, it copies the first
  * `done`. */
