@@ -64,20 +64,9 @@ static tensork_status locate_loop(tk_call *call, const tk_loop *loop, loop_locat
     return at->scalars.offset ? TENSORK_OK : TENSORK_ERR_MEMORY;
 }
 
-static tensork_status add_each_output(tk_call *call, const tk_loop *loop) {
-    for (int32_t output = loop->inputs; output < loop->count; output++) {
-        const tk_loop single = tk_loop_for_output(loop, output);
-        if (single.arrays[output])
-            TK_TRY(tk_add_loop(call, &single));
-    }
-    return TENSORK_OK;
-}
-
 tensork_status tk_add_loop(tk_call *call, const tk_loop *loop) {
     if (call->ctx->device)
         return call->ctx->device->backend->add_loop(call, loop);
-    if (tk_wants_outputs_apart(loop))
-        return add_each_output(call, loop);
     loop_action added = {.action.describe = describe_loop};
     TK_TRY(locate_loop(call, loop, &added.at));
     TK_TRY(tk_plan_loop(call->machine, &added.plan, loop, &call->plan->arena, call->function));

@@ -1,28 +1,47 @@
-/* The micro-kernel that sums products of picked tiles. strided/loop/lane_sums.c explains it. */
+/* The micro-kernels that sum a formula's results over picked tiles.
+ * strided/loop/lane_sums/lane_sums.h explains them. */
 #ifndef TK_SIMD_REDUCE_LANE_SUMS_H
 #define TK_SIMD_REDUCE_LANE_SUMS_H
 
 #include "simd/math/lanes.h"
 
-/* What is summed, in terms of the inputs a, b and c. */
-typedef enum tk_term {
-    TK_A_TIMES_B,
-    TK_A_TIMES_REST_OF_B, /* a (1 - b) */
-    TK_A_TIMES_B_LESS_C,
-    TK_COMPLEX_A_TIMES_B,
-    TK_COMPLEX_A_TIMES_CONJUGATE_OF_B
-} tk_term;
-
-enum { TK_PARTIAL_SUMS = 4, TK_MOST_LANE_SUMS = 64, TK_MOST_HALVINGS = 4, TK_MOST_TILE_PARTS = 4 };
+/* A tile is TK_MOST_WORDS lanes on every ISA, so that all add in the same order. */
+enum { TK_TILE_BYTES = TK_MOST_WORDS * TK_WORD_BYTES, TK_MOST_TILE_PARTS = TK_TILE_BYTES / 16 };
+enum { TK_LONGEST_RUN = 16 }; /* of terms that are added in a register */
+enum { TK_MOST_TILE_INPUTS = 4, TK_MOST_HALVINGS = 4 };
 
 /* One vector of a tile. For each input, it picks from `spans` words that begin at `starts`. */
-typedef struct tk_lane_tile_part {
-    int32_t picks[TK_LANE_INPUTS][TK_MOST_WORDS];
-    int32_t starts[TK_LANE_INPUTS], spans[TK_LANE_INPUTS];
-    bool is_plain[TK_LANE_INPUTS];
-} tk_lane_tile_part;
+typedef struct tk_tile_part {
+    int32_t picks[TK_MOST_TILE_INPUTS][TK_MOST_WORDS];
+    int32_t starts[TK_MOST_TILE_INPUTS], spans[TK_MOST_TILE_INPUTS];
+    int32_t lanes;   /* in use */
+    uint32_t picked; /* a bit for each input that is not one plain vector */
+} tk_tile_part;
 
-/* One step of the adjoint of picking, which adds the lanes that belong to the same word of the
+typedef struct tk_tile {
+    int32_t part_count;
+    tk_tile_part parts[TK_MOST_TILE_PARTS];
+} tk_tile;
+
+/* What all planes of a loop have in common. Steps are in bytes. */
+typedef struct tk_plane_layout {
+    tk_formula formula;
+    /* A bit for each output, counted from the first, that is added to slots. The others have no
+     * sums, and are stored where they belong. */
+    uint32_t added;
+    uint32_t held; /* those of `added` that are summed along a row, a run at a time */
+    /* A held output's step from row to row may be less than a tile. Rows then share each slot. */
+    ptrdiff_t column_steps[TK_MAX_OPERANDS], row_steps[TK_MAX_OPERANDS];
+} tk_plane_layout;
+
+typedef struct tk_tile_plane {
+    const tk_plane_layout *layout;
+    const tk_tile *tile;
+    char *data[TK_MAX_OPERANDS];
+    int64_t rows, columns;
+} tk_tile_plane;
+
+/* One step of the adjoint of picking, which adds the lanes that belong to the same word of an
  * output. Lane i becomes lane lower[i], plus lane upper[i] if it is among the first `added_words`.
  */
 typedef struct tk_halving {
@@ -30,27 +49,21 @@ typedef struct tk_halving {
     int32_t added_words, kept_words;
 } tk_halving;
 
-/* A tile is TK_MOST_WORDS lanes on every ISA, so that all add in the same order. */
-typedef struct tk_lane_tile {
-    int32_t lanes;        /* in use before the halvings */
-    int32_t result_words; /* in use after them */
+/* Some rows of slots, and where their sums go. A row's slots are adjacent. */
+typedef struct tk_slot_rows {
+    char *slots, *dst;
+    int64_t rows, columns;
+    ptrdiff_t slot_row_step, dst_row_step, dst_column_step;
+    const tk_halving *halvings;
     int32_t halving_count;
-    tk_halving halvings[TK_MOST_HALVINGS];
-    tk_lane_tile_part parts[TK_MOST_TILE_PARTS];
-} tk_lane_tile;
-
-/* `count` sums of `terms` tiles each. There are at most TK_MOST_LANE_SUMS. */
-typedef struct tk_lane_sums {
-    tk_term term;
-    const tk_lane_tile *tile;
-    char *data[TK_LANE_OPERANDS];
-    int64_t terms, count;
-    bool prefetches;
-    ptrdiff_t term_steps[TK_LANE_INPUTS], steps[TK_LANE_OPERANDS];
-} tk_lane_sums;
+    int32_t words, last_words; /* that the halvings leave in a slot, and in a row's last one */
+} tk_slot_rows;
 
 typedef struct tk_lane_sum_kernels {
-    void (*run)(const tk_lane_sums *job);
+    /* Takes TK_MUL, TK_COMPLEX_MUL, their gradients, and TK_LERP_GRAD. */
+    void (*add_plane)(const tk_tile_plane *plane);
+    /* Applies the halvings, stores what they leave, and sets the slots to 0. */
+    void (*empty_slots)(const tk_slot_rows *job);
 } tk_lane_sum_kernels;
 
 const tk_lane_sum_kernels *tk_lane_sum_kernels_for(const tk_simd *simd, bool is_double);

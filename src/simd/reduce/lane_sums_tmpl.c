@@ -1,164 +1,208 @@
-/* Sums of products of picked tiles. */
+/* Sums of a formula's results over picked tiles. */
 #include "simd/reduce/lane_sums.h"
 #include "simd/vec/lanes.h"
 
-enum { OUT = TK_LANE_OUTPUT, PARTS = TK_MOST_WORDS / VEC_WORDS };
-enum { MOST_IN_TURN = 16 }; /* terms; more are split into partial sums */
+#include "simd/math/arithmetic_formulas.h"
+#include "simd/math/pair_formulas.h"
 
-/* ---- One vector of a tile ---- */
+enum { PARTS = TK_MOST_WORDS / VEC_WORDS, MOST_OUTPUTS = 3 };
 
-/* How the terms are made. */
-typedef struct recipe {
-    picker pickers[TK_LANE_INPUTS];
-    tk_term kind;
-    int plain_inputs; /* this many of the first inputs need no picking */
-    bool prefetches;  /* since some CPUs do not for masked loads */
-} recipe;
+/* ---- Adding a plane, one vector of its tiles at a time ---- */
 
-/* An address or a step for each input. */
-typedef struct triple {
-    uintptr_t a, b, c;
-} triple;
+typedef void (*formula_fn)(const vec *in, const vec *scalars, vec *out);
 
-TK_INLINE triple triple_of(const ptrdiff_t *steps) {
-    return (triple){(uintptr_t)steps[0], (uintptr_t)steps[1], (uintptr_t)steps[2]};
+/* The facts that are constant in one compiled loop. */
+typedef struct variant {
+    formula_fn formula;
+    int inputs, outputs;
+    bool is_rare;  /* so it has no loop of its own for plain inputs */
+    uint32_t held; /* as in tk_plane_layout */
+    bool is_plain; /* all lanes are in use, and no input that moves needs picking */
+} variant;
+
+typedef struct loop {
+    const tk_plane_layout *layout;
+    picker pickers[TK_MOST_TILE_INPUTS];
+    int32_t lanes;
+    vec_bits is_in_use;
+    uintptr_t at[TK_MAX_OPERANDS];
+    vec in[TK_MOST_TILE_INPUTS], run_sums[MOST_OUTPUTS];
+} loop;
+
+/* A gradient has several outputs, and each is broadcast as the input of the same number is. So an
+ * input whose gradient is held stays the same along a row. */
+TK_INLINE uint32_t held_inputs(variant v) {
+    return v.outputs > 1 ? v.held : 0;
 }
 
-TK_INLINE triple ahead(triple at, triple step, int64_t count) {
-    const uintptr_t n = (uintptr_t)count;
-    return (triple){at.a + n * step.a, at.b + n * step.b, at.c + n * step.c};
+TK_INLINE bool is_held(variant v, int operand) {
+    return (held_inputs(v) | v.held << v.inputs) >> operand & 1;
 }
 
-TK_INLINE vec load_input(const recipe *r, int input, uintptr_t at) {
-    if (input < r->plain_inputs)
-        return vec_opaque(vec_load((const char *)at)); /* or gcc loads it again for each use */
-    if (r->prefetches)
-        tk_prefetch_stream(at);
-    return vec_load_picked((const char *)at, r->pickers[input]);
-}
-
-TK_INLINE vec term_at(const recipe *r, triple at) {
-    const vec a = load_input(r, 0, at.a), b = load_input(r, 1, at.b);
-    switch (r->kind) {
-    case TK_A_TIMES_B: return a * b;
-    case TK_A_TIMES_REST_OF_B: return a * (1 - b);
-    case TK_A_TIMES_B_LESS_C: return a * (b - load_input(r, 2, at.c));
-    case TK_COMPLEX_A_TIMES_B: return vec_complex_multiply(a, b);
-    default: return vec_complex_multiply(a, vec_conjugate(b));
-    }
-}
-
-/* Four sums run at once, so that no addition waits for the last. They start `across` apart. Adding
- * to -0 changes nothing, not even the sign of a zero. */
-TK_INLINE void add_four_sums(const recipe *r, triple at, triple across, triple along,
-                             int64_t length, vec *sums) {
-    TK_UNROLL
-    for (int i = 0; i < TK_PARTIAL_SUMS; i++)
-        sums[i] = vec_splat(-(real)0);
-    for (; length > 0; length--, at = ahead(at, along, 1)) {
-        TK_UNROLL
-        for (int i = 0; i < TK_PARTIAL_SUMS; i++)
-            sums[i] += term_at(r, ahead(at, across, i));
-    }
+TK_INLINE void add_to_slot(variant v, const loop *l, char *slot, vec terms) {
+    vec_store(slot, vec_load(slot) + (v.is_plain ? terms : vec_where(l->is_in_use, terms)));
 }
 
 #ifndef VEC_HAS_MASKS
-static __attribute__((noinline)) void store_short_sum(char *dst, const vec *sum, int64_t size) {
-    bytes_store_part(dst, (bytes)*sum, size);
+static __attribute__((noinline)) void store_few_words(char *dst, const vec *v, int32_t count) {
+    bytes_store_part(dst, (bytes)*v, count * TK_WORD_BYTES);
 }
 #endif
 
-TK_INLINE void store_sum(char *dst, vec sum, picker stored) {
+TK_INLINE void store_words(char *dst, vec v, int32_t count) {
 #ifdef VEC_HAS_MASKS
-    words_store_where(dst, (bytes)sum, stored.written);
+    bytes_store_part(dst, (bytes)v, count * TK_WORD_BYTES);
 #else
-    if (stored.is_plain)
-        vec_store(dst, sum);
+    if (count == VEC_WORDS)
+        vec_store(dst, v);
     else
-        store_short_sum(dst, (const vec[]){sum}, stored.span_bytes);
+        store_few_words(dst, (const vec[]){v}, count);
 #endif
 }
 
-TK_INLINE void sum_part_as(tk_lane_sums job, int part, char *out, ptrdiff_t out_step, picker stored,
-                           tk_term kind, int plain_inputs) {
-    const tk_lane_tile_part *p = &job.tile->parts[part];
-    recipe r = {.kind = kind, .plain_inputs = plain_inputs, .prefetches = job.prefetches};
-    ptrdiff_t firsts[TK_LANE_INPUTS];
+TK_INLINE void deliver_term(variant v, loop *l, int output, vec term) {
+    char *at = (char *)l->at[v.inputs + output];
+    const bool is_added = l->layout->added >> output & 1;
+    if (v.held >> output & 1) {
+        l->run_sums[output] += term;
+    } else if (v.is_plain) {
+        vec_store(at, is_added ? vec_load(at) + term : term);
+    } else if (is_added) {
+        add_to_slot(v, l, at, term);
+    } else {
+        store_words(at, term, l->lanes);
+    }
+}
+
+/* The steps are read where they lie, since the addresses take most of the registers. Without
+ * vec_opaque, gcc loads a plain vector again for each use. */
+TK_INLINE void add_column(variant v, loop *l) {
     TK_UNROLL
-    for (int i = 0; i < TK_LANE_INPUTS; i++) {
-        r.pickers[i] = (picker){(words)bytes_load((const char *)p->picks[i]),
-                                p->spans[i] * TK_WORD_BYTES, .is_plain = p->is_plain[i]};
-        firsts[i] = (ptrdiff_t)(job.data[i] + p->starts[i] * TK_WORD_BYTES);
-    }
-    const triple first = triple_of(firsts), across = triple_of(job.steps),
-                 along = triple_of(job.term_steps);
-    /* The four are either neighbouring short sums, or the parts of one long sum. */
-    const bool is_long = job.terms > MOST_IN_TURN;
-    const triple between = is_long ? along : across,
-                 stride = ahead((triple){0}, along, is_long ? TK_PARTIAL_SUMS : 1);
-    for (int64_t n = 0; n < job.count;) {
-        const bool are_neighbours = !is_long && n + TK_PARTIAL_SUMS <= job.count;
-        const int64_t rounds = are_neighbours ? job.terms
-                               : is_long      ? job.terms / TK_PARTIAL_SUMS
-                                              : 0;
-        const triple at = ahead(first, across, n);
-        vec sums[TK_PARTIAL_SUMS];
-        add_four_sums(&r, at, between, stride, rounds, sums);
-        if (are_neighbours) {
-            TK_UNROLL
-            for (int i = 0; i < TK_PARTIAL_SUMS; i++)
-                store_sum(out + n++ * out_step, sums[i], stored);
-            continue;
+    for (int i = 0; i < v.inputs; i++) {
+        if (!is_held(v, i)) {
+            l->in[i] = v.is_plain ? vec_opaque(vec_load((const char *)l->at[i]))
+                                  : vec_load_picked((const char *)l->at[i], l->pickers[i]);
+            tk_prefetch_stream(l->at[i]);
         }
-        vec total = (sums[0] + sums[1]) + (sums[2] + sums[3]);
-        for (int64_t done = rounds * TK_PARTIAL_SUMS; done < job.terms; done++)
-            total += term_at(&r, ahead(at, along, done));
-        store_sum(out + n++ * out_step, total, stored);
+    }
+    vec terms[MOST_OUTPUTS];
+    v.formula(l->in, NULL, terms);
+    TK_UNROLL
+    for (int i = 0; i < v.outputs; i++)
+        deliver_term(v, l, i, terms[i]);
+    TK_UNROLL
+    for (int i = 0; i < v.inputs + v.outputs; i++)
+        if (!is_held(v, i))
+            l->at[i] += (uintptr_t)l->layout->column_steps[i];
+}
+
+TK_INLINE void add_run(variant v, loop *l, int64_t columns, int part) {
+    TK_UNROLL
+    for (int i = 0; i < v.outputs; i++)
+        l->run_sums[i] = (vec){0};
+    do
+        add_column(v, l);
+    while (--columns != 0);
+    TK_UNROLL
+    for (int i = 0; i < v.outputs; i++) {
+        char *slot = (char *)(l->at[v.inputs + i] & -(uintptr_t)TK_TILE_BYTES);
+        if (v.held >> i & 1)
+            add_to_slot(v, l, slot + part * VEC_BYTES, l->run_sums[i]);
     }
 }
 
-TK_INLINE void sum_part_of_kind(const tk_lane_sums *job, int part, char *out, ptrdiff_t out_step,
-                                picker stored, tk_term kind) {
-    const bool *is_plain = job->tile->parts[part].is_plain;
-    if (is_plain[0] && is_plain[1] && is_plain[2])
-        sum_part_as(*job, part, out, out_step, stored, kind, TK_LANE_INPUTS);
-    else if (is_plain[0] && kind == TK_A_TIMES_B)
-        sum_part_as(*job, part, out, out_step, stored, kind, 1);
-    else
-        sum_part_as(*job, part, out, out_step, stored, kind, 0);
+TK_INLINE void add_row(variant v, loop *l, int64_t columns, int part) {
+    TK_UNROLL
+    for (int i = 0; i < v.inputs; i++)
+        if (is_held(v, i))
+            l->in[i] = vec_load_picked((const char *)l->at[i], l->pickers[i]);
+    do
+        add_run(v, l, v.held ? tk_min(columns, TK_LONGEST_RUN) : columns, part);
+    while (v.held && (columns -= TK_LONGEST_RUN) > 0);
 }
 
-/* Returns a picker that stores the first `count` words of a vector. */
-TK_INLINE picker first_of(int32_t count) {
-    return (picker){.span_bytes = count * TK_WORD_BYTES,
-                    .written = (1U << count) - 1,
-                    .is_plain = count == VEC_WORDS};
-}
-
-/* Sums one part of a tile, and stores the first `stored_words` of each sum. */
-static void sum_part(const tk_lane_sums *job, int part, char *out, ptrdiff_t step,
-                     int32_t stored_words) {
-    const picker stored = first_of(stored_words);
-    switch (job->term) {
-    case TK_A_TIMES_B: sum_part_of_kind(job, part, out, step, stored, TK_A_TIMES_B); break;
-    case TK_A_TIMES_REST_OF_B:
-        sum_part_of_kind(job, part, out, step, stored, TK_A_TIMES_REST_OF_B);
-        break;
-    case TK_A_TIMES_B_LESS_C:
-        sum_part_of_kind(job, part, out, step, stored, TK_A_TIMES_B_LESS_C);
-        break;
-    case TK_COMPLEX_A_TIMES_B:
-        sum_part_of_kind(job, part, out, step, stored, TK_COMPLEX_A_TIMES_B);
-        break;
-    default: sum_part_of_kind(job, part, out, step, stored, TK_COMPLEX_A_TIMES_CONJUGATE_OF_B);
+TK_INLINE void add_part_as(variant v, const tk_tile_plane *plane, int part) {
+    const tk_tile_part *p = &plane->tile->parts[part];
+    loop l = {.layout = plane->layout, .lanes = p->lanes, .is_in_use = first_words(p->lanes)};
+    ptrdiff_t to_next_row[TK_MAX_OPERANDS];
+    TK_UNROLL
+    for (int i = 0; i < v.inputs + v.outputs; i++) {
+        l.at[i] = (uintptr_t)plane->data[i];
+        if (i < v.inputs) {
+            l.pickers[i] = (picker){(words)bytes_load((const char *)p->picks[i]),
+                                    p->spans[i] * TK_WORD_BYTES, .is_plain = !(p->picked >> i & 1)};
+            l.at[i] += PARTS > 1 ? (uintptr_t)p->starts[i] * TK_WORD_BYTES : 0;
+        } else if (!is_held(v, i)) {
+            l.at[i] += (uintptr_t)part * VEC_BYTES;
+        }
+        to_next_row[i] =
+            l.layout->row_steps[i] -
+            (is_held(v, i) ? 0 : (ptrdiff_t)plane->columns * l.layout->column_steps[i]);
+    }
+    for (int64_t rows = plane->rows; rows > 0; rows--) {
+        add_row(v, &l, plane->columns, part);
+        TK_UNROLL
+        for (int i = 0; i < v.inputs + v.outputs; i++)
+            l.at[i] += (uintptr_t)to_next_row[i];
     }
 }
+
+TK_INLINE void add_part_holding(variant v, const tk_tile_plane *plane, int part, uint32_t held) {
+    v.held = held;
+    if (held >> v.outputs)
+        return;
+    if (v.is_rare || (plane->tile->parts[part].picked & ~held_inputs(v))) {
+        add_part_as(v, plane, part);
+    } else {
+        v.is_plain = true;
+        add_part_as(v, plane, part);
+    }
+}
+
+TK_INLINE void add_part_of(variant v, const tk_tile_plane *plane, int part) {
+    /* The fallback picks its elements one by one, too slowly to repay more than one loop. */
+    if (TK_IS_FALLBACK) {
+        v.held = plane->layout->held;
+        add_part_as(v, plane, part);
+        return;
+    }
+    switch (plane->layout->held) {
+    case 0: add_part_holding(v, plane, part, 0); break;
+    case 1: add_part_holding(v, plane, part, 1); break;
+    case 2: add_part_holding(v, plane, part, 2); break;
+    case 3: add_part_holding(v, plane, part, 3); break;
+    case 4: add_part_holding(v, plane, part, 4); break;
+    case 5: add_part_holding(v, plane, part, 5); break;
+    case 6: add_part_holding(v, plane, part, 6); break;
+    default: add_part_holding(v, plane, part, 7);
+    }
+}
+
+static __attribute__((noinline)) void add_part(const tk_tile_plane *plane, int part) {
+    part = PARTS > 1 ? part : 0;
+    switch (plane->layout->formula) {
+    case TK_MUL: add_part_of((variant){mul, 2, .outputs = 1}, plane, part); break;
+    case TK_MUL_GRAD: add_part_of((variant){mul_grad, 3, .outputs = 2}, plane, part); break;
+    case TK_COMPLEX_MUL: add_part_of((variant){complex_mul, 2, .outputs = 1}, plane, part); break;
+    case TK_COMPLEX_MUL_GRAD:
+        add_part_of((variant){complex_mul_grad, 3, 2, .is_rare = true}, plane, part);
+        break;
+    default: add_part_of((variant){lerp_grad, 4, .outputs = 3}, plane, part);
+    }
+}
+
+static void add_plane(const tk_tile_plane *plane) {
+    for (int part = 0; part < (PARTS > 1 ? plane->tile->part_count : 1); part++)
+        add_part(plane, part);
+}
+
+/* ---- Emptying slots ---- */
+
+typedef vec slot[PARTS];
 
 TK_INLINE int32_t words_in_part(int32_t count, int part) {
     return (int32_t)tk_clamp(count - part * VEC_WORDS, 0, VEC_WORDS);
 }
-
-/* ---- Whole tiles ---- */
 
 /* Returns one vector of a permuted tile. */
 TK_INLINE vec pick_from(const vec *tile, picker p) {
@@ -175,9 +219,9 @@ TK_INLINE picker picker_at(const int32_t *picks, int part) {
     return (picker){.picks = (words)bytes_load((const char *)(picks + part * VEC_WORDS))};
 }
 
-/* Applies one halving. It takes all the sums at once, so that their additions need not wait for
- * each other. */
-TK_INLINE void halve(const tk_halving *h, vec (*sums)[PARTS], int64_t count, int kept_parts) {
+/* Applies one halving. It takes many slots at once, so that their additions need not wait for each
+ * other. */
+TK_INLINE void halve(const tk_halving *h, slot *slots, int64_t count, int kept_parts) {
     picker lower[PARTS], upper[PARTS];
     vec_bits added[PARTS];
     TK_UNROLL
@@ -187,50 +231,45 @@ TK_INLINE void halve(const tk_halving *h, vec (*sums)[PARTS], int64_t count, int
         added[part] = first_words(words_in_part(h->added_words, part));
     }
     for (int64_t n = 0; n < count; n++) {
-        vec halved[PARTS];
+        slot halved;
         TK_UNROLL
         for (int part = 0; part < kept_parts; part++)
-            halved[part] = pick_from(sums[n], lower[part]) +
-                           vec_where(added[part], pick_from(sums[n], upper[part]));
+            halved[part] = pick_from(slots[n], lower[part]) +
+                           vec_where(added[part], pick_from(slots[n], upper[part]));
         TK_UNROLL
         for (int part = 0; part < kept_parts; part++)
-            sums[n][part] = halved[part];
+            slots[n][part] = halved[part];
     }
 }
 
-static void add_lanes(const tk_lane_tile *tile, vec (*sums)[PARTS], int64_t count) {
-    for (const tk_halving *h = tile->halvings; h < tile->halvings + tile->halving_count; h++) {
-        if (h->kept_words <= VEC_WORDS)
-            halve(h, sums, count, 1);
-        else
-            halve(h, sums, count, PARTS);
-    }
-}
-
-static void run(const tk_lane_sums *job) {
-    const tk_lane_tile *tile = job->tile;
-    if (tile->halving_count == 0) {
-        for (int part = 0; part * VEC_WORDS < tile->lanes; part++)
-            sum_part(job, part, job->data[OUT] + part * VEC_BYTES, job->steps[OUT],
-                     words_in_part(tile->lanes, part));
-        return;
-    }
-    vec sums[TK_MOST_LANE_SUMS][PARTS];
+TK_INLINE void empty_slot(char *dst, vec *sums, int32_t count) {
+    TK_UNROLL
     for (int part = 0; part < PARTS; part++) {
-        if (part * VEC_WORDS < tile->lanes)
-            sum_part(job, part, (char *)&sums[0][part], sizeof *sums, VEC_WORDS);
-        else
-            for (int64_t n = 0; n < job->count; n++)
-                sums[n][part] = (vec){0};
-    }
-    add_lanes(tile, sums, job->count);
-    for (int part = 0; part * VEC_WORDS < tile->result_words; part++) {
-        const picker stored = first_of(words_in_part(tile->result_words, part));
-        char *out = job->data[OUT] + part * VEC_BYTES;
-        const ptrdiff_t step = job->steps[OUT];
-        for (int64_t n = 0, count = job->count; n < count; n++)
-            vec_store_picked(out + n * step, sums[n][part], stored, false, stored.is_plain);
+        if (part == 0 || count > part * VEC_WORDS)
+            store_words(dst + part * VEC_BYTES, sums[part],
+                        PARTS == 1 ? count : words_in_part(count, part));
+        sums[part] = (vec){0};
     }
 }
 
-const tk_lane_sum_kernels TK_TABLE(lane_sums) = {.run = run};
+/* Slots between the rows hold only zeros, and are halved with the others. */
+static void empty_slots(const tk_slot_rows *given) {
+    const tk_slot_rows job = *given;
+    const int64_t count = (job.rows - 1) * job.slot_row_step / TK_TILE_BYTES + job.columns;
+    for (const tk_halving *h = job.halvings; h < job.halvings + job.halving_count; h++) {
+        if (h->kept_words <= VEC_WORDS)
+            halve(h, (slot *)job.slots, count, 1);
+        else
+            halve(h, (slot *)job.slots, count, PARTS);
+    }
+    for (int64_t row = 0; row < job.rows; row++) {
+        slot *sums = (slot *)(job.slots + row * job.slot_row_step);
+        char *dst = job.dst + row * job.dst_row_step;
+        for (int64_t left = job.columns; left > 1; left--, dst += job.dst_column_step)
+            empty_slot(dst, *sums++, job.words);
+        empty_slot(dst, *sums, job.last_words);
+    }
+}
+
+const tk_lane_sum_kernels TK_TABLE(lane_sums) = {.add_plane = add_plane,
+                                                 .empty_slots = empty_slots};

@@ -3,60 +3,52 @@
 
 /* Returns how many of the current items fit in a vector along an axis, both in its lanes and in the
  * one load that each operand gets. */
-static int64_t items_that_fit(const tk_lane_layout *lanes, const tk_axis *axis,
-                              int64_t vector_words) {
-    int64_t count = tk_min(axis->length, vector_words / lanes->item_words);
-    for (int i = 0; i < TK_LANE_OPERANDS; i++) {
-        const int64_t room = (vector_words - lanes->patterns[i].item_span) * TK_WORD_BYTES;
+static int32_t items_that_fit(const tk_lane_pattern *patterns, int32_t operands,
+                              const tk_axis *axis, int32_t item_words, int32_t vector_words) {
+    int64_t count = tk_min(axis->length, vector_words / item_words);
+    for (int32_t i = 0; i < operands; i++) {
+        const int64_t room = (int64_t)(vector_words - patterns[i].item_span) * TK_WORD_BYTES;
         if (axis->step[i] != 0)
             count = axis->step[i] < 0 ? 1 : tk_min(count, 1 + room / axis->step[i]);
     }
-    return count;
+    return (int32_t)count;
 }
 
-/* Fills the lanes after the first item with further ones along the axis. */
-static void add_items(tk_lane_layout *lanes, const tk_axis *axis, int64_t count) {
-    lanes->items = (int32_t)count;
-    for (int i = 0; i < TK_LANE_OPERANDS; i++) {
-        tk_lane_pattern *pattern = &lanes->patterns[i];
-        pattern->item_step = count > 1 ? (int32_t)(axis->step[i] / TK_WORD_BYTES) : 0;
-        for (int32_t lane = lanes->item_words; lane < count * lanes->item_words; lane++)
-            pattern->picks[lane] = pattern->picks[lane - lanes->item_words] + pattern->item_step;
+/* Fills the lanes after the first item with further ones, which are `step` bytes apart. */
+static void add_items(tk_lane_pattern *pattern, tk_lane_items items, int64_t step) {
+    pattern->item_step = items.count > 1 ? (int32_t)(step / TK_WORD_BYTES) : 0;
+    pattern->span = tk_span_of_items(pattern, items.count);
+    for (int32_t lane = items.words; lane < items.count * items.words; lane++)
+        pattern->picks[lane] = pattern->picks[lane - items.words] + pattern->item_step;
+}
+
+tk_lane_items tk_fill_lanes(tk_lane_pattern *patterns, const tk_nest *nest, const int64_t *widths,
+                            int64_t working_width, int64_t vector_bytes) {
+    const int32_t vector_words = (int32_t)(vector_bytes / TK_WORD_BYTES);
+    tk_lane_items items = {.words = (int32_t)(working_width / TK_WORD_BYTES)};
+    for (int32_t i = 0; i < nest->operands; i++) {
+        patterns[i].item_span = (int32_t)(widths[i] / TK_WORD_BYTES);
+        for (int32_t lane = 0; lane < items.words; lane++)
+            patterns[i].picks[lane] = lane % patterns[i].item_span;
     }
-}
-
-static void make_items_one(tk_lane_layout *lanes) {
-    for (int i = 0; i < TK_LANE_OPERANDS; i++)
-        lanes->patterns[i].item_span = tk_span_of_items(&lanes->patterns[i], lanes->items);
-    lanes->item_words *= lanes->items;
-}
-
-int32_t tk_fill_lanes(tk_lane_layout *lanes, const tk_nest *nest, const int64_t *widths,
-                      int64_t working_width, int64_t vector_bytes) {
-    const int64_t vector_words = vector_bytes / TK_WORD_BYTES;
-    lanes->item_words = (int32_t)(working_width / TK_WORD_BYTES);
-    for (int i = 0; i < TK_LANE_OPERANDS; i++) {
-        tk_lane_pattern *pattern = &lanes->patterns[i];
-        pattern->item_span = (int32_t)(widths[i] / TK_WORD_BYTES);
-        for (int32_t lane = 0; lane < lanes->item_words; lane++)
-            pattern->picks[lane] = lane % pattern->item_span;
-    }
-    int32_t item_axes = 0;
-    for (const tk_axis *axis = nest->axes;; axis++, item_axes++) {
-        add_items(lanes, axis, items_that_fit(lanes, axis, vector_words));
-        if (lanes->items < axis->length || item_axes + 1 == nest->rank)
+    for (const tk_axis *axis = nest->axes;; axis++, items.axes++) {
+        items.count = items_that_fit(patterns, nest->operands, axis, items.words, vector_words);
+        for (int32_t i = 0; i < nest->operands; i++)
+            add_items(&patterns[i], items, axis->step[i]);
+        if (items.count < axis->length || items.axes + 1 == nest->rank)
             break;
-        make_items_one(lanes);
+        /* The whole axis fits, so it becomes part of an item. */
+        items.words *= items.count;
+        for (int32_t i = 0; i < nest->operands; i++)
+            patterns[i].item_span = patterns[i].span;
     }
-    const int32_t used = lanes->items * lanes->item_words;
-    for (int i = 0; i < TK_LANE_OPERANDS; i++) {
-        tk_lane_pattern *pattern = &lanes->patterns[i];
-        pattern->span = tk_span_of_items(pattern, lanes->items);
-        pattern->is_plain = used == vector_words;
+    const int32_t used = items.count * items.words;
+    for (int32_t i = 0; i < nest->operands; i++) {
+        patterns[i].is_plain = used == vector_words;
         for (int32_t lane = 0; lane < used; lane++)
-            pattern->is_plain &= pattern->picks[lane] == lane;
+            patterns[i].is_plain &= patterns[i].picks[lane] == lane;
     }
-    return item_axes;
+    return items;
 }
 
 void tk_match_lanes_to_output(tk_lane_layout *lanes, int64_t working_width) {

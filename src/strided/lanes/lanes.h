@@ -18,20 +18,24 @@
 
 /* ---- items.c ---- */
 
-/* Fills in the items and their patterns, packed into the first lanes, with the output's picks as if
- * it were an input. The nest has TK_LANE_OPERANDS, whose elements have those widths. Returns how
- * many axes an item has. */
-int32_t tk_fill_lanes(tk_lane_layout *lanes, const tk_nest *nest, const int64_t *widths,
-                      int64_t working_width, int64_t vector_bytes);
+typedef struct tk_lane_items {
+    int32_t axes;  /* that an item has; the next is the one along which a vector's items lie */
+    int32_t words; /* the lanes that an item takes */
+    int32_t count; /* in a whole vector */
+} tk_lane_items;
+
+/* Packs items into the first lanes, and fills in a pattern for each operand of the nest, as if all
+ * were inputs. Their elements have those widths. */
+tk_lane_items tk_fill_lanes(tk_lane_pattern *patterns, const tk_nest *nest, const int64_t *widths,
+                            int64_t working_width, int64_t vector_bytes);
 
 /* Moves each packed lane to the place of its word in the output, so that a result can be stored
  * with no permute. */
 void tk_match_lanes_to_output(tk_lane_layout *lanes, int64_t working_width);
 
 /* A vector that is mostly empty is worth it only for whole short rows. */
-static inline bool tk_fills_enough_lanes(const tk_lane_layout *lanes, int32_t item_axes,
-                                         int64_t vector_bytes) {
-    return item_axes > 0 || INT64_C(8) * lanes->items * lanes->item_words >= vector_bytes;
+static inline bool tk_fills_enough_lanes(tk_lane_items items, int64_t vector_bytes) {
+    return items.axes > 0 || INT64_C(2) * items.count * items.words * TK_WORD_BYTES >= vector_bytes;
 }
 
 /* ---- plan.c ---- */

@@ -61,10 +61,10 @@ static bool may_overrun(const planner *p) {
 }
 
 /* In place, the load of a vector that overlaps the last store would wait for it. */
-static bool is_worthwhile(const planner *p) {
+static bool is_worthwhile(const planner *p, tk_lane_items items) {
     const tk_lane_layout *lanes = &p->plan.lanes;
     return lanes->is_in_place ? spare_lanes(p) == 0
-                              : tk_fills_enough_lanes(lanes, p->item_axes, p->simd->vector_bytes);
+                              : tk_fills_enough_lanes(items, p->simd->vector_bytes);
 }
 
 /* ---- Rows and blocks ---- */
@@ -280,8 +280,12 @@ tensork_status tk_plan_lanes(const tk_machine *machine, const tk_lane_request *r
     int64_t widths[TK_LANE_OPERANDS];
     for (int i = 0; i < TK_LANE_OPERANDS; i++)
         widths[i] = width_of(&p, i);
-    p.item_axes = tk_fill_lanes(&p.plan.lanes, &p.nest, widths, widths[OUT], p.simd->vector_bytes);
-    if (!is_worthwhile(&p))
+    const tk_lane_items items =
+        tk_fill_lanes(p.plan.lanes.patterns, &p.nest, widths, widths[OUT], p.simd->vector_bytes);
+    p.item_axes = items.axes;
+    p.plan.lanes.items = items.count;
+    p.plan.lanes.item_words = items.words;
+    if (!is_worthwhile(&p, items))
         return TENSORK_OK;
     tk_match_lanes_to_output(&p.plan.lanes, widths[OUT]);
     p.plan.lanes.may_overrun = may_overrun(&p);

@@ -86,11 +86,6 @@ static inline bool tk_only_sums(tk_formula formula) {
     return formula == TK_DOT || formula == TK_IDENTITY;
 }
 
-/* Whether a loop of several outputs is faster as one loop for each. tk_loop_for_output makes those
- * loops. */
-bool tk_wants_outputs_apart(const tk_loop *loop);
-tk_loop tk_loop_for_output(const tk_loop *loop, int32_t output);
-
 /* ---- The plan, which only this folder looks into ---- */
 
 enum { TK_MAX_OUTPUTS = 3, TK_BUFFER_POOL_BYTES = 32 * TK_KIB };

@@ -33,10 +33,15 @@ tensork_status tk_try_lanes(tk_lane_planning with, tk_loop_plan *plan, const tk_
 /* Plans lanes that fill and empty the loop's buffers, once its blocks are sized. */
 tensork_status tk_plan_lane_copies(tk_lane_planning with, tk_loop_plan *plan);
 
-/* ---- lane_sums.c ---- */
+/* ---- plan.c ---- */
+
+/* Chooses the slabs, once the routes are set. */
+void tk_cut_slabs(tk_loop_plan *plan);
+
+/* ---- lane_sums/ ---- */
 
 /* Tries to plan the loop's sums by lanes, once its axes are in order. If lanes suit them, this sets
- * plan->lane_sums and the routes. */
+ * plan->lane_sums, the routes and the slabs. */
 tensork_status tk_try_lane_sums(tk_lane_planning with, tk_loop_plan *plan, const tk_loop *loop);
 void tk_walk_lane_sums(const tk_slab *slab);
 

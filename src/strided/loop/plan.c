@@ -270,8 +270,6 @@ static int64_t slab_length_along(const tk_loop_plan *plan, int32_t axis) {
     const int64_t total = tk_nest_count(&plan->nest, 0), length = plan->nest.axes[axis].length;
     int64_t slabs = total / SLAB_ELEMENTS;
     for (int32_t i = plan->inputs; i < plan->count; i++) {
-        if (plan->operands[i].route == TK_DIRECT && plan->nest.axes[axis].step[i] == 0)
-            return length; /* a sum that has no accumulators */
         if (plan->operands[i].route != TK_SUMMED)
             continue;
         const tk_sum sum = tk_sum_layout(plan, i, axis, length);
@@ -286,7 +284,7 @@ static int64_t slab_length_along(const tk_loop_plan *plan, int32_t axis) {
 }
 
 /* Prefers outer axes, which leave the longest runs. */
-static void cut_slabs(tk_loop_plan *plan) {
+void tk_cut_slabs(tk_loop_plan *plan) {
     const tk_nest *nest = &plan->nest;
     plan->slab_axis = nest->rank - 1;
     plan->slab_length = nest->axes[plan->slab_axis].length;
@@ -365,8 +363,8 @@ tensork_status tk_plan_loop(const tk_machine *machine, tk_loop_plan *plan, const
         route_operands(machine, plan, loop);
         size_blocks(plan);
         describe_block(plan);
+        tk_cut_slabs(plan);
     }
-    cut_slabs(plan);
     lay_out_sums(plan);
     return tk_plan_lane_copies(with, plan);
 }
