@@ -68,7 +68,7 @@ static void broadcasts_give_the_bits_of_dense_operands(void **state) {
         has_lanes |= ctx->machine.simd->isa != TENSORK_ISA_PORTABLE;
         const tk_caches real_caches = ctx->machine.caches;
         if (one_in(3))
-            ctx->machine.caches = (tk_caches){TK_KIB, TK_KIB};
+            ctx->machine.caches = (tk_caches){TK_KIB, TK_KIB << random_between(0, 4)};
         const int kind = round % 4;
         const tensork_dtype real = one_in(3) ? TENSORK_FLOAT64 : TENSORK_FLOAT32,
                             dtype = one_in(4) ? TENSORK_COMPLEX64 + is_double(real) : real;
@@ -119,48 +119,79 @@ static void expect_sums(const tensork_tensor *gradient, shape whole, const value
     free(sizes);
 }
 
+/* The term that one element of dout adds to a gradient of lerp, or else of mul. */
+static value term_of(bool is_lerp, int gradient, const tensork_tensor *in,
+                     const tensork_tensor *dout, int64_t index) {
+    value at[3];
+    for (int i = 0; i < 3; i++)
+        at[i] = get(&in[i], broadcast_position(shape_of(&in[i]), shape_of(dout), index));
+    if (!is_lerp)
+        return get(dout, index) * conj(at[1 - gradient]);
+    return get(dout, index) * (gradient == 0   ? 1 - at[2]
+                               : gradient == 1 ? at[2]
+                                               : conj(at[1] - at[0]));
+}
+
+static tensork_status differentiate(tensork_context *ctx, bool is_lerp, const tensork_tensor *in,
+                                    const tensork_tensor *dout, const tensork_tensor *const *d) {
+    return is_lerp ? tensork_lerp_grad(ctx, in, in + 1, in + 2, dout, d[0], d[1], d[2])
+                   : tensork_mul_grad(ctx, in, in + 1, dout, d[0], d[1]);
+}
+
+/* Returns whether the call went by lanes. A complex product may be fused on some ISAs only. */
+static bool check_gradients(bool is_lerp, tensork_dtype dtype, tensork_dtype real, shape whole) {
+    const tensork_tensor in[3] = {fenced_part(dtype, whole), fenced_part(dtype, whole),
+                                  fenced_part(real, whole)},
+                         dout = fenced_tensor(dtype, whole);
+    const bool has_fixed_bits = is_lerp || !is_complex(dtype);
+    tensork_tensor d[3];
+    const tensork_tensor *wanted[3];
+    const int surely_wanted = (int)random_between(0, is_lerp ? 2 : 1);
+    for (int i = 0; i < 3; i++) {
+        d[i] = dense_tensor(in[i].dtype, shape_of(&in[i]));
+        wanted[i] = i == surely_wanted || ((is_lerp || i < 2) && !one_in(5)) ? &d[i] : NULL;
+    }
+    for (int c = 0; c < context_count(); c++) {
+        char *before[3];
+        for (int i = 0; i < 3; i++)
+            before[i] = snapshot(&d[i]);
+        expect_ok(differentiate(context_at(c), is_lerp, in, &dout, wanted));
+        for (int i = 0; i < 3; i++)
+            (wanted[i] && (c == 0 || !has_fixed_bits) ? expect_only_elements_changed
+                                                      : expect_unchanged)(&d[i], before[i]);
+    }
+    value *terms = allocate((size_t)count_of(whole) * sizeof *terms);
+    for (int k = 0; k < 3; k++) {
+        for (int64_t i = 0; i < count_of(whole) && wanted[k]; i++)
+            terms[i] = term_of(is_lerp, k, in, &dout, i);
+        if (wanted[k])
+            expect_sums(&d[k], whole, terms);
+    }
+    free(terms);
+    expect_ok(tensork_record_begin(NULL));
+    expect_ok(differentiate(NULL, is_lerp, in, &dout, wanted));
+    const bool by_lanes = plan_says(NULL, "by sums of lanes");
+    remember_fenced();
+    close_fences();
+    release_all(&d[0], &d[1], &d[2]);
+    return by_lanes;
+}
+
 static void gradients_are_sums_of_their_terms_on_every_isa(void **state) {
     int by_lanes = 0;
-    for (int round = 0; round < rounds(400); round++) {
+    for (int round = 0; round < rounds(600); round++) {
         start_case(round);
         const tensork_dtype real = one_in(3) ? TENSORK_FLOAT64 : TENSORK_FLOAT32,
                             dtype = one_in(4) ? TENSORK_COMPLEX64 + is_double(real) : real;
-        const shape whole = short_axes(random_between(200, one_in(20) ? 150000 : 5000));
-        const tensork_tensor in[3] = {fenced_part(dtype, whole), fenced_part(dtype, whole),
-                                      fenced_part(real, whole)},
-                             dout = fenced_tensor(dtype, whole);
-        tensork_tensor d[3];
-        for (int i = 0; i < 3; i++)
-            d[i] = dense_tensor(in[i].dtype, shape_of(&in[i]));
-        for (int c = 0; c < context_count(); c++) {
-            char *before[3];
-            for (int i = 0; i < 3; i++)
-                before[i] = snapshot(&d[i]);
-            expect_ok(tensork_lerp_grad(context_at(c), in, in + 1, in + 2, &dout, d, d + 1, d + 2));
-            for (int i = 0; i < 3; i++)
-                (c == 0 ? expect_only_elements_changed : expect_unchanged)(&d[i], before[i]);
-        }
-        value *terms = allocate((size_t)count_of(whole) * sizeof *terms);
-        for (int k = 0; k < 3; k++) {
-            for (int64_t i = 0; i < count_of(whole); i++) {
-                value at[3];
-                for (int j = 0; j < 3; j++)
-                    at[j] = get(&in[j], broadcast_position(shape_of(&in[j]), whole, i));
-                terms[i] = get(&dout, i) * (k == 0   ? 1 - at[2]
-                                            : k == 1 ? at[2]
-                                                     : conj(at[1] - at[0]));
-            }
-            expect_sums(&d[k], whole, terms);
-        }
-        free(terms);
-        expect_ok(tensork_record_begin(NULL));
-        expect_ok(tensork_lerp_grad(NULL, in, in + 1, in + 2, &dout, d, d + 1, d + 2));
-        by_lanes += plan_says(NULL, "by sums of lanes");
-        remember_fenced();
-        close_fences();
-        release_all(&d[0], &d[1], &d[2]);
+        shape whole = short_axes(random_between(200, one_in(20) ? 150000 : 5000));
+        /* The first axis is the long one, and so it sometimes changes places. */
+        const int64_t other = one_in(2) ? random_between(0, whole.rank - 1) : 0,
+                      longest = whole.dims[0];
+        whole.dims[0] = whole.dims[other];
+        whole.dims[other] = longest;
+        by_lanes += check_gradients(!one_in(3), dtype, real, whole);
     }
-    assert_true(by_lanes >= rounds(400) / 6);
+    assert_true(by_lanes >= rounds(600) / 3);
 }
 
 int main(void) {

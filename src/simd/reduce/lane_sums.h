@@ -7,7 +7,10 @@
 
 /* A tile is TK_MOST_WORDS lanes on every ISA, so that all add in the same order. */
 enum { TK_TILE_BYTES = TK_MOST_WORDS * TK_WORD_BYTES, TK_MOST_TILE_PARTS = TK_TILE_BYTES / 16 };
-enum { TK_LONGEST_RUN = 16 }; /* of terms that are added in a register */
+enum {
+    TK_LONGEST_RUN = 16, /* of terms that are added in a register */
+    TK_LONGEST_ROW = 128
+};
 enum { TK_MOST_TILE_INPUTS = 4, TK_MOST_HALVINGS = 4 };
 
 /* One vector of a tile. For each input, it picks from `spans` words that begin at `starts`. */
@@ -26,10 +29,11 @@ typedef struct tk_tile {
 /* What all planes of a loop have in common. Steps are in bytes. */
 typedef struct tk_plane_layout {
     tk_formula formula;
-    /* A bit for each output, counted from the first, that is added to slots. The others have no
-     * sums, and are stored where they belong. */
+    /* These have a bit for each output, counted from the first. One that is not added to slots is
+     * stored where it belongs, since it has no sums, or is the only output and each run is a
+     * whole sum. */
     uint32_t added;
-    uint32_t held; /* those of `added` that are summed along a row, a run at a time */
+    uint32_t held; /* it is summed along a row, a run at a time */
     /* A held output's step from row to row may be less than a tile. Rows then share each slot. */
     ptrdiff_t column_steps[TK_MAX_OPERANDS], row_steps[TK_MAX_OPERANDS];
 } tk_plane_layout;

@@ -6,6 +6,7 @@
 #include "simd/math/pair_formulas.h"
 
 enum { PARTS = TK_MOST_WORDS / VEC_WORDS, MOST_OUTPUTS = 3 };
+enum { TILES_TOGETHER = TK_LONGEST_ROW }; /* which stay in the first-level cache */
 
 /* ---- Adding a plane, one vector of its tiles at a time ---- */
 
@@ -43,21 +44,13 @@ TK_INLINE void add_to_slot(variant v, const loop *l, char *slot, vec terms) {
     vec_store(slot, vec_load(slot) + (v.is_plain ? terms : vec_where(l->is_in_use, terms)));
 }
 
-#ifndef VEC_HAS_MASKS
-static __attribute__((noinline)) void store_few_words(char *dst, const vec *v, int32_t count) {
-    bytes_store_part(dst, (bytes)*v, count * TK_WORD_BYTES);
-}
-#endif
-
 TK_INLINE void store_words(char *dst, vec v, int32_t count) {
-#ifdef VEC_HAS_MASKS
-    bytes_store_part(dst, (bytes)v, count * TK_WORD_BYTES);
-#else
+#ifndef VEC_HAS_MASKS
     if (count == VEC_WORDS)
         vec_store(dst, v);
     else
-        store_few_words(dst, (const vec[]){v}, count);
 #endif
+        words_store_where(dst, (bytes)v, (1U << count) - 1);
 }
 
 TK_INLINE void deliver_term(variant v, loop *l, int output, vec term) {
@@ -105,9 +98,13 @@ TK_INLINE void add_run(variant v, loop *l, int64_t columns, int part) {
     while (--columns != 0);
     TK_UNROLL
     for (int i = 0; i < v.outputs; i++) {
-        char *slot = (char *)(l->at[v.inputs + i] & -(uintptr_t)TK_TILE_BYTES);
-        if (v.held >> i & 1)
-            add_to_slot(v, l, slot + part * VEC_BYTES, l->run_sums[i]);
+        const uintptr_t at = l->at[v.inputs + i], in_tile = (uintptr_t)part * VEC_BYTES;
+        if (!(v.held >> i & 1))
+            continue;
+        if (v.outputs > 1 || l->layout->added)
+            add_to_slot(v, l, (char *)((at & -(uintptr_t)TK_TILE_BYTES) + in_tile), l->run_sums[i]);
+        else
+            store_words((char *)(at + in_tile), l->run_sums[i], v.is_plain ? VEC_WORDS : l->lanes);
     }
 }
 
@@ -191,9 +188,21 @@ static __attribute__((noinline)) void add_part(const tk_tile_plane *plane, int p
     }
 }
 
+/* The parts of a tile share a cache line, so they take a few rows in turn. */
 static void add_plane(const tk_tile_plane *plane) {
-    for (int part = 0; part < (PARTS > 1 ? plane->tile->part_count : 1); part++)
-        add_part(plane, part);
+    if (PARTS == 1) {
+        add_part(plane, 0);
+        return;
+    }
+    const int64_t rows_together = TILES_TOGETHER / plane->columns;
+    tk_tile_plane some = *plane;
+    for (int64_t left = plane->rows; left > 0; left -= some.rows) {
+        some.rows = tk_min(left, rows_together);
+        for (int part = 0; part < plane->tile->part_count; part++)
+            add_part(&some, part);
+        for (int i = 0; i < TK_MAX_OPERANDS && left > some.rows; i++)
+            some.data[i] += some.rows * plane->layout->row_steps[i];
+    }
 }
 
 /* ---- Emptying slots ---- */

@@ -37,7 +37,7 @@ typedef struct tk_tile_axis {
 typedef struct tk_slot_reach {
     int32_t axis;
     int64_t period;
-    int64_t count; /* of slots */
+    int64_t count; /* of slots, which is 0 if each run is a whole sum and can be stored */
     /* If this is not 0, the slots form a *queue*, for an output that is summed along both axes of
      * a plane. So many rows share a slot, and the next rows take the next one, from plane to plane.
      * `axis` is then the first along which the output moves. */

@@ -4,6 +4,8 @@
 
 enum {
     FEWEST_ELEMENTS = 256,
+    LONG_ROW_BYTES = 512,
+    MANY_ROWS = 64,
     STREAMED_BYTES = 16 * TK_MIB /* of outputs; a route cannot depend on the size of the cache */
 };
 
@@ -85,14 +87,20 @@ static bool sort_outputs(planner *p) {
     return true;
 }
 
-/* Where most outputs have no sums, blocks can stream them, and can fill their vectors better. */
+/* Blocks are better at adding many long rows into one, if they have no other output to look after.
+ * Where most outputs have no sums, blocks can stream them, and can fill their vectors better. */
 static bool suits_blocks(const planner *p) {
+    const tk_nest *nest = &p->plan->nest;
     const int64_t width = tk_width(tk_floating_dtype(p->loop->is_double, p->loop->is_complex));
+    if (p->loop->count == p->loop->inputs + 1)
+        return nest->axes[0].length >= LONG_ROW_BYTES / width &&
+               nest->axes[0].step[p->loop->inputs] != 0 &&
+               nest->axes[1].step[p->loop->inputs] == 0 && nest->axes[1].length > MANY_ROWS;
     int32_t summed_outputs = 0;
     for (int32_t output = 0; output < TK_MAX_OUTPUTS; output++)
         summed_outputs += p->tiled.outputs[output].has_sums;
     return p->stored_outputs > summed_outputs &&
-           (tk_nest_count(&p->plan->nest, 0) >= STREAMED_BYTES / width / p->stored_outputs ||
+           (tk_nest_count(nest, 0) >= STREAMED_BYTES / width / p->stored_outputs ||
             p->items.count * p->items.words < TK_MOST_WORDS * 3 / 4);
 }
 
@@ -169,27 +177,24 @@ static void set_steps(tk_lane_sum_plan *s, const tk_nest *tiles, int32_t operand
 }
 
 /* Slots are dense in the order of the axes. */
-static void lay_out_slots(planner *p, const tk_slot_choice *chosen, int32_t output,
+static void lay_out_slots(planner *p, const tk_slot_reach *reach, int32_t output,
                           tk_lane_sum_plan *s) {
     const int32_t operand = p->plan->inputs + output;
     tk_nest *tiles = &p->tiled.tiles;
-    s->slots[output].reach = chosen->reach;
+    s->slots[output].reach = *reach;
     int64_t slot_step = TK_TILE_BYTES;
     for (int32_t axis = 0; axis < s->rank; axis++) {
         int64_t *step = &tiles->axes[axis].step[operand];
         if (*step != 0) {
             *step = slot_step;
-            slot_step *= axis < chosen->reach.axis ? tiles->axes[axis].length : s->axes[axis].chunk;
+            slot_step *= axis < reach->axis ? tiles->axes[axis].length : s->axes[axis].chunk;
         }
         s->axes[axis].slot_steps[output] = (ptrdiff_t)*step;
     }
-    set_steps(s, tiles, operand, chosen->reach.axis);
-    if (chosen->reach.queued_rows > 0)
-        s->layout.row_steps[operand] = (ptrdiff_t)(TK_TILE_BYTES / chosen->reach.queued_rows);
+    set_steps(s, tiles, operand, reach->axis);
+    if (reach->queued_rows > 0)
+        s->layout.row_steps[operand] = (ptrdiff_t)(TK_TILE_BYTES / reach->queued_rows);
     s->layout.added |= 1U << output;
-    s->layout.held |= s->layout.column_steps[operand] == 0 ? 1U << output : 0;
-    if (chosen->is_direct)
-        p->plan->operands[operand].route = TK_DIRECT;
 }
 
 static void lay_out_walk(planner *p, tk_lane_sum_plan *s) {
@@ -199,10 +204,16 @@ static void lay_out_walk(planner *p, tk_lane_sum_plan *s) {
     for (int32_t axis = 0; axis < s->rank; axis++)
         s->axes[axis] = (tk_tile_axis){.chunk = tk_chunk_along(&chosen, axis)};
     for (int32_t i = 0; i < p->plan->count; i++) {
-        if (p->plan->operands[i].route == TK_SUMMED)
-            lay_out_slots(p, &chosen.slots[i - p->plan->inputs], i - p->plan->inputs, s);
+        const int32_t output = i - p->plan->inputs;
+        const bool has_sums = p->plan->operands[i].route == TK_SUMMED;
+        if (has_sums && chosen.slots[output].reach.count > 0)
+            lay_out_slots(p, &chosen.slots[output].reach, output, s);
         else
             set_steps(s, &p->tiled.tiles, i, s->rank);
+        if (has_sums && s->layout.column_steps[i] == 0)
+            s->layout.held |= 1U << output;
+        if (has_sums && chosen.slots[output].is_direct)
+            p->plan->operands[i].route = TK_DIRECT;
     }
 }
 

@@ -1,7 +1,7 @@
 /* Chooses the two axes of a plane, and what each output's slots cover, by trying every pair. */
 #include "strided/loop/lane_sums/lane_sums.h"
 
-enum { LONGEST_CHUNK = 4 * TK_LONGEST_RUN };
+enum { LONGEST_CHUNK = 4 * TK_LONGEST_RUN }; /* of an axis along which an output is summed */
 
 static bool is_summed_along(const tk_tiled_loop *loop, int32_t output, int32_t axis) {
     return loop->tiles.axes[axis].step[loop->inputs + output] == 0;
@@ -16,9 +16,16 @@ static int64_t chunks_along(const tk_tiled_loop *loop, const tk_plane_choice *pl
     return tk_ceil_div(loop->tiles.axes[axis].length, tk_chunk_along(plane, axis));
 }
 
+static int64_t most_columns(const tk_tiled_loop *loop, int32_t axis) {
+    for (int32_t output = 0; output < TK_MAX_OUTPUTS; output++)
+        if (loop->outputs[output].has_sums && is_summed_along(loop, output, axis))
+            return LONGEST_CHUNK;
+    return TK_LONGEST_ROW;
+}
+
 /* An output that moves along a row has a slot for each column, and perhaps for each tile. */
-static void size_plane(const tk_tiled_loop *loop, tk_plane_choice *plane, int64_t most_columns) {
-    plane->columns = even_chunk(loop->tiles.axes[plane->column_axis].length, most_columns);
+static void size_plane(const tk_tiled_loop *loop, tk_plane_choice *plane, int64_t longest_row) {
+    plane->columns = even_chunk(loop->tiles.axes[plane->column_axis].length, longest_row);
     int64_t most_rows = LONGEST_CHUNK;
     for (int32_t output = 0; output < TK_MAX_OUTPUTS; output++)
         if (loop->outputs[output].has_sums && !is_summed_along(loop, output, plane->column_axis))
@@ -98,6 +105,16 @@ static bool completes_sums(const tk_tiled_loop *loop, const tk_plane_choice *pla
     return reach->queued_rows == 0;
 }
 
+static bool completes_sums_in_runs(const tk_tiled_loop *loop, const tk_plane_choice *plane,
+                                   int32_t output) {
+    for (int32_t axis = 0; axis < loop->tiles.rank; axis++)
+        if (is_summed_along(loop, output, axis) &&
+            loop->tiles.axes[axis].length > (axis == plane->column_axis ? TK_LONGEST_RUN : 1))
+            return false;
+    return loop->tiles.operands == loop->inputs + 1 && loop->outputs[output].may_be_direct &&
+           loop->outputs[output].halvings == 0 && is_summed_along(loop, output, plane->column_axis);
+}
+
 /* ---- Costs, in cycles for each tile ---- */
 
 /* The cycles that each kind of work takes. Halving or doubling one moves the mean speed on random
@@ -157,12 +174,16 @@ static double cost_of_disorder(const tk_tiled_loop *loop, const tk_plane_choice 
 }
 
 /* Completes a choice whose axes are set, and returns its cost. */
-static double try_plane(const tk_tiled_loop *loop, tk_plane_choice *plane, int64_t most_columns) {
-    size_plane(loop, plane, most_columns);
+static double try_plane(const tk_tiled_loop *loop, tk_plane_choice *plane, int64_t longest_row) {
+    size_plane(loop, plane, longest_row);
     double cost = cost_of_starts(loop, plane) + cost_of_disorder(loop, plane);
     for (int32_t output = 0; output < TK_MAX_OUTPUTS; output++) {
         if (!loop->outputs[output].has_sums)
             continue;
+        if (completes_sums_in_runs(loop, plane, output)) {
+            plane->slots[output] = (tk_slot_choice){.is_direct = true};
+            continue;
+        }
         plane->slots[output] = choose_slots(loop, plane, output);
         plane->slots[output].is_direct =
             loop->outputs[output].may_be_direct && completes_sums(loop, plane, output);
@@ -179,7 +200,8 @@ tk_plane_choice tk_choose_plane(const tk_tiled_loop *loop) {
         tk_plane_choice plane = {.column_axis = pair / rank, .row_axis = pair % rank};
         if (plane.row_axis == plane.column_axis)
             continue;
-        for (int64_t most = TK_LONGEST_RUN; most <= LONGEST_CHUNK; most *= 2) {
+        for (int64_t most = TK_LONGEST_RUN; most <= most_columns(loop, plane.column_axis);
+             most *= 2) {
             const double cost = try_plane(loop, &plane, most);
             if (cost < least) {
                 least = cost;
