@@ -15,8 +15,8 @@ typedef enum tk_work {
     TK_COLUMN_CALL, /* calling a micro-kernel for columns, shared by their vectors */
     TK_LEVEL_CALL,  /* running one level of a row */
     TK_REAL_ENDS,   /* DC, Nyquist and the last vector of a real row */
-    TK_MATRIX_ENDS, /* the set-up and the stores of a product with a matrix */
-    TK_FOLDED_ENDS, /* bin 0 and the set-up of a folded transform */
+    TK_SHORT_ENDS,  /* the set-up and the stores of a matrix, or of a short folded line */
+    TK_FOLDED_ENDS, /* bin 0 and the set-up of any other folded transform */
 
     /* One arithmetic instruction or shuffle of a butterfly, by the loop that it is in. */
     TK_LONE_OPERATION,

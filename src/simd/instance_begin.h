@@ -21,6 +21,8 @@
 /* Without this, branches that each end in stores would copy all their registers, to share one set
  * of stores. */
 #pragma GCC optimize("no-tree-sink")
+/* Without this, the values that a short loop leaves would be worked out again after it. */
+#pragma GCC optimize("no-tree-scev-cprop")
 #else
 /* A shared loop may have a count that is not constant. A request to unroll it is only a hint. */
 #pragma clang diagnostic ignored "-Wpass-failed"

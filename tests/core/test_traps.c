@@ -50,8 +50,11 @@ static tensork_status call_with_traps(const entry *e, const tensork_tensor *cons
     tensork_context *ctx = new_context();
     set_traps();
     const tensork_status status = e->call(ctx, tensors);
+    const bool leaves_upper_halves = are_upper_halves_in_use();
     if (clear_traps())
         fail_msg("%s raised an exception", e->name);
+    if (leaves_upper_halves)
+        fail_msg("%s left the upper halves of the registers in use", e->name);
     tensork_context_destroy(ctx);
     return status;
 }

@@ -3,11 +3,17 @@
 #ifndef TESTS_TRAPS_H
 #define TESTS_TRAPS_H
 
+#include "os/common.h"
+
 #include <fenv.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 #include <string.h>
+
+#ifdef __x86_64__
+#include <cpuid.h>
+#endif
 
 enum { TRAPPED = FE_INVALID | FE_OVERFLOW | FE_DIVBYZERO };
 
@@ -39,6 +45,26 @@ static inline int clear_traps(void) {
     (void)fedisableexcept(TRAPPED);
 #endif
     return raised;
+}
+
+/* Whether AVX code has left the upper halves of the registers in use, which slows the SSE code that
+ * follows. It is false where the CPU cannot tell. A sanitized build does not clear them. */
+static inline bool are_upper_halves_in_use(void) {
+#if defined(__x86_64__) && !defined(TK_SANITIZED)
+    enum { STATE_LEAF = 0xd, CAN_TELL = 1 << 2, UPPER_HALVES = 1 << 2 | 1 << 6 };
+    static int can_tell = -1;
+    unsigned a, b, c, d, before, after;
+    if (can_tell < 0)
+        can_tell = __builtin_cpu_supports("avx2") &&
+                   __get_cpuid_count(STATE_LEAF, 1, &a, &b, &c, &d) && (a & CAN_TELL);
+    if (!can_tell)
+        return false;
+    __asm__ volatile("xgetbv" : "=a"(before), "=d"(d) : "c"(1));
+    __asm__ volatile("vzeroupper; xgetbv" : "=a"(after), "=d"(d) : "c"(1));
+    return before & ~after & UPPER_HALVES;
+#else
+    return false;
+#endif
 }
 
 #endif

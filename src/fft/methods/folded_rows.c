@@ -13,24 +13,25 @@ bool tk_can_fold(const tk_planner *planner, tk_dft_spec spec, int64_t length) {
            length <= TK_LONGEST_FOLDED;
 }
 
-double tk_folded_cost(const tk_planner *planner, tk_dft_spec spec, int64_t length, bool is_real) {
+static int64_t most_in_block(const tk_planner *planner, tk_dft_spec spec) {
+    return tk_fft_kernels_for(spec.simd, planner->is_double)
+        .primes->folded_vectors[tk_is_odd_real(spec)];
+}
+
+double tk_folded_cost(const tk_planner *planner, tk_dft_spec spec, int64_t length) {
     const int64_t pairs = length / 2, vectors = tk_ceil_div(pairs, tk_lanes(planner, spec)),
-                  blocks = tk_ceil_div(
-                      vectors,
-                      tk_fft_kernels_for(spec.simd, planner->is_double).primes->folded_vectors),
+                  blocks = tk_ceil_div(vectors, most_in_block(planner, spec)),
                   table_points = pairs * vectors * tk_lanes(planner, spec);
-    return (double)(is_real ? 1 : 2) *
+    return (double)(tk_is_odd_real(spec) ? 1 : 2) *
                ((double)(pairs * vectors) * tk_price(planner, spec, TK_FOLDED_TERM) +
                 (double)vectors * tk_price(planner, spec, TK_FOLDED_VECTOR)) +
            (double)(pairs * blocks) * tk_price(planner, spec, TK_FOLDED_ROW) +
-           tk_cache_cost(planner, spec, table_points, table_points * planner->width) +
-           tk_price(planner, spec, TK_FOLDED_ENDS);
+           tk_cache_cost(planner, spec, table_points, table_points * planner->width);
 }
 
 const char *tk_new_folded_table(tk_planner *planner, tk_dft_spec spec, int64_t length) {
     const int64_t pairs = length / 2, lanes = tk_lanes(planner, spec),
-                  vectors = tk_ceil_div(pairs, lanes),
-                  block = tk_fft_kernels_for(spec.simd, planner->is_double).primes->folded_vectors;
+                  vectors = tk_ceil_div(pairs, lanes), most = most_in_block(planner, spec);
     char *table = tk_new_table(planner, pairs * vectors * lanes);
     if (!table)
         return NULL;
@@ -41,9 +42,10 @@ const char *tk_new_folded_table(tk_planner *planner, tk_dft_spec spec, int64_t l
         roots[k] = tk_conjugate(root);
     }
     int64_t index = 0;
-    for (int64_t first = 0; first < vectors; first += block) {
+    for (int64_t first = 0, block = 0; first < vectors; first += block) {
+        block = tk_folded_block(vectors - first, most);
         for (int64_t j = 1; j <= pairs; j++) {
-            for (int64_t vector = first; vector < tk_min(first + block, vectors); vector++) {
+            for (int64_t vector = first; vector < first + block; vector++) {
                 int64_t power = j * (1 + tk_min(vector * lanes, pairs - lanes)) % length;
                 for (int64_t lane = 0; lane < lanes; lane++) {
                     tk_put(planner, table, index++, roots[power]);
@@ -55,13 +57,24 @@ const char *tk_new_folded_table(tk_planner *planner, tk_dft_spec spec, int64_t l
     return table;
 }
 
+/* Returns the index of a line's kernels, which is 0 unless it is short enough to have its own. */
+static int64_t kernel_index(const tk_planner *planner, tk_dft_spec spec) {
+    const int64_t vectors = tk_ceil_div(spec.length / 2, tk_lanes(planner, spec));
+    const bool has_own =
+        spec.length % 2 == 1 && vectors <= TK_MOST_SHORT_FOLDED &&
+        tk_fft_kernels_for(spec.simd, planner->is_double).primes->folded[vectors][TK_C2C];
+    return has_own ? vectors : 0;
+}
+
 static void propose(tk_planner *planner, tk_dft_spec spec, tk_choice *best) {
     const int64_t n = tk_points_of(spec);
     if (!tk_is_rows(spec.form) || !tk_can_fold(planner, spec, n) ||
         (n > LONGEST_WITH_SMALL_PRIMES && tk_without_factors_to(n, SMALLEST_LARGE_PRIME - 1) == 1))
         return;
     tk_offer(best, 0,
-             tk_folded_cost(planner, spec, n, tk_is_odd_real(spec)) +
+             tk_folded_cost(planner, spec, n) +
+                 tk_price(planner, spec,
+                          kernel_index(planner, spec) > 0 ? TK_SHORT_ENDS : TK_FOLDED_ENDS) +
                  (n < spec.length ? tk_untangling_cost(planner, spec) : 0));
 }
 
@@ -70,8 +83,8 @@ static const tk_dft *build(tk_planner *planner, tk_dft_spec spec, int64_t unused
     const bool untangles = tk_points_of(spec) < spec.length;
     tk_line_tables tables = {.twiddles = tk_new_folded_table(planner, spec, tk_points_of(spec))};
     tables.untangling = untangles ? tk_new_untangling_factors(planner, spec.length) : NULL;
-    return tk_new_line_dft(planner, spec,
-                           tk_fft_kernels_for(spec.simd, planner->is_double).primes->folded, tables,
+    const tk_prime_kernels *kernels = tk_fft_kernels_for(spec.simd, planner->is_double).primes;
+    return tk_new_line_dft(planner, spec, kernels->folded[kernel_index(planner, spec)], tables,
                            untangles);
 }
 

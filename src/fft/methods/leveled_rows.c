@@ -35,7 +35,8 @@ static double head_cost(const tk_planner *planner, const tk_layout *l, bool is_f
     const int64_t radix = l->radices[0];
     const double groups = (double)tk_ceil_div(l->rows, l->lanes * butterflies_per_lane(l));
     if (is_folded)
-        return (double)l->rows * tk_folded_cost(planner, spec, radix, is_odd) +
+        return (double)l->rows * (tk_folded_cost(planner, spec, radix) +
+                                  tk_price(planner, spec, TK_FOLDED_ENDS)) +
                groups * (double)radix * tk_price(planner, spec, TK_SWEEP);
     const double stored = (double)(is_odd ? 2 * l->padded + l->kept : l->padded);
     return groups * ((double)radix * tk_collision_cost(planner, spec, radix, head_leg(l)) +

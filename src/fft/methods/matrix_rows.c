@@ -14,7 +14,7 @@ static int64_t vectors_of(const tk_planner *planner, tk_dft_spec spec, tk_line_k
 double tk_matrix_cost(const tk_planner *planner, tk_dft_spec spec, int64_t terms, int64_t vectors) {
     return (double)terms * ((double)vectors * tk_price(planner, spec, TK_MATRIX_TERM) +
                             tk_price(planner, spec, TK_MATRIX_ROW)) +
-           tk_price(planner, spec, TK_MATRIX_ENDS);
+           tk_price(planner, spec, TK_SHORT_ENDS);
 }
 
 static void propose(tk_planner *planner, tk_dft_spec spec, tk_choice *best) {

@@ -25,7 +25,7 @@ static inline void tk_put_factor(const tk_planner *planner, char *factors, int64
 /* Whether there is a folded transform of that length, on the spec's vectors; what it costs; and its
  * table. */
 bool tk_can_fold(const tk_planner *planner, tk_dft_spec spec, int64_t length);
-double tk_folded_cost(const tk_planner *planner, tk_dft_spec spec, int64_t length, bool is_real);
+double tk_folded_cost(const tk_planner *planner, tk_dft_spec spec, int64_t length);
 const char *tk_new_folded_table(tk_planner *planner, tk_dft_spec spec, int64_t length);
 
 /* ---- Shared by those that use butterflies ---- */

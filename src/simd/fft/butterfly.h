@@ -211,6 +211,26 @@ TK_INLINE void butterfly_odd(point *x, int radix, rotation by) {
     }
 }
 
+#ifdef VEC_LACKS_FMA
+/* Without FMA the products count too. The two cosines of a fifth are -1/4 +- sqrt(5) / 4, which
+ * saves two of them, and brings in no further rounded constant. */
+TK_INLINE void butterfly_5(point *x, rotation by) {
+    const real half_gap = (real)0.55901699437494742410, first = odd_sine(1, 5),
+               second = odd_sine(2, 5);
+    const point outer = sum_of(x[1], x[4]), inner = sum_of(x[2], x[3]),
+                total = sum_of(outer, inner), a = difference_of(x[1], x[4]),
+                b = difference_of(x[2], x[3]);
+    point cosines[2];
+    plus_and_minus(plus_times(x[0], (real)-0.25, total), half_gap, difference_of(outer, inner),
+                   &cosines[0], &cosines[1]);
+    x[0] = sum_of(x[0], total);
+    cross(cosines[0], 1, plus_times((point){a.re * first, a.im * first}, second, b), by, &x[1],
+          &x[4]);
+    cross(cosines[1], 1, plus_times((point){a.re * second, a.im * second}, -first, b), by, &x[2],
+          &x[3]);
+}
+#endif
+
 /* ---- Any radix ---- */
 
 TK_INLINE void butterfly_of_one_prime(point *x, int radix, rotation by) {
@@ -218,6 +238,9 @@ TK_INLINE void butterfly_of_one_prime(point *x, int radix, rotation by) {
     case 1: break;
     case 2: butterfly_2(x); break;
     case 4: butterfly_4(x, by); break;
+#ifdef VEC_LACKS_FMA
+    case 5: butterfly_5(x, by); break;
+#endif
     case 8: butterfly_8(x, by); break;
     case 16: butterfly_16(x, by); break;
     default: butterfly_odd(x, radix, by);

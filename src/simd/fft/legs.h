@@ -44,8 +44,13 @@ TK_INLINE void transpose_outputs(vec square[VEC_PAIRS], const vec *x, int radix,
 
 enum { TWIDDLE_BYTES = 2 * VEC_BYTES }; /* a vector of factors; see lines.h */
 
+/* A table's vectors are aligned. SSE needs to know that, to take one as an operand. */
+TK_INLINE vec load_from_table(const char *at) {
+    return VEC_BYTES == 16 ? *(const vec *)at : vec_load(at);
+}
+
 TK_INLINE vec twiddled(vec x, const char *factors) {
-    return vec_multiply_by_parts(x, vec_load(factors), vec_load(factors + VEC_BYTES));
+    return vec_multiply_by_parts(x, load_from_table(factors), load_from_table(factors + VEC_BYTES));
 }
 
 #endif

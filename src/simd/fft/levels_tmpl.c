@@ -277,31 +277,33 @@ static void unfold(const tk_line_job *job, const char *work, char *dst, vec scal
     }
 }
 
-static void transform_odd(const tk_line_job *job, const char *src, char *dst, char *work, vec scale,
-                          const uintptr_t ahead[2]) {
+/* The factors are no vector, because after a call that takes one, gcc forgets to clear the upper
+ * halves of the registers. The caller's SSE code would then be several times slower. */
+static void transform_odd(const tk_line_job *job, const char *src, char *dst, char *work,
+                          real real_factor, real imaginary_factor, const uintptr_t ahead[2]) {
     const tk_level *head = job->tables.levels, *last = job->tables.last_level;
     head->run_head(head, src, work, false, ahead[0]);
     tk_run_levels_below(head + 1, last, work);
     last->run(last, work, work, NULL, ahead[1]);
-    unfold(job, work, dst, scale);
+    unfold(job, work, dst, vec_pair(real_factor, imaginary_factor));
 }
 
 /* Bins become a signal by way of the Hartley transform, which is its own inverse. */
 TK_INLINE tensork_status by_odd_levels(const tk_line_job *job, const char *src, char *dst,
                                        char *scratch, tk_line_kind kind) {
     const int64_t count = job->tables.length / 2 + 1;
-    const real weight = *(const real *)&job->dc_nyquist_weight;
+    const real *scale = (const real *)&job->scale, weight = *(const real *)&job->dc_nyquist_weight;
     real *bins = (real *)(scratch + job->tables.last_level->bytes);
     for (int64_t left = job->lines;; src += job->src_pitch, dst += job->dst_pitch) {
         const uintptr_t ahead[] = {ahead_of(src, job->src_ahead), ahead_of(dst, job->dst_ahead)};
         if (kind == TK_R2C) {
-            transform_odd(job, src, dst, scratch, vec_of(&job->scale) / 2, ahead);
+            transform_odd(job, src, dst, scratch, scale[0] / 2, scale[1] / 2, ahead);
             ((real *)dst)[0] *= weight;
             ((real *)dst)[1] = 0;
         } else {
             hartley_row(bins, (const real *)src, count, job->conjugates ? 1 : -1, weight);
-            transform_odd(job, (char *)bins, (char *)bins, scratch,
-                          vec_splat(*(const real *)&job->scale / 2), ahead);
+            transform_odd(job, (char *)bins, (char *)bins, scratch, scale[0] / 2, scale[0] / 2,
+                          ahead);
             hartley_row((real *)dst, bins, count, 1, 1);
         }
         if (--left == 0)

@@ -18,6 +18,7 @@ enum {
     TK_FINE_POINTS = 32, /* see tk_level.coarse */
     TK_LONGEST_FOLDED =
         173, /* FFTW sums by the definition up to here, so we keep to its accuracy */
+    TK_MOST_SHORT_FOLDED = 4, /* vectors of bins, in a folded line that has kernels of its own */
     TK_MOST_REGISTER_VECTORS = 16, /* of a line that stays in registers */
     TK_MOST_MATRIX_VECTORS = 8,    /* of a result that is found by the definition */
 };
@@ -211,14 +212,22 @@ typedef struct tk_rader_tables {
 
 /* A *folded* transform is the definition, for an odd length n = 2 h + 1 with h at least the pairs
  * in a vector. primes_tmpl.c derives it. Its table has (cos, sin) of 2 pi j k / n, for j and k from
- * 1 to h. The vectors lie along k, and the last slides back. They come in blocks of up to
- * `folded_vectors`, and each block has its vectors for each j in turn. */
+ * 1 to h. The vectors lie along k, and the last slides back. They come in blocks, and each block
+ * has its vectors for each j in turn. */
 typedef struct tk_prime_kernels {
-    /* A real line may also have twice such a length. Its `untangling` is then as for levels. */
-    tk_line_fn folded[TK_LINE_KINDS];
+    /* The first of these serve any line. A real one may also have twice such a length, and its
+     * `untangling` is then as for levels. The others are quicker, and serve an odd line that has so
+     * many vectors of bins. They are NULL for some. */
+    tk_line_fn folded[TK_MOST_SHORT_FOLDED + 1][TK_LINE_KINDS];
     tk_head_fn folded_head, folded_real_head; /* with one offset for each butterfly */
     tk_line_fn by_rader[TK_LINE_KINDS];
-    int64_t folded_vectors;
+    int64_t folded_vectors[2]; /* the most in a block, for a complex and for a real line */
 } tk_prime_kernels;
+
+/* Returns how many of the vectors that are left make the next block. The last two blocks share
+ * evenly, since a very small one would wait for its own additions. */
+static inline int64_t tk_folded_block(int64_t left, int64_t most) {
+    return left <= most ? left : left < 2 * most ? (left + 1) >> 1 : most;
+}
 
 #endif

@@ -14,27 +14,35 @@
 #include "simd/fft/large_radix.h"
 #include "simd/fft/untangle.h"
 
-/* Even and odd terms have sums of their own, which hides latency and lessens the error. */
-enum { BLOCK = VEC_REGISTERS == 32 ? 4 : 3, MOST_PAIRS = TK_LONGEST_FOLDED / 2 };
+/* Even and odd terms have sums of their own, which hides latency and lessens the error. A complex
+ * line has twice the sums of a real one, and so room for fewer vectors of bins. */
+enum {
+    COMPLEX_BLOCK = VEC_REGISTERS == 32 ? 4 : 3,
+    REAL_BLOCK = TK_IS_FALLBACK ? 3 : 6,
+    MOST_PAIRS = TK_LONGEST_FOLDED / 2
+};
+
+/* The terms of one line, or of a vector of lines. Any beyond h are never used. */
+typedef vec term_row[MOST_PAIRS + 1];
 
 /* One folded transform. */
 typedef struct folded {
+    int64_t length;
+    /* The term for j = 1. A complex line's other terms are one term_row after its first. */
+    const char *terms;
+    int64_t term_step;
+    char *dst;  /* of bin 0, which is left to the caller */
     vec first;  /* x[0], in every pair */
     vec factor; /* for the results */
     vec turn;
-    const char *table;
-    int64_t length;
-    const char *terms[2]; /* the terms for j = 1; a real line uses only terms[0] */
-    int64_t term_step;
-    char *dst; /* of bin 0, which is left to the caller */
 } folded;
 
 /* ---- The sums ---- */
 
-TK_INLINE const char *add_term(const folded *f, const char *table, int64_t at, two_vectors *sums,
-                               int count, bool is_real) {
-    const vec a = vec_load_pair((const real *)(f->terms[0] + at)),
-              b = is_real ? a : vec_load_pair((const real *)(f->terms[1] + at));
+TK_INLINE const char *add_term(const char *table, const char *term, two_vectors *sums, int count,
+                               bool is_real) {
+    const vec a = vec_load_pair((const real *)term),
+              b = is_real ? a : vec_load_pair((const real *)(term + sizeof(term_row)));
     TK_UNROLL
     for (int i = 0; i < count; i++, table += VEC_BYTES) {
         const vec roots = is_real ? vec_load(table) : vec_opaque(vec_load(table));
@@ -46,54 +54,69 @@ TK_INLINE const char *add_term(const folded *f, const char *table, int64_t at, t
 
 /* `count` vectors of bins from bin k on, and their mirror images. Returns the next block's table.
  */
-TK_INLINE const char *find_block(const folded *f, const char *table, int64_t k, int count,
-                                 bool is_real) {
-    const int64_t n = f->length, pairs = n / 2, step = f->term_step;
-    two_vectors even[BLOCK], odd[BLOCK];
+TK_INLINE const char *find_block(folded f, const char *table, int64_t k, int count, bool is_real) {
+    const int64_t pairs = f.length >> 1;
+    two_vectors even[REAL_BLOCK], odd[REAL_BLOCK];
     TK_UNROLL
     for (int i = 0; i < count; i++)
         even[i] = odd[i] = (two_vectors){{0}, {0}};
-    int64_t at = 0;
-    for (; at < (pairs - 1) * step; at += 2 * step)
-        table = add_term(f, add_term(f, table, at, even, count, is_real), at + step, odd, count,
-                         is_real);
-    if (pairs % 2)
-        table = add_term(f, table, at, even, count, is_real);
+    const char *term = f.terms;
+    int64_t left = pairs;
+    do {
+        table = add_term(table, term, even, count, is_real);
+        table = add_term(table, term + f.term_step, odd, count, is_real);
+        term += 2 * f.term_step;
+    } while ((left -= 2) > 1);
+    if (pairs & 1)
+        table = add_term(table, term, even, count, is_real);
     TK_UNROLL
-    for (int i = 0; i < count; i++) {
-        const int64_t bin = tk_min(k + i * VEC_PAIRS, pairs + 1 - VEC_PAIRS);
+    for (int i = 0; i < count; i++, k += VEC_PAIRS) {
+        const int64_t bin = i + 1 < count ? k : tk_min(k, pairs + 1 - VEC_PAIRS);
         two_vectors sums = {even[i].first + odd[i].first, even[i].second + odd[i].second};
         if (is_real) {
-            vec_store(f->dst + bin * PAIR_BYTES, (f->first + sums.first) * f->factor);
+            vec_store(f.dst + bin * PAIR_BYTES, (f.first + sums.first) * f.factor);
             continue;
         }
         vec_exchange_parts(&sums.first, &sums.second);
         vec own, image;
-        add_and_subtract(f->first + sums.first, f->turn, sums.second, &own, &image);
-        vec_store(f->dst + bin * PAIR_BYTES, own * f->factor);
-        vec_store(f->dst + (n + 1 - VEC_PAIRS - bin) * PAIR_BYTES,
-                  vec_reverse_pairs(image * f->factor));
+        add_and_subtract(f.first + sums.first, f.turn, sums.second, &own, &image);
+        vec_store(f.dst + bin * PAIR_BYTES, own * f.factor);
+        vec_store(f.dst + (f.length + 1 - VEC_PAIRS - bin) * PAIR_BYTES,
+                  vec_reverse_pairs(image * f.factor));
     }
     return table;
 }
 
-TK_INLINE void find_bins_as(const folded *f, bool is_real) {
-    const char *table = f->table;
-    int64_t k = 1, left = (f->length / 2 + VEC_PAIRS - 1) / VEC_PAIRS;
-    for (; left >= BLOCK; left -= BLOCK, k += BLOCK * VEC_PAIRS)
-        table = find_block(f, table, k, BLOCK, is_real);
-    TK_UNROLL
-    for (int count = 1; count < BLOCK; count++)
-        if (left == count)
-            (void)find_block(f, table, k, count, is_real);
+TK_INLINE int64_t vectors_of_bins(int64_t length) {
+    return (int64_t)((uint64_t)(length + VEC_REALS - 3) / VEC_REALS);
 }
 
-static __attribute__((noinline)) void find_complex_bins(const folded *restrict f) {
-    find_bins_as(f, false);
+TK_INLINE void find_bins(folded f, const char *table, bool is_real) {
+    const int most = is_real ? REAL_BLOCK : COMPLEX_BLOCK;
+    int64_t k = 1, left = vectors_of_bins(f.length);
+    do {
+        const int64_t count = tk_folded_block(left, most);
+        TK_UNROLL
+        for (int known = 1; known <= most; known++)
+            if (count == known)
+                table = find_block(f, table, k, known, is_real);
+        k += count * VEC_PAIRS;
+        left -= count;
+    } while (left > 0);
 }
 
-static __attribute__((noinline)) void find_real_bins(const folded *restrict f) {
-    find_bins_as(f, true);
+/* These two take a folded transform field by field, so that it stays in registers. */
+static __attribute__((noinline)) void find_complex_bins(const char *table, int64_t length,
+                                                        const void *terms, int64_t term_step,
+                                                        char *dst, vec first, vec factor,
+                                                        vec turn) {
+    find_bins((folded){length, terms, term_step, dst, first, factor, turn}, table, false);
+}
+
+static __attribute__((noinline)) void find_real_bins(const char *table, int64_t length,
+                                                     const void *terms, int64_t term_step,
+                                                     void *dst, vec first, vec factor) {
+    find_bins((folded){length, terms, term_step, dst, first, .factor = factor}, table, true);
 }
 
 /* ---- Whole lines ---- */
@@ -112,53 +135,67 @@ TK_INLINE vec add_pairs(vec v) {
     return v;
 }
 
-/* Terms beyond h are folded too, and never used. */
-typedef vec term_row[MOST_PAIRS / VEC_PAIRS + 3];
-
-static void complex_line(const tk_line_job *job, int64_t n, const char *src, char *dst,
-                         real scale) {
+/* The last vector of terms reaches beyond h, and only the lanes before that count towards bin 0.
+ * `vectors` is how many vectors of bins a short line has, and 0 for any line. */
+TK_INLINE void fold_complex_line(const tk_line_job *job, int64_t n, const char *src, char *dst,
+                                 real scale, int vectors) {
     term_row terms[2];
-    vec total = {0};
-    for (int64_t j = 0; j < n / 2; j += VEC_PAIRS) {
-        const vec a = vec_load(src + (j + 1) * PAIR_BYTES),
-                  b = vec_reverse_pairs(vec_load(src + (n - j - VEC_PAIRS) * PAIR_BYTES));
-        const two_vectors term = term_of(a + b, a - b);
-        terms[0][j / VEC_PAIRS] = term.first;
-        terms[1][j / VEC_PAIRS] = term.second;
-        total += vec_where(vec_first_lanes(n - 1 - 2 * j), a + b);
+    const int64_t count = vectors > 0 ? vectors : vectors_of_bins(n);
+    vec total = vec_splat(-(real)0), sum = total;
+    for (int64_t i = 0; i < count; i++) {
+        const vec a = vec_load(src + PAIR_BYTES + i * VEC_BYTES),
+                  b = vec_reverse_pairs(vec_load(src + n * PAIR_BYTES - (i + 1) * VEC_BYTES));
+        total += sum;
+        sum = a + b;
+        const two_vectors both = term_of(sum, a - b);
+        terms[0][i] = both.first;
+        terms[1][i] = both.second;
     }
-    const folded f = {.first = vec_load_pair((const real *)src),
-                      .factor = vec_splat(scale),
-                      .turn = job->conjugates ? turn_of(1) : turn_of(-1),
-                      .table = job->tables.twiddles,
-                      .length = n,
-                      .terms = {(char *)terms[0], (char *)terms[1]},
-                      .term_step = PAIR_BYTES,
-                      .dst = dst};
-    find_complex_bins(&f);
-    vec_store_some(dst, (f.first + add_pairs(total)) * scale, 2);
+    total += vec_where(vec_first_lanes(n - 1 - (count - 1) * VEC_REALS), sum);
+    const folded f = {n,
+                      (char *)terms,
+                      PAIR_BYTES,
+                      dst,
+                      vec_load_pair((const real *)src),
+                      vec_splat(scale),
+                      job->conjugates ? turn_of(1) : turn_of(-1)};
+    if (vectors > 0)
+        (void)find_block(f, job->tables.twiddles, 1, vectors, false);
+    else
+        find_complex_bins(job->tables.twiddles, n, terms, PAIR_BYTES, dst, f.first, f.factor,
+                          f.turn);
+    const vec dc = (f.first + add_pairs(total)) * f.factor;
+    memcpy(dst, &dc, PAIR_BYTES);
 }
 
-static void from_odd_reals(const tk_line_job *job, const real *src, real *dst) {
-    const int64_t n = job->tables.length;
+/* An even real line is a complex one of half the length, which is not scaled. */
+static __attribute__((noinline)) void fold_pairs(const tk_line_job *job, const char *src,
+                                                 char *dst) {
+    fold_complex_line(job, job->tables.length / 2, src, dst, 1, 0);
+}
+
+TK_INLINE void from_odd_reals(const tk_line_job *job, const real *src, real *dst, int vectors) {
+    const int64_t n = job->tables.length,
+                  count = ((vectors > 0 ? vectors : vectors_of_bins(n)) + 1) >> 1;
     term_row terms;
-    vec total = {0};
-    for (int64_t j = 0; j < n / 2; j += VEC_REALS) {
-        const vec a = vec_load(src + j + 1), b = vec_reverse(vec_load(src + n - j - VEC_REALS));
-        vec_zip(a + b, b - a, &terms[j / VEC_PAIRS], &terms[j / VEC_PAIRS + 1]);
-        total += vec_where(vec_first_lanes(n / 2 - j), a + b);
+    vec total = vec_splat(-(real)0), sum = total;
+    for (int64_t i = 0; i < count; i++) {
+        const vec a = vec_load(src + 1 + i * VEC_REALS),
+                  b = vec_reverse(vec_load(src + n - (i + 1) * VEC_REALS));
+        total += sum;
+        sum = a + b;
+        vec_zip(sum, b - a, &terms[2 * i], &terms[2 * i + 1]);
     }
-    const real first = src[0];
-    find_real_bins(&(folded){.first = vec_pair(first, 0),
-                             .factor = vec_of(&job->scale),
-                             .table = job->tables.twiddles,
-                             .length = n,
-                             .terms = {(char *)terms},
-                             .term_step = PAIR_BYTES,
-                             .dst = (char *)dst});
+    total += vec_where(vec_first_lanes((n >> 1) - (count - 1) * VEC_REALS), sum);
+    const folded f = {n,           (char *)terms,       PAIR_BYTES,
+                      (char *)dst, vec_pair(src[0], 0), .factor = vec_of(&job->scale)};
+    if (vectors > 0)
+        (void)find_block(f, job->tables.twiddles, 1, vectors, true);
+    else
+        find_real_bins(job->tables.twiddles, n, terms, PAIR_BYTES, dst, f.first, f.factor);
     total = add_pairs(total);
-    dst[0] = (first + (total[0] + total[1])) * *(const real *)&job->scale *
-             *(const real *)&job->dc_nyquist_weight;
+    dst[0] =
+        (f.first[0] + (total[0] + total[1])) * f.factor[0] * *(const real *)&job->dc_nyquist_weight;
     dst[1] = 0;
 }
 
@@ -168,13 +205,8 @@ static void to_odd_reals(const tk_line_job *job, const real *src, real *dst) {
     const real half_dc = src[0] * *(const real *)&job->dc_nyquist_weight / 2,
                factor = 2 * *(const real *)&job->scale;
     term_row sums;
-    find_real_bins(&(folded){.first = vec_pair(half_dc, 0),
-                             .factor = vec_splat(factor),
-                             .table = job->tables.twiddles,
-                             .length = n,
-                             .terms = {(const char *)(src + 2)},
-                             .term_step = PAIR_BYTES,
-                             .dst = (char *)sums});
+    find_real_bins(job->tables.twiddles, n, src + 2, PAIR_BYTES, sums, vec_pair(half_dc, 0),
+                   vec_splat(factor));
     vec total = {0};
     int64_t at = 2;
     for (; at + VEC_REALS <= n + 1; at += VEC_REALS)
@@ -184,20 +216,23 @@ static void to_odd_reals(const tk_line_job *job, const real *src, real *dst) {
     hartley_row(dst, (const real *)sums, n / 2 + 1, job->conjugates ? 1 : -1, 1);
 }
 
-TK_INLINE void folded_line(const tk_line_job *job, const char *src, char *dst, tk_line_kind kind) {
+TK_INLINE void folded_line(const tk_line_job *job, const char *src, char *dst, tk_line_kind kind,
+                           int vectors) {
     const int64_t n = job->tables.length;
     if (kind == TK_C2C) {
-        complex_line(job, n, src, dst, *(const real *)&job->scale);
+        fold_complex_line(job, n, src, dst, *(const real *)&job->scale, vectors);
+    } else if (kind == TK_R2C && (vectors > 0 || n % 2)) {
+        from_odd_reals(job, (const real *)src, (real *)dst, vectors);
     } else if (n % 2) {
-        (kind == TK_R2C ? from_odd_reals : to_odd_reals)(job, (const real *)src, (real *)dst);
+        to_odd_reals(job, (const real *)src, (real *)dst);
     } else if (kind == TK_R2C) {
-        complex_line(job, n / 2, src, dst, 1);
+        fold_pairs(job, src, dst);
         untangle_range(job, dst, dst, 1, n / 4 + 1, false);
         untangle_dc_and_nyquist(job, dst, dst, false);
     } else {
         untangle_dc_and_nyquist(job, src, dst, true);
         untangle_range(job, src, dst, 1, n / 4 + 1, true);
-        complex_line(job, n / 2, dst, dst, 1);
+        fold_pairs(job, dst, dst);
     }
 }
 
@@ -220,29 +255,26 @@ static void folded_head(const tk_level *given, const char *src, char *dst, bool 
     (void)ahead;
     const tk_level level = *given;
     const int64_t n = level.radix, count = level.leg / PAIR_BYTES;
-    two_vectors terms[MOST_PAIRS];
+    term_row terms[2];
     /* The transform of a conjugate is the conjugate of the inverse transform. */
-    folded f = {.factor = vec_pair(1, conjugates ? -1 : 1),
-                .turn = conjugates ? turn_of(1) : turn_of(-1),
-                .table = level.twiddles,
-                .length = n,
-                .term_step = sizeof *terms};
+    const vec factor = vec_pair(1, conjugates ? -1 : 1),
+              turn = conjugates ? turn_of(1) : turn_of(-1);
     for (int64_t first = 0; first < count; first += VEC_PAIRS) {
         const int64_t at = first * PAIR_BYTES;
         vec total = vec_load(src + at);
         for (int64_t j = 1; j <= n / 2; j++) {
             const vec a = vec_load(src + at + j * level.leg), b = load_leg(&level, src, at, n - j);
-            terms[j - 1] = term_of(a + b, a - b);
+            const two_vectors both = term_of(a + b, a - b);
+            terms[0][j - 1] = both.first;
+            terms[1][j - 1] = both.second;
             total += a + b;
         }
-        total *= f.factor;
+        total *= factor;
         for (int64_t i = 0; i < tk_min(count - first, VEC_PAIRS); i++) {
-            f.first = vec_load_pair((const real *)(src + at) + 2 * i);
-            f.terms[0] = (const char *)&terms->first + i * PAIR_BYTES;
-            f.terms[1] = (const char *)&terms->second + i * PAIR_BYTES;
-            f.dst = dst + level.offsets[first + i];
-            find_complex_bins(&f);
-            memcpy(f.dst, (const char *)&total + i * PAIR_BYTES, PAIR_BYTES);
+            char *bins = dst + level.offsets[first + i];
+            find_complex_bins(level.twiddles, n, (const char *)terms + i * PAIR_BYTES, VEC_BYTES,
+                              bins, vec_load_pair((const real *)(src + at) + 2 * i), factor, turn);
+            memcpy(bins, (const char *)&total + i * PAIR_BYTES, PAIR_BYTES);
         }
     }
     for (int64_t i = 0; i < count; i++)
@@ -256,8 +288,6 @@ static void folded_real_head(const tk_level *given, const char *src, char *dst, 
     const tk_level level = *given;
     const int64_t n = level.radix, count = level.leg / REAL_BYTES;
     two_vectors terms[MOST_PAIRS];
-    folded f = {
-        .factor = vec_splat(2), .table = level.twiddles, .length = n, .term_step = sizeof *terms};
     for (int64_t first = 0; first < count; first += VEC_REALS) {
         const int64_t at = first * REAL_BYTES;
         vec total = vec_load(src + at);
@@ -267,11 +297,10 @@ static void folded_real_head(const tk_level *given, const char *src, char *dst, 
             total += a + b;
         }
         for (int64_t i = 0; i < tk_min(count - first, VEC_REALS); i++) {
-            f.first = vec_pair(((const real *)src)[first + i], 0);
-            f.terms[0] = (const char *)terms + i * PAIR_BYTES;
-            f.dst = dst + level.offsets[first + i];
-            find_real_bins(&f);
-            memcpy(f.dst, (const real[]){2 * total[i], 0}, PAIR_BYTES);
+            char *bins = dst + level.offsets[first + i];
+            find_real_bins(level.twiddles, n, (const char *)terms + i * PAIR_BYTES, sizeof *terms,
+                           bins, vec_pair(((const real *)src)[first + i], 0), vec_splat(2));
+            memcpy(bins, (const real[]){2 * total[i], 0}, PAIR_BYTES);
         }
     }
     for (int64_t i = 0; i < count; i++)
@@ -283,19 +312,43 @@ static void folded_real_head(const tk_level *given, const char *src, char *dst, 
 /* A pair as one value, so that it is moved by one instruction. */
 typedef real pair __attribute__((vector_size(PAIR_BYTES), aligned(REAL_BYTES), may_alias));
 
-TK_INLINE pair point_at(const real *src, int64_t j, pair signs, tk_line_kind kind) {
-    if (kind == TK_R2C)
-        return (pair){src[j], 0};
-    return ((const pair *)src)[j] * signs;
+TK_INLINE pair point_at(const real *src, int64_t j, bool is_real) {
+    return is_real ? (pair){src[j], 0} : ((const pair *)src)[j];
 }
 
-/* Leaves point j of the reordered line in row[j], and returns point 0. A positive sign conjugates.
- */
+/* One store for two points halves what bounds a gather. */
+TK_INLINE void store_two_points(pair *dst, pair first, pair second) {
+#if TK_REAL_BYTES == 4
+    typedef uint64_t two_points __attribute__((vector_size(2 * PAIR_BYTES)));
+    memcpy(dst, &(two_points){(uint64_t)first, (uint64_t)second}, sizeof(two_points));
+#else
+    dst[0] = first;
+    dst[1] = second;
+#endif
+}
+
+/* Takes the points that a list names, going through it by a step of 1 or -1. The last few slide
+ * back. */
+TK_INLINE void gather(pair *dst, const void *src, const int32_t *list, int64_t count, int64_t step,
+                      bool is_real) {
+    enum { AT_ONCE = 8 };
+    for (int64_t done = 0;; done = tk_min(done + AT_ONCE, count - AT_ONCE)) {
+        const int32_t *next = list + done * step;
+        TK_UNROLL
+        for (int i = 0; i < AT_ONCE; i += 2)
+            store_two_points(dst + done + i, point_at(src, next[i * step], is_real),
+                             point_at(src, next[(i + 1) * step], is_real));
+        if (done + AT_ONCE == count)
+            return;
+    }
+}
+
+/* Leaves point j of the reordered line in row[j], and returns point 0. */
 TK_INLINE pair take_points(const tk_line_job *job, pair *row, const real *src, tk_line_kind kind) {
     const int64_t n = job->tables.length;
     const int32_t *points = job->tables.rader->points;
-    const pair *pairs = (const pair *)src, signs = {1, job->conjugates ? -1 : 1};
     if (kind == TK_C2R) { /* the second half of the powers are the first half's negatives */
+        const pair *pairs = (const pair *)src, signs = {1, job->conjugates ? -1 : 1};
         for (int64_t j = 0; j < n / 2; j++) {
             const bool is_image = points[j] > n / 2;
             const pair bin = pairs[is_image ? n - points[j] : points[j]] * signs;
@@ -304,78 +357,100 @@ TK_INLINE pair take_points(const tk_line_job *job, pair *row, const real *src, t
         }
         return (pair){src[0] * *(const real *)&job->dc_nyquist_weight, 0};
     }
-    TK_UNROLL_BY_4
-    for (int64_t j = 0; j < n - 1; j++)
-        row[j] = point_at(src, points[j], signs, kind);
-    return point_at(src, 0, signs, kind);
+    gather(row, src, points, n - 1, 1, kind == TK_R2C);
+    return point_at(src, 0, kind == TK_R2C);
 }
 
+/* Bin k of an inverse transform is bin -k of the forward one. */
 TK_INLINE void put_bins(const tk_line_job *job, real *dst, const pair *row, pair total,
                         tk_line_kind kind) {
-    const int64_t n = job->tables.length;
+    const int64_t n = job->tables.length, count = kind == TK_R2C ? n / 2 : n - 1;
     const int32_t *bins = job->tables.rader->bins;
-    const pair scale = *(const pair *)&job->scale;
-    const int64_t count = kind == TK_R2C ? n / 2 + 1 : n;
-    TK_UNROLL_BY_4
-    for (int64_t k = 1; k < count; k++) {
-        if (kind == TK_C2R)
-            dst[k] = *(const real *)&row[bins[k - 1]] * scale[0];
-        else
-            ((pair *)dst)[k] = row[bins[k - 1]] * scale;
+    if (kind == TK_C2R) {
+        TK_UNROLL_BY_4
+        for (int64_t k = 0; k < count; k++)
+            dst[k + 1] = *(const real *)&row[bins[k]];
+    } else if (job->conjugates) {
+        gather((pair *)dst + 1, row, bins + n - 2, count, -1, false);
+    } else {
+        gather((pair *)dst + 1, row, bins, count, 1, false);
     }
-    dst[0] = total[0] * scale[0] * (kind == TK_R2C ? *(const real *)&job->dc_nyquist_weight : 1);
+    dst[0] = total[0] * (kind == TK_R2C ? *(const real *)&job->dc_nyquist_weight : 1);
     if (kind != TK_C2R)
-        dst[1] = kind == TK_R2C ? 0 : total[1] * scale[1];
+        dst[1] = kind == TK_R2C ? 0 : total[1];
 }
 
-/* The second transform is a forward one too, which only reverses the order of its results. */
+/* The second transform is a forward one too, which only reverses the order of its results. The
+ * scale goes in with the filter, where it takes whole vectors. */
 TK_INLINE void rader_line(const tk_line_job *job, const char *src, char *dst, char *scratch,
                           tk_line_kind kind) {
     const tk_rader_tables *t = job->tables.rader;
     char *row = scratch, *spectrum = row + t->row_bytes, *rest = spectrum + t->row_bytes;
     const int64_t size = (job->tables.length - 1) * PAIR_BYTES;
+    const real scale = *(const real *)&job->scale;
     const pair first = take_points(job, (pair *)row, (const real *)src, kind);
-    vec_store(spectrum + size - size % VEC_BYTES,
-              (vec){0}); /* the last vector is multiplied whole */
+    /* The last vector is multiplied whole. */
+    vec_store(spectrum + size - size % VEC_BYTES, (vec){0});
     (void)t->transform(&t->job, row, spectrum, rest);
-    const pair total = first + *(const pair *)spectrum;
+    const pair total = (first + *(const pair *)spectrum) * scale;
+    const char *filter = t->filter;
     for (int64_t at = 0; at < size; at += VEC_BYTES)
-        vec_store(spectrum + at, vec_complex_multiply(vec_load(spectrum + at),
-                                                      vec_opaque(vec_load(t->filter + at))));
-    vec_store(spectrum,
-              vec_load(spectrum) + vec_where(vec_first_lanes(2), vec_pair(first[0], first[1])));
+        vec_store(spectrum + at,
+                  vec_complex_multiply(vec_load(spectrum + at), vec_opaque(vec_load(filter + at))) *
+                      scale);
+    vec_store(spectrum, vec_load(spectrum) +
+                            vec_where(vec_first_lanes(2), vec_pair(first[0], first[1]) * scale));
     (void)t->transform(&t->job, spectrum, row, rest);
     put_bins(job, (real *)dst, (const pair *)row, total, kind);
 }
 
 /* ---- Kernels ---- */
 
+enum { BY_RADER = -1 }; /* in place of the vectors of a folded line */
+
 TK_INLINE tensork_status run_lines(const tk_line_job *job, const char *src, char *dst,
-                                   char *scratch, tk_line_kind kind, bool is_folded) {
+                                   char *scratch, tk_line_kind kind, int vectors) {
     for (int64_t left = job->lines;; src += job->src_pitch, dst += job->dst_pitch) {
-        if (is_folded)
-            folded_line(job, src, dst, kind);
-        else
+        if (vectors == BY_RADER)
             rader_line(job, src, dst, scratch, kind);
-        if (--left == 0)
+        else
+            folded_line(job, src, dst, kind, vectors);
+        if (__builtin_expect(--left == 0, 1))
             return TENSORK_OK;
+        TK_HIDE_VALUE(job); /* or gcc prepares for many lines, at the cost of one */
     }
 }
 
-#define DEFINE(name, kind, is_folded)                                                              \
+#define DEFINE(name, kind, vectors)                                                                \
     static tensork_status name(const void *job, const char *src, char *dst, char *scratch) {       \
-        return run_lines(job, src, dst, scratch, kind, is_folded);                                 \
+        return run_lines(job, src, dst, scratch, kind, vectors);                                   \
     }
 
-DEFINE(folded_c2c, TK_C2C, true)
-DEFINE(folded_r2c, TK_R2C, true)
-DEFINE(folded_c2r, TK_C2R, true)
-DEFINE(rader_c2c, TK_C2C, false)
-DEFINE(rader_r2c, TK_R2C, false)
-DEFINE(rader_c2r, TK_C2R, false)
+DEFINE(folded_c2c, TK_C2C, 0)
+DEFINE(folded_r2c, TK_R2C, 0)
+DEFINE(folded_c2r, TK_C2R, 0)
+DEFINE(rader_c2c, TK_C2C, BY_RADER)
+DEFINE(rader_r2c, TK_R2C, BY_RADER)
+DEFINE(rader_c2r, TK_C2R, BY_RADER)
 
-const tk_prime_kernels TK_TABLE(primes) = {.folded = {folded_c2c, folded_r2c, folded_c2r},
-                                           .folded_head = folded_head,
-                                           .folded_real_head = folded_real_head,
-                                           .by_rader = {rader_c2c, rader_r2c, rader_c2r},
-                                           .folded_vectors = BLOCK};
+/* On narrower vectors, other kernels take lines as short as these. */
+#if VEC_BYTES == 64
+#define SHORT_LINES(F) F(1) F(2) F(3) F(4)
+#elif VEC_BYTES / TK_REAL_BYTES == 8
+#define SHORT_LINES(F) F(1) F(2) F(3)
+#else
+#define SHORT_LINES(F)
+#endif
+
+#define DEFINE_SHORT(vectors)                                                                      \
+    DEFINE(short_c2c_##vectors, TK_C2C, vectors) DEFINE(short_r2c_##vectors, TK_R2C, vectors)
+#define SHORT_ENTRY(vectors) {short_c2c_##vectors, short_r2c_##vectors, folded_c2r},
+
+SHORT_LINES(DEFINE_SHORT)
+
+const tk_prime_kernels TK_TABLE(primes) = {
+    .folded = {{folded_c2c, folded_r2c, folded_c2r}, SHORT_LINES(SHORT_ENTRY)},
+    .folded_head = folded_head,
+    .folded_real_head = folded_real_head,
+    .by_rader = {rader_c2c, rader_r2c, rader_c2r},
+    .folded_vectors = {COMPLEX_BLOCK, REAL_BLOCK}};

@@ -23,6 +23,12 @@ TK_INLINE point product_of(point a, point b) {
                    vec_multiply_add(a.im, b.re, a.re * b.im)};
 }
 
+TK_INLINE point load_factors(const char *table) {
+    if (VEC_BYTES > 16)
+        return load_point(table);
+    return (point){load_from_table(table), load_from_table(table + VEC_BYTES)};
+}
+
 TK_INLINE void store_as_pairs(char *dst, point x) {
     vec low, high;
     vec_zip(x.re, x.im, &low, &high);
@@ -106,8 +112,7 @@ TK_INLINE void store_outputs(const tk_level *level, tk_split_output output, char
 }
 
 TK_INLINE void run_level(const tk_level *level, const char *src, char *dst, const real *scale,
-                         int radix, bool is_factored) {
-    const tk_split_output output = level->output;
+                         int radix, bool is_factored, tk_split_output output) {
     const int64_t leg = level->leg, span = level->span,
                   dst_step = output == TK_IN_PLANES ? VEC_BYTES : POINT_BYTES;
     const char *const end = src + level->bytes;
@@ -124,7 +129,7 @@ TK_INLINE void run_level(const tk_level *level, const char *src, char *dst, cons
                 TK_HIDE_VALUE(from);
                 x[q] = load_point(from);
                 if (q > 0)
-                    x[q] = product_of(x[q], load_point(twiddles + (q - 1) * POINT_BYTES));
+                    x[q] = product_of(x[q], load_factors(twiddles + (q - 1) * POINT_BYTES));
             }
             if (is_factored) {
                 TK_UNROLL
@@ -149,16 +154,19 @@ TK_INLINE void run_level(const tk_level *level, const char *src, char *dst, cons
     } while (src < end);
 }
 
-/* Wide vectors serve only long lines, which wait for memory. One loop for both kinds of factors is
- * as fast there. */
+/* A loop that knows its kind of output can store each result as soon as it has it, and so needs
+ * fewer registers. Wide vectors serve only long lines, which wait for memory, so one loop does. */
 TK_INLINE void run_any_level(const tk_level *level, const char *src, char *dst, const real *scale,
                              int radix) {
-    if (VEC_BYTES > 16)
-        run_level(level, src, dst, scale, radix, level->coarse != NULL);
-    else if (level->coarse)
-        run_level(level, src, dst, scale, radix, true);
+    if (VEC_BYTES > 16 || level->coarse || scale)
+        run_level(level, src, dst, scale, radix, level->coarse != NULL,
+                  level->output == TK_STAYS_SPLIT ? TK_STAYS_SPLIT : TK_IN_PAIRS);
+    else if (level->output == TK_STAYS_SPLIT)
+        run_level(level, src, dst, NULL, radix, false, TK_STAYS_SPLIT);
+    else if (level->output == TK_IN_PAIRS)
+        run_level(level, src, dst, NULL, radix, false, TK_IN_PAIRS);
     else
-        run_level(level, src, dst, scale, radix, false);
+        run_level(level, src, dst, NULL, radix, false, TK_IN_PLANES);
 }
 
 #define HEAD(radix)                                                                                \
@@ -208,7 +216,7 @@ TK_INLINE void untangle_planes(const tk_level *last, real *re, int64_t m, char *
          k += VEC_REALS, image -= VEC_REALS, factors += POINT_BYTES) {
         const point a = {vec_load(re + k), vec_load(im + k)},
                     b = {vec_reverse(vec_load(re + image)), vec_reverse(vec_load(im + image))},
-                    t = product_of((point){a.re - b.re, a.im + b.im}, load_point(factors));
+                    t = product_of((point){a.re - b.re, a.im + b.im}, load_factors(factors));
         point low = {b.re + t.re, t.im - b.im}, high = {a.re - t.re, t.im - a.im};
         if (scale) {
             low = (point){low.re * by.re, low.im * by.im};
