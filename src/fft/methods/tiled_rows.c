@@ -18,6 +18,7 @@
 enum {
     SHORTEST_BYTES = 64 * TK_KIB,
     LARGEST_BLOCK_BYTES = 16 * TK_KIB,
+    GOOD_BLOCK_BYTES = 6 * TK_KIB, /* smaller ones leave more to the outer levels */
     SMALLEST_BLOCK_BYTES = 4 * TK_KIB,
     RUN_BYTES = 512,                          /* of a tile, in each row of the matrix */
     SMALLEST_CHUNK_BYTES = 2 * TK_CACHE_LINE, /* with smaller ones, a spare array is much quicker */
@@ -245,8 +246,8 @@ static double cost_of(const tk_planner *planner, tk_dft_spec spec, const shape *
 }
 
 /* Returns whether there is any such way. */
-static bool offer_blocks(tk_planner *planner, tk_dft_spec spec, bool with_spare_array,
-                         tk_choice *best) {
+static bool offer_blocks(tk_planner *planner, tk_dft_spec spec, int64_t smallest_bytes,
+                         bool with_spare_array, tk_choice *best) {
     const int64_t n = spec.length, width = planner->width,
                   largest =
                       tk_min(LARGEST_BLOCK_BYTES / width, n / tk_max(tk_lanes(planner, spec), 2));
@@ -255,7 +256,7 @@ static bool offer_blocks(tk_planner *planner, tk_dft_spec spec, bool with_spare_
     for (int64_t radix = TK_LARGEST_UNROLLED_RADIX; radix > 1; radix--) {
         if (!kernels->heads[radix] || n % radix != 0)
             continue;
-        for (int64_t block = largest / radix * radix; block * width >= SMALLEST_BLOCK_BYTES;
+        for (int64_t block = largest / radix * radix; block * width >= smallest_bytes;
              block -= radix) {
             if (n % block != 0)
                 continue;
@@ -275,8 +276,9 @@ static void propose(tk_planner *planner, tk_dft_spec spec, tk_choice *best) {
         spec.length * planner->width < SHORTEST_BYTES ||
         tk_without_factors_to(spec.length, TK_LARGEST_SPLIT_PRIME) > 1)
         return;
-    if (!offer_blocks(planner, spec, false, best))
-        (void)offer_blocks(planner, spec, true, best);
+    if (!offer_blocks(planner, spec, GOOD_BLOCK_BYTES, false, best) &&
+        !offer_blocks(planner, spec, SMALLEST_BLOCK_BYTES, false, best))
+        (void)offer_blocks(planner, spec, SMALLEST_BLOCK_BYTES, true, best);
 }
 
 /* ---- Building ---- */

@@ -62,16 +62,15 @@ TK_INLINE void run_head(const tk_level *level, const char *src, char *dst, bool 
                 x[q] = load_once(next_leg(&inputs, q));
         }
         butterfly(x, radix, turn_of(-1));
-        char *rows[VEC_PAIRS];
-        TK_UNROLL
-        for (int lane = 0; lane < VEC_PAIRS; lane++)
-            rows[lane] = dst + offsets[lane];
         TK_UNROLL
         for (int next = 0; next < radix; next += VEC_REALS) {
             vec_transpose(x + next, REAL_BYTES);
             TK_UNROLL
-            for (int i = 0; i < VEC_REALS; i++)
-                vec_store(rows[i / 2] + next * PAIR_BYTES + i % 2 * VEC_BYTES, x[next + i]);
+            for (int lane = 0; lane < VEC_PAIRS; lane++) {
+                char *results = dst + offsets[lane] + next * PAIR_BYTES;
+                vec_store(results, x[next + 2 * lane]);
+                vec_store(results + VEC_BYTES, x[next + 2 * lane + 1]);
+            }
         }
         if (at == last)
             return;
@@ -155,18 +154,21 @@ TK_INLINE void run_level(const tk_level *level, const char *src, char *dst, cons
 }
 
 /* A loop that knows its kind of output can store each result as soon as it has it, and so needs
- * fewer registers. Wide vectors serve only long lines, which wait for memory, so one loop does. */
+ * fewer registers. Wide vectors serve only long lines, where just the inner levels of the usual
+ * radices are busy enough to repay that code. */
 TK_INLINE void run_any_level(const tk_level *level, const char *src, char *dst, const real *scale,
                              int radix) {
-    if (VEC_BYTES > 16 || level->coarse || scale)
-        run_level(level, src, dst, scale, radix, level->coarse != NULL,
-                  level->output == TK_STAYS_SPLIT ? TK_STAYS_SPLIT : TK_IN_PAIRS);
-    else if (level->output == TK_STAYS_SPLIT)
+    const bool has_own_loops = VEC_BYTES == 16 ? !(TK_IS_FALLBACK && radix == 7) : radix % 4 == 0,
+               is_plain = has_own_loops && !level->coarse && !scale;
+    if (is_plain && level->output == TK_STAYS_SPLIT)
         run_level(level, src, dst, NULL, radix, false, TK_STAYS_SPLIT);
-    else if (level->output == TK_IN_PAIRS)
+    else if (is_plain && VEC_BYTES == 16 && level->output == TK_IN_PAIRS)
         run_level(level, src, dst, NULL, radix, false, TK_IN_PAIRS);
-    else
+    else if (is_plain && VEC_BYTES == 16)
         run_level(level, src, dst, NULL, radix, false, TK_IN_PLANES);
+    else
+        run_level(level, src, dst, scale, radix, level->coarse != NULL,
+                  has_own_loops && level->output != TK_STAYS_SPLIT ? TK_IN_PAIRS : level->output);
 }
 
 #define HEAD(radix)                                                                                \
