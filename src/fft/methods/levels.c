@@ -2,13 +2,12 @@
 
 #include <math.h>
 
-enum {
-    /* A larger split level has factored twiddles, since whole tables would crowd out the data. */
-    MOST_UNFACTORED_BYTES = 128 * TK_KIB
-};
-
+/* A large split level has factored twiddles, since whole tables would crowd out the data. The
+ * widest vectors have time to spare for the further product, and so begin sooner. */
 static bool has_factored_twiddles(const tk_layout *l, int64_t level_bytes) {
-    return l->is_split && level_bytes > MOST_UNFACTORED_BYTES;
+    const int64_t most_unfactored =
+        l->spec.simd->vector_bytes == TK_CACHE_LINE ? TK_FIRST_LEVEL_BYTES : 128 * TK_KIB;
+    return l->is_split && level_bytes > most_unfactored;
 }
 
 /* ---- Choosing radices ---- */

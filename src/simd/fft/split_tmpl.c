@@ -94,8 +94,8 @@ TK_INLINE void store_outputs(const tk_level *level, tk_split_output output, char
             vec_store(dst, x[q].re);
             vec_store(dst + plane, x[q].im);
         }
-    } else if (scale || VEC_BYTES > 16) { /* wide vectors serve long lines, which wait for memory */
-        const point factors = {vec_splat(scale ? scale[0] : 1), vec_splat(scale ? scale[1] : 1)};
+    } else if (scale) {
+        const point factors = {vec_splat(scale[0]), vec_splat(scale[1])};
         TK_UNROLL
         for (int q = 0; q < radix; q++, dst += leg) {
             TK_HIDE_VALUE(dst);
@@ -155,7 +155,8 @@ TK_INLINE void run_level(const tk_level *level, const char *src, char *dst, cons
 
 /* A loop that knows its kind of output can store each result as soon as it has it, and so needs
  * fewer registers. Wide vectors serve only long lines, where just the inner levels of the usual
- * radices are busy enough to repay that code. */
+ * radices are busy enough to repay that code. A level that leaves planes is never factored or
+ * scaled. */
 TK_INLINE void run_any_level(const tk_level *level, const char *src, char *dst, const real *scale,
                              int radix) {
     const bool has_own_loops = VEC_BYTES == 16 ? !(TK_IS_FALLBACK && radix == 7) : radix % 4 == 0,
