@@ -22,8 +22,9 @@ double tk_butterfly_cost(const tk_planner *planner, tk_dft_spec spec, int64_t ra
         [2] = 2,   [3] = 7,    [4] = 9,    [5] = 20,   [6] = 20,   [7] = 36,  [8] = 29,
         [9] = 55,  [10] = 50,  [11] = 80,  [12] = 55,  [13] = 108, [14] = 86, [15] = 95,
         [16] = 79, [20] = 125, [21] = 157, [25] = 248, [27] = 276};
-    enum { TEMPORARIES = 4 };
-    const int64_t vectors = (operation == TK_SPLIT_OPERATION ? 2 * radix : radix) + TEMPORARIES;
+    enum { TEMPORARIES = 4, SPLIT_TEMPORARIES = 2 };
+    const int64_t vectors =
+        operation == TK_SPLIT_OPERATION ? 2 * radix + SPLIT_TEMPORARIES : radix + TEMPORARIES;
     const double spills = (double)tk_max(vectors - planner->prices[spec.simd->isa].registers, 0);
     const bool is_in_loop = operation != TK_LONE_OPERATION && operation != TK_REGISTER_OPERATION;
     const double overhead = spills * tk_price(planner, spec, TK_SPILL) +
