@@ -4,7 +4,7 @@
 
 enum {
     /* Long sums are less accurate than levels, so only a large prime justifies them. */
-    LONGEST_WITH_SMALL_PRIMES = 63,
+    LONGEST_WITH_SMALL_PRIMES = 65,
     SMALLEST_LARGE_PRIME = 17
 };
 
@@ -13,14 +13,16 @@ bool tk_can_fold(const tk_planner *planner, tk_dft_spec spec, int64_t length) {
            length <= TK_LONGEST_FOLDED;
 }
 
-static int64_t most_in_block(const tk_planner *planner, tk_dft_spec spec) {
+static int64_t most_in_block(const tk_planner *planner, tk_dft_spec spec, int64_t pairs) {
+    const int64_t table_bytes =
+        pairs * tk_ceil_div(pairs, tk_lanes(planner, spec)) * spec.simd->vector_bytes;
     return tk_fft_kernels_for(spec.simd, planner->is_double)
-        .primes->folded_vectors[tk_is_odd_real(spec)];
+        .primes->folded_vectors[tk_has_large_blocks(tk_is_odd_real(spec), table_bytes)];
 }
 
 double tk_folded_cost(const tk_planner *planner, tk_dft_spec spec, int64_t length) {
     const int64_t pairs = length / 2, vectors = tk_ceil_div(pairs, tk_lanes(planner, spec)),
-                  blocks = tk_ceil_div(vectors, most_in_block(planner, spec)),
+                  blocks = tk_ceil_div(vectors, most_in_block(planner, spec, pairs)),
                   table_points = pairs * vectors * tk_lanes(planner, spec);
     return (double)(tk_is_odd_real(spec) ? 1 : 2) *
                ((double)(pairs * vectors) * tk_price(planner, spec, TK_FOLDED_TERM) +
@@ -31,7 +33,7 @@ double tk_folded_cost(const tk_planner *planner, tk_dft_spec spec, int64_t lengt
 
 const char *tk_new_folded_table(tk_planner *planner, tk_dft_spec spec, int64_t length) {
     const int64_t pairs = length / 2, lanes = tk_lanes(planner, spec),
-                  vectors = tk_ceil_div(pairs, lanes), most = most_in_block(planner, spec);
+                  vectors = tk_ceil_div(pairs, lanes), most = most_in_block(planner, spec, pairs);
     char *table = tk_new_table(planner, pairs * vectors * lanes);
     if (!table)
         return NULL;

@@ -221,8 +221,14 @@ typedef struct tk_prime_kernels {
     tk_line_fn folded[TK_MOST_SHORT_FOLDED + 1][TK_LINE_KINDS];
     tk_head_fn folded_head, folded_real_head; /* with one offset for each butterfly */
     tk_line_fn by_rader[TK_LINE_KINDS];
-    int64_t folded_vectors[2]; /* the most in a block, for a complex and for a real line */
+    int64_t folded_vectors[2]; /* the most in a block; indexed by tk_has_large_blocks */
 } tk_prime_kernels;
+
+/* A real line has half the sums of a complex one, and so has room for larger blocks. Those lose
+ * if the table comes from beyond the first-level cache. */
+static inline bool tk_has_large_blocks(bool is_real, int64_t table_bytes) {
+    return is_real && table_bytes <= 52 * TK_KIB;
+}
 
 /* Returns how many of the vectors that are left make the next block. The last two blocks share
  * evenly, since a very small one would wait for its own additions. */

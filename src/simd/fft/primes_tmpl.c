@@ -14,11 +14,10 @@
 #include "simd/fft/large_radix.h"
 #include "simd/fft/untangle.h"
 
-/* Even and odd terms have sums of their own, which hides latency and lessens the error. A complex
- * line has twice the sums of a real one, and so room for fewer vectors of bins. */
+/* Even and odd terms have sums of their own, which hides latency and lessens the error. */
 enum {
-    COMPLEX_BLOCK = VEC_REGISTERS == 32 ? 4 : 3,
-    REAL_BLOCK = TK_IS_FALLBACK ? 3 : 6,
+    BLOCK = VEC_REGISTERS == 32 ? 4 : 3,
+    LARGE_BLOCK = TK_IS_FALLBACK ? 3 : 6,
     MOST_PAIRS = TK_LONGEST_FOLDED / 2
 };
 
@@ -56,7 +55,7 @@ TK_INLINE const char *add_term(const char *table, const char *term, two_vectors 
  */
 TK_INLINE const char *find_block(folded f, const char *table, int64_t k, int count, bool is_real) {
     const int64_t pairs = f.length >> 1;
-    two_vectors even[REAL_BLOCK], odd[REAL_BLOCK];
+    two_vectors even[LARGE_BLOCK], odd[LARGE_BLOCK];
     TK_UNROLL
     for (int i = 0; i < count; i++)
         even[i] = odd[i] = (two_vectors){{0}, {0}};
@@ -92,13 +91,14 @@ TK_INLINE int64_t vectors_of_bins(int64_t length) {
 }
 
 TK_INLINE void find_bins(folded f, const char *table, bool is_real) {
-    const int most = is_real ? REAL_BLOCK : COMPLEX_BLOCK;
     int64_t k = 1, left = vectors_of_bins(f.length);
+    const int most =
+        tk_has_large_blocks(is_real, (f.length >> 1) * left * VEC_BYTES) ? LARGE_BLOCK : BLOCK;
     do {
         const int64_t count = tk_folded_block(left, most);
         TK_UNROLL
-        for (int known = 1; known <= most; known++)
-            if (count == known)
+        for (int known = 1; known <= LARGE_BLOCK; known++)
+            if (count == known && (is_real || known <= BLOCK))
                 table = find_block(f, table, k, known, is_real);
         k += count * VEC_PAIRS;
         left -= count;
@@ -453,4 +453,4 @@ const tk_prime_kernels TK_TABLE(primes) = {
     .folded_head = folded_head,
     .folded_real_head = folded_real_head,
     .by_rader = {rader_c2c, rader_r2c, rader_c2r},
-    .folded_vectors = {COMPLEX_BLOCK, REAL_BLOCK}};
+    .folded_vectors = {BLOCK, LARGE_BLOCK}};
