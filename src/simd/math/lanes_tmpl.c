@@ -30,7 +30,7 @@ typedef struct loop {
     ptrdiff_t steps[TK_LANE_OPERANDS];
     char *at[TK_LANE_OPERANDS];
     vec in[TK_LANE_INPUTS], scalars[2];
-    vec_marks doubts; /* on each lane that has had a result in doubt */
+    vec doubts; /* marks on each lane that has had a result in doubt */
     ptrdiff_t lookahead;
     const tk_lane_backlog *backlog;
     int64_t streamed; /* bytes of the backlog */
@@ -56,7 +56,7 @@ TK_INLINE void start_loop(variant v, loop *l, const tk_lane_layout *lanes,
             l->steps[i] = lanes->patterns[i].step;
         }
     }
-    l->doubts = (vec_marks){0};
+    l->doubts = (vec){0};
     l->lookahead = lanes->lookahead;
     l->backlog = &block->backlog;
     l->streamed = 0;
@@ -189,7 +189,7 @@ TK_INLINE int64_t run_quickly_as(variant v, const tk_lane_layout *lanes, const t
         advance(v, &l, shape->slides);
         do_vector(v, &l, false, row == last_row);
     } while (row++ < last_row);
-    *is_done = !v.doubted || !vec_any_not_finite((vec)l.doubts);
+    *is_done = !v.doubted || !vec_any_not_finite(l.doubts);
     return l.streamed;
 }
 

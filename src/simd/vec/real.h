@@ -199,21 +199,14 @@ TK_INLINE bool vec_any_not_finite(vec v) {
 #endif
 }
 
-/* Marks start as 0, and become NaNs. They have the type that their instruction takes, or gcc copies
- * them on each turn of a loop. */
-#ifdef VEC_HAS_MASKS
-typedef vec vec_marks;
-#else
-typedef vec_bits vec_marks;
-#endif
-
-/* Marks each lane where v is not finite. The marks wait for one quick instruction, so a loop can
- * test many vectors with one branch at its end. A sum of the vectors could overflow. */
-TK_INLINE vec_marks vec_mark_not_finite(vec_marks marks, vec v) {
+/* Returns `marks`, which start as 0, with a NaN in each lane where v is not finite. So a loop can
+ * test many vectors with one branch at its end. A plain sum of them could overflow, and a fused one
+ * would make each turn wait longer for the last. */
+TK_INLINE vec vec_mark_not_finite(vec marks, vec v) {
 #ifdef VEC_HAS_MASKS
     return (vec)reals_mark_not_finite((bytes)marks, (bytes)v);
 #else
-    return marks | (vec_bits)(v - v); // NOLINT(misc-redundant-expression)
+    return marks + v * 0;
 #endif
 }
 

@@ -8,10 +8,10 @@
  *     weights  w0 w1 w2 w3 w4 w5 w6 w7   picks  0 0 0 1 1 1 0 0
  *
  * Gaps in an operand are words that no lane picks. A *row* is the vectors along one axis. A *block*
- * is a few thousand elements, and a list that is made when planning has the start of each of its
- * rows. */
-#ifndef TK_STRIDED_LANES_H
-#define TK_STRIDED_LANES_H
+ * is what one call of the kernel takes, and a list that is made when planning has the start of each
+ * of its rows. */
+#ifndef TK_STRIDED_LANES_LANES_H
+#define TK_STRIDED_LANES_LANES_H
 
 #include "simd/math/lanes.h"
 #include "strided/nest.h"
@@ -40,9 +40,8 @@ static inline bool tk_fills_enough_lanes(tk_lane_items items, int64_t vector_byt
 
 /* ---- plan.c ---- */
 
-enum {
-    TK_STREAMED_BLOCK_BYTES = 4 * TK_KIB
-}; /* a block that ends an axis may have twice as many */
+/* A block that ends an axis may have twice as many. */
+enum { TK_STREAMED_BLOCK_BYTES = 4 * TK_KIB };
 
 typedef struct tk_lane_plan {
     tk_lane_layout lanes;

@@ -3,7 +3,8 @@
 #include "strided/loop/lane_sums/lane_sums.h"
 
 enum {
-    FEWEST_ELEMENTS = 256,
+    FEWEST_ELEMENTS = 256, /* that repay the set-up */
+    /* The rest say where blocks are better. */
     LONG_ROW_BYTES = 512,
     MANY_ROWS = 64,
     STREAMED_BYTES = 16 * TK_MIB /* of outputs; a route cannot depend on the size of the cache */
