@@ -88,8 +88,17 @@ static bool sort_outputs(planner *p) {
     return true;
 }
 
+/* Whether an output's only sums are over the few channels of each pixel. */
+static bool sums_channels(const tk_nest *nest, int32_t operand) {
+    for (int32_t axis = 1; axis < nest->rank; axis++)
+        if (nest->axes[axis].step[operand] == 0)
+            return false;
+    return nest->axes->length <= TK_MAX_CHANNELS;
+}
+
 /* Blocks are better at adding many long rows into one, if they have no other output to look after.
- * Where most outputs have no sums, blocks can stream them, and can fill their vectors better. */
+ * Where most outputs have no sums, blocks can stream them, can fill their vectors better, and have
+ * loops of their own for channels, which narrow vectors are slow to halve. */
 static bool suits_blocks(const planner *p) {
     const tk_nest *nest = &p->plan->nest;
     const int64_t width = tk_width(tk_floating_dtype(p->loop->is_double, p->loop->is_complex));
@@ -98,10 +107,15 @@ static bool suits_blocks(const planner *p) {
                nest->axes[0].step[p->loop->inputs] != 0 &&
                nest->axes[1].step[p->loop->inputs] == 0 && nest->axes[1].length > MANY_ROWS;
     int32_t summed_outputs = 0;
-    for (int32_t output = 0; output < TK_MAX_OUTPUTS; output++)
-        summed_outputs += p->tiled.outputs[output].has_sums;
+    bool has_channels = false;
+    for (int32_t output = 0; output < TK_MAX_OUTPUTS; output++) {
+        if (p->tiled.outputs[output].has_sums) {
+            summed_outputs++;
+            has_channels |= sums_channels(nest, p->loop->inputs + output);
+        }
+    }
     return p->stored_outputs > summed_outputs &&
-           (tk_nest_count(nest, 0) >= STREAMED_BYTES / width / p->stored_outputs ||
+           (has_channels || tk_nest_count(nest, 0) >= STREAMED_BYTES / width / p->stored_outputs ||
             p->items.count * p->items.words < TK_MOST_WORDS * 3 / 4);
 }
 
