@@ -1,4 +1,4 @@
-/* A short row of odd length by the folded definition, which simd/fft/primes_tmpl.c derives. A real
+/* A short row of odd length by the folded definition, which simd/fft/folded_tmpl.c derives. A real
  * row may have twice such a length. */
 #include "fft/methods/levels.h"
 
@@ -17,7 +17,7 @@ static int64_t most_in_block(const tk_planner *planner, tk_dft_spec spec, int64_
     const int64_t table_bytes =
         pairs * tk_ceil_div(pairs, tk_lanes(planner, spec)) * spec.simd->vector_bytes;
     return tk_fft_kernels_for(spec.simd, planner->is_double)
-        .primes->folded_vectors[tk_has_large_blocks(tk_is_odd_real(spec), table_bytes)];
+        .folded->most_in_block[tk_has_large_blocks(tk_is_odd_real(spec), table_bytes)];
 }
 
 double tk_folded_cost(const tk_planner *planner, tk_dft_spec spec, int64_t length) {
@@ -64,7 +64,7 @@ static int64_t kernel_index(const tk_planner *planner, tk_dft_spec spec) {
     const int64_t vectors = tk_ceil_div(spec.length / 2, tk_lanes(planner, spec));
     const bool has_own =
         spec.length % 2 == 1 && vectors <= TK_MOST_SHORT_FOLDED &&
-        tk_fft_kernels_for(spec.simd, planner->is_double).primes->folded[vectors][TK_C2C];
+        tk_fft_kernels_for(spec.simd, planner->is_double).folded->lines[vectors][TK_C2C];
     return has_own ? vectors : 0;
 }
 
@@ -85,8 +85,8 @@ static const tk_dft *build(tk_planner *planner, tk_dft_spec spec, int64_t unused
     const bool untangles = tk_points_of(spec) < spec.length;
     tk_line_tables tables = {.twiddles = tk_new_folded_table(planner, spec, tk_points_of(spec))};
     tables.untangling = untangles ? tk_new_untangling_factors(planner, spec.length) : NULL;
-    const tk_prime_kernels *kernels = tk_fft_kernels_for(spec.simd, planner->is_double).primes;
-    return tk_new_line_dft(planner, spec, kernels->folded[kernel_index(planner, spec)], tables,
+    const tk_folded_kernels *kernels = tk_fft_kernels_for(spec.simd, planner->is_double).folded;
+    return tk_new_line_dft(planner, spec, kernels->lines[kernel_index(planner, spec)], tables,
                            untangles);
 }
 

@@ -89,7 +89,7 @@ static tk_level new_head(tk_planner *planner, const tk_layout *l, const tk_fft_k
     head.offsets =
         tk_new_head_offsets(planner, l, head.run_head ? l->lanes * butterflies_per_lane(l) : 1);
     if (!head.run_head) {
-        head.run_head = is_odd ? kernels->primes->folded_real_head : kernels->primes->folded_head;
+        head.run_head = is_odd ? kernels->folded->real_head : kernels->folded->head;
         head.twiddles = tk_new_folded_table(planner, l->spec, radix);
     } else if (radix > TK_LARGEST_UNROLLED_RADIX) {
         const tk_rows powers = tk_new_twiddle_rows(planner, 2, radix, 1, radix);

@@ -89,9 +89,9 @@ static const tk_dft *build(tk_planner *planner, tk_dft_spec spec, int64_t unused
     int32_t *points = tk_keep(planner, p * (int64_t)sizeof *points),
             *bins = tk_keep(planner, p * (int64_t)sizeof *bins);
     tk_rader_tables *t = tk_keep(planner, sizeof *t);
-    tk_dft *self = tk_new_line_dft(
-        planner, spec, tk_fft_kernels_for(spec.simd, planner->is_double).primes->by_rader,
-        (tk_line_tables){.rader = t}, false);
+    tk_dft *self = tk_new_line_dft(planner, spec,
+                                   tk_fft_kernels_for(spec.simd, planner->is_double).rader->lines,
+                                   (tk_line_tables){.rader = t}, false);
     if (!self)
         return NULL;
     tk_list_powers(points, p);

@@ -160,7 +160,8 @@ typedef struct tk_fft_kernels {
     const tk_short_line_kernels *short_lines;
     const tk_level_kernels *levels;
     const tk_split_kernels *split;
-    const tk_prime_kernels *primes;
+    const tk_folded_kernels *folded;
+    const tk_rader_kernels *rader;
 } tk_fft_kernels;
 
 tk_fft_kernels tk_fft_kernels_for(const tk_simd *simd, bool is_double);

@@ -210,19 +210,22 @@ typedef struct tk_rader_tables {
     int64_t row_bytes; /* scratch has two such rows, and then what `transform` needs */
 } tk_rader_tables;
 
+typedef struct tk_rader_kernels {
+    tk_line_fn lines[TK_LINE_KINDS];
+} tk_rader_kernels;
+
 /* A *folded* transform is the definition, for an odd length n = 2 h + 1 with h at least the pairs
- * in a vector. primes_tmpl.c derives it. Its table has (cos, sin) of 2 pi j k / n, for j and k from
+ * in a vector. folded_tmpl.c derives it. Its table has (cos, sin) of 2 pi j k / n, for j and k from
  * 1 to h. The vectors lie along k, and the last slides back. They come in blocks, and each block
  * has its vectors for each j in turn. */
-typedef struct tk_prime_kernels {
+typedef struct tk_folded_kernels {
     /* The first of these serve any line. A real one may also have twice such a length, and its
      * `untangling` is then as for levels. The others are quicker, and serve an odd line that has so
      * many vectors of bins. They are NULL for some. */
-    tk_line_fn folded[TK_MOST_SHORT_FOLDED + 1][TK_LINE_KINDS];
-    tk_head_fn folded_head, folded_real_head; /* with one offset for each butterfly */
-    tk_line_fn by_rader[TK_LINE_KINDS];
-    int64_t folded_vectors[2]; /* the most in a block; indexed by tk_has_large_blocks */
-} tk_prime_kernels;
+    tk_line_fn lines[TK_MOST_SHORT_FOLDED + 1][TK_LINE_KINDS];
+    tk_head_fn head, real_head; /* with one offset for each butterfly */
+    int64_t most_in_block[2];   /* vectors; indexed by tk_has_large_blocks */
+} tk_folded_kernels;
 
 /* A real line has half the sums of a complex one, and so has room for larger blocks. Those lose
  * if the table comes from beyond the first-level cache. */

@@ -22,12 +22,12 @@ typedef struct variant {
 } variant;
 
 typedef struct loop {
-    const tk_plane_layout *layout;
     picker pickers[TK_MOST_TILE_INPUTS];
-    int32_t lanes;
-    vec_bits is_in_use;
-    uintptr_t at[TK_MAX_OPERANDS];
     vec in[TK_MOST_TILE_INPUTS], run_sums[MOST_OUTPUTS];
+    vec_bits is_in_use; /* in the first `lanes` */
+    const tk_plane_layout *layout;
+    uintptr_t at[TK_MAX_OPERANDS];
+    int32_t lanes;
 } loop;
 
 /* A gradient has several outputs, and each is broadcast as the input of the same number is. So an

@@ -145,6 +145,7 @@ static int32_t size_blocks(planner *p) {
     const int64_t vectors =
         indices_to_take(tk_ceil_div(plan->row_length, plan->indices_per_vector),
                         (rows > 1 ? tk_min(most_vectors, most_downward) : most_vectors) / rows);
+    assert(vectors > 0);
     plan->cuts_rows = true;
     plan->block_length = tk_min(vectors * plan->indices_per_vector, plan->row_length);
     int32_t axis = p->row_axis;

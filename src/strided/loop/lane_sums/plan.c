@@ -62,6 +62,7 @@ static void fill_tile(planner *p) {
 
 /* Whether an output's elements lie as a halved tile has them, so that one store can write them. */
 static bool is_dense_in_tile(const planner *p, int32_t operand) {
+    assert(p->loop->arrays[operand]);
     int64_t dense_step = tk_width(p->loop->arrays[operand]->dtype);
     for (int32_t axis = 0; axis < p->items.axes + (p->items.count > 1); axis++) {
         const tk_axis *a = &p->plan->nest.axes[axis];
