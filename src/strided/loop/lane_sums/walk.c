@@ -164,11 +164,10 @@ static void start_walk(walk *w, const tk_slab *slab) {
     static const _Alignas(TK_CACHE_LINE) char zeros[TK_TILE_BYTES];
     const tk_loop_plan *plan = slab->plan;
     const tk_lane_sum_plan *s = plan->lane_sums;
-    assert(s->rank >= 2);
     w->slab = slab;
     w->s = s;
     w->kernels = tk_lane_sum_kernels_for(slab->simd, plan->is_double);
-    for (int32_t axis = 0; axis < s->rank; axis++) {
+    for (int32_t axis = 0; axis < TK_NEST_RANK; axis++) {
         const int32_t own = s->item_axes + axis;
         w->lengths[axis] = own < slab->nest.rank ? slab->nest.axes[own].length : 1;
         w->starts[axis] = w->chunks[axis] = 0;
