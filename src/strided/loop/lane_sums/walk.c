@@ -177,9 +177,10 @@ static void start_walk(walk *w, const tk_slab *slab) {
     w->lengths[0] = tiles;
     w->plane.layout = &s->layout;
     w->plane.tile = &s->whole_tile;
-    for (int32_t i = 0; i < plan->count; i++) {
+    for (int32_t i = 0; i < TK_MAX_OPERANDS; i++) {
         const int32_t output = i - plan->inputs;
-        w->plane.data[i] = slab->first[i] ? slab->first[i] : output < 0 ? (char *)zeros : w->sums;
+        char *const stand_in = output < 0 ? (char *)zeros : w->sums; /* for an absent operand */
+        w->plane.data[i] = i < plan->count && slab->first[i] ? slab->first[i] : stand_in;
         if (output >= 0 && (s->layout.added >> output & 1))
             w->plane.data[i] =
                 memset(w->slots[output], 0, (size_t)s->slots[output].reach.count * TK_TILE_BYTES);
