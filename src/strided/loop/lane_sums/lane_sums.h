@@ -20,8 +20,8 @@
 #include "strided/loop/parts.h"
 
 enum {
-    TK_MOST_SLOTS = 128, /* of one output */
-    TK_ENOUGH_SLOTS = 32 /* beside which the set-up for emptying them costs little */
+    TK_MOST_TILE_SLOTS = 128, /* of one output */
+    TK_ENOUGH_TILE_SLOTS = 32 /* beside which the set-up for emptying them costs little */
 };
 
 /* One axis of the walk. The first is the one along which a tile's items lie, and counts tiles. */

@@ -31,7 +31,7 @@ static void size_plane(const tk_tiled_loop *loop, tk_plane_choice *plane, int64_
         if (loop->outputs[output].has_sums && !is_summed_along(loop, output, plane->column_axis))
             most_rows = tk_min(most_rows, is_summed_along(loop, output, plane->row_axis)
                                               ? TK_LONGEST_RUN
-                                              : TK_MOST_SLOTS / plane->columns);
+                                              : TK_MOST_TILE_SLOTS / plane->columns);
     plane->rows = even_chunk(loop->tiles.axes[plane->row_axis].length, most_rows);
 }
 
@@ -48,7 +48,7 @@ static int64_t most_additions(int64_t terms_along_row) {
 static tk_slot_choice choose_queue(const tk_tiled_loop *loop, const tk_plane_choice *plane,
                                    int32_t output) {
     tk_slot_reach queue = {.period = 1, .queued_rows = most_additions(plane->columns)};
-    const int64_t most_rows = TK_ENOUGH_SLOTS * queue.queued_rows + plane->rows;
+    const int64_t most_rows = TK_ENOUGH_TILE_SLOTS * queue.queued_rows + plane->rows;
     int64_t rows = plane->rows;
     for (; queue.axis < loop->tiles.rank; queue.axis++) {
         const int64_t chunks = chunks_along(loop, plane, queue.axis);
@@ -84,13 +84,13 @@ static tk_slot_choice choose_slots(const tk_tiled_loop *loop, const tk_plane_cho
             wider.tiles *= (double)wider.reach.period;
             return wider.reach.period > 1 ? wider : chosen;
         }
-        if (!is_summed && chunks > TK_MOST_SLOTS / wider.reach.count)
+        if (!is_summed && chunks > TK_MOST_TILE_SLOTS / wider.reach.count)
             break;
         additions /= is_summed ? chunks : 1;
         wider.reach.count *= is_summed ? 1 : chunks;
         wider.reach.axis++;
         wider.tiles *= (double)chunks;
-        if ((is_summed && chunks > 1) || wider.reach.count <= TK_ENOUGH_SLOTS)
+        if ((is_summed && chunks > 1) || wider.reach.count <= TK_ENOUGH_TILE_SLOTS)
             chosen = wider;
     }
     return chosen;

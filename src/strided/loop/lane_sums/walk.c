@@ -9,8 +9,8 @@ typedef struct walk {
     /* Along each axis: its length in this slab, and what lies before the plane. */
     int64_t lengths[TK_NEST_RANK], starts[TK_NEST_RANK], chunks[TK_NEST_RANK];
     tk_tile_plane plane;
-    _Alignas(TK_CACHE_LINE) char slots[TK_MAX_OUTPUTS][TK_MOST_SLOTS * TK_TILE_BYTES];
-    char sums[TK_MOST_SLOTS *
+    _Alignas(TK_CACHE_LINE) char slots[TK_MAX_OUTPUTS][TK_MOST_TILE_SLOTS * TK_TILE_BYTES];
+    char sums[TK_MOST_TILE_SLOTS *
               TK_TILE_BYTES]; /* on their way to accumulators, or not wanted at all */
 } walk;
 
@@ -152,7 +152,8 @@ static void settle_slots(walk *w, int32_t output, int32_t ended_axes) {
         const int32_t operand = w->slab->plan->inputs + output;
         const int64_t plane_bytes = extent_along(w, s->row_axis) * s->layout.row_steps[operand];
         w->plane.data[operand] += plane_bytes;
-        are_full |= w->plane.data[operand] - w->slots[output] >= TK_ENOUGH_SLOTS * TK_TILE_BYTES;
+        are_full |=
+            w->plane.data[operand] - w->slots[output] >= TK_ENOUGH_TILE_SLOTS * TK_TILE_BYTES;
     }
     if (are_full)
         empty_slots(w, output);
