@@ -194,9 +194,34 @@ static void gradients_are_sums_of_their_terms_on_every_isa(void **state) {
     assert_true(by_lanes >= rounds(600) / 3);
 }
 
+/* The walk follows dy, so dx is written across its own order, from a buffer. */
+static void gradients_may_lie_in_different_orders(void **state) {
+    for (int round = 0; round < rounds(1500); round++) {
+        start_case(round);
+        const shape whole =
+            SHAPE(random_between(1, 12), random_between(2, 9), random_between(2, 4));
+        const tensork_dtype dtype = one_in(3) ? TENSORK_FLOAT64 : TENSORK_FLOAT32;
+        const tensork_tensor x = fenced_tensor(dtype, whole), y = fenced_tensor(dtype, whole),
+                             dout = fenced_tensor(dtype, whole), dy = fenced_tensor(dtype, whole),
+                             swapped = fenced_tensor(
+                                 dtype, SHAPE(whole.dims[0], whole.dims[2], whole.dims[1])),
+                             dx = tensork_view_transpose(&swapped, TENSORK_AXES(0, 2, 1));
+        remember_fenced();
+        expect_ok(tensork_mul_grad(random_context(), &x, &y, &dout, &dx, &dy));
+        for (int64_t i = 0; i < count_of(whole); i++) {
+            expect_close(get(&dx, i), rounded(get(&dout, i) * get(&y, i), dtype), 0);
+            expect_close(get(&dy, i), rounded(get(&dout, i) * get(&x, i), dtype), 0);
+            want_bytes(element_at(&dx, whole, i), element_at(&dx, whole, i), width_of(dtype));
+            want_bytes(element_at(&dy, whole, i), element_at(&dy, whole, i), width_of(dtype));
+        }
+        close_fences();
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(broadcasts_give_the_bits_of_dense_operands),
+        cmocka_unit_test(gradients_may_lie_in_different_orders),
         cmocka_unit_test(gradients_are_sums_of_their_terms_on_every_isa)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

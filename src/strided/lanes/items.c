@@ -61,6 +61,7 @@ void tk_match_lanes_to_output(tk_lane_layout *lanes, int64_t working_width) {
             lanes->patterns[i].picks[lane] = packed.picks[lane & (element_words - 1)];
         for (int32_t lane = 0; lane < used; lane++)
             lanes->patterns[i].picks[places[lane]] = packed.picks[lane];
+        lanes->patterns[i].is_plain &= lanes->patterns[TK_LANE_OUTPUT].is_plain;
     }
     for (int32_t lane = 0; lane < used; lane++)
         lanes->written |= 1U << places[lane];

@@ -73,8 +73,7 @@ typedef struct tk_lane_planning {
 } tk_lane_planning;
 
 typedef struct tk_lane_request {
-    /* The nest's operands are the inputs and then the output. The output's steps are positive and
-     * in order. */
+    /* The nest's operands are the inputs and then the output. The output's steps are positive. */
     const tk_nest *nest;
     tk_lane_fn kernel;
     /* The bytes of the output's elements, which are complex or real. An input may have half as

@@ -60,9 +60,12 @@ static bool may_overrun(const planner *p) {
             spare_lanes(p) <= lanes->item_words);
 }
 
-/* In place, the load of a vector that overlaps the last store would wait for it. */
-static bool is_worthwhile(const planner *p, tk_lane_items items) {
+/* A last vector stores the words up to the end of its last item, so the output's items must not
+ * interleave. In place, the load of a vector that overlaps the last store would wait for it. */
+static bool suits_lanes(const planner *p, tk_lane_items items) {
     const tk_lane_layout *lanes = &p->plan.lanes;
+    if (items.count > 1 && lanes->patterns[OUT].item_step < lanes->patterns[OUT].item_span)
+        return false;
     return lanes->is_in_place ? spare_lanes(p) == 0
                               : tk_fills_enough_lanes(items, p->simd->vector_bytes);
 }
@@ -286,7 +289,7 @@ tensork_status tk_plan_lanes(const tk_machine *machine, const tk_lane_request *r
     p.item_axes = items.axes;
     p.plan.lanes.items = items.count;
     p.plan.lanes.item_words = items.words;
-    if (!is_worthwhile(&p, items))
+    if (!suits_lanes(&p, items))
         return TENSORK_OK;
     tk_match_lanes_to_output(&p.plan.lanes, widths[OUT]);
     p.plan.lanes.may_overrun = may_overrun(&p);
