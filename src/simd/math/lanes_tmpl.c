@@ -172,8 +172,8 @@ TK_INLINE int64_t run_quickly_as(variant v, const tk_lane_layout *lanes, const t
     loop l;
     start_loop(v, &l, lanes, block);
     const tk_lane_shape *shape = block->shape;
-    const ptrdiff_t to_masked = shape->whole_vectors * l.steps[OUT],
-                    to_last = (shape->vectors - 1) * l.steps[OUT];
+    const ptrdiff_t to_masked = (ptrdiff_t)shape->whole_vectors * l.steps[OUT],
+                    to_last = (ptrdiff_t)(shape->vectors - 1) * l.steps[OUT];
     const int32_t(*row)[TK_LANE_OPERANDS] = lanes->row_starts,
           (*last_row)[TK_LANE_OPERANDS] = row + shape->rows - 1;
     do {
