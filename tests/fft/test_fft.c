@@ -132,8 +132,9 @@ static void every_method_runs(void **state) {
         "split levels", "short rows",    "transposed",   ": Rader ",  "halved",
         "as complex",   "four-step",     "Bluestein",    ": columns", ": Rader columns",
         "even columns", "odd columns",   "real Rader"};
-    static const int64_t lengths[] = {2,   3,   6,   8,   9,   15,  16,  17,   34,   51,   64,  97,
-                                      120, 143, 225, 257, 272, 514, 899, 1009, 1028, 1201, 1366};
+    static const int64_t lengths[] = {2,   3,   6,   8,   9,    15,   16,   17,
+                                      34,  51,  64,  97,  120,  121,  143,  225,
+                                      257, 272, 514, 899, 1009, 1028, 1201, 1366};
     bool has_run[COUNT(methods)] = {false};
     int64_t isa = 0;
     expect_ok(tensork_context_get(NULL, TENSORK_OPT_ISA, &isa));
