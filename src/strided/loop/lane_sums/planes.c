@@ -168,7 +168,8 @@ static double cost_of_disorder(const tk_tiled_loop *loop, const tk_plane_choice 
     double misses = 2 / (adjacent_tiles + 1);
     if (plane->column_axis > 0) {
         const bool has_short_stride = plane->column_axis == 1 && loop->tiles.axes->length <= 4;
-        misses += (has_short_stride ? 0.2 : 0.5) + 0.25 * (double)plane->columns / LONGEST_CHUNK;
+        misses +=
+            (has_short_stride ? 0.2 : 0.5) + 0.25 * (double)plane->columns / (double)LONGEST_CHUNK;
     }
     return loop->full_operands * misses * cycles_for_miss(loop->full_bytes);
 }
