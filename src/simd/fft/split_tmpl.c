@@ -159,7 +159,8 @@ TK_INLINE void run_level(const tk_level *level, const char *src, char *dst, cons
  * scaled. */
 TK_INLINE void run_any_level(const tk_level *level, const char *src, char *dst, const real *scale,
                              int radix) {
-    const bool has_own_loops = VEC_BYTES == 16 ? !(TK_IS_FALLBACK && radix == 7) : radix % 4 == 0,
+    const bool is_too_rare = TK_IS_FALLBACK && (radix == 7 || REAL_BYTES == 8),
+               has_own_loops = VEC_BYTES == 16 ? !is_too_rare : radix % 4 == 0,
                is_plain = has_own_loops && !level->coarse && !scale;
     if (is_plain && level->output == TK_STAYS_SPLIT)
         run_level(level, src, dst, NULL, radix, false, TK_STAYS_SPLIT);
