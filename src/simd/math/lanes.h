@@ -34,8 +34,8 @@ typedef struct tk_lane_layout {
     bool may_overrun; /* spare lanes can be stored, since the next vector of the row covers them */
     bool is_plain;    /* the output and every input that moves need no picking */
     bool is_in_place;
-    bool is_far;         /* a block has a backlog, or its inputs are prefetched */
-    ptrdiff_t lookahead; /* how many bytes ahead they are prefetched, or 0 */
+    bool
+        is_far; /* the inputs come from memory: they are prefetched, and blocks may have backlogs */
     const int32_t (*row_starts)[TK_LANE_OPERANDS];
 } tk_lane_layout;
 
@@ -45,19 +45,19 @@ typedef struct tk_lane_shape {
     /* Whether that vector can slide back until it is whole, and so do some items twice. Where the
      * quick loop overruns, each vector's spare lanes must also be covered by the next. */
     bool may_slide;
+    /* The bytes by which that vector moves in each operand when it slides, so at most 0. */
+    ptrdiff_t slides[TK_LANE_OPERANDS];
     /* This many of a row's first vectors can be loaded whole. The others need masks,
      * which are slower, to stay inside the row. */
     int64_t whole_vectors;
-    ptrdiff_t
-        slides[TK_LANE_OPERANDS]; /* the bytes by which it then moves, which are not above 0 */
-    int64_t output_bytes;         /* if the output is dense */
+    int64_t output_bytes; /* if the output is dense */
 } tk_lane_shape;
 
 /* Whole cache lines that an earlier block left in a buffer, for the kernel to stream out. */
 typedef struct tk_lane_backlog {
-    char *dst;
-    const char *src;
-    int64_t bytes;
+    char *dst_end;
+    const char *src_end;
+    int64_t next; /* the offset from both ends of the first byte that is left, so at most 0 */
 } tk_lane_backlog;
 
 typedef struct tk_lane_block {

@@ -10,6 +10,10 @@
 
 enum { OUT = TK_LANE_OUTPUT };
 
+/* How far ahead inputs are fetched from memory. Blocks take turns with streaming their output, so
+ * this is further than a plain loop needs. */
+enum { LOOKAHEAD_BYTES = 6 * TK_KIB };
+
 typedef void (*formula_fn)(const vec *in, const vec *scalars, vec *out);
 
 /* The facts that are constant in one compiled loop. */
@@ -31,9 +35,7 @@ typedef struct loop {
     char *at[TK_LANE_OPERANDS];
     vec in[TK_LANE_INPUTS], scalars[2];
     vec doubts; /* marks on each lane that has had a result in doubt */
-    ptrdiff_t lookahead;
-    const tk_lane_backlog *backlog;
-    int64_t streamed; /* bytes of the backlog */
+    tk_lane_backlog backlog;
 } loop;
 
 TK_INLINE bool is_used(variant v, int operand) {
@@ -57,9 +59,7 @@ TK_INLINE void start_loop(variant v, loop *l, const tk_lane_layout *lanes,
         }
     }
     l->doubts = (vec){0};
-    l->lookahead = lanes->lookahead;
-    l->backlog = &block->backlog;
-    l->streamed = 0;
+    l->backlog = block->backlog;
 }
 
 TK_INLINE void start_row(variant v, loop *l, char *const *data, const int32_t *starts) {
@@ -76,11 +76,12 @@ TK_INLINE void advance(variant v, loop *l, const ptrdiff_t *steps) {
             l->at[i] += steps[i];
 }
 
-TK_INLINE void fetch_inputs_ahead(variant v, const loop *l) {
+/* `inputs` has a bit for each one to fetch. */
+TK_INLINE void fetch_inputs_ahead(variant v, const loop *l, uint32_t inputs) {
     TK_UNROLL
     for (int i = 0; i < v.inputs; i++)
-        if (moves(v, i))
-            __builtin_prefetch((const void *)((uintptr_t)l->at[i] + (uintptr_t)l->lookahead));
+        if (inputs >> i & 1)
+            __builtin_prefetch((const void *)((uintptr_t)l->at[i] + LOOKAHEAD_BYTES));
 }
 
 /* Loads the inputs that move, and returns the formula's result. With `loads_whole` it may read a
@@ -117,8 +118,8 @@ TK_INLINE void run_any_block(variant v, const tk_lane_layout *lanes, const tk_la
         for (int64_t left = shape.vectors; left > 1; left--) {
             vec_store_picked(l.at[OUT], evaluate(v, &l, l.pickers, false), l.pickers[OUT], has_gaps,
                              may_overrun);
-            if (l.lookahead > 0)
-                fetch_inputs_ahead(v, &l);
+            if (lanes->is_far)
+                fetch_inputs_ahead(v, &l, v.moving);
             advance(v, &l, l.steps);
         }
         vec_store_picked(l.at[OUT], evaluate(v, &l, last, false), last[OUT], has_gaps, false);
@@ -128,10 +129,11 @@ TK_INLINE void run_any_block(variant v, const tk_lane_layout *lanes, const tk_la
 /* ---- Quickly ---- */
 
 /* Streams out a backlog's next vector, if any is left. */
-TK_INLINE void stream_next(const tk_lane_backlog *backlog, int64_t *streamed) {
-    if (*streamed < backlog->bytes) {
-        bytes_stream(backlog->dst + *streamed, bytes_load(backlog->src + *streamed));
-        *streamed += VEC_BYTES;
+TK_INLINE void stream_next(tk_lane_backlog *backlog) {
+    if (backlog->next < 0) {
+        bytes_stream(backlog->dst_end + backlog->next,
+                     bytes_load(backlog->src_end + backlog->next));
+        backlog->next += VEC_BYTES;
     }
 }
 
@@ -152,8 +154,8 @@ TK_INLINE void do_vector(variant v, loop *l, bool loads_whole, bool ends_block) 
     else
         words_store_where(l->at[OUT], (bytes)result, l->pickers[OUT].written);
     if (v.is_far) {
-        fetch_inputs_ahead(v, l);
-        stream_next(l->backlog, &l->streamed);
+        fetch_inputs_ahead(v, l, v.moving);
+        stream_next(&l->backlog);
     }
 }
 
@@ -165,7 +167,7 @@ TK_INLINE void do_vectors_until(variant v, loop *l, const char *end, bool loads_
         do_vector(v, l, loads_whole, false);
 }
 
-/* Returns how many bytes of the backlog it streamed out, and sets *is_done unless a result is in
+/* Returns the `next` of what is left of the backlog, and sets *is_done unless a result is in
  * doubt. */
 TK_INLINE int64_t run_quickly_as(variant v, const tk_lane_layout *lanes, const tk_lane_block *block,
                                  bool *is_done) {
@@ -182,6 +184,8 @@ TK_INLINE int64_t run_quickly_as(variant v, const tk_lane_layout *lanes, const t
         for (int i = 0; i < v.inputs; i++)
             if (!moves(v, i))
                 l.in[i] = vec_load_picked(l.at[i], l.pickers[i]);
+        if (v.is_far)
+            fetch_inputs_ahead(v, &l, ~v.moving);
         const char *start = l.at[OUT];
         if (!v.is_plain)
             do_vectors_until(v, &l, start + to_masked, true);
@@ -190,17 +194,17 @@ TK_INLINE int64_t run_quickly_as(variant v, const tk_lane_layout *lanes, const t
         do_vector(v, &l, false, row == last_row);
     } while (row++ < last_row);
     *is_done = !v.doubted || !vec_any_not_finite(l.doubts);
-    return l.streamed;
+    return l.backlog.next;
 }
 
 TK_INLINE int64_t run_quickly_moving(variant v, const tk_lane_layout *lanes,
                                      const tk_lane_block *block, bool *is_done, uint32_t moving) {
     v.moving = moving;
     if (moving >> v.inputs)
-        return 0;
+        return block->backlog.next;
     /* A vector of 16 bytes is picked an element at a time, beside which the loop hardly counts. */
     if (VEC_BYTES == 16 && !lanes->is_plain)
-        return 0;
+        return block->backlog.next;
     if (VEC_BYTES > 16 && lanes->is_far) {
         v.is_far = true;
         return run_quickly_as(v, lanes, block, is_done);
@@ -221,7 +225,7 @@ TK_INLINE int64_t run_quickly(variant v, const tk_lane_layout *lanes, const tk_l
     case 5: return run_quickly_moving(v, lanes, block, is_done, 5);
     case 6: return run_quickly_moving(v, lanes, block, is_done, 6);
     case 7: return run_quickly_moving(v, lanes, block, is_done, 7);
-    default: return 0;
+    default: return block->backlog.next;
     }
 }
 
@@ -232,13 +236,13 @@ TK_INLINE int64_t run_quickly(variant v, const tk_lane_layout *lanes, const tk_l
 TK_INLINE void run_either(variant quick, variant general, const tk_lane_layout *lanes,
                           const tk_lane_block *block) {
     bool is_done = false;
-    int64_t streamed = 0;
+    tk_lane_backlog backlog = block->backlog;
     if (block->shape->may_slide && !(quick.doubted && lanes->is_in_place))
-        streamed = run_quickly(quick, lanes, block, &is_done);
+        backlog.next = run_quickly(quick, lanes, block, &is_done);
     if (!is_done)
         run_any_block(general, lanes, block);
-    while (streamed < block->backlog.bytes)
-        stream_next(&block->backlog, &streamed);
+    while (backlog.next < 0)
+        stream_next(&backlog);
 }
 
 TK_INLINE void run(variant v, const tk_lane_layout *lanes, const tk_lane_block *block) {

@@ -11,17 +11,12 @@ enum {
     MOST_ROWS = 128
 };
 
-/* The CPU's own prefetching keeps up with a plain row of this many vectors, and ours would hinder
- * it. It loses track of shorter rows, and of loads that overlap. */
-enum { LONG_ROW_VECTORS = 16 };
-
 typedef struct planner {
     const tk_lane_request *request;
     tk_nest nest; /* with the output as operand OUT */
     const tk_simd *simd;
     int32_t item_axes; /* the next is the one along which a vector's items lie */
     int32_t row_axis;
-    bool is_from_memory; /* the inputs are far larger than the private cache */
     tk_lane_plan plan;
 } planner;
 
@@ -88,7 +83,7 @@ static bool can_list(const tk_axis *axis, int64_t length) {
  * Nor may a vector overrun, since its neighbour may be done already. */
 static bool may_go_down(const planner *p) {
     const tk_lane_layout *lanes = &p->plan.lanes;
-    const bool is_masked = p->simd->has_masks && !p->is_from_memory && !p->plan.streams;
+    const bool is_masked = p->simd->has_masks && !p->plan.lanes.is_far && !p->plan.streams;
     return (lanes->patterns[OUT].is_plain || is_masked) &&
            (!lanes->is_in_place || p->nest.axes[p->item_axes].length % lanes->items == 0);
 }
@@ -96,7 +91,7 @@ static bool may_go_down(const planner *p) {
 /* Short rows are slow, so rows may go down an outer axis instead, side by side. Each of them adds
  * to the stride, which the caches like less. Costs are for one vector, in units of its own time. */
 static void choose_row_axis(planner *p) {
-    const double row_cost = 1.5, stride_cost = p->is_from_memory ? 0.25 : 0.1;
+    const double row_cost = 1.5, stride_cost = p->plan.lanes.is_far ? 0.25 : 0.1;
     int64_t side_by_side = vectors_across(p);
     double least = row_cost / (double)side_by_side;
     p->row_axis = p->item_axes;
@@ -210,17 +205,9 @@ static void plan_for_memory(planner *p, const tk_machine *machine) {
     const int64_t output_bytes = stored_bytes(p, OUT);
     p->plan.workers = tk_workers_for(machine, output_bytes);
     p->plan.streams = !p->request->is_in_place && has_dense_output(p) &&
-                      tk_size_add(input_bytes, output_bytes) > machine->caches.shared_bytes / 8 * 7;
+                      tk_size_add(input_bytes, output_bytes) > machine->caches.shared_bytes / 8 * 5;
     p->plan.leaves_backlogs = p->plan.streams && input_bytes > machine->caches.shared_bytes / 2;
-    p->is_from_memory = input_bytes > 4 * machine->caches.private_bytes;
-}
-
-static void choose_prefetching(planner *p) {
-    tk_lane_layout *lanes = &p->plan.lanes;
-    const bool has_long_plain_rows =
-        lanes->is_plain && p->row_axis == p->item_axes && vectors_across(p) >= LONG_ROW_VECTORS;
-    lanes->lookahead = p->is_from_memory && !has_long_plain_rows ? TK_FAR_FETCH_BYTES : 0;
-    lanes->is_far = lanes->lookahead > 0 || p->plan.leaves_backlogs;
+    p->plan.lanes.is_far = input_bytes > 8 * machine->caches.private_bytes;
 }
 
 /* Counts the vectors whose whole loads end no later than each input's share of the row does. */
@@ -296,7 +283,6 @@ tensork_status tk_plan_lanes(const tk_machine *machine, const tk_lane_request *r
     if (!request->is_one_block)
         plan_for_memory(&p, machine);
     choose_rows(&p);
-    choose_prefetching(&p);
     const int32_t cut_axis = size_blocks(&p);
     if (request->is_one_block && cut_axis + 1 < p.nest.rank)
         return TENSORK_OK;

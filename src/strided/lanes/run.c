@@ -41,18 +41,22 @@ static tk_lane_backlog take_whole_lines(outflow *flow) {
         return (tk_lane_backlog){0};
     if (head > 0)
         memcpy(flow->dst, src, (size_t)head);
-    const tk_lane_backlog lines = {flow->dst + head, src + head,
-                                   (flow->waiting - head) & -TK_CACHE_LINE};
+    const int64_t bytes = (flow->waiting - head) & -TK_CACHE_LINE;
+    const tk_lane_backlog lines = {flow->dst + head + bytes, src + head + bytes, -bytes};
     flow->current = 1 - flow->current;
-    flow->dst = lines.dst + lines.bytes;
-    memcpy(first_waiting(flow), lines.src + lines.bytes, TK_CACHE_LINE);
-    flow->waiting -= head + lines.bytes;
+    flow->dst = lines.dst_end;
+    memcpy(first_waiting(flow), lines.src_end, TK_CACHE_LINE);
+    flow->waiting -= head + bytes;
     return lines;
 }
 
+static void stream_out(const tk_simd *simd, tk_lane_backlog lines) {
+    if (lines.next < 0)
+        simd->move->stream(lines.dst_end + lines.next, lines.src_end + lines.next, -lines.next);
+}
+
 static void finish_outflow(const tk_simd *simd, outflow *flow, tk_lane_backlog backlog) {
-    if (backlog.bytes > 0)
-        simd->move->stream(backlog.dst, backlog.src, backlog.bytes);
+    stream_out(simd, backlog);
     memcpy(flow->dst, first_waiting(flow), (size_t)flow->waiting);
     simd->move->fence();
 }
@@ -91,8 +95,8 @@ static void run_blocks(void *arg, int64_t begin, int64_t end, int32_t worker) {
             const tk_lane_backlog lines = take_whole_lines(&flow);
             if (plan->leaves_backlogs)
                 block.backlog = lines;
-            else if (lines.bytes > 0)
-                j->simd->move->stream(lines.dst, lines.src, lines.bytes);
+            else
+                stream_out(j->simd, lines);
         }
     }
     if (plan->streams)
