@@ -108,6 +108,12 @@ static inline int64_t tk_ceil_div(int64_t a, int64_t b) {
     return a <= b ? a > 0 : (a - 1) / b + 1;
 }
 
+/* Cuts `length` into the fewest pieces of at most `most`, as evenly as can be, and returns the
+ * length of the longest. So 10 in pieces of at most 8 gives 5. */
+static inline int64_t tk_even_piece(int64_t length, int64_t most) {
+    return tk_ceil_div(length, tk_ceil_div(length, most));
+}
+
 static inline int64_t tk_gcd(int64_t a, int64_t b) {
     return b == 0 ? a : tk_gcd(b, a % b);
 }

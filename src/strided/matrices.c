@@ -94,7 +94,7 @@ static int64_t tiles_in(const tk_matrix_plan *plan) {
 static void size_tiles(const tk_machine *machine, tk_matrix_plan *plan, int64_t products) {
     const int64_t terms = plan->terms.axes->length;
     plan->workers = tk_workers_for(machine, products / PRODUCTS_PER_BYTE);
-    plan->tile_terms = tk_ceil_div(terms, tk_ceil_div(terms, TK_TERMS_IN_TURN));
+    plan->tile_terms = tk_even_piece(terms, TK_TERMS_IN_TURN);
     plan->tile_columns =
         tk_min(plan->columns.length, TILE_ROW_BYTES / tk_width(plan->kernel_dtypes[TK_FACTOR_B]));
     plan->tile_rows = TILE_ROWS;

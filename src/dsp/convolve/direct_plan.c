@@ -70,9 +70,9 @@ static void list_axes(tk_direct_sums *p, int64_t lanes) {
         p->axes[p->rank++] = from_batch(tk_nest_remove_axis(items, 0));
 }
 
-/* Returns the length that cuts `length` into the most equal sections of at most `most`. */
+/* A section has at least one element, even if there is room for none. */
 static int64_t section_of(int64_t length, int64_t most) {
-    return tk_ceil_div(length, tk_ceil_div(length, tk_max(most, 1)));
+    return tk_even_piece(length, tk_max(most, 1));
 }
 
 /* A section has whole periods of the pattern. If those are too long to sort, it has part of one. */

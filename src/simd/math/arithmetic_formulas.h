@@ -2,6 +2,9 @@
 #ifndef TK_SIMD_MATH_ARITHMETIC_FORMULAS_H
 #define TK_SIMD_MATH_ARITHMETIC_FORMULAS_H
 
+/* A formula takes one vector of each input, and gives one of each output. */
+typedef void (*formula_fn)(const vec *in, const vec *scalars, vec *out);
+
 /* Interpolates from the nearer end: x + w d below a half, and y - (1 - w) d from there on. Written
  * as one formula, it leaves only three operations for a weight that stays the same. */
 TK_INLINE vec from_nearer_end(vec x, vec y, vec w, vec d) {

@@ -9,8 +9,6 @@ enum { MAX_INPUTS = 4, MAX_OUTPUTS = 3, STEP = 2 * VEC_REALS, HALF_BYTES = 2 };
 
 enum { SHORT_ROW = 3 * VEC_REALS, ROWS_TOGETHER = 16 };
 
-typedef void (*formula_fn)(const vec *in, const vec *scalars, vec *out);
-
 /* The facts that are constant in one compiled loop. */
 typedef struct variant {
     formula_fn formula;

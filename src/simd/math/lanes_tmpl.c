@@ -14,8 +14,6 @@ enum { OUT = TK_LANE_OUTPUT };
  * this is further than a plain loop needs. */
 enum { LOOKAHEAD_BYTES = 6 * TK_KIB };
 
-typedef void (*formula_fn)(const vec *in, const vec *scalars, vec *out);
-
 /* The facts that are constant in one compiled loop. */
 typedef struct variant {
     formula_fn formula;

@@ -7,10 +7,10 @@
 
 /* A tile is TK_MOST_WORDS lanes on every ISA, so that all add in the same order. */
 enum { TK_TILE_BYTES = TK_MOST_WORDS * TK_WORD_BYTES, TK_MOST_TILE_PARTS = TK_TILE_BYTES / 16 };
-enum {
-    TK_LONGEST_RUN = 16, /* of terms that are added in a register */
-    TK_LONGEST_ROW = 128
-};
+/* How many terms are added in turn, in a register, before their sum joins a wider one. NumPy's
+ * pairwise sum has leaves of this length, so the two are equally accurate. */
+enum { TK_LONGEST_RUN = 16 };
+enum { TK_LONGEST_ROW = 128 }; /* of a plane, in tiles */
 enum { TK_MOST_TILE_INPUTS = 4, TK_MOST_HALVINGS = 4 };
 
 /* One vector of a tile. For each input, it picks from `spans` words that begin at `starts`. */

@@ -10,8 +10,6 @@ enum { TILES_TOGETHER = TK_LONGEST_ROW }; /* which stay in the first-level cache
 
 /* ---- Adding a plane, one vector of its tiles at a time ---- */
 
-typedef void (*formula_fn)(const vec *in, const vec *scalars, vec *out);
-
 /* The facts that are constant in one compiled loop. */
 typedef struct variant {
     formula_fn formula;

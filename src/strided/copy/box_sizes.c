@@ -249,7 +249,7 @@ static tk_box strip_of(const tk_permutation *p, const tk_box *box) {
         assert(count > 0);
         if (count > 1 && (dst_axes >> axis & 1))
             break;
-        const int64_t boxes = tk_ceil_div(count, tk_ceil_div(count, room));
+        const int64_t boxes = tk_even_piece(count, room);
         strip.along[axis] = tk_min(length, boxes * box->along[axis]);
         room /= count;
     }

@@ -4,8 +4,7 @@
 
 #include "strided/loop/loop.h"
 
-enum { TK_PAIRWISE_LEAF = 16 }; /* how many terms NumPy's pairwise sum adds in turn */
-enum { TK_POSITIONS = 2 };      /* their operand in a nest */
+enum { TK_POSITIONS = 2 }; /* their operand in a nest */
 
 /* Part of a loop. For a summed operand, it leads to the accumulators. */
 typedef struct tk_slab {

@@ -1,6 +1,7 @@
 /* Plans a loop. Where there are sums, the slabs and blocks depend on shapes and strides alone, so
  * neither the thread count nor the CPU changes the order of additions. */
 #include "core/parallel.h"
+#include "simd/reduce/lane_sums.h"
 #include "strided/loop/parts.h"
 
 #include <inttypes.h>
@@ -348,7 +349,7 @@ tensork_status tk_plan_loop(const tk_machine *machine, tk_loop_plan *plan, const
                         : tk_sum_reducer(machine->simd, loop->is_double || loop->formula == TK_DOT);
     plan->reducer.may_round |= tk_is_arithmetic(loop->formula);
     plan->added_terms =
-        tk_is_arithmetic(loop->formula) ? tk_max(loop->terms_in_turn, TK_PAIRWISE_LEAF) : 1;
+        tk_is_arithmetic(loop->formula) ? tk_max(loop->terms_in_turn, TK_LONGEST_RUN) : 1;
     plan->block.formula = (int32_t)loop->formula;
     plan->block.inputs = loop->inputs;
     order_axes(plan, loop);

@@ -7,11 +7,6 @@ static bool is_summed_along(const tk_tiled_loop *loop, int32_t output, int32_t a
     return loop->tiles.axes[axis].step[loop->inputs + output] == 0;
 }
 
-/* Returns the length of the fewest chunks of at most `most` that cover an axis evenly. */
-static int64_t even_chunk(int64_t length, int64_t most) {
-    return tk_ceil_div(length, tk_ceil_div(length, most));
-}
-
 static int64_t chunks_along(const tk_tiled_loop *loop, const tk_plane_choice *plane, int32_t axis) {
     return tk_ceil_div(loop->tiles.axes[axis].length, tk_chunk_along(plane, axis));
 }
@@ -25,14 +20,14 @@ static int64_t most_columns(const tk_tiled_loop *loop, int32_t axis) {
 
 /* An output that moves along a row has a slot for each column, and perhaps for each tile. */
 static void size_plane(const tk_tiled_loop *loop, tk_plane_choice *plane, int64_t longest_row) {
-    plane->columns = even_chunk(loop->tiles.axes[plane->column_axis].length, longest_row);
+    plane->columns = tk_even_piece(loop->tiles.axes[plane->column_axis].length, longest_row);
     int64_t most_rows = LONGEST_CHUNK;
     for (int32_t output = 0; output < TK_MAX_OUTPUTS; output++)
         if (loop->outputs[output].has_sums && !is_summed_along(loop, output, plane->column_axis))
             most_rows = tk_min(most_rows, is_summed_along(loop, output, plane->row_axis)
                                               ? TK_LONGEST_RUN
                                               : TK_MOST_TILE_SLOTS / plane->columns);
-    plane->rows = even_chunk(loop->tiles.axes[plane->row_axis].length, most_rows);
+    plane->rows = tk_even_piece(loop->tiles.axes[plane->row_axis].length, most_rows);
 }
 
 /* ---- Slots ---- */
@@ -80,7 +75,7 @@ static tk_slot_choice choose_slots(const tk_tiled_loop *loop, const tk_plane_cho
         if (is_summed && chunks > additions) {
             if (sums_columns && sums_rows && wider.reach.count == 1)
                 return choose_queue(loop, plane, output);
-            wider.reach.period = even_chunk(chunks, additions);
+            wider.reach.period = tk_even_piece(chunks, additions);
             wider.tiles *= (double)wider.reach.period;
             return wider.reach.period > 1 ? wider : chosen;
         }

@@ -5,22 +5,26 @@ typedef struct walk {
     const tk_slab *slab;
     const tk_lane_sum_plan *s;
     const tk_lane_sum_kernels *kernels;
-    int32_t last_items; /* in the last tile along the first axis */
-    /* Along each axis: its length in this slab, and what lies before the plane. */
-    int64_t lengths[TK_NEST_RANK], starts[TK_NEST_RANK], chunks[TK_NEST_RANK];
+    int32_t last_items;            /* in the last tile along the first axis */
+    int64_t lengths[TK_NEST_RANK]; /* of each axis, in this slab */
+    int64_t chunks[TK_NEST_RANK];  /* how many lie before the plane, along each axis */
     tk_tile_plane plane;
     _Alignas(TK_CACHE_LINE) char slots[TK_MAX_OUTPUTS][TK_MOST_TILE_SLOTS * TK_TILE_BYTES];
-    char sums[TK_MOST_TILE_SLOTS *
-              TK_TILE_BYTES]; /* on their way to accumulators, or not wanted at all */
+    /* Sums that are on their way to accumulators, or that nobody wants. */
+    char sums[TK_MOST_TILE_SLOTS * TK_TILE_BYTES];
 } walk;
+
+static int64_t start_along(const walk *w, int32_t axis) {
+    return w->chunks[axis] * w->s->axes[axis].chunk;
+}
 
 /* Returns how much of an axis the current plane has. */
 static int64_t extent_along(const walk *w, int32_t axis) {
-    return tk_min(w->s->axes[axis].chunk, w->lengths[axis] - w->starts[axis]);
+    return tk_min(w->s->axes[axis].chunk, w->lengths[axis] - start_along(w, axis));
 }
 
 static bool is_last_chunk(const walk *w, int32_t axis) {
-    return w->starts[axis] + w->s->axes[axis].chunk >= w->lengths[axis];
+    return start_along(w, axis) + w->s->axes[axis].chunk >= w->lengths[axis];
 }
 
 /* ---- Adding ---- */
@@ -77,7 +81,7 @@ static void find_slots(const walk *w, int32_t output, tk_slot_rows *job, tk_nest
         const int64_t length = is_whole ? w->lengths[axis] : extent_along(w, axis),
                       step = w->slab->nest.axes[s->item_axes + axis].step[operand] *
                              (axis == 0 ? s->items : 1);
-        job->dst += is_whole ? 0 : w->starts[axis] * step;
+        job->dst += is_whole ? 0 : start_along(w, axis) * step;
         tk_axis *inner = box->rank > 0 ? &box->axes[box->rank - 1] : NULL;
         if (axis == 0) {
             job->columns = length;
@@ -171,7 +175,7 @@ static void start_walk(walk *w, const tk_slab *slab) {
     for (int32_t axis = 0; axis < TK_NEST_RANK; axis++) {
         const int32_t own = s->item_axes + axis;
         w->lengths[axis] = own < slab->nest.rank ? slab->nest.axes[own].length : 1;
-        w->starts[axis] = w->chunks[axis] = 0;
+        w->chunks[axis] = 0;
     }
     const int64_t tiles = tk_ceil_div(w->lengths[0], s->items);
     w->last_items = (int32_t)(w->lengths[0] - (tiles - 1) * s->items);
@@ -192,11 +196,10 @@ static void start_walk(walk *w, const tk_slab *slab) {
 static void next_plane(walk *w, int32_t moved_axis) {
     for (int32_t axis = 0; axis <= moved_axis; axis++) {
         const tk_tile_axis *a = &w->s->axes[axis];
-        if (axis < moved_axis && w->starts[axis] == 0)
+        if (axis < moved_axis && w->chunks[axis] == 0)
             continue;
         const int64_t chunks = axis == moved_axis ? 1 : -w->chunks[axis];
         w->chunks[axis] += chunks;
-        w->starts[axis] += chunks * a->chunk;
         for (int32_t i = 0; i < w->slab->plan->count; i++)
             w->plane.data[i] += chunks * a->steps[i];
     }
