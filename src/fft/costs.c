@@ -1,6 +1,8 @@
 /* The costs of steps that several methods take. */
 #include "fft/planner.h"
 
+#include <math.h>
+
 void tk_offer(tk_choice *best, int64_t parameter, double cost) {
     if (cost < best->cost) {
         best->parameter = parameter;
@@ -37,6 +39,14 @@ double tk_untangling_cost(const tk_planner *planner, tk_dft_spec spec) {
     return (double)(2 * (bins < lanes ? bins : tk_ceil_div(bins, lanes))) *
                tk_price(planner, spec, TK_UNTANGLING) +
            tk_price(planner, spec, TK_REAL_ENDS);
+}
+
+double tk_least_butterflies_cost(const tk_planner *planner, tk_dft_spec spec) {
+    /* The fewest operations for each vector and halving, twiddle factors included. */
+    const double fewest_operations = 1.75;
+    const int64_t points = tk_pairs_in(spec);
+    return fewest_operations * log2((double)tk_max(points, 1)) *
+           tk_sweep_cost(planner, spec, points, TK_LEVEL_OPERATION);
 }
 
 double tk_job_cost(const tk_planner *planner, tk_dft_spec spec, int64_t inner_jobs) {

@@ -20,17 +20,13 @@ static bool same_spec(tk_dft_spec a, tk_dft_spec b) {
 /* A row may leave lanes of wide vectors empty, or lack a head for them. Narrower vectors are
  * searched too, unless even a row that suited those well would cost more there. */
 static bool may_suit_narrower_vectors(const tk_planner *planner, tk_dft_spec spec, double cost) {
-    /* The fewest operations for each vector and halving, twiddle factors included. */
-    const double fewest_operations = 1.75;
     const int64_t wide = spec.simd->vector_bytes, points = tk_pairs_in(spec);
     spec.simd = spec.simd->below;
     if (!tk_is_rows(spec.form) || !spec.simd || spec.simd->vector_bytes == wide)
         return false;
     const double untangling =
         spec.form == TK_REAL_ROWS ? tk_sweep_cost(planner, spec, points, TK_UNTANGLING) : 0;
-    return untangling + fewest_operations * log2((double)tk_max(points, 1)) *
-                            tk_sweep_cost(planner, spec, points, TK_LEVEL_OPERATION) <
-               cost &&
+    return untangling + tk_least_butterflies_cost(planner, spec) < cost &&
            spec.length <= TK_LONGEST_COLUMNS;
 }
 

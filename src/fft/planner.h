@@ -146,6 +146,10 @@ double tk_shuffling_cost(const tk_planner *planner, tk_dft_spec spec, int64_t si
 double tk_transposing_cost(const tk_planner *planner, tk_dft_spec spec, int64_t points);
 /* Returns the cost of untangling a real row of even length. */
 double tk_untangling_cost(const tk_planner *planner, tk_dft_spec spec);
+
+/* Returns a cost that the butterflies of a row cannot beat, whatever their radices. It spares the
+ * search for ways that are hopeless. */
+double tk_least_butterflies_cost(const tk_planner *planner, tk_dft_spec spec);
 /* Returns the cost, for each line, of starting a method that runs `inner_jobs` of other DFTs. */
 double tk_job_cost(const tk_planner *planner, tk_dft_spec spec, int64_t inner_jobs);
 /* Returns the cost of a product with a matrix that has `terms` rows of that many vectors. */

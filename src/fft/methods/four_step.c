@@ -201,6 +201,8 @@ static void offer(tk_planner *planner, tk_dft_spec spec, int64_t height, int64_t
     const double own = between + strided +
                        4 * tk_cache_cost(planner, spec, points, 3 * points * planner->width) +
                        tk_price(planner, spec, TK_JOB) + 4 * tk_price(planner, spec, TK_INNER_JOB);
+    if (own + tk_least_butterflies_cost(planner, spec) >= best->cost)
+        return;
     const double with_first =
         tk_cost_with(planner, best, own, (double)breadth * tk_waste(breadth, columns_at_once),
                      first_of(spec, height));
