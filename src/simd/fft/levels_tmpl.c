@@ -191,7 +191,7 @@ static void large_level(const tk_level *given, const char *src, char *dst, const
 #define RADICES USUAL_HEADS
 #if VEC_BYTES == 64
 #define HEADS(F) USUAL_HEADS(F) F(20) F(25) F(27)
-#define REAL_HEADS(F) F(7) F(9) F(15) F(25)
+#define REAL_HEADS(F) F(7) F(9) F(11) F(13) F(15) F(25)
 #else
 #define HEADS USUAL_HEADS
 #define REAL_HEADS(F) F(3) F(5) F(7) F(9) F(15)
@@ -256,24 +256,38 @@ static tensork_status c2r(const void *job, const char *src, char *dst, char *scr
 
 /* ---- Real lines of odd length ---- */
 
+/* Stores the words of a vector that have a bit in `mask`. Only a vector with masks ever has more
+ * lanes than a row has bins, so the others store all of theirs. */
+TK_INLINE void store_masked(char *dst, vec bins, uint32_t mask) {
+#ifdef VEC_HAS_MASKS
+    words_store_where(dst, (bytes)bins, mask);
+#else
+    (void)mask;
+    vec_store(dst, bins);
+#endif
+}
+
 /* Row r of the work array has bins r radix to r radix + radix / 2. The rest of each `radix` bins
  * are the conjugates of those in the row as far from the end. */
-static void unfold(const tk_line_job *job, const char *work, char *dst, vec scale) {
-    const tk_level *last = job->tables.last_level;
-    const int64_t step = job->tables.levels->radix * PAIR_BYTES,
-                  final = (job->tables.levels->radix / 2 + 1) * PAIR_BYTES - VEC_BYTES,
-                  pitch = (final + 2 * VEC_BYTES - 1) & -VEC_BYTES;
+TK_INLINE void unfold(const tk_line_job *job, const char *work, char *dst, vec scale) {
+    const int64_t radix = job->tables.levels->radix, step = radix * PAIR_BYTES,
+                  row_bytes = (radix / 2 + 1) * PAIR_BYTES,
+                  pitch = (row_bytes + VEC_BYTES - 1) & -VEC_BYTES,
+                  final = tk_max(row_bytes - VEC_BYTES, 0),
+                  spare_words = tk_max(VEC_BYTES - row_bytes, 0) / (int64_t)sizeof(uint32_t);
+    const uint32_t all_words = (1U << VEC_BYTES / sizeof(uint32_t)) - 1;
     const vec opposite = vec_conjugate(scale);
-    for (const char *row = work, *image = work + last->bytes - pitch;; dst += step) {
+    const char *image = work + job->tables.last_level->bytes - pitch;
+    for (const char *row = work;; row += pitch, image -= pitch, dst += step) {
         for (int64_t at = 0; at < pitch; at += VEC_BYTES)
-            vec_store(dst + tk_min(at, final), vec_load(row + at) * scale);
+            store_masked(dst + tk_min(at, final), vec_load(row + at) * scale,
+                         all_words >> spare_words);
         if (row == image)
             return;
         for (int64_t at = 0; at < pitch; at += VEC_BYTES)
-            vec_store(dst + step + PAIR_BYTES - VEC_BYTES - tk_min(at, final),
-                      vec_reverse_pairs(vec_load(image + at) * opposite));
-        row += pitch;
-        image -= pitch;
+            store_masked(dst + step + PAIR_BYTES - VEC_BYTES - tk_min(at, final),
+                         vec_reverse_pairs(vec_load(image + at) * opposite),
+                         all_words << spare_words);
     }
 }
 
@@ -320,7 +334,8 @@ static tensork_status odd_c2r(const void *job, const char *src, char *dst, char 
 }
 
 #define HEAD_ENTRY(radix) [radix] = (radix) >= SMALLEST_HEAD ? head_##radix : NULL,
-#define REAL_HEAD_ENTRY(radix) [radix] = (radix) / 2 + 1 >= VEC_PAIRS ? real_head_##radix : NULL,
+#define REAL_HEAD_ENTRY(radix)                                                                     \
+    [radix] = (radix) / 2 + 1 >= SMALLEST_HEAD ? real_head_##radix : NULL,
 #define LEVEL_ENTRY(radix) [radix] = level_##radix,
 
 const tk_level_kernels TK_TABLE(levels) = {{HEADS(HEAD_ENTRY)},    {REAL_HEADS(REAL_HEAD_ENTRY)},
