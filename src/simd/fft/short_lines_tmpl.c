@@ -202,13 +202,14 @@ enum { LINES_IN_ONE_BUTTERFLY = VEC_BYTES == 32 && PAIR_BYTES == 16 ? 2 : 1 };
 
 #define HALF_OF_EACH(i, unused) ((i) < VEC_REALS / 2 ? (i) : VEC_REALS + (i))
 
-/* Takes one line or two. Each point is loaded and stored by itself, so they may lie at any step. */
+/* Takes one line or two. Each point is loaded and stored by itself, so they may lie at any step.
+ * The second is the first again, unless it `has_next`. */
 TK_INLINE void complex_butterfly_lines(const tk_line_job *job, const char *src, char *dst,
-                                       int radix, int64_t lines) {
+                                       int radix, int64_t lines, bool has_next) {
     vec x[LARGEST_RADIX];
     leg_walk walk = walk_of(job->src_step), next = walk;
     walk.at = (char *)src;
-    next.at = lines > 1 ? walk.at + job->src_pitch : NULL;
+    next.at = has_next ? walk.at + job->src_pitch : walk.at;
     TK_UNROLL
     for (int q = 0; q < radix; q++) {
         x[q] = vec_load_pair((const real *)next_leg(&walk, q));
@@ -219,7 +220,7 @@ TK_INLINE void complex_butterfly_lines(const tk_line_job *job, const char *src, 
     const vec scale = vec_splat(*(const real *)&job->scale);
     next = walk = walk_of(job->dst_step);
     walk.at = dst;
-    next.at = lines > 1 ? dst + job->dst_pitch : NULL;
+    next.at = has_next ? dst + job->dst_pitch : dst;
     TK_UNROLL
     for (int q = 0; q < radix; q++) {
         const vec result = x[q] * scale;
@@ -286,10 +287,11 @@ TK_INLINE tensork_status run_lines(const tk_line_job *job, const char *src, char
     const int64_t at_once = way == ONE_BUTTERFLY && kind == TK_C2C ? LINES_IN_ONE_BUTTERFLY : 1;
     for (int64_t left = job->lines;;
          src += at_once * job->src_pitch, dst += at_once * job->dst_pitch) {
-        if (at_once > 1 && left > 1)
-            complex_butterfly_lines(job, src, dst, count, at_once);
+        /* A lone line of even length seldom comes here, so it has no code of its own. */
+        if (at_once > 1 && (left > 1 || count % 2 == 0))
+            complex_butterfly_lines(job, src, dst, count, at_once, left > 1);
         else if (way == ONE_BUTTERFLY && kind == TK_C2C)
-            complex_butterfly_lines(job, src, dst, count, 1);
+            complex_butterfly_lines(job, src, dst, count, 1, false);
         else if (way == ONE_BUTTERFLY)
             real_butterfly_line(job, src, dst, count, kind);
         else if (way == MATRIX)
