@@ -31,10 +31,12 @@ typedef struct tk_runs {
     const ptrdiff_t *src_offsets; /* NULL if they follow one another */
 } tk_runs;
 
-/* The cache lines to prefetch meanwhile. A kernel takes one offset for each line that it stores. */
+/* The cache lines to prefetch meanwhile. A kernel takes one offset for each line that it stores.
+ * Offsets have only 32 bits, to leave more of the cache to the box. In a box that spans more than
+ * 2 GiB some of them wrap round, and then merely fetch the wrong line. */
 typedef struct tk_fetcher {
     uintptr_t base;
-    const ptrdiff_t *offsets; /* NULL for none */
+    const int32_t *offsets; /* NULL for none */
 } tk_fetcher;
 
 static inline int64_t tk_fetches_of_runs(const tk_runs *runs) {

@@ -6,7 +6,7 @@ enum { ALL_AXES = (1 << TENSORK_MAX_RANK) - 1 };
 
 /* Where a box is streamed from its buffer, this many in a hundred of the next box's lines are
  * prefetched while it is shuffled, and the rest while it is streamed. */
-enum { PERCENT_FETCHED_EARLY = 45 };
+enum { PERCENT_FETCHED_EARLY = 55 };
 
 typedef struct lister {
     const tk_permutation *p;
@@ -213,12 +213,12 @@ static void list_delivery(lister *l) {
 
 /* Spreads lines [first, end) evenly over some prefetches. Each run has `lines_per_run` of them,
  * which are counted back from its last byte. */
-static void spread(ptrdiff_t *fetches, int64_t count, const tk_runs *runs, int64_t lines_per_run,
+static void spread(int32_t *fetches, int64_t count, const tk_runs *runs, int64_t lines_per_run,
                    int64_t first, int64_t end) {
     int64_t run = first / lines_per_run, line = first % lines_per_run, credit = 0;
     for (int64_t i = 0; i < count; i++) {
         const int64_t offset = tk_max(runs->bytes - 1 - (lines_per_run - 1 - line) * LINE, 0);
-        fetches[i] = runs->dst_offsets[tk_min(run, runs->count - 1)] + (ptrdiff_t)offset;
+        fetches[i] = (int32_t)(runs->dst_offsets[tk_min(run, runs->count - 1)] + offset);
         for (credit += end - first; credit >= count; credit -= count) {
             if (++line == lines_per_run) {
                 line = 0;
@@ -239,7 +239,7 @@ static void list_fetches(lister *l, int64_t early_fetches) {
                       lines = runs.count * lines_per_run,
                       early = tk_min(early_fetches, tk_max(lines - late_fetches,
                                                            lines * PERCENT_FETCHED_EARLY / 100));
-        ptrdiff_t *fetches = take(l, early_fetches + late_fetches, sizeof *fetches);
+        int32_t *fetches = take(l, early_fetches + late_fetches, sizeof *fetches);
         if (!fetches)
             return;
         spread(fetches, early_fetches, &runs, lines_per_run, 0, early);

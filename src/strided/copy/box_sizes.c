@@ -18,11 +18,16 @@ enum {
 /* The prices of a box's work, in cycles. Halving or doubling any one of them moves the mean speed
  * by about 3%. */
 static const struct {
-    double box, shuffled_line, streamed_line;
-    double src_run, dst_run, unaligned_dst_run, buffered_run;
-    double partial_line;
-    double
-        crowding; /* for each line and each byte of the box, which competes for the first level */
+    double box;               /* starting on one */
+    double shuffled_line;     /* a cache line's worth of work in a kernel */
+    double streamed_line;     /* taking a line from the buffer to memory */
+    double src_run, dst_run;  /* starting a run on either side */
+    double unaligned_dst_run; /* in place of dst_run, if the run does not start a line */
+    double buffered_run;      /* further, if the run is copied from the buffer */
+    double partial_line;      /* a line that is fetched or stored for only a part of it */
+    /* A large box crowds the first-level cache, so each line costs this much for each byte of the
+     * box. It costs more if the next box is being prefetched into that cache too. */
+    double crowding, crowding_with_next;
 } price = {.box = 100,
            .shuffled_line = 3,
            .streamed_line = 4,
@@ -31,7 +36,8 @@ static const struct {
            .unaligned_dst_run = 8,
            .buffered_run = 8,
            .partial_line = 15,
-           .crowding = 1.0 / 6144};
+           .crowding = 1.0 / 24576,
+           .crowding_with_next = 1.0 / 6144};
 
 /* ---- Geometry ---- */
 
@@ -275,7 +281,7 @@ static double cost_of(const tk_permutation *p, const tk_box_choice *choice, doub
                  dst_runs = (double)volume / (double)dst_run;
     double cycles = price.box +
                     price.shuffled_line * work * (double)p->simd->vector_bytes / (double)LINE +
-                    price.crowding * lines * bytes +
+                    (p->prefetches ? price.crowding_with_next : price.crowding) * lines * bytes +
                     price.src_run * bytes / (double)run_bytes_of(src, &choice->box) +
                     (is_aligned ? price.dst_run : price.unaligned_dst_run) * dst_runs;
     if (p->delivery == TK_COPIED_FROM_BUFFER)

@@ -106,7 +106,7 @@ typedef struct tk_box_plan {
     bool keeps_alignment; /* if dst starts on a cache line, every run is whole lines */
     /* The lines of src in a box, in the order that the kernels fetch them. The second list is for a
      * box that continues the runs of the one before, and so has the first line of each already. */
-    const ptrdiff_t *fetched[2];
+    const int32_t *fetched[2];
     int64_t boxes_in_strip;
     const ptrdiff_t *box_offsets[2]; /* within a strip, by TK_DST and TK_SRC */
     int32_t workers;

@@ -12,6 +12,7 @@ enum {
     NEST_BYTES = 16 * TK_KIB, /* several planes go over a part in turn, so it must stay cached */
     TRANSPOSED_ROWS = 64,     /* a transposed part reads at least a cache line of each column */
     FEWEST_BOXED_BYTES = 512,
+    FEWEST_PLANE_ELEMENTS = 1024, /* for which the kernels for channels repay their call */
     /* Lines that are a multiple of this apart share a set of the first-level cache. */
     CRITICAL_STEP = 2 * TK_KIB,
     CACHE_WAYS = 8,
@@ -49,11 +50,13 @@ static void plan_parts(tk_move_plan *plan) {
 
 /* ---- Planning by boxes ---- */
 
-/* A plane move has the fastest kernels for a few channels beside a long axis. */
-static bool has_few_channels(const tk_move_plan *plan) {
+/* A plane move has the fastest kernels for a few channels beside a long axis. Boxes are better at
+ * streaming, though, unless the elements are converted too. */
+static bool suits_channel_kernels(const tk_move_plan *plan) {
     const tk_axis *inner = plan->nest.axes;
     const int32_t fastest = tk_nest_fastest_axis(&plan->nest, TK_SRC, 0);
-    if (fastest <= 0 || inner->length * inner[fastest].length < TK_SMALL_PLANE)
+    if (fastest <= 0 || inner->length * inner[fastest].length < FEWEST_PLANE_ELEMENTS ||
+        (plan->streams && plan->to == plan->from))
         return false;
     const bool packs = inner->length <= TK_MAX_CHANNELS && fastest == 1 &&
                        inner[1].step[TK_DST] == inner->length * tk_width(plan->to);
@@ -70,7 +73,7 @@ static bool is_permutation(const tk_move_plan *plan) {
         return false;
     const int64_t step = nest->axes[fastest].step[TK_SRC];
     if (fastest > 0)
-        return tk_abs(step) == tk_width(plan->from) && !has_few_channels(plan);
+        return tk_abs(step) == tk_width(plan->from) && !suits_channel_kernels(plan);
     bool is_reordered = false;
     for (int32_t axis = 1; axis < nest->rank; axis++)
         is_reordered |= tk_nest_fastest_axis(nest, TK_SRC, axis) > axis;
@@ -173,7 +176,7 @@ static tensork_status plan_boxes(const tk_machine *machine, tk_move_plan *plan, 
         plan->from,
         machine->simd,
         plan->workers,
-        .prefetches = streams || bytes >= machine->caches.private_bytes};
+        .prefetches = streams || bytes >= 3 * machine->caches.private_bytes};
     if (p.sides[TK_DST].adjoining == 0 || p.sides[TK_SRC].adjoining == 0)
         return TENSORK_OK;
     if (streams)
