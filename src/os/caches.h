@@ -25,7 +25,7 @@ static inline bool tk_should_prefetch(const tk_caches *caches, int64_t array_byt
 }
 
 /* How far ahead to fetch a stream that is in the cache, and one that comes from memory. */
-enum { TK_NEAR_FETCH_BYTES = 512, TK_FAR_FETCH_BYTES = 2 * TK_KIB };
+enum { TK_NEAR_FETCH_BYTES = 512, TK_FAR_FETCH_BYTES = 4 * TK_KIB };
 
 /* Into the second-level cache. The address is an integer because it may lie outside any object. */
 TK_INLINE void tk_prefetch_far(uintptr_t address) {

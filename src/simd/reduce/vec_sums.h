@@ -64,6 +64,9 @@ TK_INLINE void sum_batch(const real *x, const real *y, bool products, bool may_r
     int64_t i = 0;
     /* Widening is slower than loading, so four rows of lanes are added before it. */
     for (; !COMPENSATED && may_round && i + 4 * LANES <= count; i += 4 * LANES) {
+        TK_UNROLL
+        for (int64_t line = 0; line < 4 * LANES; line += TK_CACHE_LINE / REAL_BYTES)
+            tk_prefetch_stream((uintptr_t)(x + i + line));
         real fours[LANES];
         TK_UNROLL
         for (int64_t k = 0; k < LANES; k += VEC_REALS) {
@@ -75,9 +78,9 @@ TK_INLINE void sum_batch(const real *x, const real *y, bool products, bool may_r
     }
     for (; i + LANES <= count; i += LANES) {
         for (int64_t line = 0; line < LANES; line += TK_CACHE_LINE / REAL_BYTES) {
-            fetch_ahead(x + i + line);
+            tk_prefetch_stream((uintptr_t)(x + i + line));
             if (products)
-                fetch_ahead(y + i + line);
+                tk_prefetch_stream((uintptr_t)(y + i + line));
         }
         add_lanes(lanes, x + i, y + i, products);
     }
