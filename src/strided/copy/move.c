@@ -176,7 +176,7 @@ static tensork_status plan_boxes(const tk_machine *machine, tk_move_plan *plan, 
         plan->from,
         machine->simd,
         plan->workers,
-        .prefetches = streams || bytes >= 3 * machine->caches.private_bytes};
+        .prefetches = streams || bytes >= machine->caches.private_bytes};
     if (p.sides[TK_DST].adjoining == 0 || p.sides[TK_SRC].adjoining == 0)
         return TENSORK_OK;
     if (streams)
