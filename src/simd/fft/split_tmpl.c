@@ -155,12 +155,12 @@ TK_INLINE void run_level(const tk_level *level, const char *src, char *dst, cons
 
 /* A loop that knows its kind of output can store each result as soon as it has it, and so needs
  * fewer registers. Wide vectors serve only long lines, where just the inner levels of the usual
- * radices are busy enough to repay that code. A level that leaves planes is never factored or
- * scaled. */
+ * radices are busy enough to repay that code. Radix 10 spills more with such loops. A level that
+ * leaves planes is never factored or scaled. */
 TK_INLINE void run_any_level(const tk_level *level, const char *src, char *dst, const real *scale,
                              int radix) {
     const bool is_too_rare = TK_IS_FALLBACK && (radix == 7 || REAL_BYTES == 8),
-               has_own_loops = VEC_BYTES == 16 ? !is_too_rare : radix % 4 == 0,
+               has_own_loops = VEC_BYTES == 16 ? !is_too_rare && radix != 10 : radix % 4 == 0,
                is_plain = has_own_loops && !level->coarse && !scale;
     if (is_plain && level->output == TK_STAYS_SPLIT)
         run_level(level, src, dst, NULL, radix, false, TK_STAYS_SPLIT);
