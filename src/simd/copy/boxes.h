@@ -27,8 +27,7 @@ typedef struct tk_box_pass {
 /* Runs of one size, which is at least a granule. */
 typedef struct tk_runs {
     int64_t count, bytes;
-    const ptrdiff_t *dst_offsets;
-    const ptrdiff_t *src_offsets; /* NULL if they follow one another */
+    const ptrdiff_t *dst_offsets, *src_offsets;
 } tk_runs;
 
 /* The cache lines to prefetch meanwhile. A kernel takes one offset for each line that it stores.

@@ -139,19 +139,13 @@ static void stream_transposed(const tk_box_pass *t, char *out, const char *in,
 
 /* ---- Runs ---- */
 
-TK_INLINE void copy_piece(char *dst, const char *src, int64_t piece) {
-    TK_UNROLL
-    for (int64_t at = 0; at < piece; at += VEC_BYTES)
-        memcpy(dst + at, src + at, (size_t)tk_min(piece, VEC_BYTES));
-}
-
 /* A run is at least a piece, and its last piece slides back. Only lines make more than two. */
 TK_INLINE void copy_runs_as(tk_runs runs, char *out, const char *in, int64_t piece,
                             tk_fetcher *fetcher) {
     const int64_t last = runs.bytes - piece;
     for (int64_t i = 0; i < runs.count; i++) {
         char *dst = out + runs.dst_offsets[i];
-        const char *src = in + (runs.src_offsets ? runs.src_offsets[i] : i * runs.bytes);
+        const char *src = in + runs.src_offsets[i];
         if (piece < LINE) {
             copy_piece(dst, src, piece);
         } else {
@@ -190,7 +184,7 @@ static void stream_runs(const tk_runs *given, char *out, const char *in, tk_fetc
     tk_fetcher own = *fetcher;
     for (int64_t i = 0; i < runs.count; i++) {
         char *dst = out + runs.dst_offsets[i];
-        const char *src = in + (runs.src_offsets ? runs.src_offsets[i] : i * runs.bytes);
+        const char *src = in + runs.src_offsets[i];
         for (const char *end = dst + runs.bytes; dst < end; dst += LINE, src += LINE) {
             fetch_one(&own);
             stream_line(dst, src);

@@ -4,6 +4,18 @@
 
 #include "simd/vec/vec.h"
 
+/* Copies a constant number of bytes, which is a power of two. Whole vectors are not left to memcpy,
+ * which gcc splits into halves on AVX2. */
+TK_INLINE void copy_piece(char *dst, const char *src, int64_t piece) {
+    if (piece < VEC_BYTES) {
+        memcpy(dst, src, (size_t)piece);
+        return;
+    }
+    TK_UNROLL
+    for (int64_t at = 0; at < piece; at += VEC_BYTES)
+        bytes_store(dst + at, bytes_load(src + at));
+}
+
 /* A copy of any size that stays inline, for runs too short to pay for a call to memcpy. Pieces of
  * one size cover the run, the last overlapping its neighbour. */
 TK_INLINE void copy_short(char *dst, const char *src, int64_t size) {

@@ -42,9 +42,9 @@ TK_INLINE void gather_tiles(tk_gather job, int64_t width) {
 
 /* An element of at most two constant pieces, which overlap if need be. */
 TK_INLINE void copy_element(char *dst, const char *src, int64_t width, int64_t piece) {
-    memcpy(dst, src, (size_t)piece);
+    copy_piece(dst, src, piece);
     if (width > piece)
-        memcpy(dst + width - piece, src + width - piece, (size_t)piece);
+        copy_piece(dst + width - piece, src + width - piece, piece);
 }
 
 /* The inner loop takes the longer side. */

@@ -15,10 +15,16 @@ TK_INLINE bytes bytes_load_granules(const char *const *from, int64_t at) {
                                (const __m128i_u *)(from[0] + at));
 }
 
+/* Loads are what limits a transposition, so two loads and two permutes beat four loads of granules.
+ * The compiler would turn a permute of a loaded vector back into a load. */
 TK_INLINE void bytes_load_granule_pairs(const char *const *from, int64_t at, bytes *first,
                                         bytes *second) {
-    *first = bytes_load_granules(from, at);
-    *second = bytes_load_granules(from, at + 16);
+    bytes a = _mm256_loadu_si256((const __m256i_u *)(from[0] + at)),
+          b = _mm256_loadu_si256((const __m256i_u *)(from[1] + at));
+    TK_HIDE_VECTOR(a);
+    TK_HIDE_VECTOR(b);
+    *first = _mm256_permute2x128_si256(a, b, 0x20);
+    *second = _mm256_permute2x128_si256(a, b, 0x31);
 }
 
 TK_INLINE bytes bytes_pick_granules(const bytes *v, int64_t count, const int64_t *sources) {

@@ -175,11 +175,13 @@ static int64_t list_twice(lister *l) {
 
 /* ---- Delivering and prefetching ---- */
 
-static tk_runs runs_of(lister *l, const tk_side *side) {
+/* The runs that a box has on one side, and where they come from, unless `source` is NULL. */
+static tk_runs runs_of(lister *l, const tk_side *side, const tk_side *source) {
     uint32_t axes = 0;
     const int64_t length = tk_run_of(side, &l->choice->box, 0, &axes);
     const walk runs = {side, ALL_AXES & ~axes, &l->choice->box, NULL};
-    return (tk_runs){length_of(runs), length * side->width, list(l, runs, side->step), NULL};
+    return (tk_runs){length_of(runs), length * side->width, list(l, runs, side->step),
+                     source ? list(l, runs, source->step) : NULL};
 }
 
 /* A run starts at sums of dst's steps, and the last along the axis that cuts it ends with that
@@ -198,7 +200,8 @@ static bool keeps_alignment(const tk_side *dst, const tk_box_choice *choice) {
 static void list_delivery(lister *l) {
     tk_box_plan *plan = l->plan;
     const tk_side *dst = &l->p->sides[TK_DST];
-    plan->dst_runs = runs_of(l, dst);
+    const tk_side converted = tk_buffer_for(dst, &l->choice->box);
+    plan->dst_runs = runs_of(l, dst, &converted);
     plan->keeps_alignment = keeps_alignment(dst, l->choice);
     const int64_t volume = tk_volume_of(dst, &l->choice->box);
     plan->buffer_at =
@@ -230,7 +233,7 @@ static void spread(int32_t *fetches, int64_t count, const tk_runs *runs, int64_t
 
 static void list_fetches(lister *l, int64_t early_fetches) {
     tk_box_plan *plan = l->plan;
-    const tk_runs runs = runs_of(l, l->src);
+    const tk_runs runs = runs_of(l, l->src, NULL);
     const int64_t late_fetches =
         plan->delivery == TK_STREAMED_FROM_BUFFER ? tk_fetches_of_runs(&plan->dst_runs) : 0;
     plan->src_run_bytes = runs.bytes;
@@ -254,7 +257,7 @@ const tk_box_plan *tk_list_boxes(const tk_permutation *p, const tk_box_choice *c
     lister l = {p,
                 choice,
                 src,
-                tk_has_buffer(p->delivery) ? tk_buffer_for(p, &choice->box) : p->sides[TK_DST],
+                tk_has_buffer(p->delivery) ? tk_buffer_for(src, &choice->box) : p->sides[TK_DST],
                 .arena = arena,
                 .function = function};
     tk_box_plan *plan = l.plan = take(&l, 1, sizeof *plan);

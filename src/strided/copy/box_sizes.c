@@ -18,13 +18,13 @@ enum {
 /* The prices of a box's work, in cycles. Halving or doubling any one of them moves the mean speed
  * by about 3%. */
 static const struct {
-    double box;               /* starting on one */
-    double shuffled_line;     /* a cache line's worth of work in a kernel */
-    double streamed_line;     /* taking a line from the buffer to memory */
-    double src_run, dst_run;  /* starting a run on either side */
-    double unaligned_dst_run; /* in place of dst_run, if the run does not start a line */
-    double buffered_run;      /* further, if the run is copied from the buffer */
-    double partial_line;      /* a line that is fetched or stored for only a part of it */
+    double box;              /* starting on one */
+    double shuffled_line;    /* a cache line's worth of work in a kernel */
+    double streamed_line;    /* taking a line from the buffer to memory */
+    double src_run, dst_run; /* starting a run on either side */
+    double buffered_run;     /* further, if the run is copied from the buffer */
+    double streamed_run;     /* further, if the run is streamed from the buffer */
+    double partial_line;     /* a line of dst that a run has only a part of */
     /* A large box crowds the first-level cache, so each line costs this much for each byte of the
      * box. It costs more if the next box is being prefetched into that cache too. */
     double crowding, crowding_with_next;
@@ -32,11 +32,11 @@ static const struct {
            .shuffled_line = 3,
            .streamed_line = 4,
            .src_run = 2,
-           .dst_run = 4,
-           .unaligned_dst_run = 8,
+           .dst_run = 3,
            .buffered_run = 8,
+           .streamed_run = 5,
            .partial_line = 15,
-           .crowding = 1.0 / 24576,
+           .crowding = 1.0 / 12288,
            .crowding_with_next = 1.0 / 6144};
 
 /* ---- Geometry ---- */
@@ -74,9 +74,8 @@ static int64_t run_bytes_of(const tk_side *side, const tk_box *box) {
     return tk_run_of(side, box, 0, NULL) * side->width;
 }
 
-tk_side tk_buffer_for(const tk_permutation *p, const tk_box *box) {
-    const tk_side *src = &p->sides[TK_SRC];
-    tk_side buffer = {src->rank, src->rank, src->width, .whole = *box};
+tk_side tk_buffer_for(const tk_side *side, const tk_box *box) {
+    tk_side buffer = {side->rank, side->rank, side->width, .whole = *box};
     int64_t step = buffer.width;
     for (int32_t axis = 0; axis < buffer.rank; axis++) {
         buffer.order[axis] = (uint8_t)axis;
@@ -232,7 +231,7 @@ static double choose_way(const tk_permutation *p, tk_box_choice *choice) {
         return work_of_pieces(p, &choice->box);
     }
     const tk_side target =
-        tk_has_buffer(p->delivery) ? tk_buffer_for(p, &choice->box) : p->sides[TK_DST];
+        tk_has_buffer(p->delivery) ? tk_buffer_for(src, &choice->box) : p->sides[TK_DST];
     return try_twice(p, &target, try_once(p, &target, choice), choice);
 }
 
@@ -276,20 +275,18 @@ static double cost_of(const tk_permutation *p, const tk_box_choice *choice, doub
     for (int32_t axis = 0;
          axis < dst->adjoining && ((axes >> axis & 1) || choice->strip.along[axis] == 1); axis++)
         unbroken *= dst->whole.along[axis];
-    const bool is_aligned = skew % LINE == 0;
     const double bytes = (double)(volume * src->width), lines = bytes / (double)LINE,
                  dst_runs = (double)volume / (double)dst_run;
-    double cycles = price.box +
-                    price.shuffled_line * work * (double)p->simd->vector_bytes / (double)LINE +
-                    (p->prefetches ? price.crowding_with_next : price.crowding) * lines * bytes +
-                    price.src_run * bytes / (double)run_bytes_of(src, &choice->box) +
-                    (is_aligned ? price.dst_run : price.unaligned_dst_run) * dst_runs;
+    double cycles =
+        price.box + price.shuffled_line * work * (double)p->simd->vector_bytes / (double)LINE +
+        (p->prefetches ? price.crowding_with_next : price.crowding) * lines * bytes +
+        price.src_run * bytes / (double)run_bytes_of(src, &choice->box) + price.dst_run * dst_runs;
     if (p->delivery == TK_COPIED_FROM_BUFFER)
         cycles += price.buffered_run * dst_runs;
     if (p->delivery == TK_STREAMED_FROM_BUFFER) {
-        const double partial_lines = bytes / (double)run_bytes_of(src, &choice->strip) +
-                                     (is_aligned ? 0 : 2 * (double)volume / (double)unbroken);
-        cycles += price.streamed_line * lines + price.partial_line * partial_lines;
+        const double partial_lines = skew % LINE == 0 ? 0 : 2 * (double)volume / (double)unbroken;
+        cycles += price.streamed_line * lines + price.streamed_run * dst_runs +
+                  price.partial_line * partial_lines;
     }
     return cycles * (double)tk_parts_in(src->rank, &choice->box, &choice->strip) *
            (double)tk_parts_in(src->rank, &choice->strip, &src->whole);

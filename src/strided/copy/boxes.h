@@ -87,8 +87,8 @@ int64_t tk_parts_in(int32_t rank, const tk_box *part, const tk_box *whole);
  * for each that it spans, unless it is NULL. */
 int64_t tk_run_of(const tk_side *side, const tk_box *box, uint32_t barred, uint32_t *axes);
 
-/* The box alone, with dst's order of axes and no gaps. */
-tk_side tk_buffer_for(const tk_permutation *p, const tk_box *box);
+/* The box alone, with the elements of `side`, dst's order of axes and no gaps. */
+tk_side tk_buffer_for(const tk_side *side, const tk_box *box);
 
 /* ---- box_lists.c ---- */
 
