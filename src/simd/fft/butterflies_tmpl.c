@@ -119,10 +119,10 @@ TK_INLINE void large_butterfly(const tk_butterflies *job, const char *src, char 
     const int64_t radix = job->radix, pairs = radix / 2, in = job->src.leg, out = job->dst.leg;
     const vec scale = vec_splat((real)job->scale), turn = turn_of(job->sign);
     vec total = vec_load(src);
-    terms[0] = term_of(total, (vec){0});
+    terms[0] = term_of_first(total);
     for (int64_t j = 1; j <= pairs; j++) {
         const vec a = vec_load(src + j * in), b = vec_load(src + (radix - j) * in);
-        terms[j] = term_of(a + b, a - b);
+        terms[j] = term_of(a, b);
         total += a + b;
     }
     vec_store(dst, twiddles ? total : total * scale);

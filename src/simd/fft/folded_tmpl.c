@@ -51,37 +51,64 @@ TK_INLINE const char *add_term(const char *table, const char *term, two_vectors 
     return table;
 }
 
-/* `count` vectors of bins from bin k on, and their mirror images. Returns the next block's table.
+/* Adds all the terms to `count` vectors of even and odd sums, and returns the next block's table.
  */
-TK_INLINE const char *find_block(folded f, const char *table, int64_t k, int count, bool is_real) {
+TK_INLINE const char *add_terms(folded f, const char *table, two_vectors *even, two_vectors *odd,
+                                int count, bool is_real) {
+    const char *term = f.terms, *const last = term + ((f.length >> 1) - 1) * f.term_step;
+    do {
+        table = add_term(table, term, even, count, is_real);
+        table = add_term(table, term + f.term_step, odd, count, is_real);
+        term += 2 * f.term_step;
+        TK_HIDE_VALUES(table, term);
+    } while (term < last);
+    return term == last ? add_term(table, term, even, count, is_real) : table;
+}
+
+/* The same where the block is a whole line. That has a term for each bin, so only the last vector's
+ * worth is in doubt, and the loop can be written out. */
+TK_INLINE const char *add_few_terms(folded f, const char *table, two_vectors *even,
+                                    two_vectors *odd, int count, bool is_real) {
+    const char *term = f.terms;
+    TK_HIDE_VALUE(term); /* or gcc takes the terms from registers, by shuffles that cost more */
+    TK_UNROLL
+    for (int j = 0; j < count * VEC_PAIRS; j++, term += f.term_step) {
+        if (j > (count - 1) * VEC_PAIRS && j == f.length >> 1)
+            break;
+        table = add_term(table, term, j % 2 ? odd : even, count, is_real);
+    }
+    return table;
+}
+
+/* `count` vectors of bins from bin k on, and their mirror images. Returns the next block's table.
+ * Complex terms are too much work for more than two vectors to gain by add_few_terms. */
+TK_INLINE const char *find_block(folded f, const char *table, int64_t k, int count, bool is_real,
+                                 bool is_whole_line) {
     const int64_t pairs = f.length >> 1;
     two_vectors even[LARGE_BLOCK], odd[LARGE_BLOCK];
     TK_UNROLL
     for (int i = 0; i < count; i++)
         even[i] = odd[i] = (two_vectors){{0}, {0}};
-    const char *term = f.terms;
-    int64_t left = pairs;
-    do {
-        table = add_term(table, term, even, count, is_real);
-        table = add_term(table, term + f.term_step, odd, count, is_real);
-        term += 2 * f.term_step;
-    } while ((left -= 2) > 1);
-    if (pairs & 1)
-        table = add_term(table, term, even, count, is_real);
+    table = is_whole_line && (is_real || count <= 2)
+                ? add_few_terms(f, table, even, odd, count, is_real)
+                : add_terms(f, table, even, odd, count, is_real);
+    const vec first = f.first * f.factor, turn = f.turn * f.factor;
     TK_UNROLL
     for (int i = 0; i < count; i++, k += VEC_PAIRS) {
-        const int64_t bin = i + 1 < count ? k : tk_min(k, pairs + 1 - VEC_PAIRS);
+        const int64_t last = pairs + 1 - VEC_PAIRS, bin = i + 1 < count   ? k
+                                                          : is_whole_line ? last
+                                                                          : tk_min(k, last);
         two_vectors sums = {even[i].first + odd[i].first, even[i].second + odd[i].second};
         if (is_real) {
-            vec_store(f.dst + bin * PAIR_BYTES, (f.first + sums.first) * f.factor);
+            vec_store(f.dst + bin * PAIR_BYTES, vec_multiply_add(sums.first, f.factor, first));
             continue;
         }
         vec_exchange_parts(&sums.first, &sums.second);
         vec own, image;
-        add_and_subtract(f.first + sums.first, f.turn, sums.second, &own, &image);
-        vec_store(f.dst + bin * PAIR_BYTES, own * f.factor);
-        vec_store(f.dst + (f.length + 1 - VEC_PAIRS - bin) * PAIR_BYTES,
-                  vec_reverse_pairs(image * f.factor));
+        add_and_subtract(vec_multiply_add(sums.first, f.factor, first), turn, sums.second, &own,
+                         &image);
+        vec_store(f.dst + bin * PAIR_BYTES, own);
+        vec_store(f.dst + (f.length + 1 - VEC_PAIRS - bin) * PAIR_BYTES, vec_reverse_pairs(image));
     }
     return table;
 }
@@ -99,7 +126,7 @@ TK_INLINE void find_bins(folded f, const char *table, bool is_real) {
         TK_UNROLL
         for (int known = 1; known <= LARGE_BLOCK; known++)
             if (count == known && (is_real || known <= BLOCK))
-                table = find_block(f, table, k, known, is_real);
+                table = find_block(f, table, k, known, is_real, false);
         k += count * VEC_PAIRS;
         left -= count;
     } while (left > 0);
@@ -135,6 +162,17 @@ TK_INLINE vec add_pairs(vec v) {
     return v;
 }
 
+/* Makes vector i of both rows of terms, and returns its s. The compiler would load `a` for each of
+ * its three uses, and that load is never aligned. */
+TK_INLINE vec fold_points(term_row terms[2], const char *src, int64_t n, int64_t i) {
+    const vec a = vec_opaque(vec_load(src + PAIR_BYTES + i * VEC_BYTES)),
+              b = vec_reverse_pairs(vec_load(src + n * PAIR_BYTES - (i + 1) * VEC_BYTES));
+    const two_vectors both = term_of(a, b);
+    terms[0][i] = both.first;
+    terms[1][i] = both.second;
+    return a + b;
+}
+
 /* The last vector of terms reaches beyond h, and only the lanes before that count towards bin 0.
  * `vectors` is how many vectors of bins a short line has, and 0 for any line. */
 TK_INLINE void fold_complex_line(const tk_line_job *job, int64_t n, const char *src, char *dst,
@@ -142,14 +180,14 @@ TK_INLINE void fold_complex_line(const tk_line_job *job, int64_t n, const char *
     term_row terms[2];
     const int64_t count = vectors > 0 ? vectors : vectors_of_bins(n);
     vec total = vec_splat(-(real)0), sum = total;
-    for (int64_t i = 0; i < count; i++) {
-        const vec a = vec_load(src + PAIR_BYTES + i * VEC_BYTES),
-                  b = vec_reverse_pairs(vec_load(src + n * PAIR_BYTES - (i + 1) * VEC_BYTES));
+    TK_UNROLL
+    for (int i = 0; i < vectors; i++) {
         total += sum;
-        sum = a + b;
-        const two_vectors both = term_of(sum, a - b);
-        terms[0][i] = both.first;
-        terms[1][i] = both.second;
+        sum = fold_points(terms, src, n, i);
+    }
+    for (int64_t i = vectors; i < count; i++) {
+        total += sum;
+        sum = fold_points(terms, src, n, i);
     }
     total += vec_where(vec_first_lanes(n - 1 - (count - 1) * VEC_REALS), sum);
     const folded f = {n,
@@ -160,7 +198,7 @@ TK_INLINE void fold_complex_line(const tk_line_job *job, int64_t n, const char *
                       vec_splat(scale),
                       job->conjugates ? turn_of(1) : turn_of(-1)};
     if (vectors > 0)
-        (void)find_block(f, job->tables.twiddles, 1, vectors, false);
+        (void)find_block(f, job->tables.twiddles, 1, vectors, false, true);
     else
         find_complex_bins(job->tables.twiddles, n, terms, PAIR_BYTES, dst, f.first, f.factor,
                           f.turn);
@@ -180,17 +218,21 @@ TK_INLINE void from_odd_reals(const tk_line_job *job, const real *src, real *dst
     term_row terms;
     vec total = vec_splat(-(real)0), sum = total;
     for (int64_t i = 0; i < count; i++) {
-        const vec a = vec_load(src + 1 + i * VEC_REALS),
+        const vec a = vec_opaque(vec_load(src + 1 + i * VEC_REALS)),
                   b = vec_reverse(vec_load(src + n - (i + 1) * VEC_REALS));
         total += sum;
         sum = a + b;
         vec_zip(sum, b - a, &terms[2 * i], &terms[2 * i + 1]);
     }
     total += vec_where(vec_first_lanes((n >> 1) - (count - 1) * VEC_REALS), sum);
-    const folded f = {n,           (char *)terms,       PAIR_BYTES,
-                      (char *)dst, vec_pair(src[0], 0), .factor = vec_of(&job->scale)};
+    const folded f = {n,
+                      (char *)terms,
+                      PAIR_BYTES,
+                      (char *)dst,
+                      vec_blend_parts(vec_splat(src[0]), (vec){0}),
+                      .factor = vec_of(&job->scale)};
     if (vectors > 0)
-        (void)find_block(f, job->tables.twiddles, 1, vectors, true);
+        (void)find_block(f, job->tables.twiddles, 1, vectors, true, true);
     else
         find_real_bins(job->tables.twiddles, n, terms, PAIR_BYTES, dst, f.first, f.factor);
     total = add_pairs(total);
@@ -263,8 +305,9 @@ static void folded_head(const tk_level *given, const char *src, char *dst, bool 
         const int64_t at = first * PAIR_BYTES;
         vec total = vec_load(src + at);
         for (int64_t j = 1; j <= n / 2; j++) {
-            const vec a = vec_load(src + at + j * level.leg), b = load_leg(&level, src, at, n - j);
-            const two_vectors both = term_of(a + b, a - b);
+            const vec a = vec_opaque(vec_load(src + at + j * level.leg)),
+                      b = load_leg(&level, src, at, n - j);
+            const two_vectors both = term_of(a, b);
             terms[0][j - 1] = both.first;
             terms[1][j - 1] = both.second;
             total += a + b;
@@ -292,7 +335,8 @@ static void folded_real_head(const tk_level *given, const char *src, char *dst, 
         const int64_t at = first * REAL_BYTES;
         vec total = vec_load(src + at);
         for (int64_t j = 1; j <= n / 2; j++) {
-            const vec a = vec_load(src + at + j * level.leg), b = load_leg(&level, src, at, n - j);
+            const vec a = vec_opaque(vec_load(src + at + j * level.leg)),
+                      b = load_leg(&level, src, at, n - j);
             vec_zip(a + b, b - a, &terms[j - 1].first, &terms[j - 1].second);
             total += a + b;
         }

@@ -30,9 +30,18 @@ TK_INLINE void sum_bins(const two_vectors *terms, int64_t pairs, const real *roo
     }
 }
 
-/* A complex line is two real ones: its real parts and its imaginary parts. */
-TK_INLINE two_vectors term_of(vec sum, vec difference) {
-    two_vectors term = {sum, vec_swap_parts(difference)};
+/* A complex line is two real ones: its real parts and its imaginary parts. With s = a + b and
+ * d = a - b, their terms for the opposite points a and b are (re s, im d) and (im s, re d). */
+TK_INLINE two_vectors term_of(vec a, vec b) {
+    two_vectors term;
+    add_and_subtract(a, vec_pair(1, -1), b, &term.first, &term.second);
+    term.second = vec_swap_parts(term.second);
+    return term;
+}
+
+/* Point 0 has no opposite, so s is the point itself and d is 0. */
+TK_INLINE two_vectors term_of_first(vec x) {
+    two_vectors term = {x, {0}};
     vec_exchange_parts(&term.first, &term.second);
     return term;
 }

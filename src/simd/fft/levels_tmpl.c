@@ -130,12 +130,12 @@ TK_INLINE void large_butterfly(const tk_level *level, const char *src, char *dst
                   out = scale ? level->dst_leg : in;
     two_vectors terms[MOST_TERMS];
     vec total = vec_load(src);
-    terms[0] = term_of(total, (vec){0});
+    terms[0] = term_of_first(total);
     for (int64_t j = 1; j <= pairs; j++) {
         const vec a = twiddled(vec_load(src + j * in), twiddles + (j - 1) * TWIDDLE_BYTES),
                   b = twiddled(vec_load(src + (radix - j) * in),
                                twiddles + (radix - j - 1) * TWIDDLE_BYTES);
-        terms[j] = term_of(a + b, a - b);
+        terms[j] = term_of(a, b);
         total += a + b;
     }
     store_bin(level, dst, total, scale);
