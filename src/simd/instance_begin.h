@@ -23,6 +23,10 @@
 #pragma GCC optimize("no-tree-sink")
 /* Without this, the values that a short loop leaves would be worked out again after it. */
 #pragma GCC optimize("no-tree-scev-cprop")
+#ifdef TK_FOR_NEON
+/* Without this, more values would be copied to the adjoining registers that some stores need. */
+#pragma GCC optimize("rename-registers")
+#endif
 #else
 /* A shared loop may have a count that is not constant. A request to unroll it is only a hint. */
 #pragma clang diagnostic ignored "-Wpass-failed"

@@ -49,7 +49,7 @@ TK_INLINE void add_and_subtract(vec a, vec factor, vec b, vec *plus, vec *minus)
 #ifdef VEC_LACKS_FMA
     *minus = a - factor * b;
 #else
-    *minus = vec_multiply_add(-factor, b, a);
+    *minus = vec_multiply_add(factor, -b, a); /* -factor would be a second constant */
 #endif
 }
 

@@ -4,26 +4,33 @@
 
 #include "simd/vec/shuffle.h"
 
-/* Reaches four legs from one pointer by x86's addressing modes, and then moves the pointer on. Left
- * to itself, a compiler keeps a pointer for each leg, and runs out of registers. */
+/* Reaches four legs from one pointer by addressing modes, and then moves the pointer on. Left to
+ * itself, a compiler keeps a pointer for each leg, and runs out of registers. */
 typedef struct leg_walk {
     char *at;
-    int64_t leg, three_legs;
+    int64_t leg, two_legs, three_legs;
 } leg_walk;
 
 TK_INLINE leg_walk walk_of(int64_t leg) {
-    leg_walk walk = {NULL, leg, 3 * leg};
+    leg_walk walk = {NULL, leg, 2 * leg, 3 * leg};
     TK_HIDE_VALUES(walk.leg, walk.three_legs);
     return walk;
 }
 
 /* Returns the address of leg q. It must be called for q = 0, 1, 2 and so on, in turn. */
 TK_INLINE char *next_leg(leg_walk *walk, int q) {
-    if (q % 4 == 0) {
+    if (q % 4 == 0)
         walk->at += q > 0 ? 4 * walk->leg : 0;
+#ifdef __aarch64__ /* whose addresses cannot double an index */
+    if (q % 4 == 0)
+        TK_HIDE_VALUE(walk->at);
+    const int64_t two_legs = walk->two_legs;
+#else
+    if (q % 4 == 0)
         TK_HIDE_VALUES(walk->at, walk->leg);
-    }
-    return walk->at + (q % 4 == 3 ? walk->three_legs : q % 4 * walk->leg);
+    const int64_t two_legs = 2 * walk->leg;
+#endif
+    return walk->at + (q % 4 == 3 ? walk->three_legs : q % 4 == 2 ? two_legs : q % 4 * walk->leg);
 }
 
 TK_INLINE void load_legs(vec *x, int radix, leg_walk *walk, const char *first) {

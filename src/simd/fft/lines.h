@@ -13,7 +13,7 @@ enum {
     TK_LARGEST_UNROLLED_RADIX = 16, /* every radix up to here has code of its own */
     TK_LARGEST_HEAD = 27,           /* and so do a few more, as heads */
     TK_LONGEST_LONE_BUTTERFLY = 20,
-    TK_LARGEST_SPLIT_RADIX = 10,
+    TK_LARGEST_SPLIT_RADIX = 8,
     TK_LARGEST_SPLIT_PRIME = 7,
     TK_FINE_POINTS = 32, /* see tk_level.coarse */
     TK_LONGEST_FOLDED =

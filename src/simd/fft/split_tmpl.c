@@ -29,14 +29,37 @@ TK_INLINE point load_factors(const char *table) {
     return (point){load_from_table(table), load_from_table(table + VEC_BYTES)};
 }
 
-TK_INLINE void store_as_pairs(char *dst, point x) {
-    vec low, high;
-    vec_zip(x.re, x.im, &low, &high);
-    vec_store(dst, low);
-    vec_store(dst + VEC_BYTES, high);
-}
-
 /* ---- The head and the levels ---- */
+
+/* Parts each butterfly's results into real and imaginary vectors, and stores them at its offset.
+ * With 16-byte vectors, the last round of the transposition is a zip, which a store can do. */
+TK_INLINE void store_transposed(char *dst, const int32_t *offsets, vec *x, int radix) {
+#if VEC_BYTES == 16
+    char *const rows[] = {dst + offsets[0], dst + offsets[VEC_PAIRS - 1]};
+    TK_UNROLL
+    for (int next = 0; next < radix; next += VEC_REALS) {
+        vec even[] = {x[next], x[next]}, odd[] = {x[next + 1], x[next + 1]};
+        if (VEC_REALS == 4) {
+            vec_zip(x[next], x[next + 2], &even[0], &even[1]);
+            vec_zip(x[next + 1], x[next + 3], &odd[0], &odd[1]);
+        }
+        TK_UNROLL
+        for (int lane = 0; lane < VEC_PAIRS; lane++)
+            vec_store_zipped(rows[lane] + next * PAIR_BYTES, even[lane], odd[lane]);
+    }
+#else
+    TK_UNROLL
+    for (int next = 0; next < radix; next += VEC_REALS) {
+        vec_transpose(x + next, REAL_BYTES);
+        TK_UNROLL
+        for (int lane = 0; lane < VEC_PAIRS; lane++) {
+            char *results = dst + offsets[lane] + next * PAIR_BYTES;
+            vec_store(results, x[next + 2 * lane]);
+            vec_store(results + VEC_BYTES, x[next + 2 * lane + 1]);
+        }
+    }
+#endif
+}
 
 TK_INLINE void run_head(const tk_level *level, const char *src, char *dst, bool conjugates,
                         uintptr_t ahead, int radix) {
@@ -62,16 +85,7 @@ TK_INLINE void run_head(const tk_level *level, const char *src, char *dst, bool 
                 x[q] = load_once(next_leg(&inputs, q));
         }
         butterfly(x, radix, turn_of(-1));
-        TK_UNROLL
-        for (int next = 0; next < radix; next += VEC_REALS) {
-            vec_transpose(x + next, REAL_BYTES);
-            TK_UNROLL
-            for (int lane = 0; lane < VEC_PAIRS; lane++) {
-                char *results = dst + offsets[lane] + next * PAIR_BYTES;
-                vec_store(results, x[next + 2 * lane]);
-                vec_store(results + VEC_BYTES, x[next + 2 * lane + 1]);
-            }
-        }
+        store_transposed(dst, offsets, x, radix);
         if (at == last)
             return;
     }
@@ -99,13 +113,13 @@ TK_INLINE void store_outputs(const tk_level *level, tk_split_output output, char
         TK_UNROLL
         for (int q = 0; q < radix; q++, dst += leg) {
             TK_HIDE_VALUE(dst);
-            store_as_pairs(dst, (point){x[q].re * factors.re, x[q].im * factors.im});
+            vec_store_zipped(dst, x[q].re * factors.re, x[q].im * factors.im);
         }
     } else {
         TK_UNROLL
         for (int q = 0; q < radix; q++, dst += leg) {
             TK_HIDE_VALUE(dst);
-            store_as_pairs(dst, x[q]);
+            vec_store_zipped(dst, x[q].re, x[q].im);
         }
     }
 }
@@ -145,7 +159,7 @@ TK_INLINE void run_level(const tk_level *level, const char *src, char *dst, cons
             }
             src += POINT_BYTES;
             dst += dst_step;
-            TK_HIDE_VALUES(twiddles, scale);
+            TK_HIDE_VALUE(twiddles);
             TK_HIDE_VALUES(src, dst);
         } while (src < span_end);
         src += radix * leg - span;
@@ -155,12 +169,12 @@ TK_INLINE void run_level(const tk_level *level, const char *src, char *dst, cons
 
 /* A loop that knows its kind of output can store each result as soon as it has it, and so needs
  * fewer registers. Wide vectors serve only long lines, where just the inner levels of the usual
- * radices are busy enough to repay that code. Radix 10 spills more with such loops. A level that
- * leaves planes is never factored or scaled. */
+ * radices are busy enough to repay that code. A level that leaves planes is never factored or
+ * scaled. */
 TK_INLINE void run_any_level(const tk_level *level, const char *src, char *dst, const real *scale,
                              int radix) {
     const bool is_too_rare = TK_IS_FALLBACK && (radix == 7 || REAL_BYTES == 8),
-               has_own_loops = VEC_BYTES == 16 ? !is_too_rare && radix != 10 : radix % 4 == 0,
+               has_own_loops = VEC_BYTES == 16 ? !is_too_rare : radix % 4 == 0,
                is_plain = has_own_loops && !level->coarse && !scale;
     if (is_plain && level->output == TK_STAYS_SPLIT)
         run_level(level, src, dst, NULL, radix, false, TK_STAYS_SPLIT);
@@ -187,11 +201,7 @@ TK_INLINE void run_any_level(const tk_level *level, const char *src, char *dst, 
     }
 
 #define HEADS(F) F(4) F(8) F(12) F(16)
-#if VEC_BYTES == 16 && VEC_REGISTERS == 32
-#define RADICES(F) F(2) F(3) F(4) F(5) F(6) F(7) F(8) F(10)
-#else
 #define RADICES(F) F(2) F(3) F(4) F(5) F(6) F(7) F(8)
-#endif
 
 HEADS(HEAD)
 RADICES(LEVEL)
@@ -226,9 +236,16 @@ TK_INLINE void untangle_planes(const tk_level *last, real *re, int64_t m, char *
             low = (point){low.re * by.re, low.im * by.im};
             high = (point){high.re * by.re, high.im * by.im};
         }
-        store_as_pairs(dst + k * PAIR_BYTES, low);
-        store_as_pairs(dst + image * PAIR_BYTES,
-                       (point){vec_reverse(high.re), vec_reverse(high.im)});
+        /* Here gcc would spill the operands of vec_store_zipped. */
+        vec bins[2], images[2];
+        vec_zip(low.re, low.im, &bins[0], &bins[1]);
+        vec_zip(high.re, high.im, &images[1], &images[0]);
+        TK_UNROLL
+        for (int i = 0; i < 2; i++)
+            vec_store(dst + k * PAIR_BYTES + i * VEC_BYTES, bins[i]);
+        TK_UNROLL
+        for (int i = 0; i < 2; i++)
+            vec_store(dst + image * PAIR_BYTES + i * VEC_BYTES, vec_reverse_pairs(images[i]));
     }
     ((real *)dst)[m] = re[m / 2] * by.re[0];
     ((real *)dst)[m + 1] = -im[m / 2] * by.im[0];
@@ -261,8 +278,9 @@ TK_INLINE tensork_status by_levels(const tk_line_job *job, const char *src, char
             untangle_range(job, src, scratch, 1, job->tables.length / 4 + 1, true);
             transform(job, job->tables.last_level, scratch, dst, dst);
         }
-        if (--left == 0)
+        if (__builtin_expect(--left == 0, 1))
             return TENSORK_OK;
+        TK_HIDE_VALUE(job); /* or gcc prepares for many lines, at the cost of one */
     }
 }
 

@@ -5,6 +5,7 @@
 #include <arm_neon.h>
 
 #define VEC_HAS_LOOKUP 1
+#define VEC_HAS_ZIPPED_STORES 1
 
 #define VEC_REGISTERS 32
 
@@ -16,6 +17,14 @@ TK_INLINE bytes bytes_lookup(bytes table, granule indices) {
 
 TK_INLINE bool bytes_any(bytes mask) {
     return vmaxvq_u32((uint32x4_t)mask) != 0;
+}
+
+TK_INLINE void floats_store_zipped(void *dst, bytes a, bytes b) {
+    vst2q_f32(dst, ((float32x4x2_t){{(float32x4_t)a, (float32x4_t)b}}));
+}
+
+TK_INLINE void doubles_store_zipped(void *dst, bytes a, bytes b) {
+    vst2q_f64(dst, ((float64x2x2_t){{(float64x2_t)a, (float64x2_t)b}}));
 }
 
 TK_INLINE bytes floats_multiply_add(bytes a, bytes b, bytes c) {

@@ -15,6 +15,7 @@ typedef uint32_t real_bits;
 #define reals_any_not_finite floats_any_not_finite
 #define reals_mark_not_finite floats_mark_not_finite
 #define reals_either_nan floats_either_nan
+#define reals_store_zipped floats_store_zipped
 #define reals_multiply_add floats_multiply_add
 #define reals_multiply_subtract_add floats_multiply_subtract_add
 #else
@@ -27,6 +28,7 @@ typedef uint64_t real_bits;
 #define reals_any_not_finite doubles_any_not_finite
 #define reals_mark_not_finite doubles_mark_not_finite
 #define reals_either_nan doubles_either_nan
+#define reals_store_zipped doubles_store_zipped
 #define reals_multiply_add doubles_multiply_add
 #define reals_multiply_subtract_add doubles_multiply_subtract_add
 #endif
@@ -266,7 +268,12 @@ TK_INLINE vec vec_swap_parts(vec v) {
 }
 
 TK_INLINE vec vec_reverse(vec v) {
+#if defined(TK_FOR_NEON) && TK_REAL_BYTES == 4 /* where gcc would look up in two copies of v */
+    return (vec)bytes_lookup((bytes)v,
+                             (granule){12, 13, 14, 15, 8, 9, 10, 11, 4, 5, 6, 7, 0, 1, 2, 3});
+#else
     return VEC_PICK(v, v, FLIPPED_BITS, VEC_REALS - 1);
+#endif
 }
 
 TK_INLINE vec vec_reverse_pairs(vec v) {

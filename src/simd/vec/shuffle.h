@@ -17,6 +17,7 @@ enum { GRANULE_REALS = GRANULE_BYTES / REAL_BYTES };
 #define EVERY_OTHER_GRANULE(i, first)                                                              \
     ((2 * ((i) / GRANULE_REALS) + (first)) * GRANULE_REALS + (i) % GRANULE_REALS)
 #define ALTERNATE(i, unused) ((i) + (i) % 2 * VEC_REALS)
+#define PART_OF_EACH(i, part) ((i) / 2 * 2 + (part) + (i) % 2 * VEC_REALS)
 
 /* vec_zip makes complex numbers from their parts, and vec_unzip takes them apart. */
 TK_INLINE void vec_zip(vec re, vec im, vec *low, vec *high) {
@@ -29,15 +30,33 @@ TK_INLINE void vec_unzip(vec low, vec high, vec *re, vec *im) {
     *im = VEC_PICK(low, high, EVERY_OTHER, 1);
 }
 
+/* Stores both vectors of vec_zip. NEON has one instruction for that. */
+TK_INLINE void vec_store_zipped(void *dst, vec re, vec im) {
+#ifdef VEC_HAS_ZIPPED_STORES
+    reals_store_zipped(dst, (bytes)re, (bytes)im);
+#else
+    vec low, high;
+    vec_zip(re, im, &low, &high);
+    vec_store(dst, low);
+    vec_store((char *)dst + VEC_BYTES, high);
+#endif
+}
+
 /* The real parts of one vector with the imaginary parts of another. */
 TK_INLINE vec vec_blend_parts(vec re, vec im) {
     return VEC_PICK(re, im, ALTERNATE, 0);
 }
 
-/* Swaps the imaginary parts of *a with the real parts of *b. */
+/* Swaps the imaginary parts of *a with the real parts of *b. NEON has an instruction for each
+ * result, and x86 is quickest with blends. */
 TK_INLINE void vec_exchange_parts(vec *a, vec *b) {
+#ifdef TK_FOR_NEON
+    const vec reals = VEC_PICK(*a, *b, PART_OF_EACH, 0);
+    *b = VEC_PICK(*a, *b, PART_OF_EACH, 1);
+#else
     const vec reals = vec_blend_parts(*a, vec_real_parts(*b));
     *b = vec_blend_parts(vec_imaginary_parts(*a), *b);
+#endif
     *a = reals;
 }
 

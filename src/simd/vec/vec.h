@@ -12,6 +12,7 @@
  *     *_mark_not_finite                vec_mark_not_finite in one instruction, if VEC_HAS_MASKS
  *     *_either_nan                     a comparison with a bit for each element, likewise
  *     bytes_stream                     an aligned store that bypasses the cache
+ *     *_store_zipped                   two vectors' elements in turn, if VEC_HAS_ZIPPED_STORES
  *     *_multiply_add                   a b + c, fused unless VEC_LACKS_FMA
  *     *_sqrt, *_max, *_min             the last two give b for a NaN, as a > b ? a : b does
  *     *_multiply_subtract_add          a b - c in even elements, a b + c in odd ones
