@@ -34,8 +34,8 @@ typedef struct tk_lane_layout {
     bool may_overrun; /* spare lanes can be stored, since the next vector of the row covers them */
     bool is_plain;    /* the output and every input that moves need no picking */
     bool is_in_place;
-    bool
-        is_far; /* the inputs come from memory: they are prefetched, and blocks may have backlogs */
+    /* Inputs that come from memory are prefetched, and their blocks may have backlogs. */
+    bool is_far;
     const int32_t (*row_starts)[TK_LANE_OPERANDS];
 } tk_lane_layout;
 

@@ -14,6 +14,14 @@ enum { OUT = TK_LANE_OUTPUT };
  * this is further than a plain loop needs. */
 enum { LOOKAHEAD_BYTES = 6 * TK_KIB };
 
+/* Without masks, a mark is a multiply-add, which takes longer than the rest of a vector's work. So
+ * vectors mark two sets in turn, and none waits for the one before it. */
+#ifdef VEC_HAS_MASKS
+enum { DOUBT_SETS = 1 };
+#else
+enum { DOUBT_SETS = 2 };
+#endif
+
 /* The facts that are constant in one compiled loop. */
 typedef struct variant {
     formula_fn formula;
@@ -32,7 +40,7 @@ typedef struct loop {
     ptrdiff_t steps[TK_LANE_OPERANDS];
     char *at[TK_LANE_OPERANDS];
     vec in[TK_LANE_INPUTS], scalars[2];
-    vec doubts; /* marks on each lane that has had a result in doubt */
+    vec doubts[DOUBT_SETS]; /* marks on each lane that has had a result in doubt */
     tk_lane_backlog backlog;
 } loop;
 
@@ -56,7 +64,9 @@ TK_INLINE void start_loop(variant v, loop *l, const tk_lane_layout *lanes,
             l->steps[i] = lanes->patterns[i].step;
         }
     }
-    l->doubts = (vec){0};
+    TK_UNROLL
+    for (int i = 0; i < DOUBT_SETS; i++)
+        l->doubts[i] = (vec){0};
     l->backlog = block->backlog;
 }
 
@@ -69,9 +79,13 @@ TK_INLINE void start_row(variant v, loop *l, char *const *data, const int32_t *s
 
 TK_INLINE void advance(variant v, loop *l, const ptrdiff_t *steps) {
     TK_UNROLL
-    for (int i = 0; i < TK_LANE_OPERANDS; i++)
-        if (is_used(v, i) && moves(v, i))
+    for (int i = 0; i < TK_LANE_OPERANDS; i++) {
+        if (is_used(v, i) && moves(v, i)) {
             l->at[i] += steps[i];
+            if (DOUBT_SETS == 2)
+                TK_HIDE_VALUE(l->at[i]); /* or gcc keeps a pointer for each vector of a turn */
+        }
+    }
 }
 
 /* `inputs` has a bit for each one to fetch. */
@@ -93,8 +107,11 @@ TK_INLINE vec evaluate(variant v, loop *l, const picker *pickers, bool loads_who
                                      : vec_load_picked(l->at[i], pickers[i]);
     vec out[2];
     v.formula(l->in, l->scalars, out);
-    if (v.doubted)
-        l->doubts = vec_mark_not_finite(l->doubts, out[1]);
+    if (v.doubted) {
+        const vec marks = vec_mark_not_finite(l->doubts[0], out[1]);
+        l->doubts[0] = l->doubts[DOUBT_SETS - 1];
+        l->doubts[DOUBT_SETS - 1] = marks;
+    }
     return out[0];
 }
 
@@ -158,17 +175,26 @@ TK_INLINE void do_vector(variant v, loop *l, bool loads_whole, bool ends_block) 
 }
 
 /* Does the vectors before the one whose output is at `end`. A doubt that stays the same along the
- * row is left to the row's last vector. */
+ * row is left to the row's last vector. Two vectors to a turn leave both sets of doubts in their
+ * registers. */
 TK_INLINE void do_vectors_until(variant v, loop *l, const char *end, bool loads_whole) {
     v.doubted &= v.moving;
-    for (; l->at[OUT] != end; advance(v, l, l->steps))
+    const bool goes_in_twos =
+        DOUBT_SETS == 2 && v.doubted && !v.is_far && (loads_whole || v.is_plain);
+    for (; l->at[OUT] != end; advance(v, l, l->steps)) {
         do_vector(v, l, loads_whole, false);
+        if (goes_in_twos) {
+            advance(v, l, l->steps);
+            if (l->at[OUT] == end)
+                break;
+            do_vector(v, l, loads_whole, false);
+        }
+    }
 }
 
-/* Returns the `next` of what is left of the backlog, and sets *is_done unless a result is in
- * doubt. */
-TK_INLINE int64_t run_quickly_as(variant v, const tk_lane_layout *lanes, const tk_lane_block *block,
-                                 bool *is_done) {
+/* Returns false if a result is in doubt. It streams out some of the backlog as it goes. */
+TK_INLINE bool run_quickly_as(variant v, const tk_lane_layout *lanes, const tk_lane_block *block,
+                              tk_lane_backlog *backlog) {
     loop l;
     start_loop(v, &l, lanes, block);
     const tk_lane_shape *shape = block->shape;
@@ -191,39 +217,40 @@ TK_INLINE int64_t run_quickly_as(variant v, const tk_lane_layout *lanes, const t
         advance(v, &l, shape->slides);
         do_vector(v, &l, false, row == last_row);
     } while (row++ < last_row);
-    *is_done = !v.doubted || !vec_any_not_finite(l.doubts);
-    return l.backlog.next;
+    backlog->next = l.backlog.next;
+    return !v.doubted || !vec_any_not_finite(l.doubts[0] + l.doubts[DOUBT_SETS - 1]);
 }
 
-TK_INLINE int64_t run_quickly_moving(variant v, const tk_lane_layout *lanes,
-                                     const tk_lane_block *block, bool *is_done, uint32_t moving) {
+TK_INLINE bool run_quickly_moving(variant v, const tk_lane_layout *lanes,
+                                  const tk_lane_block *block, tk_lane_backlog *backlog,
+                                  uint32_t moving) {
     v.moving = moving;
     if (moving >> v.inputs)
-        return block->backlog.next;
+        return false;
     /* A vector of 16 bytes is picked an element at a time, beside which the loop hardly counts. */
     if (VEC_BYTES == 16 && !lanes->is_plain)
-        return block->backlog.next;
+        return false;
     if (VEC_BYTES > 16 && lanes->is_far) {
         v.is_far = true;
-        return run_quickly_as(v, lanes, block, is_done);
+        return run_quickly_as(v, lanes, block, backlog);
     }
     if (VEC_BYTES > 16 && (!lanes->is_plain || v.is_rare))
-        return run_quickly_as(v, lanes, block, is_done);
+        return run_quickly_as(v, lanes, block, backlog);
     v.is_plain = true;
-    return run_quickly_as(v, lanes, block, is_done);
+    return run_quickly_as(v, lanes, block, backlog);
 }
 
-TK_INLINE int64_t run_quickly(variant v, const tk_lane_layout *lanes, const tk_lane_block *block,
-                              bool *is_done) {
+TK_INLINE bool run_quickly(variant v, const tk_lane_layout *lanes, const tk_lane_block *block,
+                           tk_lane_backlog *backlog) {
     switch (lanes->moving) {
-    case 1: return run_quickly_moving(v, lanes, block, is_done, 1);
-    case 2: return run_quickly_moving(v, lanes, block, is_done, 2);
-    case 3: return run_quickly_moving(v, lanes, block, is_done, 3);
-    case 4: return run_quickly_moving(v, lanes, block, is_done, 4);
-    case 5: return run_quickly_moving(v, lanes, block, is_done, 5);
-    case 6: return run_quickly_moving(v, lanes, block, is_done, 6);
-    case 7: return run_quickly_moving(v, lanes, block, is_done, 7);
-    default: return block->backlog.next;
+    case 1: return run_quickly_moving(v, lanes, block, backlog, 1);
+    case 2: return run_quickly_moving(v, lanes, block, backlog, 2);
+    case 3: return run_quickly_moving(v, lanes, block, backlog, 3);
+    case 4: return run_quickly_moving(v, lanes, block, backlog, 4);
+    case 5: return run_quickly_moving(v, lanes, block, backlog, 5);
+    case 6: return run_quickly_moving(v, lanes, block, backlog, 6);
+    case 7: return run_quickly_moving(v, lanes, block, backlog, 7);
+    default: return false;
     }
 }
 
@@ -233,11 +260,9 @@ TK_INLINE int64_t run_quickly(variant v, const tk_lane_layout *lanes, const tk_l
  * doubt is done again, and so needs inputs that the output has not replaced. */
 TK_INLINE void run_either(variant quick, variant general, const tk_lane_layout *lanes,
                           const tk_lane_block *block) {
-    bool is_done = false;
     tk_lane_backlog backlog = block->backlog;
-    if (block->shape->may_slide && !(quick.doubted && lanes->is_in_place))
-        backlog.next = run_quickly(quick, lanes, block, &is_done);
-    if (!is_done)
+    const bool may_be_quick = block->shape->may_slide && !(quick.doubted && lanes->is_in_place);
+    if (!may_be_quick || !run_quickly(quick, lanes, block, &backlog))
         run_any_block(general, lanes, block);
     while (backlog.next < 0)
         stream_next(&backlog);

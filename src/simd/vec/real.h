@@ -202,13 +202,12 @@ TK_INLINE bool vec_any_not_finite(vec v) {
 }
 
 /* Returns `marks`, which start as 0, with a NaN in each lane where v is not finite. So a loop can
- * test many vectors with one branch at its end. A plain sum of them could overflow, and a fused one
- * would make each turn wait longer for the last. */
+ * test many vectors with one branch at its end. A plain sum of them could overflow. */
 TK_INLINE vec vec_mark_not_finite(vec marks, vec v) {
 #ifdef VEC_HAS_MASKS
     return (vec)reals_mark_not_finite((bytes)marks, (bytes)v);
 #else
-    return marks + v * 0;
+    return (vec)reals_multiply_add((bytes)v, (bytes){0}, (bytes)marks);
 #endif
 }
 

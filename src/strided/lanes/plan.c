@@ -88,17 +88,28 @@ static bool may_go_down(const planner *p) {
            (!lanes->is_in_place || p->nest.axes[p->item_axes].length % lanes->items == 0);
 }
 
+/* Returns the cost of one vector of a row along an axis, in units of its arithmetic. It has its
+ * share of starting the row, and a load for each input that moves. */
+static double vector_cost(const tk_axis *axis, int64_t vectors_in_row) {
+    const double row_cost = 2, load_cost = 0.3;
+    double cost = row_cost / (double)vectors_in_row;
+    for (int i = 0; i < TK_LANE_INPUTS; i++)
+        cost += axis->step[i] != 0 ? load_cost : 0;
+    return cost;
+}
+
 /* Short rows are slow, so rows may go down an outer axis instead, side by side. Each of them adds
- * to the stride, which the caches like less. Costs are for one vector, in units of its own time. */
+ * to the stride, which the caches like less. */
 static void choose_row_axis(planner *p) {
-    const double row_cost = 1.5, stride_cost = p->plan.lanes.is_far ? 0.25 : 0.1;
+    const double stride_cost = p->plan.lanes.is_far ? 0.25 : 0.06;
     int64_t side_by_side = vectors_across(p);
-    double least = row_cost / (double)side_by_side;
+    double least = vector_cost(&p->nest.axes[p->item_axes], side_by_side);
     p->row_axis = p->item_axes;
     p->plan.rows_per_index = 1;
     for (int32_t axis = p->item_axes + 1; axis < p->nest.rank && may_go_down(p); axis++) {
         const int64_t length = p->nest.axes[axis].length;
-        const double cost = row_cost / (double)length + stride_cost * (double)side_by_side;
+        const double cost =
+            vector_cost(&p->nest.axes[axis], length) + stride_cost * (double)side_by_side;
         if (cost < least) {
             least = cost;
             p->row_axis = axis;
