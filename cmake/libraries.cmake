@@ -78,10 +78,13 @@ target_compile_definitions(tensork_core PRIVATE TK_VERSION="${PROJECT_VERSION}"
   $<$<AND:$<BOOL:${BUILD_SHARED_LIBS}>,$<BOOL:${WIN32}>>:TK_BUILDING_DLL>)
 # -O3 would only add size.
 target_compile_options(tensork_core PRIVATE $<$<CONFIG:Release>:-O2>)
-# These run rarely, or wait for files, so their size counts for more than their speed.
+# These only check and plan, run rarely, or wait for files, so their size counts for more than their speed.
 set(rare_sources ${core_sources} ${tensork_system_sources})
-list(FILTER rare_sources INCLUDE REGEX
-  "/io/|/os/|/chain/(steps|layout|program)|/call/(addresses|compile|fusion|record)|(_|loop/)plan\\.c|choice|windows|_tables|box_sizes")
+set(rare_names /io/ /os/ "/core/(error|load|save|text)" "/chain/(steps|layout|program)"
+  "/call/(addresses|compile|fusion|record)" "/kernels/(take|mul_sum|reduce)\\.c" "/(convolve|upfirdn)\\.c"
+  "(_|loop/|lanes/|lane_sums/)plan\\.c" lanes/items lane_sums/tiles choice windows _tables box_sizes)
+list(JOIN rare_names | rare_pattern)
+list(FILTER rare_sources INCLUDE REGEX "${rare_pattern}")
 tensork_spell_options(options -Os)
 set_source_files_properties(${rare_sources} PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:${options}>)
 set(core $<TARGET_OBJECTS:tensork_micro_kernels> $<TARGET_OBJECTS:tensork_core> ${engine_sources})

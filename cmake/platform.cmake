@@ -70,6 +70,10 @@ elseif(WIN32 AND CMAKE_C_COMPILER_ID STREQUAL GNU)
   # needs binutils 2.38. The warning is set off by MinGW's own isfinite.
   set(tensork_options -Wa,-muse-unaligned-vector-move -Wno-float-conversion)
 endif()
+if(CMAKE_C_COMPILER_ID STREQUAL GNU AND tensork_cpu STREQUAL x86_64)
+  # The padding before each target of a jump adds 1% to the size, and nothing to the speed.
+  list(APPEND tensork_options -falign-jumps=1)
+endif()
 
 # Options are written as gcc takes them. clang-cl takes those behind a prefix.
 function(tensork_spell_options result)

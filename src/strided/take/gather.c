@@ -75,8 +75,13 @@ TK_INLINE void take_pieces(variant v, const job *j, char *restrict dst, const ch
     const int64_t width = v.is_exact ? v.word : j->plan->width,
                   step = v.is_plain ? width : j->plan->along.step[TK_SRC];
     const char *indices = j->indices + first * list.step;
+    if (v.is_exact && v.is_plain) {
+        TK_UNROLL_BY_4
+        for (int64_t i = 0; i < count; i++)
+            memcpy(dst + i * width, src + tk_index_at(&list, indices, i) * step, (size_t)width);
+        return;
+    }
     const int64_t words = v.is_exact ? count : count - 1;
-    TK_UNROLL_BY_4
     for (int64_t i = 0; i < words; i++) {
         const int64_t position =
             v.is_plain ? tk_index_at(&list, indices, i) : tk_position_at(&list, indices, i);
