@@ -38,6 +38,19 @@ TK_INLINE void separate_and_store(char *dst, const int32_t *offsets, const vec *
     store_transposed(dst, offsets, 2, even, radix / 2 + 1);
 }
 
+/* Loads legs that are shorter than a vector, with zeros after each. Masked loads can be slow, so
+ * they take only the last legs, where a whole vector might pass the end of the line. */
+TK_INLINE void load_short_legs(vec *x, int radix, leg_walk *legs, bool is_real) {
+    const int shortest_leg = is_real ? 3 * REAL_BYTES : 2 * PAIR_BYTES;
+    const vec_bits is_in_leg = vec_first_lanes(legs->leg / REAL_BYTES);
+    TK_UNROLL
+    for (int q = 0; q < radix; q++) {
+        const char *src = next_leg(legs, q);
+        x[q] = (radix - q) * shortest_leg >= VEC_BYTES ? vec_where(is_in_leg, vec_load(src))
+                                                       : (vec)bytes_load_part(src, legs->leg);
+    }
+}
+
 TK_INLINE void run_head(const tk_level *level, const char *src, char *dst, bool conjugates,
                         uintptr_t ahead, int radix, bool is_real) {
     const int64_t leg = level->leg, last = tk_max(leg - VEC_BYTES, 0);
@@ -49,9 +62,7 @@ TK_INLINE void run_head(const tk_level *level, const char *src, char *dst, bool 
         fetch_share(&ahead, radix);
         if (butterflies > 2 && __builtin_expect(leg < VEC_BYTES, 0)) {
             inputs.at = (char *)src;
-            TK_UNROLL
-            for (int q = 0; q < radix; q++)
-                x[q] = (vec)bytes_load_part(next_leg(&inputs, q), leg);
+            load_short_legs(x, radix, &inputs, is_real);
         } else {
             load_legs(x, radix, &inputs, src + at);
         }

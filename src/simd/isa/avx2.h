@@ -15,26 +15,35 @@ TK_INLINE bytes bytes_load_granules(const char *const *from, int64_t at) {
                                (const __m128i_u *)(from[0] + at));
 }
 
-/* Loads are what limits a transposition, so two loads and two permutes beat four loads of granules.
- * The compiler would turn a permute of a loaded vector back into a load. */
+TK_INLINE bytes bytes_low_granules(bytes a, bytes b) {
+    return _mm256_inserti128_si256(a, _mm256_castsi256_si128(b), 1);
+}
+
+/* One vperm2i128 would do the same, but it is microcoded on AMD's first Zen. */
+TK_INLINE bytes bytes_high_granules(bytes a, bytes b) {
+    return _mm256_blend_epi32(_mm256_castsi128_si256(_mm256_extracti128_si256(a, 1)), b, 0xf0);
+}
+
+/* Loads are what limits a transposition, so two loads and two shuffles beat four loads of granules.
+ * The compiler would turn a shuffle of a loaded vector back into a load. */
 TK_INLINE void bytes_load_granule_pairs(const char *const *from, int64_t at, bytes *first,
                                         bytes *second) {
     bytes a = _mm256_loadu_si256((const __m256i_u *)(from[0] + at)),
           b = _mm256_loadu_si256((const __m256i_u *)(from[1] + at));
     TK_HIDE_VECTOR(a);
     TK_HIDE_VECTOR(b);
-    *first = _mm256_permute2x128_si256(a, b, 0x20);
-    *second = _mm256_permute2x128_si256(a, b, 0x31);
+    *first = bytes_low_granules(a, b);
+    *second = bytes_high_granules(a, b);
 }
 
 TK_INLINE bytes bytes_pick_granules(const bytes *v, int64_t count, const int64_t *sources) {
     (void)count;
     const bytes a = v[sources[0] / 2], b = v[sources[1] / 2];
     switch (sources[0] % 2 + sources[1] % 2 * 2) {
-    case 0: return _mm256_inserti128_si256(a, _mm256_castsi256_si128(b), 1);
+    case 0: return bytes_low_granules(a, b);
     case 1: return _mm256_permute2x128_si256(a, b, 0x21);
     case 2: return _mm256_blend_epi32(a, b, 0xf0);
-    default: return _mm256_permute2x128_si256(a, b, 0x31);
+    default: return bytes_high_granules(a, b);
     }
 }
 
@@ -42,7 +51,11 @@ TK_INLINE bytes bytes_blend(bytes mask, bytes yes, bytes no) {
     return _mm256_blendv_epi8(no, yes, mask);
 }
 
+/* A masked load is very slow on AMD's first Zen, so the usual constant sizes do without it. */
 TK_INLINE bytes bytes_load_part(const char *src, int64_t size) {
+    if (__builtin_constant_p(size) && (size == 16 || size == 24))
+        return _mm256_setr_m128i(_mm_loadu_si128((const __m128i_u *)src),
+                                 size == 24 ? _mm_loadu_si64(src + 16) : _mm_setzero_si128());
     const bytes mask = _mm256_cmpgt_epi32(_mm256_set1_epi32((int)size),
                                           _mm256_setr_epi32(0, 4, 8, 12, 16, 20, 24, 28));
     return _mm256_maskload_epi32((const int *)src, mask);
@@ -76,6 +89,37 @@ TK_INLINE bytes bytes_lookup(bytes table, granule indices) {
 
 TK_INLINE bytes words_permute(bytes v, bytes indices) {
     return _mm256_permutevar8x32_epi32(v, indices);
+}
+
+/* A part of a vector that is to be permuted needs no masked load either. Its two ends are loaded
+ * side by side instead. They have 4 words each, or 2 if the part is shorter than that, and they may
+ * overlap. So a part of 6 words is loaded as 0 1 2 3 2 3 4 5, and its word 4 is in lane 6.
+ *
+ * This function turns indices of the part's words into indices of those lanes. */
+TK_INLINE bytes words_indices_in_ends(bytes indices, int64_t size) {
+    static const int32_t lanes[8][8] = {{0},
+                                        {0, 1},
+                                        {0, 1, 3},
+                                        {0, 1, 2, 3},
+                                        {0, 1, 2, 3, 7},
+                                        {0, 1, 2, 3, 6, 7},
+                                        {0, 1, 2, 3, 5, 6, 7},
+                                        {0, 1, 2, 3, 4, 5, 6, 7}};
+    return words_permute(_mm256_loadu_si256((const __m256i_u *)lanes[size / 4 - 1]), indices);
+}
+
+/* Loads the two ends of `size` bytes, and permutes them. An element has `width` bytes, 4 or 8. */
+TK_INLINE bytes words_permute_ends(const char *src, int64_t size, int64_t width, bytes indices) {
+    if (size == width)
+        return width == 4 ? _mm256_broadcastd_epi32(_mm_loadu_si32(src))
+                          : _mm256_broadcastq_epi64(_mm_loadu_si64(src));
+    const char *end = src + size;
+    const bytes ends =
+        size >= 16 || width == 8
+            ? _mm256_loadu2_m128i((const __m128i_u *)(end - 16), (const __m128i_u *)src)
+            : _mm256_castsi128_si256(
+                  _mm_unpacklo_epi64(_mm_loadu_si64(src), _mm_loadu_si64(end - 8)));
+    return words_permute(ends, indices);
 }
 
 TK_INLINE void words_store_where(char *dst, bytes v, uint32_t mask) {

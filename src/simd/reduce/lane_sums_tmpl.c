@@ -124,8 +124,8 @@ TK_INLINE void add_part_as(variant v, const tk_tile_plane *plane, int part) {
     for (int i = 0; i < v.inputs + v.outputs; i++) {
         l.at[i] = (uintptr_t)plane->data[i];
         if (i < v.inputs) {
-            l.pickers[i] = (picker){(words)bytes_load((const char *)p->picks[i]),
-                                    p->spans[i] * TK_WORD_BYTES, .is_plain = !(p->picked >> i & 1)};
+            l.pickers[i] = picker_of(bytes_load((const char *)p->picks[i]), p->spans[i], 0,
+                                     !(p->picked >> i & 1));
             l.at[i] += PARTS > 1 ? (uintptr_t)p->starts[i] * TK_WORD_BYTES : 0;
         } else if (!is_held(v, i)) {
             l.at[i] += (uintptr_t)part * VEC_BYTES;

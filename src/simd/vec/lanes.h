@@ -10,7 +10,8 @@ enum { VEC_WORDS = VEC_BYTES / TK_WORD_BYTES };
 /* A pattern for some number of items, in the form that stays in registers. */
 typedef struct picker {
     words picks;
-    int32_t span_bytes;
+    words end_picks; /* on AVX2, the same picks among the two ends of the span */
+    int64_t span_bytes;
     uint32_t written;
     bool is_plain;
 } picker;
@@ -21,10 +22,19 @@ TK_INLINE vec_bits first_words(int32_t count) {
     return (vec_bits)bytes_load((const char *)(ones_then_zeros + TK_MOST_WORDS - count));
 }
 
+/* `span` counts the words from the first that is picked to the last. */
+TK_INLINE picker picker_of(bytes picks, int32_t span, uint32_t written, bool is_plain) {
+    picker p = {(words)picks, (words)picks, (int64_t)span * TK_WORD_BYTES, written, is_plain};
+#ifdef TK_FOR_AVX2
+    p.end_picks = (words)words_indices_in_ends(picks, p.span_bytes);
+#endif
+    return p;
+}
+
 TK_INLINE picker picker_for(const tk_lane_layout *lanes, int operand) {
     const tk_lane_pattern *pattern = &lanes->patterns[operand];
-    return (picker){(words)bytes_load((const char *)pattern->picks), pattern->span * TK_WORD_BYTES,
-                    lanes->written, pattern->is_plain};
+    return picker_of(bytes_load((const char *)pattern->picks), pattern->span, lanes->written,
+                     pattern->is_plain);
 }
 
 /* Returns a picker for the first few of a vector's items. The other lanes repeat the first real. */
@@ -32,14 +42,16 @@ TK_INLINE picker picker_for_some(const tk_lane_layout *lanes, int operand, int32
     const picker whole = picker_for(lanes, operand);
     const int32_t used = tk_span_of_items(&lanes->patterns[TK_LANE_OUTPUT], items);
     const bytes first_real = (bytes)((vec_bits){0} + (real_bits)(UINT64_C(1) << 32));
-    return (picker){(words)bytes_select((bytes)first_words(used), (bytes)whole.picks, first_real),
-                    tk_span_of_items(&lanes->patterns[operand], items) * TK_WORD_BYTES,
-                    whole.written & ((1U << used) - 1), whole.is_plain && items == lanes->items};
+    return picker_of(bytes_select((bytes)first_words(used), (bytes)whole.picks, first_real),
+                     tk_span_of_items(&lanes->patterns[operand], items),
+                     whole.written & ((1U << used) - 1), whole.is_plain && items == lanes->items);
 }
 
 /* Loads a vector by a pattern. It reads nothing outside the pattern's span. */
 TK_INLINE vec vec_load_picked(const char *src, picker p) {
-#if VEC_BYTES > 16
+#ifdef TK_FOR_AVX2
+    return (vec)words_permute_ends(src, p.span_bytes, REAL_BYTES, (bytes)p.end_picks);
+#elif VEC_BYTES > 16
     return (vec)words_permute(bytes_load_part(src, p.span_bytes), (bytes)p.picks);
 #else
     if (p.is_plain)

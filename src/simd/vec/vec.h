@@ -6,6 +6,7 @@
  *     bytes_load_repeated              16 bytes, in every granule
  *     bytes_store_part                 its counterpart, if VEC_HAS_MASKS
  *     words_permute                    by indices in a vector, if that is wider than a granule
+ *     words_permute_ends               the same from a part of a vector in memory, on AVX2 alone
  *     words_store_where                by a bit for each, likewise; slow unless VEC_HAS_MASKS
  *     bytes_any, bytes_select          on the result of a comparison
  *     *_select_below, *_any_not_finite those with their comparisons, if VEC_HAS_MASKS
