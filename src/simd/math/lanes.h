@@ -47,8 +47,8 @@ typedef struct tk_lane_shape {
     bool may_slide;
     /* The bytes by which that vector moves in each operand when it slides, so at most 0. */
     ptrdiff_t slides[TK_LANE_OPERANDS];
-    /* This many of a row's first vectors can be loaded whole. The others need masks,
-     * which are slower, to stay inside the row. */
+    /* This many of a row's first vectors can be loaded whole. The others need slower loads,
+     * which stay inside the row. */
     int64_t whole_vectors;
     int64_t output_bytes; /* if the output is dense */
 } tk_lane_shape;
@@ -65,6 +65,9 @@ typedef struct tk_lane_block {
     char *data[TK_LANE_OPERANDS];
     const double *scalars;
     tk_lane_backlog backlog;
+    /* The output's vectors are all whole and aligned, and should go straight to memory. The caller
+     * fences afterwards. Only AVX2's kernels are asked to do this. */
+    bool streams;
 } tk_lane_block;
 
 typedef void (*tk_lane_fn)(const tk_lane_layout *lanes, const tk_lane_block *block);

@@ -22,6 +22,10 @@ enum { DOUBT_SETS = 1 };
 enum { DOUBT_SETS = 2 };
 #endif
 
+/* A far loop mostly has time to pick every input, even a plain one. But some CPUs with AVX2 pick
+ * floats too slowly to keep up with memory. */
+enum { PICKS_SLOWLY = VEC_BYTES == 32 && REAL_BYTES == 4 };
+
 /* The facts that are constant in one compiled loop. */
 typedef struct variant {
     formula_fn formula;
@@ -42,6 +46,7 @@ typedef struct loop {
     vec in[TK_LANE_INPUTS], scalars[2];
     vec doubts[DOUBT_SETS]; /* marks on each lane that has had a result in doubt */
     tk_lane_backlog backlog;
+    bool streams; /* as in tk_lane_block */
 } loop;
 
 TK_INLINE bool is_used(variant v, int operand) {
@@ -68,6 +73,7 @@ TK_INLINE void start_loop(variant v, loop *l, const tk_lane_layout *lanes,
     for (int i = 0; i < DOUBT_SETS; i++)
         l->doubts[i] = (vec){0};
     l->backlog = block->backlog;
+    l->streams = VEC_BYTES == 32 && v.is_far && block->streams;
 }
 
 TK_INLINE void start_row(variant v, loop *l, char *const *data, const int32_t *starts) {
@@ -96,15 +102,20 @@ TK_INLINE void fetch_inputs_ahead(variant v, const loop *l, uint32_t inputs) {
             __builtin_prefetch((const void *)((uintptr_t)l->at[i] + LOOKAHEAD_BYTES));
 }
 
-/* Loads the inputs that move, and returns the formula's result. With `loads_whole` it may read a
- * whole vector of each. Without vec_opaque, gcc loads a plain vector again for each use. */
+/* With `loads_whole` this may read a whole vector. Without vec_opaque, gcc loads a plain vector
+ * again for each use. */
+TK_INLINE vec load_input(variant v, const char *at, picker p, bool loads_whole) {
+    if (v.is_plain || (PICKS_SLOWLY && v.is_far && loads_whole && p.is_plain))
+        return vec_opaque(vec_load(at));
+    return loads_whole ? vec_load_and_pick(at, p) : vec_load_picked(at, p);
+}
+
+/* Loads the inputs that move, and returns the formula's result. */
 TK_INLINE vec evaluate(variant v, loop *l, const picker *pickers, bool loads_whole) {
     TK_UNROLL
     for (int i = 0; i < v.inputs; i++)
         if (moves(v, i))
-            l->in[i] = v.is_plain    ? vec_opaque(vec_load(l->at[i]))
-                       : loads_whole ? vec_load_and_pick(l->at[i], pickers[i])
-                                     : vec_load_picked(l->at[i], pickers[i]);
+            l->in[i] = load_input(v, l->at[i], pickers[i], loads_whole);
     vec out[2];
     v.formula(l->in, l->scalars, out);
     if (v.doubted) {
@@ -164,14 +175,18 @@ TK_INLINE bool overruns(variant v) {
 
 TK_INLINE void do_vector(variant v, loop *l, bool loads_whole, bool ends_block) {
     const vec result = evaluate(v, l, l->pickers, loads_whole);
+    if (v.is_far)
+        fetch_inputs_ahead(v, l, v.moving);
+    if (l->streams) {
+        bytes_stream(l->at[OUT], (bytes)result);
+        return;
+    }
     if (v.is_plain || (overruns(v) && !ends_block))
         vec_store(l->at[OUT], result);
     else
         words_store_where(l->at[OUT], (bytes)result, l->pickers[OUT].written);
-    if (v.is_far) {
-        fetch_inputs_ahead(v, l, v.moving);
+    if (v.is_far)
         stream_next(&l->backlog);
-    }
 }
 
 /* Does the vectors before the one whose output is at `end`. A doubt that stays the same along the
@@ -198,7 +213,7 @@ TK_INLINE bool run_quickly_as(variant v, const tk_lane_layout *lanes, const tk_l
     loop l;
     start_loop(v, &l, lanes, block);
     const tk_lane_shape *shape = block->shape;
-    const ptrdiff_t to_masked = (ptrdiff_t)shape->whole_vectors * l.steps[OUT],
+    const ptrdiff_t to_partial = (ptrdiff_t)shape->whole_vectors * l.steps[OUT],
                     to_last = (ptrdiff_t)(shape->vectors - 1) * l.steps[OUT];
     const int32_t(*row)[TK_LANE_OPERANDS] = lanes->row_starts,
           (*last_row)[TK_LANE_OPERANDS] = row + shape->rows - 1;
@@ -212,13 +227,23 @@ TK_INLINE bool run_quickly_as(variant v, const tk_lane_layout *lanes, const tk_l
             fetch_inputs_ahead(v, &l, ~v.moving);
         const char *start = l.at[OUT];
         if (!v.is_plain)
-            do_vectors_until(v, &l, start + to_masked, true);
+            do_vectors_until(v, &l, start + to_partial, true);
         do_vectors_until(v, &l, start + to_last, false);
         advance(v, &l, shape->slides);
         do_vector(v, &l, false, row == last_row);
     } while (row++ < last_row);
     backlog->next = l.backlog.next;
     return !v.doubted || !vec_any_not_finite(l.doubts[0] + l.doubts[DOUBT_SETS - 1]);
+}
+
+/* Plain operands get a loop of their own where that repays its size. */
+TK_INLINE bool run_plain_or_picked(variant v, const tk_lane_layout *lanes,
+                                   const tk_lane_block *block, tk_lane_backlog *backlog) {
+    const bool has_plain_loop = !v.is_rare && (!v.is_far || PICKS_SLOWLY);
+    if (VEC_BYTES > 16 && !(has_plain_loop && lanes->is_plain))
+        return run_quickly_as(v, lanes, block, backlog);
+    v.is_plain = true;
+    return run_quickly_as(v, lanes, block, backlog);
 }
 
 TK_INLINE bool run_quickly_moving(variant v, const tk_lane_layout *lanes,
@@ -230,14 +255,10 @@ TK_INLINE bool run_quickly_moving(variant v, const tk_lane_layout *lanes,
     /* A vector of 16 bytes is picked an element at a time, beside which the loop hardly counts. */
     if (VEC_BYTES == 16 && !lanes->is_plain)
         return false;
-    if (VEC_BYTES > 16 && lanes->is_far) {
-        v.is_far = true;
-        return run_quickly_as(v, lanes, block, backlog);
-    }
-    if (VEC_BYTES > 16 && (!lanes->is_plain || v.is_rare))
-        return run_quickly_as(v, lanes, block, backlog);
-    v.is_plain = true;
-    return run_quickly_as(v, lanes, block, backlog);
+    if (VEC_BYTES == 16 || !(lanes->is_far || (VEC_BYTES == 32 && block->streams)))
+        return run_plain_or_picked(v, lanes, block, backlog);
+    v.is_far = true;
+    return run_plain_or_picked(v, lanes, block, backlog);
 }
 
 TK_INLINE bool run_quickly(variant v, const tk_lane_layout *lanes, const tk_lane_block *block,

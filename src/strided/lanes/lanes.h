@@ -49,6 +49,8 @@ typedef struct tk_lane_plan {
     int64_t vector_bytes;
     int32_t workers;
     bool streams;
+    /* If the output is aligned, the kernel streams its own vectors, with no buffer in between. */
+    bool may_skip_buffers;
     bool leaves_backlogs; /* so that a block is streamed out while the next is computed */
     /* A block has `block_length` indices of one axis, and all of the axes inside it. An index is
      * either `rows_per_index` rows, or else an item or a vector of each row. */

@@ -253,6 +253,15 @@ tk_lane_shape tk_shape_of_block(const tk_lane_plan *plan, int64_t length) {
     return shape;
 }
 
+/* A buffer costs each vector a store and a load, which a narrow core with AVX2 cannot hide behind
+ * the wait for memory. It is not needed if the vectors follow each other with no overlap. */
+static bool may_skip_buffers(const planner *p) {
+    const tk_lane_plan *plan = &p->plan;
+    return plan->streams && plan->vector_bytes == 32 && plan->lanes.patterns[OUT].is_plain &&
+           p->row_axis == p->item_axes &&
+           (plan->row_length % plan->lanes.items == 0 || p->row_axis + 1 == p->nest.rank);
+}
+
 static void arrange_blocks(planner *p, int32_t cut_axis) {
     tk_lane_plan *plan = &p->plan;
     plan->blocks = (tk_nest){.rank = p->nest.rank - cut_axis, .operands = TK_LANE_OPERANDS};
@@ -262,6 +271,7 @@ static void arrange_blocks(planner *p, int32_t cut_axis) {
     plan->may_slide =
         plan->lanes.patterns[OUT].is_plain || (p->simd->has_masks && !plan->lanes.is_far) ||
         (plan->lanes.may_overrun && p->row_axis == p->item_axes && has_dense_output(p));
+    plan->may_skip_buffers = may_skip_buffers(p);
     plan->whole_shape = tk_shape_of_block(plan, plan->block_length);
     plan->last_shape = tk_shape_of_block(plan, (cut->length - 1) % plan->block_length + 1);
     cut->length = tk_ceil_div(cut->length, plan->block_length);

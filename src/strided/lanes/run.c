@@ -58,7 +58,6 @@ static void stream_out(const tk_simd *simd, tk_lane_backlog lines) {
 static void finish_outflow(const tk_simd *simd, outflow *flow, tk_lane_backlog backlog) {
     stream_out(simd, backlog);
     memcpy(flow->dst, first_waiting(flow), (size_t)flow->waiting);
-    simd->move->fence();
 }
 
 /* ---- Blocks ---- */
@@ -81,16 +80,20 @@ static void run_blocks(void *arg, int64_t begin, int64_t end, int32_t worker) {
     flow.dst = j->firsts[OUT] + cursor.offset[OUT];
     flow.waiting = 0;
     flow.current = 0;
+    const bool is_aligned = tk_misalignment(flow.dst) % plan->vector_bytes == 0,
+               skips_buffers = plan->may_skip_buffers && is_aligned,
+               uses_buffers = plan->streams && !skips_buffers;
     tk_lane_block block = {.scalars = j->scalars};
     for (; begin < end; begin++, (void)tk_cursor_next(&cursor)) {
         block.shape = cursor.index[0] + 1 < cut->length ? &plan->whole_shape : &plan->last_shape;
         TK_UNROLL
         for (int i = 0; i < TK_LANE_OPERANDS; i++)
             block.data[i] = j->firsts[i] + cursor.offset[i];
-        if (plan->streams)
+        block.streams = skips_buffers && block.shape->last_items == plan->lanes.items;
+        if (uses_buffers)
             block.data[OUT] = first_waiting(&flow) + flow.waiting;
         plan->kernel(&plan->lanes, &block);
-        if (plan->streams) {
+        if (uses_buffers) {
             flow.waiting += block.shape->output_bytes;
             const tk_lane_backlog lines = take_whole_lines(&flow);
             if (plan->leaves_backlogs)
@@ -99,8 +102,10 @@ static void run_blocks(void *arg, int64_t begin, int64_t end, int32_t worker) {
                 stream_out(j->simd, lines);
         }
     }
-    if (plan->streams)
+    if (uses_buffers)
         finish_outflow(j->simd, &flow, block.backlog);
+    if (plan->streams)
+        j->simd->move->fence();
 }
 
 void tk_run_lanes(const tk_machine *machine, const tk_lane_plan *plan, char *const *firsts,
