@@ -66,11 +66,19 @@ def marks(file: Path, group: str, y: int, colour: str) -> list[str]:
 def main() -> None:
     if len(sys.argv) != 3:
         sys.exit(__doc__)
+    folder = Path(sys.argv[1])
+    # A CPU without AVX-512 has only the results of --isa avx2.
+    isas = [isa for isa in ISAS if (folder / f"c_peers{isa[0]}.json").exists()]
+    if not isas:
+        sys.exit(f"{folder} has no results of the suite c_peers")
     parts = [
-        text(8, 20, "Their time over ours. A dot is the mean; its line ends at the worst case."),
-        text(8, 36, "On AVX2, the C loops and the Python libraries may still use AVX-512."),
+        text(8, 20, "Their time over ours. A dot is the mean; its line ends at the worst case.")
     ]
-    for index, (_, name, colour) in enumerate(ISAS):
+    if len(isas) > 1:
+        parts.append(
+            text(8, 36, "On AVX2, the C loops and the Python libraries may still use AVX-512.")
+        )
+    for index, (_, name, colour) in enumerate(isas):
         parts.append(text(WIDTH - 140 + 80 * index, 20, name, f'fill="{colour}"'))
     y = 36
     for title, rows in SECTIONS.items():
@@ -79,8 +87,8 @@ def main() -> None:
         for label, suite, group in rows:
             y += ROW
             parts.append(text(8, y, label))
-            for index, (suffix, _, colour) in enumerate(ISAS):
-                file = Path(sys.argv[1]) / f"{suite}{suffix}.json"
+            for index, (suffix, _, colour) in enumerate(isas):
+                file = folder / f"{suite}{suffix}.json"
                 parts += marks(file, group, y - 9 + 11 * index, colour)
     for ratio in (0.125, 0.25, 0.5, 1, 2, 4, 8):
         parts.insert(
